@@ -1,0 +1,198 @@
+//! Messages between shards and nodes: in-process, and over NATS in a cluster.
+//!
+//! Any message may be lost, and none is ever waited for. SQL makes up for what is missed.
+
+use std::{sync::Arc, time::Duration};
+
+use async_nats::{Client, ConnectOptions, Message};
+use foldhash::HashMap;
+use futures_util::{Stream, StreamExt, stream};
+use parking_lot::RwLock;
+use serde::{Deserialize, Serialize};
+use tokio::sync::{mpsc, oneshot};
+use tokio_stream::wrappers::ReceiverStream;
+
+use super::{
+    cache::{Observation, Seen},
+    metrics::METRICS,
+    wire,
+};
+use crate::{
+    config::Cluster,
+    domain::{
+        calendar::Time,
+        explain::{Findings, Question},
+        route::{Route, ShardId},
+        want::Changes,
+    },
+};
+
+/// Messages that may wait for one shard, and for the link to NATS. More are dropped.
+const MAILBOX: usize = 256;
+const OUTBOX: usize = 8192;
+const ANSWER_WITHIN: Duration = Duration::from_secs(1);
+
+/// What a shard receives.
+pub enum Mail {
+    Changes(Changes),
+    Question(Box<Question>, oneshot::Sender<Findings>),
+}
+
+/// What every node receives.
+#[derive(Serialize, Deserialize)]
+pub enum News {
+    Changed(Route, Observation),
+    Unchanged(Vec<Seen>),
+    Paused { grab: Time, query: Time },
+}
+
+#[derive(Default)]
+pub struct Bus {
+    local: RwLock<HashMap<ShardId, mpsc::Sender<Mail>>>,
+    nats: Option<Arc<Nats>>,
+}
+
+struct Nats {
+    client: Client,
+    name: String,
+    outbox: mpsc::Sender<(String, Vec<u8>)>,
+}
+
+impl Bus {
+    /// Succeeds with no server, and connects when there is one.
+    pub async fn connect(settings: &Cluster) -> anyhow::Result<Self> {
+        let client = connect(settings, ConnectOptions::new().retry_on_initial_connect()).await?;
+        let (outbox, mut queued) = mpsc::channel::<(String, Vec<u8>)>(OUTBOX);
+        let sender = client.clone();
+        // `publish` blocks while the link is down, so it gets a task of its own.
+        tokio::spawn(async move {
+            while let Some((subject, payload)) = queued.recv().await {
+                if let Err(error) = sender.publish(subject, payload.into()).await {
+                    tracing::debug!("NATS dropped a message: {error}");
+                }
+            }
+        });
+        let nats = Nats { client, name: settings.name.clone(), outbox };
+        Ok(Self { local: RwLock::default(), nats: Some(Arc::new(nats)) })
+    }
+
+    pub async fn check(settings: &Cluster) -> anyhow::Result<()> {
+        connect(settings, ConnectOptions::new()).await.map(drop)
+    }
+
+    /// Updates the gauges.
+    pub fn report(&self) {
+        let waiting = |sender: &mpsc::Sender<Mail>| (MAILBOX - sender.capacity()) as i64;
+        let depth = self.local.read().values().filter(|sender| !sender.is_closed()).map(waiting).sum();
+        METRICS.mailbox_depth.with_label_values(&["shard"]).set(depth);
+        if let Some(nats) = &self.nats {
+            METRICS.service("nats", &if nats.is_up() { Ok(()) } else { Err("not connected") });
+        }
+    }
+
+    pub fn send_changes(&self, shard: ShardId, changes: Changes) {
+        match (self.mailbox(shard), &self.nats) {
+            (Some(mailbox), _) => drop(mailbox.try_send(Mail::Changes(changes))),
+            (None, Some(nats)) => nats.send(&format!("orders.{shard}"), wire::encode(&changes)),
+            (None, None) => {}
+        }
+    }
+
+    /// Tells the other nodes. `shard` names the subject of seat news.
+    pub fn announce(&self, shard: Option<ShardId>, news: &News) {
+        let Some(nats) = &self.nats else { return };
+        let subject = shard.map_or("pauses".into(), |shard| format!("seats.{shard}"));
+        nats.send(&subject, wire::encode(news));
+    }
+
+    pub async fn ask(&self, shard: ShardId, question: Question) -> Option<Findings> {
+        let answer = async {
+            if let Some(mailbox) = self.mailbox(shard) {
+                let (reply, answer) = oneshot::channel();
+                mailbox.try_send(Mail::Question(Box::new(question), reply)).ok()?;
+                return answer.await.ok();
+            }
+            let nats = self.nats.as_ref().filter(|nats| nats.is_up())?;
+            let subject = format!("{}.explain.{shard}", nats.name);
+            let answer = nats.client.request(subject, wire::encode(&question).into()).await.ok()?;
+            serde_json::from_slice(&answer.payload).ok()
+        };
+        tokio::time::timeout(ANSWER_WITHIN, answer).await.ok()?
+    }
+
+    /// One shard's mail, until the stream is dropped.
+    pub fn mail(&self, shard: ShardId) -> impl Stream<Item = Mail> + use<> {
+        let (sender, local) = mpsc::channel(MAILBOX);
+        self.local.write().insert(shard, sender);
+        let changes = self.subscribe(format!("orders.{shard}")).filter_map(|(_, message)| async move {
+            wire::decode(&message.payload).map(Mail::Changes)
+        });
+        let questions = self.subscribe(format!("explain.{shard}")).filter_map(|(nats, message)| async move {
+            let (question, inbox) = (wire::decode(&message.payload)?, message.reply?);
+            let (reply, answer) = oneshot::channel::<Findings>();
+            tokio::spawn(async move {
+                let payload = serde_json::to_vec(&answer.await.ok()?).ok()?;
+                nats.outbox.try_send((inbox.to_string(), payload)).ok()
+            });
+            Some(Mail::Question(question, reply))
+        });
+        stream::select(ReceiverStream::new(local), stream::select(changes, questions))
+    }
+
+    /// What other nodes announce. Alone, the stream is empty.
+    pub fn news(&self) -> impl Stream<Item = News> + use<> {
+        stream::select(self.subscribe("seats.*".into()), self.subscribe("pauses".into()))
+            .filter_map(|(_, message)| async move { wire::decode(&message.payload) })
+    }
+
+    fn mailbox(&self, shard: ShardId) -> Option<mpsc::Sender<Mail>> {
+        self.local.read().get(&shard).filter(|sender| !sender.is_closed()).cloned()
+    }
+
+    fn subscribe(&self, subject: String) -> impl Stream<Item = (Arc<Nats>, Message)> + use<> {
+        let subscribe = move |nats: Arc<Nats>| {
+            let subject = format!("{}.{subject}", nats.name);
+            async move {
+                let messages = nats.client.subscribe(subject).await.ok()?;
+                Some(messages.map(move |message| (nats.clone(), message)))
+            }
+        };
+        stream::iter(self.nats.clone()).filter_map(subscribe).flatten()
+    }
+}
+
+impl Nats {
+    fn is_up(&self) -> bool {
+        self.client.connection_state() == async_nats::connection::State::Connected
+    }
+
+    fn send(&self, subject: &str, payload: Vec<u8>) {
+        if self.is_up() {
+            self.outbox.try_send((format!("{}.{subject}", self.name), payload)).ok();
+        }
+    }
+}
+
+async fn connect(settings: &Cluster, options: ConnectOptions) -> anyhow::Result<Client> {
+    let mut url = settings.nats.clone().ok_or_else(|| anyhow::anyhow!("cluster.nats is not set"))?;
+    let mut options = options
+        .no_echo()
+        .ping_interval(Duration::from_secs(2))
+        .subscription_capacity(OUTBOX)
+        .reconnect_delay_callback(|attempt| Duration::from_millis(100 * attempt.min(10) as u64));
+    let plain = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+    options = match (url.username(), url.password()) {
+        ("", _) => options,
+        (token, None) => options.token(plain(token)),
+        (user, Some(password)) => options.user_and_password(plain(user), plain(password)),
+    };
+    if let Some(ca) = &settings.nats_tls.ca {
+        options = options.add_root_certificates(ca.clone()).require_tls(true);
+    }
+    if let Some((cert, key)) = settings.nats_tls.identity() {
+        options = options.add_client_certificate(cert.clone(), key.clone());
+    }
+    // The client logs its server's address.
+    url.set_password(None).and(url.set_username("")).ok();
+    Ok(options.connect(url.as_str()).await?)
+}

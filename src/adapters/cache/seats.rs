@@ -1,0 +1,124 @@
+//! The last observation of each route, for look-ups.
+
+use std::{sync::Arc, time::Duration};
+
+use quick_cache::{Weighter, sync::Cache};
+use serde::{Deserialize, Serialize};
+
+use super::redis::{Redis, Write};
+use crate::{
+    adapters::wire,
+    domain::{
+        calendar::Time,
+        route::{Route, ShardId},
+        seats::{Row, Snapshot},
+    },
+};
+
+/// Room for about 45,000 routes of 40 rows. A watched route's rows are shared with its shard.
+const LOCAL_BYTES: u64 = 256 << 20;
+/// How long Redis keeps an observation, fresh or stale.
+const LIFE: Duration = Duration::from_secs(3600);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Observation {
+    pub snapshot: Arc<Snapshot>,
+    pub at: Time,
+    pub fresh_until: Time,
+}
+
+/// Says that a route still looks the same, in 30 bytes.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Seen {
+    pub route: Route,
+    pub digest: u64,
+    pub at: Time,
+    pub fresh_until: Time,
+}
+
+impl Observation {
+    pub fn seen(&self, route: Route) -> Seen {
+        Seen { route, digest: self.snapshot.digest, at: self.at, fresh_until: self.fresh_until }
+    }
+
+    fn renew(&mut self, seen: &Seen) {
+        if seen.digest == self.snapshot.digest && seen.at >= self.at {
+            (self.at, self.fresh_until) = (seen.at, seen.fresh_until);
+        } else if seen.at > self.at {
+            // The route has changed, and this copy missed it.
+            self.fresh_until = self.at;
+        }
+    }
+}
+
+#[derive(Clone)]
+struct ByRows;
+
+impl Weighter<Route, Observation> for ByRows {
+    fn weight(&self, _: &Route, observation: &Observation) -> u64 {
+        (128 + observation.snapshot.rows.len() * (size_of::<Row>() + 32)) as u64
+    }
+}
+
+pub struct SeatCache {
+    local: Cache<Route, Observation, ByRows>,
+    redis: Option<Redis>,
+}
+
+impl SeatCache {
+    /// An unchanged snapshot must be shared again this often, to outlive expiry or a flush.
+    pub const RESHARE: Duration = Duration::from_secs(600);
+
+    pub fn new(redis: Option<Redis>) -> Self {
+        Self { local: Cache::with_weighter(32_768, LOCAL_BYTES, ByRows), redis }
+    }
+
+    pub fn local(&self, route: Route) -> Option<Observation> {
+        self.local.get(&route)
+    }
+
+    pub fn keep(&self, route: Route, observation: Observation) {
+        if self.local.peek(&route).is_none_or(|known| known.at <= observation.at) {
+            self.local.insert(route, observation);
+        }
+    }
+
+    pub fn renew(&self, seen: &[Seen]) {
+        for seen in seen {
+            if let Some(mut known) = self.local.peek(&seen.route) {
+                known.renew(seen);
+                self.keep(seen.route, known);
+            }
+        }
+    }
+
+    pub async fn shared(&self, route: Route, shard: ShardId) -> Option<Observation> {
+        let values = self.redis.as_ref()?.get(&[seats_key(route), seen_key(shard)]).await;
+        let mut observation: Observation = wire::decode(values.first()?.as_ref()?)?;
+        let seen: Option<Vec<Seen>> = values.get(1)?.as_deref().and_then(wire::decode);
+        seen.iter().flatten().filter(|seen| seen.route == route).for_each(|seen| observation.renew(seen));
+        Some(observation)
+    }
+
+    pub fn share(&self, route: Route, observation: &Observation) {
+        self.write(seats_key(route), observation);
+    }
+
+    pub fn share_seen(&self, shard: ShardId, seen: &[Seen]) {
+        self.write(seen_key(shard), &seen);
+    }
+
+    fn write(&self, key: String, value: &impl Serialize) {
+        if let Some(redis) = &self.redis {
+            redis.set_later(Write { key, value: wire::encode(value), life: LIFE });
+        }
+    }
+}
+
+fn seats_key(route: Route) -> String {
+    format!("seats:{route}")
+}
+
+fn seen_key(shard: ShardId) -> String {
+    format!("seen:{shard}")
+}

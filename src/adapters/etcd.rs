@@ -1,0 +1,155 @@
+//! etcd: who is alive, who leads, and the assignment. Every call has its own deadline, because
+//! a frozen etcd hangs without an error.
+
+use std::{collections::BTreeSet, fs, time::Duration};
+
+use anyhow::{Context, anyhow};
+use etcd_client::{
+    Certificate, Client, Compare, CompareOp, ConnectOptions, GetOptions, Identity, PutOptions,
+    TlsOptions, Txn, TxnOp, WatchOptions, WatchStream,
+};
+use secrecy::ExposeSecret;
+
+use crate::{config::Cluster, domain::placement::Assignment};
+
+const DEADLINE: Duration = Duration::from_millis(1500);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Lease(i64);
+
+/// Everything under the cluster's prefix, at one revision.
+#[derive(Debug, Clone, Default)]
+pub struct Roll {
+    pub members: BTreeSet<String>,
+    pub leader: Option<(String, Lease)>,
+    pub assignment: Assignment,
+    assignment_revision: i64,
+}
+
+#[derive(Clone)]
+pub struct Etcd {
+    client: Client,
+    prefix: String,
+}
+
+/// Tells that something changed, and never what: the roll is then read again.
+pub struct Watch(WatchStream);
+
+impl Watch {
+    pub async fn changed(&mut self) -> anyhow::Result<()> {
+        let message = self.0.message().await?.filter(|message| !message.canceled());
+        message.map(drop).context("the watch ended")
+    }
+}
+
+async fn timely<T>(call: impl Future<Output = Result<T, etcd_client::Error>>) -> anyhow::Result<T> {
+    let answer = tokio::time::timeout(DEADLINE, call).await.map_err(|_| anyhow!("no answer in time"))?;
+    answer.map_err(|error| match error {
+        etcd_client::Error::GRpcStatus(status) => anyhow!("{}", status.message()),
+        other => other.into(),
+    })
+}
+
+impl Etcd {
+    /// Succeeds with no server, unless there is a password to check.
+    pub async fn connect(settings: &Cluster) -> anyhow::Result<Self> {
+        let mut options = ConnectOptions::new().with_connect_timeout(DEADLINE);
+        if let Some((user, password)) = settings.etcd_user.as_ref().zip(settings.etcd_password.as_ref()) {
+            options = options.with_user(user, password.expose_secret());
+        }
+        if settings.etcd.iter().any(|url| url.scheme() == "https") {
+            let mut tls = match &settings.etcd_tls.ca {
+                Some(ca) => TlsOptions::new().ca_certificate(Certificate::from_pem(fs::read(ca)?)),
+                None => TlsOptions::new().with_native_roots(),
+            };
+            if let Some((cert, key)) = settings.etcd_tls.identity() {
+                tls = tls.identity(Identity::from_pem(fs::read(cert)?, fs::read(key)?));
+            }
+            options = options.with_tls(tls);
+        }
+        let client = timely(Client::connect(&settings.etcd, Some(options))).await?;
+        Ok(Self { client, prefix: format!("{}/", settings.name) })
+    }
+
+    pub async fn grant(&mut self, ttl: Duration) -> anyhow::Result<Lease> {
+        Ok(Lease(timely(self.client.lease_grant(ttl.as_secs() as i64, None)).await?.id()))
+    }
+
+    /// False if the lease is dead. Only the server's answer counts as a renewal.
+    pub async fn renew(&mut self, lease: Lease) -> anyhow::Result<bool> {
+        timely(async {
+            // Opening the stream renews once, and waits for the answer.
+            match self.client.lease_keep_alive(lease.0).await {
+                Err(etcd_client::Error::LeaseKeepAliveError(why)) if why.contains("not found") => Ok(false),
+                other => other.map(|_| true),
+            }
+        })
+        .await
+    }
+
+    pub async fn revoke(&mut self, lease: Lease) -> anyhow::Result<()> {
+        timely(self.client.lease_revoke(lease.0)).await.map(drop)
+    }
+
+    /// False while another lease holds this node id.
+    pub async fn register(&mut self, node: &str, lease: Lease) -> anyhow::Result<bool> {
+        let key = self.key(&format!("nodes/{node}"));
+        let mine = Txn::new().when([Compare::lease(key.clone(), CompareOp::Equal, lease.0)]);
+        Ok(self.create(key, node, lease).await? || timely(self.client.txn(mine)).await?.succeeded())
+    }
+
+    pub async fn campaign(&mut self, node: &str, lease: Lease) -> anyhow::Result<bool> {
+        self.create(self.key("leader"), node, lease).await
+    }
+
+    pub async fn resign(&mut self, lease: Lease) -> anyhow::Result<()> {
+        let txn = Txn::new().when([self.leads(lease)]).and_then([TxnOp::delete(self.key("leader"), None)]);
+        timely(self.client.txn(txn)).await.map(drop)
+    }
+
+    /// Writes only if `lease` still leads and the assignment is still the one in `roll`.
+    pub async fn assign(&mut self, next: &Assignment, roll: &Roll, lease: Lease) -> anyhow::Result<bool> {
+        let key = self.key("assignment");
+        let unchanged = Compare::mod_revision(key.clone(), CompareOp::Equal, roll.assignment_revision);
+        let write = TxnOp::put(key, serde_json::to_vec(next)?, None);
+        let txn = Txn::new().when([self.leads(lease), unchanged]).and_then([write]);
+        Ok(timely(self.client.txn(txn)).await?.succeeded())
+    }
+
+    pub async fn roll(&mut self) -> anyhow::Result<Roll> {
+        let all = timely(self.client.get(self.prefix.clone(), Some(GetOptions::new().with_prefix()))).await?;
+        let mut roll = Roll::default();
+        for entry in all.kvs() {
+            let value = || String::from_utf8_lossy(entry.value()).into_owned();
+            match &entry.key()[self.prefix.len()..] {
+                b"leader" => roll.leader = Some((value(), Lease(entry.lease()))),
+                b"assignment" => {
+                    roll.assignment = serde_json::from_slice(entry.value()).unwrap_or_default();
+                    roll.assignment_revision = entry.mod_revision();
+                }
+                key if key.starts_with(b"nodes/") => drop(roll.members.insert(value())),
+                _ => {}
+            }
+        }
+        Ok(roll)
+    }
+
+    pub async fn watch(&mut self) -> anyhow::Result<Watch> {
+        let options = WatchOptions::new().with_prefix();
+        timely(self.client.watch(self.prefix.clone(), Some(options))).await.map(Watch)
+    }
+
+    async fn create(&mut self, key: String, value: &str, lease: Lease) -> anyhow::Result<bool> {
+        let absent = Compare::create_revision(key.clone(), CompareOp::Equal, 0);
+        let write = TxnOp::put(key, value, Some(PutOptions::new().with_lease(lease.0)));
+        Ok(timely(self.client.txn(Txn::new().when([absent]).and_then([write]))).await?.succeeded())
+    }
+
+    fn leads(&self, lease: Lease) -> Compare {
+        Compare::lease(self.key("leader"), CompareOp::Equal, lease.0)
+    }
+
+    fn key(&self, name: &str) -> String {
+        format!("{}{name}", self.prefix)
+    }
+}

@@ -1,0 +1,13 @@
+//! Everything that touches the outside world. Driver types stay in here.
+
+pub mod bus;
+pub mod cache;
+pub mod clock;
+pub mod etcd;
+pub mod metrics;
+pub mod railway;
+pub mod store;
+pub mod supplier;
+pub mod vault;
+pub mod web;
+mod wire;

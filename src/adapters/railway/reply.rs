@@ -1,0 +1,140 @@
+//! The envelope of a seat query's reply.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::row;
+use crate::domain::seats::Snapshot;
+
+/// Real replies reach about 120 rows. This keeps a snapshot within one 64 KiB cache value.
+const MAX_ROWS: usize = 400;
+
+#[derive(Debug, PartialEq)]
+pub enum Reply {
+    Trains(Snapshot),
+    /// The rows have the digest that the caller knows, and were not parsed.
+    Unchanged,
+    /// The query now lives at this path.
+    Moved(String),
+    ErrorPage,
+}
+
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    status: Option<bool>,
+    #[serde(borrow)]
+    data: Option<Data<'a>>,
+    c_url: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Data<'a> {
+    #[serde(borrow)]
+    result: Vec<Line<'a>>,
+}
+
+/// Borrowed, unless the railway escaped its Chinese.
+#[derive(Deserialize)]
+struct Line<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// An error is a failed poll. It is never a sold-out train.
+pub fn parse(body: &[u8], known: Option<u64>) -> Result<Reply, String> {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start();
+    match body.first() {
+        None => return Err("an empty body".into()),
+        Some(b'<') => return Ok(Reply::ErrorPage),
+        Some(_) => {}
+    }
+    let envelope: Envelope = serde_json::from_slice(body).map_err(|error| {
+        format!("unexpected JSON at line {} column {}", error.line(), error.column())
+    })?;
+    let lines = match envelope {
+        Envelope { status: Some(true), data: Some(data), .. } => data.result,
+        Envelope { c_url: Some(path), .. } if is_query_path(&path) => return Ok(Reply::Moved(path)),
+        Envelope { c_url: Some(_), .. } => return Err("a new path that is not a seat query".into()),
+        _ => return Err("no data".into()),
+    };
+    if lines.len() > MAX_ROWS {
+        return Err(format!("{} rows; the limit is {MAX_ROWS}", lines.len()));
+    }
+    let lasting = lines.iter().flat_map(|line| row::without_tokens(&line.0));
+    let digest = lasting.fold(0, |digest, part| xxh3_64_with_seed(part, digest));
+    if known == Some(digest) {
+        return Ok(Reply::Unchanged);
+    }
+    let mut rows = Vec::with_capacity(lines.len());
+    rows.extend(lines.iter().filter_map(|line| row::parse(&line.0)));
+    if rows.is_empty() && !lines.is_empty() {
+        return Err("no readable row".into());
+    }
+    Ok(Reply::Trains(Snapshot { digest, rows }))
+}
+
+/// Finds the path in a script line such as `var CLeftTicketUrl = 'leftTicket/queryG';`.
+pub(super) fn path_in_page(page: &str) -> Option<&str> {
+    let after_name = page.split("CLeftTicketUrl").skip(1);
+    after_name.filter_map(|rest| rest.split(['\'', '"']).nth(1)).find(|path| is_query_path(path))
+}
+
+fn is_query_path(path: &str) -> bool {
+    let suffix = path.strip_prefix("leftTicket/query").map(str::as_bytes);
+    matches!(suffix, Some([] | [b'A'..=b'Z' | b'a'..=b'z']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn line(token: &str, second: &str) -> String {
+        format!(
+            "{token}|预订|24000000G100|G1|VNP|AOH|VNP|AOH|06:30|11:24|04:54|Y|{token}|20270201|3|P2\
+             |01|07|1|0|||||||||||{second}|无|无||O0M090|OM9"
+        )
+    }
+
+    fn reply(lines: &[String]) -> Vec<u8> {
+        serde_json::json!({"status": true, "data": {"result": lines}}).to_string().into()
+    }
+
+    fn trains(body: &[u8]) -> Snapshot {
+        match parse(body, None) {
+            Ok(Reply::Trains(snapshot)) => snapshot,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn a_failed_poll_is_never_a_sold_out_train() {
+        let garbled = reply(&["|||".into()]);
+        let huge = reply(&vec![line("t", "1"); 401]);
+        for body in [&b""[..], b"{\"status\":true}", b"{\"status\":true,\"data\":{}}", b"[", &garbled, &huge] {
+            assert!(parse(body, None).is_err(), "{}", String::from_utf8_lossy(body));
+        }
+        assert_eq!(parse("\u{feff}\r\n<!DOCTYPE html>".as_bytes(), None), Ok(Reply::ErrorPage));
+    }
+
+    #[test]
+    fn only_a_query_path_is_followed() {
+        let moved = |path| parse(format!(r#"{{"status":false,"c_url":"{path}"}}"#).as_bytes(), None);
+        assert_eq!(moved("leftTicket/queryZ"), Ok(Reply::Moved("leftTicket/queryZ".into())));
+        for path in ["leftTicket/queryZZ", "login/init", "//elsewhere/leftTicket/query"] {
+            assert!(moved(path).is_err(), "{path}");
+        }
+        assert_eq!(path_in_page("var CLeftTicketUrl = 'leftTicket/queryG';"), Some("leftTicket/queryG"));
+    }
+
+    #[test]
+    fn new_tokens_are_no_change_but_a_new_count_is() {
+        let known = Some(trains(&reply(&[line("a", "1")])).digest);
+        assert_eq!(parse(&reply(&[line("bb", "1")]), known), Ok(Reply::Unchanged));
+        assert!(matches!(parse(&reply(&[line("a", "2")]), known), Ok(Reply::Trains(_))));
+    }
+
+    #[test]
+    fn a_broken_row_or_a_bom_harms_no_other_row() {
+        let body = reply(&["short|row".into(), line("a", "3"), line("a", "3").replace("06:30", "6点")]);
+        assert_eq!(trains(&["\u{feff}".as_bytes(), &body].concat()).rows.len(), 1);
+    }
+}

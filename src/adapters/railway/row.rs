@@ -1,0 +1,118 @@
+//! One `|`-separated row of a reply. Fields 0 to 32 have never moved; later ones may be missing.
+
+use chrono::NaiveDateTime;
+use memchr::memchr_iter;
+use smallvec::SmallVec;
+use strum::IntoEnumIterator;
+
+use crate::domain::{
+    calendar::{Clock, Day, Time, minutes},
+    route::Pair,
+    seats::{Class, Fen, Row, Seats, TrainStatus},
+};
+
+const TRAIN_ID: usize = 2;
+const TRAIN: usize = 3;
+const FROM: usize = 6;
+const TO: usize = 7;
+const DEPART: usize = 8;
+const ARRIVE: usize = 9;
+const DURATION: usize = 10;
+const BOOKABLE: usize = 11;
+const LAST_CELL: usize = 32;
+const CLASS_CODES: usize = 35;
+const FARES: usize = 39;
+const SALE_START: usize = 55;
+const MAX_TRAIN_ID: usize = 32;
+
+/// The row around fields 0 and 12, whose tokens differ in every reply.
+pub fn without_tokens(line: &str) -> [&[u8]; 2] {
+    let line = line.as_bytes();
+    let mut bars = memchr_iter(b'|', line);
+    match (bars.next(), bars.nth(BOOKABLE - 1), bars.next()) {
+        (Some(first), Some(before), Some(after)) => [&line[first..before], &line[after..]],
+        _ => [line, &[]],
+    }
+}
+
+pub fn parse(line: &str) -> Option<Row> {
+    let fields: SmallVec<[&str; 64]> = line.split('|').take(64).collect();
+    if fields.len() <= LAST_CELL || fields[TRAIN_ID].len() > MAX_TRAIN_ID {
+        return None;
+    }
+    let field = |index: usize| fields.get(index).copied().unwrap_or_default();
+    let fares: SmallVec<[Fare; 8]> = field(FARES).as_bytes().chunks_exact(10).filter_map(fare).collect();
+    let listed = |class: &Class| {
+        field(CLASS_CODES).as_bytes().contains(&class.code()) || fares.iter().any(|f| f.code == class.code())
+    };
+
+    let mut seats = SmallVec::<[Seats; 4]>::new();
+    let mut awaiting_sale = false;
+    for class in Class::iter() {
+        let cell = field(class.cell());
+        let Some(count) = count(cell) else { continue };
+        // Some classes share a cell. The train's class codes say which one it means.
+        let mut sharing = Class::iter().filter(|other| other.cell() == class.cell());
+        if sharing.clone().find(listed).or(sharing.next()) != Some(class) {
+            continue;
+        }
+        awaiting_sale |= cell == "*";
+        let standing = class == Class::Standing;
+        let fare = fares.iter().find(|f| f.standing == standing && (standing || f.code == class.code()));
+        seats.push(Seats { class, count, fare: fare.map(|fare| fare.amount) });
+    }
+
+    let depart: Clock = field(DEPART).parse().ok()?;
+    let any_left = seats.iter().any(|seats| seats.count > 0);
+    let status = match field(BOOKABLE) {
+        _ if field(DURATION) == "99:59" => TrainStatus::Suspended,
+        "Y" if any_left => TrainStatus::OnSale,
+        "Y" | "N" if !any_left && !awaiting_sale => TrainStatus::SoldOut,
+        _ => TrainStatus::NotOnSale,
+    };
+    let standing_under = fares.iter().find(|fare| fare.standing).map(|fare| fare.code);
+    let multiple_unit = field(TRAIN).starts_with(['G', 'D', 'C']);
+    Some(Row {
+        train: field(TRAIN).parse().ok()?,
+        train_id: field(TRAIN_ID).into(),
+        stations: Pair { from: field(FROM).parse().ok()?, to: field(TO).parse().ok()? },
+        depart,
+        arrive: field(ARRIVE).parse().ok()?,
+        duration_min: minutes(field(DURATION))?,
+        status,
+        sale_start: sale_start(field(SALE_START)),
+        base_class: Class::iter()
+            .find(|class| Some(class.code()) == standing_under && *class != Class::Standing)
+            .unwrap_or(if multiple_unit { Class::Second } else { Class::HardSeat }),
+        seats,
+    })
+}
+
+/// `None` if the class is not offered.
+fn count(cell: &str) -> Option<u8> {
+    match cell {
+        "" | "--" => None,
+        "有" => Some(Seats::PLENTY),
+        other => Some(other.parse::<u32>().map_or(0, |n| n.min(Seats::PLENTY.into()) as u8)),
+    }
+}
+
+struct Fare {
+    code: u8,
+    amount: Fen,
+    standing: bool,
+}
+
+/// A class code, the fare in tenths of a yuan (5 digits), and a count (4) that is 3000 or more
+/// for standing room.
+fn fare(entry: &[u8]) -> Option<Fare> {
+    let number = |digits: &[u8]| str::from_utf8(digits).ok()?.parse::<u32>().ok();
+    let tenths = number(&entry[1..6]).filter(|&tenths| tenths > 0)?;
+    Some(Fare { code: entry[0], amount: Fen(tenths * 10), standing: number(&entry[6..])? >= 3000 })
+}
+
+fn sale_start(text: &str) -> Option<Time> {
+    use chrono::Timelike;
+    let start = NaiveDateTime::parse_from_str(text, "%Y%m%d%H%M").ok()?;
+    Some(Day(start.date().to_epoch_days()).at((start.hour() * 60 + start.minute()) as u16))
+}

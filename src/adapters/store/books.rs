@@ -1,0 +1,151 @@
+//! Shards in SQL: their versions and fences, their book entries, and their owners' notes.
+
+use std::collections::BTreeMap;
+
+use sea_orm::{
+    ColumnTrait, Condition, DatabaseTransaction, DbErr, EntityTrait, QueryFilter, QueryOrder,
+    QuerySelect, Value,
+};
+
+use super::{
+    DbResult, Result, Store, bulk, json,
+    tables::{entry, shard, shard_note},
+    timely,
+};
+use crate::{
+    adapters::{cache::Manifest, wire},
+    domain::{
+        placement::Tenure,
+        route::{Route, ShardId},
+        want::{Changes, OrderId, Standing},
+    },
+};
+
+/// Entries in one read: about half a megabyte.
+const PAGE: usize = 8192;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ShardRow {
+    pub version: i64,
+    pub fence: Tenure,
+}
+
+impl Store {
+    /// Indexed by shard. A missing row has a fence that nobody can pass.
+    pub async fn shard_rows(&self) -> Result<Vec<ShardRow>> {
+        let closed = ShardRow { version: 0, fence: Tenure { owner: String::new(), epoch: i64::MAX } };
+        let mut rows = vec![closed; self.shards.into()];
+        for shard::Model { id, version, epoch, owner } in timely(shard::Entity::find().all(&self.reader)).await? {
+            if let Some(row) = rows.get_mut(id as usize) {
+                *row = ShardRow { version, fence: Tenure { owner, epoch } };
+            }
+        }
+        Ok(rows)
+    }
+
+    /// Raises one fence, or all, over lower epochs only. True if `tenure` now holds.
+    pub async fn take_over(&self, shard: Option<ShardId>, tenure: &Tenure) -> Result<bool> {
+        use shard::Column::{Epoch, Id, Owner};
+        let own = Condition::all().add(Epoch.eq(tenure.epoch)).add(Owner.eq(&tenure.owner));
+        let update = shard::Entity::update_many()
+            .col_expr(Epoch, tenure.epoch.into())
+            .col_expr(Owner, tenure.owner.clone().into())
+            .filter(Condition::all().add_option(shard.map(|shard| Id.eq(i32::from(shard.0)))))
+            .filter(Condition::any().add(Epoch.lt(tenure.epoch)).add(own));
+        Ok(timely(update.exec(&self.writer)).await?.rows_affected > 0)
+    }
+
+    /// The next page of changes after a version. `known` is a version that the shard has reached.
+    pub async fn changes(&self, shard: ShardId, after: i64, known: i64) -> Result<Changes> {
+        use entry::Column::{OrderId as Order, Shard, Standing as Bytes, Version};
+        let query = entry::Entity::find()
+            .select_only()
+            .columns([Order, Version, Bytes])
+            .filter(Shard.eq(i32::from(shard.0)))
+            .filter(Version.gt(after))
+            .order_by_asc(Version)
+            .limit(PAGE as u64);
+        let rows: Vec<(i64, i64, Vec<u8>)> = timely(query.into_tuple().all(&self.reader)).await?;
+        let last = rows.last().map_or(after, |row| row.1);
+        let upto = if rows.len() < PAGE { last.max(known) } else { last };
+        let decode = |(id, _, bytes): (i64, i64, Vec<u8>)| {
+            let standing = wire::decode(&bytes).unwrap_or_else(|| {
+                tracing::error!("order {id} has a damaged book entry; amend it to watch it again");
+                Standing::Out
+            });
+            (OrderId(id), standing)
+        };
+        Ok(Changes { after, upto, entries: rows.into_iter().map(decode).collect() })
+    }
+
+    /// The routes to poll while the book loads, and where a copy of it may lie.
+    pub async fn notes(&self, shard: ShardId) -> Result<(Vec<(Route, u32)>, Option<Manifest>)> {
+        let note = timely(shard_note::Entity::find_by_id(i32::from(shard.0)).one(&self.reader)).await?;
+        let read = |note: shard_note::Model| {
+            (wire::decode(&note.routes).unwrap_or_default(), serde_json::from_str(&note.copy).ok())
+        };
+        Ok(note.map(read).unwrap_or_default())
+    }
+
+    pub async fn note_routes(&self, shard: ShardId, routes: &[(Route, u32)]) -> Result<()> {
+        self.note(shard, shard_note::Column::Routes, wire::encode(&routes).into()).await
+    }
+
+    pub async fn note_copy(&self, shard: ShardId, manifest: Manifest) -> Result<()> {
+        self.note(shard, shard_note::Column::Copy, json(&manifest).into()).await
+    }
+
+    async fn note(&self, shard: ShardId, column: shard_note::Column, value: Value) -> Result<()> {
+        let update = shard_note::Entity::update_many().col_expr(column, value.into());
+        let update = update.filter(shard_note::Column::Id.eq(i32::from(shard.0)));
+        timely(update.exec(&self.writer)).await.map(drop)
+    }
+}
+
+/// Locked shards, and the entries that a transaction adds to them.
+pub(super) struct Stamps {
+    shards: BTreeMap<ShardId, (shard::Model, Changes)>,
+    entries: Vec<entry::Model>,
+}
+
+impl Stamps {
+    pub async fn lock(txn: &DatabaseTransaction, ids: impl Iterator<Item = ShardId>) -> DbResult<Self> {
+        let ids: std::collections::BTreeSet<i32> = ids.map(|id| id.0.into()).collect();
+        let query = shard::Entity::find().filter(bulk::among(shard::Column::Id, ids));
+        let rows = query.order_by_asc(shard::Column::Id).lock_exclusive().all(txn).await?;
+        let open = |row: shard::Model| {
+            let changes = Changes { after: row.version, upto: row.version, entries: Vec::new() };
+            (ShardId(row.id as u16), (row, changes))
+        };
+        Ok(Self { shards: rows.into_iter().map(open).collect(), entries: Vec::new() })
+    }
+
+    pub fn is_held(&self, shard: ShardId, by: &Tenure) -> bool {
+        self.shards.get(&shard).is_some_and(|(row, _)| row.epoch == by.epoch && row.owner == by.owner)
+    }
+
+    pub fn version(&self, shard: ShardId) -> Option<i64> {
+        self.shards.get(&shard).map(|(_, changes)| changes.upto)
+    }
+
+    pub fn stamp(&mut self, shard: ShardId, id: OrderId, standing: Standing) -> DbResult<()> {
+        let missing = || DbErr::RecordNotFound(format!("shard {shard}"));
+        let (row, changes) = self.shards.get_mut(&shard).ok_or_else(missing)?;
+        row.version += 1;
+        let bytes = wire::encode(&standing);
+        self.entries.push(entry::Model { order_id: id.0, shard: row.id, version: row.version, standing: bytes });
+        changes.upto = row.version;
+        changes.entries.push((id, standing));
+        Ok(())
+    }
+
+    /// Returns what to tell each shard after the commit. `fresh` entries cannot exist yet.
+    pub async fn write(self, txn: &DatabaseTransaction, fresh: bool) -> DbResult<Vec<(ShardId, Changes)>> {
+        let changed = self.shards.into_iter().filter(|(_, (_, changes))| !changes.entries.is_empty());
+        let (rows, news): (Vec<_>, Vec<_>) = changed.map(|(id, (row, changes))| (row, (id, changes))).unzip();
+        let replaced = [entry::Column::Version, entry::Column::Standing];
+        bulk::upsert(txn, self.entries, if fresh { &[] } else { &replaced }).await?;
+        bulk::upsert(txn, rows, &[shard::Column::Version]).await?;
+        Ok(news)
+    }
+}

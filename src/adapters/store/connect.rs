@@ -1,0 +1,169 @@
+//! Opens a database: session settings, migrations, and the check that it is this cluster's.
+
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use sea_orm::{
+    ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DbBackend, EntityTrait,
+    TransactionTrait,
+    sqlx::{
+        self,
+        sqlite::{SqliteJournalMode, SqliteSynchronous},
+    },
+};
+use sea_orm_migration::MigratorTrait;
+use serde::{Deserialize, Serialize};
+use strum::IntoEnumIterator;
+
+use super::{
+    DEADLINE, Store, bulk, json,
+    meta::{Counter, Document},
+    migrations::Migrator,
+    tables::{meta, shard, shard_note},
+};
+use crate::{
+    adapters::{metrics::METRICS, vault::Vault},
+    config::{Keys, random_token},
+};
+
+const CONNECTIONS: u32 = 12;
+const IDENTITY: &str = "identity";
+
+/// The server ends a transaction that a frozen node leaves open. Every query has an index, and
+/// a plan made while a table was small must not scan it once it is large.
+const POSTGRES_SESSION: &str = "
+    SET idle_in_transaction_session_timeout = '2s';
+    SET statement_timeout = '5s';
+    SET enable_seqscan = off;
+    SET enable_bitmapscan = off;
+    SET jit = off";
+/// MariaDB reads the first comment. MySQL reads the second, and ends any idle session.
+const MYSQL_SESSION: &str = "
+    SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    SET SESSION innodb_lock_wait_timeout = 4
+        /*M!, idle_transaction_timeout = 2 */ /*!50700 , wait_timeout = 3 */";
+
+#[derive(Serialize, Deserialize)]
+struct Identity {
+    id: String,
+    shards: u16,
+    /// The key that seals all data, itself sealed by `passenger_key`. In hex.
+    data_key: String,
+}
+
+impl Store {
+    /// `shards` is `None` for a node alone, which takes the database's own count.
+    pub async fn open(url: &str, keys: &Keys, shards: Option<u16>) -> anyhow::Result<Self> {
+        let setup = Database::connect(options(url, 1)).await.context("database.url: cannot connect")?;
+        let identity = prepare(&setup, keys, shards).await;
+        // Closing the connection also gives up the migration lock.
+        setup.close().await?;
+        let (identity, data_key) = identity?;
+
+        let pool = async |size: u32| {
+            let mut pool = Database::connect(with_session(options(url, size))).await?;
+            pool.set_metric_callback(|_| METRICS.sql_statements.inc());
+            anyhow::Ok(pool)
+        };
+        let reader = pool(CONNECTIONS).await?;
+        let writer = if url.starts_with("sqlite") { pool(1).await? } else { reader.clone() };
+        Ok(Self { writer, reader, vault: Vault::new(&data_key), id: identity.id, shards: identity.shards })
+    }
+
+    /// Reaches the database and checks the key against it, changing nothing.
+    pub async fn check(url: &str, keys: Option<&Keys>, shards: Option<u16>) -> anyhow::Result<()> {
+        let db = Database::connect(options(url, 1)).await?;
+        db.ping().await?;
+        if let (Ok(Some(row)), Some(keys)) = (meta::Entity::find_by_id(IDENTITY).one(&db).await, keys) {
+            unlock(&serde_json::from_str(&row.value)?, keys, shards)?;
+        }
+        Ok(())
+    }
+}
+
+fn options(url: &str, connections: u32) -> ConnectOptions {
+    let mut options = ConnectOptions::new(url);
+    options
+        .max_connections(connections)
+        .acquire_timeout(DEADLINE)
+        .test_before_acquire(false)
+        .test_before_acquire_if_idle_for(Duration::from_secs(2))
+        .sqlx_logging(false)
+        .map_sqlx_sqlite_opts(|sqlite| {
+            sqlite
+                .create_if_missing(true)
+                .journal_mode(SqliteJournalMode::Wal)
+                .synchronous(SqliteSynchronous::Full)
+        });
+    options
+}
+
+fn with_session(mut options: ConnectOptions) -> ConnectOptions {
+    options
+        .map_sqlx_postgres_pool_opts(|pool| {
+            pool.after_connect(|session, _| {
+                Box::pin(async { sqlx::raw_sql(POSTGRES_SESSION).execute(session).await.map(drop) })
+            })
+        })
+        .map_sqlx_mysql_pool_opts(|pool| {
+            pool.after_connect(|session, _| {
+                Box::pin(async { sqlx::raw_sql(MYSQL_SESSION).execute(session).await.map(drop) })
+            })
+        });
+    options
+}
+
+/// Runs on a single connection, which holds the lock that keeps other starting nodes out.
+async fn prepare(
+    db: &DatabaseConnection,
+    keys: &Keys,
+    shards: Option<u16>,
+) -> anyhow::Result<(Identity, Vec<u8>)> {
+    match db.get_database_backend() {
+        DbBackend::Postgres => drop(db.execute_unprepared("SELECT pg_advisory_lock(12306)").await?),
+        DbBackend::MySql => drop(db.execute_unprepared("SELECT GET_LOCK('seatwatch', 3600)").await?),
+        _ => {}
+    }
+    Migrator::up(db, None).await.context("cannot migrate the database")?;
+    let wrap = |data_key: Vec<u8>| hex::encode(Vault::new(&keys.passenger).seal(data_key));
+    let row = |identity: &Identity| meta::Model { name: IDENTITY.into(), version: 1, value: json(identity) };
+
+    if let Some(stored) = meta::Entity::find_by_id(IDENTITY).one(db).await? {
+        let mut identity: Identity = serde_json::from_str(&stored.value)?;
+        let data_key = unlock(&identity, keys, shards)?;
+        if keys.previous_passenger.is_some() {
+            identity.data_key = wrap(data_key.clone());
+            bulk::upsert(db, vec![row(&identity)], &[meta::Column::Value]).await?;
+        }
+        return Ok((identity, data_key));
+    }
+
+    let data_key = rand::random::<[u8; 32]>().to_vec();
+    let shards = shards.unwrap_or(crate::config::Cluster::default().shards);
+    let identity = Identity { id: random_token("")[..12].into(), shards, data_key: wrap(data_key.clone()) };
+    let names = Document::iter().map(<&str>::from).chain(Counter::iter().map(<&str>::from));
+    let empty = names.map(|name| meta::Model { name: name.into(), version: 0, value: String::new() });
+    let ids = || 0..i32::from(shards);
+    let fence = |id| shard::Model { id, version: 0, epoch: 0, owner: String::new() };
+    let note = |id| shard_note::Model { id, routes: Vec::new(), copy: String::new() };
+    let txn = db.begin().await?;
+    bulk::insert(&txn, empty.chain([row(&identity)]).collect()).await?;
+    bulk::insert(&txn, ids().map(fence).collect()).await?;
+    bulk::insert(&txn, ids().map(note).collect()).await?;
+    txn.commit().await?;
+    Ok((identity, data_key))
+}
+
+fn unlock(identity: &Identity, keys: &Keys, shards: Option<u16>) -> anyhow::Result<Vec<u8>> {
+    ensure!(
+        shards.is_none_or(|shards| shards == identity.shards),
+        "cluster.shards: this database was created with {} shards, and that cannot change",
+        identity.shards
+    );
+    let sealed = hex::decode(&identity.data_key)?;
+    let mut known = [Some(keys.passenger), keys.previous_passenger].into_iter().flatten();
+    match known.find_map(|key| Vault::new(&key).open(&sealed)) {
+        Some(data_key) => Ok(data_key),
+        None => bail!("auth.passenger_key is not the key that this database was created with"),
+    }
+}

@@ -1,0 +1,62 @@
+//! Distributors. There are few, so every node keeps them all.
+
+use sea_orm::{ConnectionTrait, EntityTrait, QueryOrder};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    AuditEntry, DbResult, Document, Result, Store, bulk, json,
+    meta::raise,
+    tables::distributor::{Column, Entity, Model},
+    timely,
+};
+
+/// Stored as sealed JSON.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Distributor {
+    pub id: i32,
+    pub name: String,
+    pub key_hash: String,
+    pub webhook_url: Option<String>,
+    pub webhook_secret: String,
+    pub max_priority: i32,
+    pub max_live_orders: Option<u32>,
+    pub disabled: bool,
+}
+
+impl Store {
+    pub async fn distributors(&self) -> Result<Vec<Distributor>> {
+        timely(self.all_distributors(&self.reader)).await
+    }
+
+    /// Stores the distributor that `decide` makes, given the one of that name if there is one.
+    pub async fn save_distributor<E>(
+        &self,
+        name: &str,
+        audit: AuditEntry,
+        decide: impl FnOnce(Option<Distributor>) -> std::result::Result<Distributor, E>,
+    ) -> Result<std::result::Result<Distributor, E>> {
+        self.write(async |txn| {
+            let version = raise(txn, Document::Distributors.into(), 0, 1).await?;
+            let known = self.all_distributors(txn).await?.into_iter().find(|known| known.name == name);
+            let id = known.as_ref().map_or(version as i32, |known| known.id);
+            let decided = decide(known).map(|decided| Distributor { id, ..decided });
+            if let Ok(distributor) = &decided {
+                let row = Model { id, profile: self.vault.seal(json(distributor).into()), feed: 0 };
+                bulk::upsert(txn, vec![row], &[Column::Profile]).await?;
+                audit.write(txn).await?;
+            }
+            Ok(decided)
+        })
+        .await
+    }
+
+    async fn all_distributors(&self, db: &impl ConnectionTrait) -> DbResult<Vec<Distributor>> {
+        let rows = Entity::find().order_by_asc(Column::Id).all(db).await?;
+        Ok(rows.iter().filter_map(|row| self.profile(row)).collect())
+    }
+
+    pub(super) fn profile(&self, row: &Model) -> Option<Distributor> {
+        serde_json::from_slice(&self.vault.open(&row.profile)?).ok()
+    }
+}

@@ -1,0 +1,91 @@
+//! Counters, and the small documents that every node keeps a copy of.
+
+use foldhash::HashMap;
+use sea_orm::{ColumnTrait, DatabaseTransaction, DbErr, EntityTrait, QueryFilter, QuerySelect};
+
+use super::{
+    DbResult, Result, Store,
+    audit::AuditEntry,
+    json,
+    tables::meta::{Column, Entity},
+    timely,
+};
+use crate::domain::frequency::Frequency;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(strum::EnumIter, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Document {
+    /// Its version is the time at which it was fetched.
+    Stations,
+    Frequency,
+    /// Its version is its generation.
+    Assignment,
+    /// What each alert channel has been told. Its version is the time of that.
+    Incidents,
+    /// Only a version: the distributors have a table.
+    Distributors,
+}
+
+#[derive(Clone, Copy, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(super) enum Counter {
+    OrderId,
+    Generation,
+    AuditId,
+}
+
+impl Store {
+    pub async fn versions(&self) -> Result<HashMap<Document, i64>> {
+        let query = Entity::find().select_only().columns([Column::Name, Column::Version]);
+        let rows: Vec<(String, i64)> = timely(query.into_tuple().all(&self.reader)).await?;
+        Ok(rows.into_iter().filter_map(|(name, version)| Some((name.parse().ok()?, version))).collect())
+    }
+
+    /// Version 0 is a document that was never written.
+    pub async fn document(&self, document: Document) -> Result<(i64, String)> {
+        let row = timely(Entity::find_by_id(<&str>::from(document)).one(&self.reader)).await?;
+        Ok(row.map(|row| (row.version, row.value)).unwrap_or_default())
+    }
+
+    /// Does nothing if a later version is there.
+    pub async fn save_document(&self, document: Document, version: i64, value: String) -> Result<()> {
+        let update = Entity::update_many()
+            .col_expr(Column::Version, version.into())
+            .col_expr(Column::Value, value.into())
+            .filter(Column::Name.eq(<&str>::from(document)))
+            .filter(Column::Version.lt(version));
+        timely(update.exec(&self.writer)).await.map(drop)
+    }
+
+    /// Changes the frequency under a lock, and audits the result.
+    pub async fn tune(&self, mut audit: AuditEntry, change: impl FnOnce(&mut Frequency)) -> Result<()> {
+        self.write(async |txn| {
+            let name: &str = Document::Frequency.into();
+            raise(txn, name, 0, 1).await?;
+            let stored = Entity::find_by_id(name).one(txn).await?;
+            let mut frequency = stored.and_then(|row| serde_json::from_str(&row.value).ok()).unwrap_or_default();
+            change(&mut frequency);
+            audit.detail = json(&frequency);
+            let update = Entity::update_many().col_expr(Column::Value, audit.detail.clone().into());
+            update.filter(Column::Name.eq(name)).exec(txn).await?;
+            audit.write(txn).await
+        })
+        .await
+    }
+
+    /// A generation that was never used, and is above `floor`.
+    pub async fn mint_generation(&self, floor: i64) -> Result<i64> {
+        self.write(async |txn| raise(txn, Counter::Generation.into(), floor, 1).await).await
+    }
+}
+
+/// Locks a row's version, lifts it to `floor`, adds `step`, and returns the result.
+pub(super) async fn raise(txn: &DatabaseTransaction, name: &str, floor: i64, step: i64) -> DbResult<i64> {
+    let query = Entity::find_by_id(name).select_only().column(Column::Version).lock_exclusive();
+    let known: Option<i64> = query.into_tuple().one(txn).await?;
+    let next = known.ok_or_else(|| DbErr::RecordNotFound(format!("meta.{name}")))?.max(floor) + step;
+    let update = Entity::update_many().col_expr(Column::Version, next.into());
+    update.filter(Column::Name.eq(name)).exec(txn).await?;
+    Ok(next)
+}

@@ -1,0 +1,144 @@
+//! The schema. A released migration is never edited: add another.
+//!
+//! MySQL commits each statement of a migration, so each must be safe to run twice.
+
+use sea_orm::DbBackend;
+use sea_orm_migration::prelude::*;
+
+pub struct Migrator;
+
+impl MigratorTrait for Migrator {
+    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
+        vec![Box::new(Initial)]
+    }
+}
+
+struct Initial;
+
+impl MigrationName for Initial {
+    fn name(&self) -> &str {
+        "m0001_initial"
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Int,
+    Long,
+    OptionalLong,
+    Flag,
+    /// Short enough to index, like `Key`.
+    Word,
+    Key,
+    Text,
+    Bytes,
+}
+use Kind::{Bytes, Flag, Int, Key, Long, OptionalLong, Text, Word};
+
+type Names = &'static [&'static str];
+type Columns = &'static [(&'static str, Kind)];
+
+/// Name, primary key, columns.
+#[rustfmt::skip]
+const TABLES: [(&str, Names, Columns); 11] = [
+    ("meta", &["name"], &[("name", Word), ("version", Long), ("value", Text)]),
+    ("shards", &["id"], &[("id", Int), ("version", Long), ("epoch", Long), ("owner", Word)]),
+    ("shard_notes", &["id"], &[("id", Int), ("routes", Bytes), ("copy", Text)]),
+    ("distributors", &["id"], &[("id", Int), ("profile", Bytes), ("feed", Long)]),
+    ("orders", &["id"], &[
+        ("id", Long), ("distributor", Int), ("reference", Key), ("fingerprint", Key),
+        ("spec", Text), ("passengers", Bytes), ("state", Word), ("version", Int),
+        ("progress", Text), ("home", Int), ("due_at", Long), ("notes", Int), ("created_at", Long),
+    ]),
+    ("book_entries", &["order_id", "shard"], &[
+        ("order_id", Long), ("shard", Int), ("version", Long), ("standing", Bytes),
+    ]),
+    ("open_holds", &["order_id"], &[
+        ("order_id", Long), ("id", Word), ("home", Int), ("supplier", Word), ("version", Int),
+        ("waiting_since", OptionalLong),
+    ]),
+    ("order_events", &["order_id", "slot"], &[
+        ("order_id", Long), ("slot", Int), ("seq", Int), ("at", Long), ("kind", Word),
+        ("detail", Text),
+    ]),
+    ("outbox", &["distributor", "seq"], &[
+        ("distributor", Int), ("seq", Long), ("order_id", Long), ("home", Int), ("body", Bytes),
+        ("queued_at", Long), ("attempts", Int), ("next_at", OptionalLong),
+        ("failed_at", OptionalLong), ("last_error", Text),
+    ]),
+    ("nodes", &["id"], &[("id", Key), ("at", Long), ("draining", Flag), ("report", Text)]),
+    ("audit", &["id"], &[
+        ("id", Long), ("at", Long), ("actor", Text), ("action", Word), ("detail", Text),
+    ]),
+];
+
+/// Table, columns, whether unique.
+const INDEXES: [(&str, Names, bool); 10] = [
+    ("orders", &["reference", "distributor"], true),
+    ("orders", &["distributor", "id"], false),
+    ("orders", &["distributor", "state", "id"], false),
+    ("orders", &["state", "id"], false),
+    ("orders", &["state", "due_at"], false),
+    ("book_entries", &["shard", "version"], false),
+    ("open_holds", &["id"], true),
+    ("outbox", &["order_id"], false),
+    ("outbox", &["distributor", "next_at"], false),
+    ("outbox", &["distributor", "failed_at"], false),
+];
+
+#[async_trait::async_trait]
+impl MigrationTrait for Initial {
+    async fn up(&self, schema: &SchemaManager) -> Result<(), DbErr> {
+        let mysql = schema.get_database_backend() == DbBackend::MySql;
+        for (name, key, columns) in TABLES {
+            let mut table = Table::create();
+            table.table(name).if_not_exists().primary_key(&mut index(key));
+            for &(name, kind) in columns {
+                table.col(column(name, kind, mysql));
+            }
+            if mysql {
+                table.character_set("utf8mb4").collate("utf8mb4_bin");
+            }
+            schema.create_table(table).await?;
+        }
+        for (table, columns, unique) in INDEXES {
+            let name = format!("{table}_by_{}", columns.join("_"));
+            let mut index = index(columns);
+            index.table(table).name(&name);
+            if unique {
+                index.unique();
+            }
+            if !schema.has_index(table, &name).await? {
+                schema.create_index(index).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn index(columns: Names) -> IndexCreateStatement {
+    let mut index = Index::create();
+    for &column in columns {
+        index.col(column);
+    }
+    index
+}
+
+fn column(name: &'static str, kind: Kind, mysql: bool) -> ColumnDef {
+    let mut column = ColumnDef::new(name);
+    match kind {
+        Int => column.integer(),
+        Long | OptionalLong => column.big_integer(),
+        Flag => column.boolean(),
+        Word => column.string_len(128),
+        Key if mysql => column.var_binary(1020),
+        Text if mysql => column.custom("LONGTEXT"),
+        Bytes if mysql => column.custom("LONGBLOB"),
+        Text => column.text(),
+        Key | Bytes => column.blob(),
+    };
+    if !matches!(kind, OptionalLong) {
+        column.not_null();
+    }
+    column
+}

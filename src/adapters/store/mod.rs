@@ -1,0 +1,105 @@
+//! SQL, the truth about orders, on SQLite, PostgreSQL or MySQL.
+//!
+//! Transactions lock in one order: a `meta` counter, orders by id, shards by id, distributors by id.
+
+mod audit;
+mod books;
+mod bulk;
+mod change;
+mod connect;
+mod distributors;
+mod intake;
+mod meta;
+mod migrations;
+mod nodes;
+mod orders;
+mod outbox;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use sea_orm::{
+    DatabaseConnection, DatabaseTransaction, DbErr, SqliteTransactionMode, TransactionOptions,
+    TransactionTrait,
+};
+
+pub use self::{
+    audit::AuditEntry,
+    books::ShardRow,
+    change::{Applied, Change, Rejection},
+    distributors::Distributor,
+    intake::{Admission, Submission},
+    meta::Document,
+    orders::{Filter, HistoryLine, OpenHold, Record},
+    outbox::{Delivery, Webhook},
+};
+use super::vault::Vault;
+
+/// Leaves a second of the five in which the API must answer.
+const DEADLINE: Duration = Duration::from_secs(4);
+
+/// A write that fails this way may still have been committed.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("the database failed: {0}")]
+pub struct Unavailable(pub String);
+
+type Result<T> = std::result::Result<T, Unavailable>;
+type DbResult<T> = std::result::Result<T, DbErr>;
+
+pub struct Store {
+    /// On SQLite this is one connection, and reads have a pool of their own.
+    writer: DatabaseConnection,
+    reader: DatabaseConnection,
+    vault: Vault,
+    id: String,
+    shards: u16,
+}
+
+impl Store {
+    /// Made up when the database was created.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub fn shards(&self) -> u16 {
+        self.shards
+    }
+
+    pub async fn close(&self) {
+        timely(self.reader.close_by_ref()).await.ok();
+        timely(self.writer.close_by_ref()).await.ok();
+    }
+
+    /// Commits if `work` succeeds within the deadline.
+    async fn write<T>(&self, work: impl AsyncFnOnce(&DatabaseTransaction) -> DbResult<T>) -> Result<T> {
+        timely(async {
+            let options = TransactionOptions {
+                sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
+                ..TransactionOptions::default()
+            };
+            let txn = self.writer.begin_with_options(options).await?;
+            let value = work(&txn).await?;
+            txn.commit().await?;
+            Ok(value)
+        })
+        .await
+    }
+}
+
+async fn timely<T>(call: impl Future<Output = DbResult<T>>) -> Result<T> {
+    match tokio::time::timeout(DEADLINE, call).await {
+        Ok(outcome) => outcome.map_err(|error| Unavailable(error.to_string())),
+        Err(_) => Err(Unavailable("no answer in time".into())),
+    }
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("stored values have only text keys")
+}
+
+/// Outside text, cut to what a line of history needs. PostgreSQL refuses a NUL.
+fn printable(text: &str) -> String {
+    text.chars().filter(|c| !c.is_control()).take(2000).collect()
+}

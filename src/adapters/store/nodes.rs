@@ -1,0 +1,49 @@
+//! Nodes' heartbeats, and the operator's drain flag.
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
+
+use super::{
+    AuditEntry, Result, Store, bulk, json,
+    tables::node::{Column, Entity, Model},
+    timely,
+};
+use crate::domain::{
+    calendar::Time,
+    heartbeat::{Heartbeat, Report},
+};
+
+impl Store {
+    pub async fn beat(&self, node: &str, at: Time, report: &Report) -> Result<()> {
+        let row = Model { id: node.into(), at: at.0, draining: false, report: json(report) };
+        timely(bulk::upsert(&self.writer, vec![row], &[Column::At, Column::Report])).await
+    }
+
+    pub async fn heartbeats(&self) -> Result<Vec<Heartbeat>> {
+        let rows = timely(Entity::find().order_by_asc(Column::Id).all(&self.reader)).await?;
+        let heartbeat = |row: Model| Heartbeat {
+            node: String::from_utf8_lossy(&row.id).into_owned(),
+            at: Time(row.at),
+            draining: row.draining,
+            report: serde_json::from_str(&row.report).unwrap_or_default(),
+        };
+        Ok(rows.into_iter().map(heartbeat).collect())
+    }
+
+    /// False if there is no such node.
+    pub async fn set_draining(&self, node: &str, draining: bool, audit: AuditEntry) -> Result<bool> {
+        self.write(async |txn| {
+            if Entity::find_by_id(node.as_bytes().to_vec()).one(txn).await?.is_none() {
+                return Ok(false);
+            }
+            let update = Entity::update_many().col_expr(Column::Draining, draining.into());
+            update.filter(Column::Id.eq(node.as_bytes())).exec(txn).await?;
+            audit.write(txn).await.map(|()| true)
+        })
+        .await
+    }
+
+    pub async fn purge_nodes(&self, silent_since: Time) -> Result<()> {
+        let delete = Entity::delete_many().filter(Column::At.lt(silent_since.0));
+        timely(delete.exec(&self.writer)).await.map(drop)
+    }
+}

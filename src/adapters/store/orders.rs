@@ -1,0 +1,180 @@
+//! Reading orders, their history and their open holds, and deleting old ones.
+
+use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{
+    Result, Store, bulk,
+    tables::{entry, event, history, hold, order},
+    timely,
+};
+use crate::domain::{
+    calendar::Time,
+    order::{HoldId, Order, OrderView, Passenger, State},
+    route::ShardId,
+    want::OrderId,
+};
+
+/// Orders expired or purged in one transaction.
+const SWEEP: u64 = 256;
+
+#[derive(Debug, Clone)]
+pub struct Record {
+    pub order: Order,
+    pub passengers: Vec<Passenger>,
+    pub distributor: i32,
+    pub created_at: Time,
+}
+
+impl Record {
+    pub fn view(self) -> OrderView {
+        OrderView::new(self.order, self.passengers, self.created_at)
+    }
+}
+
+#[derive(Default)]
+pub struct Filter {
+    pub distributor: Option<i32>,
+    pub state: Option<State>,
+    pub reference: Option<String>,
+    pub cursor: Option<OrderId>,
+    pub newest_first: bool,
+    pub limit: u64,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct HistoryLine {
+    pub at: Time,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub detail: String,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct OpenHold {
+    pub id: HoldId,
+    pub order_id: OrderId,
+    pub supplier: String,
+    /// Since when the supplier owes an answer. Null while the seats wait for a distributor.
+    pub waiting_since: Option<Time>,
+    #[serde(skip)]
+    pub version: i32,
+}
+
+impl From<hold::Model> for OpenHold {
+    fn from(row: hold::Model) -> Self {
+        Self {
+            id: HoldId(row.id),
+            order_id: OrderId(row.order_id),
+            supplier: row.supplier,
+            waiting_since: row.waiting_since.map(Time),
+            version: row.version,
+        }
+    }
+}
+
+pub(super) fn at_home(column: impl ColumnTrait, homes: &[ShardId]) -> sea_orm::sea_query::Expr {
+    bulk::among(column, homes.iter().map(|shard| i32::from(shard.0)))
+}
+
+impl Store {
+    pub async fn order(&self, id: OrderId) -> Result<Option<Record>> {
+        let row = timely(order::Entity::find_by_id(id.0).one(&self.reader)).await?;
+        Ok(row.and_then(|row| self.record(&row)))
+    }
+
+    /// One page, and the cursor of the next.
+    pub async fn orders(&self, filter: Filter) -> Result<(Vec<Record>, Option<OrderId>)> {
+        use order::Column::{Distributor, Id, Reference, State};
+        let beyond = |id: OrderId| if filter.newest_first { Id.lt(id.0) } else { Id.gt(id.0) };
+        let wanted = Condition::all()
+            .add_option(filter.distributor.map(|id| Distributor.eq(id)))
+            .add_option(filter.state.map(|state| State.eq(state.to_string())))
+            .add_option(filter.reference.as_ref().map(|text| Reference.eq(text.as_bytes())))
+            .add_option(filter.cursor.map(beyond));
+        let direction = if filter.newest_first { sea_orm::Order::Desc } else { sea_orm::Order::Asc };
+        let query = order::Entity::find().filter(wanted).order_by(Id, direction).limit(filter.limit + 1);
+        let rows = timely(query.all(&self.reader)).await?;
+        let (page, more) = rows.split_at(rows.len().min(filter.limit as usize));
+        let cursor = page.last().filter(|_| !more.is_empty()).map(|row| OrderId(row.id));
+        Ok((page.iter().filter_map(|row| self.record(row)).collect(), cursor))
+    }
+
+    /// Oldest first. The first line is not stored, since it would double the cost of intake.
+    pub async fn history(&self, record: &Record) -> Result<Vec<HistoryLine>> {
+        let query = history::Entity::find().filter(history::Column::OrderId.eq(record.order.id.0));
+        let rows = timely(query.order_by_asc(history::Column::Seq).all(&self.reader)).await?;
+        let first = HistoryLine {
+            at: record.created_at,
+            kind: "order.accepted".into(),
+            detail: "watching for seats".into(),
+        };
+        let line = |row: history::Model| HistoryLine { at: Time(row.at), kind: row.kind, detail: row.detail };
+        Ok([first].into_iter().chain(rows.into_iter().map(line)).collect())
+    }
+
+    /// The oldest orders' holds first; in all shards, or in `homes`.
+    pub async fn open_holds(&self, homes: Option<&[ShardId]>, limit: u64) -> Result<Vec<OpenHold>> {
+        let mine = Condition::all().add_option(homes.map(|homes| at_home(hold::Column::Home, homes)));
+        let query = hold::Entity::find().filter(mine).order_by_asc(hold::Column::OrderId).limit(limit);
+        Ok(timely(query.all(&self.reader)).await?.into_iter().map(OpenHold::from).collect())
+    }
+
+    pub async fn open_hold(&self, id: &HoldId) -> Result<Option<OpenHold>> {
+        let query = hold::Entity::find().filter(hold::Column::Id.eq(super::printable(&id.0)));
+        Ok(timely(query.one(&self.reader)).await?.map(OpenHold::from))
+    }
+
+    /// Some of the watching orders whose time has run out.
+    pub async fn overdue(&self, homes: &[ShardId], now: Time) -> Result<Vec<OrderId>> {
+        self.due(State::Watching, Condition::all().add(at_home(order::Column::Home, homes)), now).await
+    }
+
+    /// Deletes some orders that ended before a time, with all that they left. Returns how many.
+    pub async fn purge_orders(&self, ended_before: Time) -> Result<usize> {
+        let mut ids = Vec::new();
+        for state in State::ENDED {
+            ids.extend(self.due(state, Condition::all(), ended_before).await?.iter().map(|id| id.0));
+        }
+        if ids.is_empty() {
+            return Ok(0);
+        }
+        self.write(async |txn| {
+            let ids = || ids.iter().copied();
+            order::Entity::delete_many().filter(bulk::among(order::Column::Id, ids())).exec(txn).await?;
+            entry::Entity::delete_many().filter(bulk::among(entry::Column::OrderId, ids())).exec(txn).await?;
+            event::Entity::delete_many().filter(bulk::among(event::Column::OrderId, ids())).exec(txn).await?;
+            history::Entity::delete_many().filter(bulk::among(history::Column::OrderId, ids())).exec(txn).await?;
+            Ok(ids().len())
+        })
+        .await
+    }
+
+    async fn due(&self, state: State, also: Condition, by: Time) -> Result<Vec<OrderId>> {
+        use order::Column::{DueAt, Id, State};
+        let wanted = also.add(State.eq(state.to_string())).add(DueAt.lte(by.0));
+        let query = order::Entity::find().select_only().column(Id).filter(wanted).order_by_asc(DueAt);
+        let ids: Vec<i64> = timely(query.limit(SWEEP).into_tuple().all(&self.reader)).await?;
+        Ok(ids.into_iter().map(OrderId).collect())
+    }
+
+    /// `None` for a damaged row, which must harm no other.
+    pub(super) fn record(&self, row: &order::Model) -> Option<Record> {
+        let read = || {
+            let order = Order {
+                id: OrderId(row.id),
+                version: row.version,
+                state: row.state.parse().ok()?,
+                spec: serde_json::from_str(&row.spec).ok()?,
+                progress: serde_json::from_str(&row.progress).ok()?,
+            };
+            let passengers = serde_json::from_slice(&self.vault.open(&row.passengers)?).ok()?;
+            Some(Record { order, passengers, distributor: row.distributor, created_at: Time(row.created_at) })
+        };
+        read().or_else(|| {
+            tracing::error!("order {} is damaged in the database", row.id);
+            None
+        })
+    }
+}

@@ -1,0 +1,204 @@
+//! Events for distributors: written with the change that they report, then read as a feed and
+//! delivered as webhooks.
+
+use itertools::Itertools;
+use sea_orm::{
+    ColumnTrait, Condition, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
+    QueryTrait, Select, sea_query::Expr,
+};
+use serde_json::json;
+
+use super::{
+    AuditEntry, DbResult, Record, Result, Store, bulk,
+    orders::at_home,
+    printable,
+    tables::{
+        distributor,
+        event::{Column, Entity, Model},
+    },
+    timely,
+};
+use crate::domain::{
+    calendar::Time,
+    order::{Note, OfferView},
+    route::ShardId,
+    want::OrderId,
+};
+
+/// Orders whose webhooks are fetched at once.
+const PAGE: u64 = 128;
+
+pub struct Webhook {
+    /// The same at each attempt, and never used for another event.
+    pub id: String,
+    pub seq: i64,
+    pub order: OrderId,
+    /// JSON.
+    pub body: String,
+    pub queued_at: Time,
+    pub attempts: i32,
+    pub next_at: Option<Time>,
+    pub last_error: String,
+}
+
+/// What came of sending one order's waiting webhooks, oldest first.
+pub struct Delivery {
+    pub order: OrderId,
+    pub delivered: Vec<i64>,
+    /// The one that failed, why, and when to try again if ever.
+    pub failed: Option<(i64, String, Option<Time>)>,
+}
+
+pub(super) struct Draft {
+    distributor: i32,
+    order: OrderId,
+    home: i32,
+    body: String,
+}
+
+impl Draft {
+    pub fn of(note: &Note, record: &Record, home: i32, now: Time) -> Option<Self> {
+        note.is_webhook().then(|| {
+            let mut data = json!({ "order": record.clone().view() });
+            if !note.offers.is_empty() {
+                data["offers"] = json!(note.offers.iter().map(OfferView::from).collect_vec());
+            }
+            let body = json!({ "type": note.kind, "timestamp": now, "data": data }).to_string();
+            Self { distributor: record.distributor, order: record.order.id, home, body }
+        })
+    }
+}
+
+impl Store {
+    pub(super) async fn queue_events(&self, txn: &DatabaseTransaction, drafts: Vec<Draft>, now: Time) -> DbResult<()> {
+        if drafts.is_empty() {
+            return Ok(());
+        }
+        let mut drafts = drafts.into_iter().into_group_map_by(|draft| draft.distributor);
+        let owners = distributor::Entity::find().filter(bulk::among(distributor::Column::Id, drafts.keys().copied()));
+        let mut owners = owners.order_by_asc(distributor::Column::Id).lock_exclusive().all(txn).await?;
+        let mut rows = Vec::new();
+        for owner in &mut owners {
+            let listens = self.profile(owner).is_some_and(|profile| profile.webhook_url.is_some());
+            for draft in drafts.remove(&owner.id).unwrap_or_default() {
+                // Like order ids, places follow the clock: a cursor outlives a restored backup.
+                owner.feed = (owner.feed + 1).max(now.0 * 1000);
+                rows.push(Model {
+                    distributor: owner.id,
+                    seq: owner.feed,
+                    order_id: draft.order.0,
+                    home: draft.home,
+                    body: self.vault.seal(draft.body.into()),
+                    queued_at: now.0,
+                    attempts: 0,
+                    next_at: listens.then_some(now.0),
+                    failed_at: None,
+                    last_error: String::new(),
+                });
+            }
+        }
+        bulk::insert(txn, rows).await?;
+        bulk::upsert(txn, owners, &[distributor::Column::Feed]).await
+    }
+
+    pub async fn feed(&self, distributor: i32, after: i64, limit: u64) -> Result<Vec<Webhook>> {
+        self.webhooks(of(distributor).filter(Column::Seq.gt(after)).order_by_asc(Column::Seq).limit(limit)).await
+    }
+
+    /// Those whose last attempt failed, the latest first.
+    pub async fn failed_webhooks(&self, distributor: i32, limit: u64) -> Result<Vec<Webhook>> {
+        let failed = of(distributor).filter(Column::FailedAt.gt(0));
+        self.webhooks(failed.order_by_desc(Column::FailedAt).limit(limit)).await
+    }
+
+    /// Makes failed webhooks due at once, with a new day of retries. Returns how many.
+    pub async fn redeliver(&self, distributor: i32, audit: AuditEntry) -> Result<u64> {
+        self.write(async |txn| {
+            let update = Entity::update_many()
+                .col_expr(Column::NextAt, audit.at.0.into())
+                .col_expr(Column::QueuedAt, audit.at.0.into())
+                .col_expr(Column::Attempts, 0.into())
+                .filter(Column::Distributor.eq(distributor))
+                .filter(Column::FailedAt.gt(0));
+            let count = update.exec(txn).await?.rows_affected;
+            audit.write(txn).await.map(|()| count)
+        })
+        .await
+    }
+
+    /// The distributors that are owed a webhook from these shards.
+    pub async fn owed(&self, homes: &[ShardId], now: Time) -> Result<Vec<i32>> {
+        use sea_orm::sea_query::ExprTrait;
+        let theirs = Expr::col((Entity, Column::Distributor)).equals((distributor::Entity, distributor::Column::Id));
+        let any = Entity::find().select_only().column(Column::Seq).filter(theirs).filter(due(homes, now));
+        let query = distributor::Entity::find().select_only().column(distributor::Column::Id);
+        timely(query.filter(Expr::exists(any.into_query())).into_tuple().all(&self.reader)).await
+    }
+
+    /// For some orders with a webhook due, all of their waiting webhooks, oldest first.
+    pub async fn due_webhooks(&self, distributor: i32, homes: &[ShardId], now: Time) -> Result<Vec<Vec<Webhook>>> {
+        let query = of(distributor).select_only().column(Column::OrderId).filter(due(homes, now));
+        let orders: Vec<i64> =
+            timely(query.order_by_asc(Column::NextAt).limit(PAGE).into_tuple().all(&self.reader)).await?;
+        if orders.is_empty() {
+            return Ok(Vec::new());
+        }
+        let query = Entity::find().filter(bulk::among(Column::OrderId, orders)).filter(Column::NextAt.is_not_null());
+        let waiting = self.webhooks(query.order_by_asc(Column::OrderId).order_by_asc(Column::Seq)).await?;
+        Ok(waiting.into_iter().chunk_by(|hook| hook.order).into_iter().map(|(_, all)| all.collect()).collect())
+    }
+
+    pub async fn record_deliveries(&self, distributor: i32, deliveries: &[Delivery], now: Time) -> Result<()> {
+        use sea_orm::sea_query::ExprTrait;
+        let update = || Entity::update_many().filter(ColumnTrait::eq(&Column::Distributor, distributor));
+        let none = || Expr::from(None::<i64>);
+        self.write(async |txn| {
+            for delivered in deliveries.iter().flat_map(|one| one.delivered.clone()).collect_vec().chunks(1024) {
+                let done = update().col_expr(Column::NextAt, none()).col_expr(Column::FailedAt, none());
+                done.filter(bulk::among(Column::Seq, delivered.iter().copied())).exec(txn).await?;
+            }
+            for Delivery { order, failed, .. } in deliveries {
+                let Some((seq, error, retry)) = failed else { continue };
+                if let Some(retry) = retry {
+                    let behind = Entity::update_many().filter(ColumnTrait::eq(&Column::OrderId, order.0));
+                    let behind = behind.filter(ColumnTrait::is_not_null(&Column::NextAt));
+                    behind.col_expr(Column::NextAt, retry.0.into()).exec(txn).await?;
+                }
+                update()
+                    .col_expr(Column::NextAt, retry.map(|at| at.0).into())
+                    .col_expr(Column::Attempts, Expr::col(Column::Attempts).add(1))
+                    .col_expr(Column::FailedAt, now.0.into())
+                    .col_expr(Column::LastError, printable(error).into())
+                    .filter(ColumnTrait::eq(&Column::Seq, *seq))
+                    .exec(txn)
+                    .await?;
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    async fn webhooks(&self, query: Select<Entity>) -> Result<Vec<Webhook>> {
+        let open = |row: Model| {
+            Some(Webhook {
+                id: format!("msg_{}_{}", row.distributor, row.seq),
+                seq: row.seq,
+                order: OrderId(row.order_id),
+                body: String::from_utf8(self.vault.open(&row.body)?).ok()?,
+                queued_at: Time(row.queued_at),
+                attempts: row.attempts,
+                next_at: row.next_at.map(Time),
+                last_error: row.last_error,
+            })
+        };
+        Ok(timely(query.all(&self.reader)).await?.into_iter().filter_map(open).collect())
+    }
+}
+
+fn of(distributor: i32) -> Select<Entity> {
+    Entity::find().filter(Column::Distributor.eq(distributor))
+}
+
+fn due(homes: &[ShardId], now: Time) -> Condition {
+    Condition::all().add(Column::NextAt.lte(now.0)).add(at_home(Column::Home, homes))
+}

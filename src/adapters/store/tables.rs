@@ -1,0 +1,168 @@
+//! The tables, as sea-orm entities. Times are milliseconds since 1970.
+
+macro_rules! table {
+    ($(#[$doc:meta])* $module:ident $name:tt { $($fields:tt)* }) => {
+        $(#[$doc])*
+        pub mod $module {
+            use sea_orm::entity::prelude::*;
+
+            #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+            #[sea_orm(table_name = $name)]
+            pub struct Model { $($fields)* }
+
+            #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+            pub enum Relation {}
+
+            impl ActiveModelBehavior for ActiveModel {}
+        }
+    };
+}
+
+table! {
+    /// Counters, and documents that nodes read again when their version changes.
+    meta "meta" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub name: String,
+        pub version: i64,
+        pub value: String,
+    }
+}
+
+table! {
+    /// Each shard's version and fence.
+    shard "shards" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: i32,
+        pub version: i64,
+        pub epoch: i64,
+        pub owner: String,
+    }
+}
+
+table! {
+    /// What a shard's owner leaves for the next one.
+    shard_note "shard_notes" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: i32,
+        pub routes: Vec<u8>,
+        pub copy: String,
+    }
+}
+
+table! {
+    distributor "distributors" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: i32,
+        /// Sealed JSON.
+        pub profile: Vec<u8>,
+        /// The last place used in its event feed. Locking it makes events commit in order.
+        pub feed: i64,
+    }
+}
+
+table! {
+    order "orders" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: i64,
+        pub distributor: i32,
+        /// Bytes, because MySQL compares text without case.
+        pub reference: Vec<u8>,
+        /// Of the request as first accepted.
+        pub fingerprint: Vec<u8>,
+        pub spec: String,
+        /// Sealed JSON.
+        pub passengers: Vec<u8>,
+        pub state: String,
+        pub version: i32,
+        pub progress: String,
+        pub home: i32,
+        /// When it runs out of time; once it has ended, when it did.
+        pub due_at: i64,
+        /// Lines of history written so far.
+        pub notes: i32,
+        pub created_at: i64,
+    }
+}
+
+table! {
+    /// An order's latest standing in one shard, stamped with a version of its own.
+    entry "book_entries" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub order_id: i64,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub shard: i32,
+        pub version: i64,
+        pub standing: Vec<u8>,
+    }
+}
+
+table! {
+    /// The primary key is what allows an order only one open hold.
+    hold "open_holds" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub order_id: i64,
+        pub id: String,
+        pub home: i32,
+        pub supplier: String,
+        /// The order's version.
+        pub version: i32,
+        /// Since when the supplier owes an answer, if it does.
+        pub waiting_since: Option<i64>,
+    }
+}
+
+table! {
+    history "order_events" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub order_id: i64,
+        /// `seq` modulo the number of lines kept.
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub slot: i32,
+        pub seq: i32,
+        pub at: i64,
+        pub kind: String,
+        pub detail: String,
+    }
+}
+
+table! {
+    /// Each distributor's event feed, which is also its queue of webhooks.
+    event "outbox" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub distributor: i32,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub seq: i64,
+        pub order_id: i64,
+        pub home: i32,
+        /// Sealed JSON.
+        pub body: Vec<u8>,
+        pub queued_at: i64,
+        pub attempts: i32,
+        /// Null when no delivery is due.
+        pub next_at: Option<i64>,
+        /// Null unless the last attempt failed.
+        pub failed_at: Option<i64>,
+        pub last_error: String,
+    }
+}
+
+table! {
+    node "nodes" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: Vec<u8>,
+        pub at: i64,
+        pub draining: bool,
+        pub report: String,
+    }
+}
+
+table! {
+    audit "audit" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: i64,
+        pub at: i64,
+        pub actor: String,
+        pub action: String,
+        pub detail: String,
+    }
+}

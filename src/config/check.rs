@@ -1,0 +1,123 @@
+//! Checks settings against their limits and against each other.
+
+use itertools::Itertools;
+use secrecy::ExposeSecret;
+use url::Url;
+
+use super::{AlertKind, Cluster, Settings, keys};
+use crate::domain::{
+    frequency::PERIODS,
+    text::{self, Invalid},
+};
+
+const MAX_SHARDS: u16 = 4096;
+const MIN_KEY: usize = 16;
+
+fn require(holds: bool, key: &str, otherwise: &str) -> Result<(), Invalid> {
+    if holds { Ok(()) } else { Err(Invalid::new(key, otherwise)) }
+}
+
+fn scheme(key: &str, url: &Url, allowed: &[&str]) -> Result<(), Invalid> {
+    let otherwise = format!("must start with {}://", allowed.join(":// or "));
+    require(allowed.contains(&url.scheme()) && url.has_host(), key, &otherwise)
+}
+
+fn http(key: &str, url: &Url) -> Result<(), Invalid> {
+    scheme(key, url, &["http", "https"])
+}
+
+/// Names that go into URLs, etcd keys and NATS subjects.
+fn plain_name(key: &str, name: &str) -> Result<(), Invalid> {
+    text::check(key, name, 64)?;
+    let plain = name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    require(plain, key, "may hold only letters, digits, - and _")
+}
+
+impl Settings {
+    pub fn check(&self) -> Result<(), Invalid> {
+        let Self { node, auth, database, railway, polling, .. } = self;
+        node.id.iter().try_for_each(|id| text::check("node.id", id, 128))?;
+        node.public_url.iter().try_for_each(|url| http("node.public_url", url))?;
+        let watched = !node.lookups_only || self.cluster.is_some();
+        require(watched, "node.lookups_only", "needs a cluster, whose other nodes take the shards")?;
+        let long = auth.admin_key.as_ref().is_none_or(|key| key.expose_secret().len() >= MIN_KEY);
+        require(long, "auth.admin_key", "must be 16 characters or more")?;
+        let set = auth.metrics_key.as_ref().is_none_or(|key| !key.expose_secret().is_empty());
+        require(set, "auth.metrics_key", "is empty; leave it out instead")?;
+        if let Some(key) = &auth.passenger_key {
+            keys::decode("auth.passenger_key", key)?;
+        }
+        let engine = database.url.as_ref().and_then(|url| url.expose_secret().split(':').next());
+        let known = matches!(engine, None | Some("sqlite" | "postgres" | "postgresql" | "mysql"));
+        require(known, "database.url", "must start with postgres://, mysql:// or sqlite://")?;
+        require(!database.retention.is_zero(), "database.retention", "must be above zero")?;
+
+        http("railway.url", &railway.url)?;
+        let presale = (1..=366).contains(&railway.presale_days);
+        require(presale, "railway.presale_days", "must be from 1 to 366")?;
+        for (name, pool) in [("grab", &railway.grab), ("query", &railway.query)] {
+            let rate = pool.rate.is_finite() && pool.rate > 0.0;
+            require(rate, &format!("railway.{name}.rate"), "must be above zero")?;
+            pool.proxies.iter().try_for_each(|url| http(&format!("railway.{name}.proxies"), url))?;
+        }
+        require(PERIODS.contains(&polling.period), "polling.period", "must be from 100ms to 10m")?;
+        self.check_partners()?;
+
+        let Some(cluster) = &self.cluster else { return Ok(()) };
+        cluster.check()?;
+        let shared = matches!(engine, Some("postgres" | "postgresql" | "mysql"));
+        require(shared, "database.url", "a cluster needs PostgreSQL or MySQL")?;
+        let same = "a cluster needs it, the same on every node";
+        require(auth.admin_key.is_some(), "auth.admin_key", same)?;
+        require(auth.passenger_key.is_some(), "auth.passenger_key", same)
+    }
+
+    fn check_partners(&self) -> Result<(), Invalid> {
+        for (index, supplier) in self.suppliers.iter().enumerate() {
+            let key = |name: &str| format!("suppliers[{index}].{name}");
+            plain_name(&key("name"), &supplier.name)?;
+            http(&key("url"), &supplier.url)?;
+            text::check(&key("token"), supplier.token.expose_secret(), 4096)?;
+            require(!supplier.timeout.is_zero(), &key("timeout"), "must be above zero")?;
+        }
+        let distinct = self.suppliers.iter().map(|supplier| &supplier.name).all_unique();
+        require(distinct, "suppliers", "two have the same name")?;
+        for (index, alert) in self.alerts.iter().enumerate() {
+            let key = format!("alerts[{index}].url");
+            http(&key, &alert.url)?;
+            let addressed = match alert.kind {
+                AlertKind::Ntfy => alert.url.path() != "/",
+                AlertKind::Bark => alert.url.path() != "/" || alert.secret.is_some(),
+                _ => true,
+            };
+            require(addressed, &key, "must end in the ntfy topic or the Bark device key")?;
+        }
+        Ok(())
+    }
+}
+
+impl Cluster {
+    fn check(&self) -> Result<(), Invalid> {
+        require(!self.etcd.is_empty(), "cluster.etcd", "needs at least one URL")?;
+        self.etcd.iter().try_for_each(|url| http("cluster.etcd", url))?;
+        let paired = self.etcd_user.is_some() == self.etcd_password.is_some();
+        require(paired, "cluster.etcd_user", "goes with etcd_password")?;
+        for (key, url, schemes) in [
+            ("cluster.nats", &self.nats, ["nats", "tls"]),
+            ("cluster.redis", &self.redis, ["redis", "rediss"]),
+        ] {
+            scheme(key, url.as_ref().ok_or_else(|| Invalid::new(key, "is needed"))?, &schemes)?;
+        }
+        for (name, tls) in [("etcd", &self.etcd_tls), ("nats", &self.nats_tls), ("redis", &self.redis_tls)] {
+            let key = format!("cluster.{name}_tls");
+            require(tls.cert.is_some() == tls.key.is_some(), &key, "cert goes with key")?;
+            for file in [&tls.ca, &tls.cert, &tls.key].into_iter().flatten() {
+                require(file.is_file(), &key, &format!("{} is not a file", file.display()))?;
+            }
+        }
+        plain_name("cluster.name", &self.name)?;
+        let lease = self.lease_ttl.as_secs() >= 2 && self.lease_ttl.subsec_nanos() == 0;
+        require(lease, "cluster.lease_ttl", "must be whole seconds, and at least etcd's 2s")?;
+        require((1..=MAX_SHARDS).contains(&self.shards), "cluster.shards", "must be from 1 to 4096")
+    }
+}

@@ -1,0 +1,218 @@
+//! Typed settings, with their defaults.
+
+mod check;
+mod keys;
+mod load;
+
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
+
+use secrecy::SecretString;
+use serde::Deserialize;
+use url::Url;
+
+pub use self::keys::{Keys, random_token};
+use crate::domain::calendar::{SalesRules, Window};
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub node: Node,
+    pub auth: Auth,
+    pub database: Database,
+    pub cluster: Option<Cluster>,
+    pub railway: Railway,
+    pub polling: Polling,
+    pub suppliers: Vec<Supplier>,
+    pub alerts: Vec<Alert>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Node {
+    pub id: Option<String>,
+    pub listen: SocketAddr,
+    pub data_dir: PathBuf,
+    pub public_url: Option<Url>,
+    /// Serves the API, and takes no shards.
+    pub lookups_only: bool,
+}
+
+impl Default for Node {
+    fn default() -> Self {
+        Self {
+            id: None,
+            listen: ([127, 0, 0, 1], 8080).into(),
+            data_dir: "data".into(),
+            public_url: None,
+            lookups_only: false,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Auth {
+    pub admin_key: Option<SecretString>,
+    pub passenger_key: Option<SecretString>,
+    /// Set for one start, beside a new `passenger_key`, to rotate it.
+    pub previous_passenger_key: Option<SecretString>,
+    pub metrics_key: Option<SecretString>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Database {
+    pub url: Option<SecretString>,
+    #[serde(with = "humantime_serde")]
+    pub retention: Duration,
+}
+
+impl Default for Database {
+    fn default() -> Self {
+        Self { url: None, retention: Duration::from_secs(90 * 24 * 3600) }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Cluster {
+    pub etcd: Vec<Url>,
+    pub etcd_user: Option<String>,
+    pub etcd_password: Option<SecretString>,
+    pub etcd_tls: Tls,
+    pub nats: Option<Url>,
+    pub nats_tls: Tls,
+    pub redis: Option<Url>,
+    pub redis_tls: Tls,
+    pub name: String,
+    #[serde(with = "humantime_serde")]
+    pub lease_ttl: Duration,
+    pub shards: u16,
+}
+
+impl Default for Cluster {
+    fn default() -> Self {
+        Self {
+            etcd: Vec::new(),
+            etcd_user: None,
+            etcd_password: None,
+            etcd_tls: Tls::default(),
+            nats: None,
+            nats_tls: Tls::default(),
+            redis: None,
+            redis_tls: Tls::default(),
+            name: "seatwatch".into(),
+            lease_ttl: Duration::from_secs(3),
+            shards: 256,
+        }
+    }
+}
+
+/// PEM files. Without `ca`, the system's roots are trusted.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tls {
+    pub ca: Option<PathBuf>,
+    pub cert: Option<PathBuf>,
+    pub key: Option<PathBuf>,
+}
+
+impl Tls {
+    pub fn identity(&self) -> Option<(&PathBuf, &PathBuf)> {
+        self.cert.as_ref().zip(self.key.as_ref())
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Railway {
+    pub url: Url,
+    pub stations_file: Option<PathBuf>,
+    pub presale_days: u16,
+    #[serde(with = "humantime_serde")]
+    pub stop_sale: Duration,
+    pub closed: Vec<Window>,
+    pub grab: Egress,
+    pub query: Egress,
+}
+
+impl Default for Railway {
+    fn default() -> Self {
+        Self {
+            url: "https://kyfw.12306.cn".parse().expect("a URL"),
+            stations_file: None,
+            presale_days: 15,
+            stop_sale: Duration::from_secs(25 * 60),
+            closed: vec!["01:00-05:00".parse().expect("a window")],
+            grab: Egress::default(),
+            query: Egress::default(),
+        }
+    }
+}
+
+impl Railway {
+    pub fn rules(&self) -> SalesRules {
+        SalesRules { presale_days: self.presale_days, stop_sale: self.stop_sale, closed: self.closed.clone() }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Egress {
+    /// Requests a second, for the whole cluster.
+    pub rate: f64,
+    pub proxies: Vec<Url>,
+}
+
+impl Default for Egress {
+    fn default() -> Self {
+        Self { rate: 1.0, proxies: Vec::new() }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Polling {
+    #[serde(with = "humantime_serde")]
+    pub period: Duration,
+}
+
+impl Default for Polling {
+    fn default() -> Self {
+        Self { period: five_seconds() }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Supplier {
+    pub name: String,
+    pub url: Url,
+    pub token: SecretString,
+    #[serde(default = "five_seconds", with = "humantime_serde")]
+    pub timeout: Duration,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Alert {
+    pub kind: AlertKind,
+    pub url: Url,
+    pub secret: Option<SecretString>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, strum::Display, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum AlertKind {
+    Dingtalk,
+    Feishu,
+    Wecom,
+    Bark,
+    Ntfy,
+    Webhook,
+}
+
+fn five_seconds() -> Duration {
+    Duration::from_secs(5)
+}

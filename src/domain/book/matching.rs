@@ -1,0 +1,176 @@
+//! Hands the seats of one poll to the orders that come first.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BinaryHeap},
+    time::Duration,
+};
+
+use super::{Book, Demand, queue::Posting};
+use crate::domain::{
+    calendar::Time,
+    route::{Pair, Route},
+    seats::{Offer, Snapshot, TrainStatus},
+    want::{Mismatch, OrderId, Terms},
+};
+
+/// One poll tells at most this many `notify` orders; the next poll tells the rest.
+const MAX_SIGHTINGS: usize = 2_000;
+
+pub struct Poll<'a> {
+    pub route: Route,
+    /// What the railway was asked: the route's cities, or a station pair polled on its own.
+    pub asked: Pair,
+    pub snapshot: &'a Snapshot,
+    pub began: Time,
+    pub now: Time,
+    pub stop_sale: Duration,
+    /// False while booking is paused or no supplier can be reached.
+    pub can_book: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Win {
+    Claim(Offer),
+    /// Everything on this route that a `notify` order now matches, which may be nothing.
+    Sighting(Route, Vec<Offer>),
+}
+
+/// Orders with equal terms that all accept one offer, oldest first.
+struct Lane<'a> {
+    offer: usize,
+    terms: &'a Terms,
+    orders: &'a [Posting],
+}
+
+impl Book {
+    /// The winners are set aside until `written` is called for each.
+    pub fn allot(&mut self, poll: &Poll) -> Vec<(OrderId, Win)> {
+        self.ledger.observe(poll.route.date, poll.snapshot);
+        let Some(demand) = self.routes.get_mut(&poll.route) else { return Vec::new() };
+        if demand.barren == Some(poll.snapshot.digest) {
+            return Vec::new();
+        }
+        let offers = wanted_offers(demand, poll);
+        offers.iter().for_each(|offer| demand.sort(offer.key.train));
+
+        let demand = &self.routes[&poll.route];
+        let (mut buying, mut watching, mut may_fit_later) = (Vec::new(), Vec::new(), false);
+        for (index, offer) in offers.iter().enumerate() {
+            for (slot, orders) in demand.lanes(offer.key.train) {
+                let terms = &self.terms[slot];
+                let lanes = if terms.notify { &mut watching } else { &mut buying };
+                match terms.judge(offer, offer.count, poll.now) {
+                    Ok(()) => lanes.push(Lane { offer: index, terms, orders }),
+                    Err(why) => may_fit_later |= why == Mismatch::BackingOff,
+                }
+            }
+        }
+        let mut wins = self.sightings(poll, demand, &offers, &watching);
+        let barren = wins.is_empty() && buying.is_empty() && !may_fit_later;
+        wins.retain(|(id, _)| !self.ledger.is_writing(*id));
+        wins.truncate(MAX_SIGHTINGS);
+        if poll.can_book && !buying.is_empty() {
+            wins.extend(self.claims(poll, &offers, buying));
+        }
+
+        for (id, win) in &wins {
+            let party = self.terms[self.entries[id].terms].party;
+            let ask = if let Win::Claim(offer) = win { Some((offer.key, party)) } else { None };
+            self.ledger.begin_writing(*id, ask);
+        }
+        if let Some(demand) = self.routes.get_mut(&poll.route) {
+            demand.barren = barren.then_some(poll.snapshot.digest);
+        }
+        wins
+    }
+
+    /// Merges the lanes by priority and age. Each order looked at wins a seat or has just won one.
+    fn claims(&self, poll: &Poll, offers: &[Offer], mut lanes: Vec<Lane>) -> Vec<(OrderId, Win)> {
+        let spoken_for = self.ledger.spoken_for(poll.began);
+        let free_seats = |offer: &Offer| {
+            let open = !self.ledger.backing_off(&offer.key, offer.count, poll.now);
+            let taken = spoken_for.get(&offer.key).copied().unwrap_or(0);
+            if open { offer.count.saturating_sub(taken) } else { 0 }
+        };
+        let mut free: Vec<u8> = offers.iter().map(free_seats).collect();
+        let head = |index: usize, lane: &Lane| {
+            Some((lane.terms.priority, Reverse(lane.orders.first()?.id()), index))
+        };
+        let mut heads: BinaryHeap<_> =
+            lanes.iter().enumerate().filter_map(|(index, lane)| head(index, lane)).collect();
+
+        let mut wins: Vec<(OrderId, Win)> = Vec::new();
+        while let Some((_, Reverse(id), index)) = heads.pop() {
+            let lane = &mut lanes[index];
+            if free[lane.offer] < lane.terms.party {
+                continue;
+            }
+            lane.orders = &lane.orders[1..];
+            heads.extend(head(index, lane));
+            // An order heads all of its lanes in a row, so only the last winner can repeat.
+            if self.ledger.is_writing(id) || wins.last().is_some_and(|(last, _)| *last == id) {
+                continue;
+            }
+            let trains = &self.entries[&id].trains;
+            let best = (0..offers.len())
+                .filter(|&at| lane.terms.judge(&offers[at], free[at], poll.now).is_ok())
+                .filter_map(|at| Some((lane.terms.preference(trains, &offers[at])?, at)))
+                .min();
+            if let Some((_, at)) = best {
+                free[at] -= lane.terms.party;
+                wins.push((id, Win::Claim(offers[at].clone())));
+            }
+        }
+        wins
+    }
+
+    /// The `notify` orders whose matches differ from those that they last reported.
+    fn sightings(
+        &self,
+        poll: &Poll,
+        demand: &Demand,
+        offers: &[Offer],
+        lanes: &[Lane],
+    ) -> Vec<(OrderId, Win)> {
+        let mut matches: BTreeMap<OrderId, Vec<&Offer>> =
+            demand.reporters.iter().map(|&id| (id, Vec::new())).collect();
+        for lane in lanes {
+            for posting in lane.orders {
+                matches.entry(posting.id()).or_default().push(&offers[lane.offer]);
+            }
+        }
+        let source = Route { pair: poll.asked, date: poll.route.date };
+        let news = |(id, mut found): (OrderId, Vec<&Offer>)| {
+            let entry = &self.entries[&id];
+            let terms = &self.terms[entry.terms];
+            let reported = terms.memory.reported.iter();
+            let before = reported.filter(|(pair, key)| (*pair, key.date) == (source.pair, source.date));
+            let same = before.clone().count() == found.len()
+                && before.into_iter().all(|(_, key)| found.iter().any(|offer| offer.key == *key));
+            found.sort_by_key(|offer| terms.preference(&entry.trains, offer));
+            (!same).then(|| (id, Win::Sighting(source, found.into_iter().cloned().collect())))
+        };
+        matches.into_iter().filter_map(news).collect()
+    }
+}
+
+/// The offers on sale in a class that someone on this route lists.
+fn wanted_offers(demand: &Demand, poll: &Poll) -> Vec<Offer> {
+    let date = poll.route.date;
+    let mut offers: Vec<Offer> = Vec::new();
+    for row in &poll.snapshot.rows {
+        let open = row.status == TrainStatus::OnSale
+            && poll.now + poll.stop_sale < row.departs(date)
+            && (poll.asked == poll.route.pair || poll.asked == row.stations);
+        for seats in row.seats.iter().filter(|seats| open && seats.count > 0) {
+            if demand.classes[seats.class as usize] > 0 {
+                offers.push(Offer::new(date, row, *seats));
+            }
+        }
+    }
+    // A row that the railway repeats does not double its seats.
+    offers.sort_by_key(|offer| offer.key);
+    offers.dedup_by_key(|offer| offer.key);
+    offers
+}

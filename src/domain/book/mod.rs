@@ -1,0 +1,244 @@
+//! One shard's order book: its watching orders, queued by the offers that they accept.
+
+mod ledger;
+mod matching;
+mod queue;
+mod shelf;
+#[cfg(test)]
+mod tests;
+
+use std::{collections::BTreeSet, time::Duration};
+
+use foldhash::HashMap;
+use strum::EnumCount;
+
+pub use self::matching::{Poll, Win};
+use self::{
+    ledger::Ledger,
+    queue::{Posting, Queue},
+    shelf::{Shelf, Slot},
+};
+use super::{
+    calendar::Time,
+    route::{Pair, Route},
+    seats::{Class, Offer, OfferKey, TrainNumber},
+    want::{Changes, Itinerary, Mismatch, OrderId, Standing, Terms, Trains, Want},
+};
+
+#[derive(Default)]
+pub struct Book {
+    version: i64,
+    entries: HashMap<OrderId, Entry>,
+    terms: Shelf<Terms>,
+    itineraries: Shelf<Itinerary>,
+    routes: HashMap<Route, Demand>,
+    /// Counts changes to the set of routes, so that a caller can tell when to look again.
+    route_changes: u64,
+    ledger: Ledger,
+}
+
+/// 32 bytes: there are millions.
+struct Entry {
+    terms: Slot,
+    itinerary: Slot,
+    trains: Trains,
+}
+
+/// Everyone waiting on one route.
+#[derive(Default)]
+struct Demand {
+    orders: u32,
+    /// How many orders list each class, so that unwanted seats cost one array read.
+    classes: [u32; Class::COUNT],
+    /// `None` queues the orders that take any train.
+    queues: HashMap<Option<TrainNumber>, Queue>,
+    stations: Vec<(Pair, u32)>,
+    /// `notify` orders that must hear when reported seats are gone.
+    reporters: BTreeSet<OrderId>,
+    /// The digest of a snapshot known to hold nothing for these orders.
+    barren: Option<u64>,
+}
+
+impl Book {
+    /// An empty book, to be filled from a copy that was made at `version`.
+    pub fn at(version: i64) -> Self {
+        Self { version, ..Self::default() }
+    }
+
+    pub fn version(&self) -> i64 {
+        self.version
+    }
+
+    pub fn orders(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn route_changes(&self) -> u64 {
+        self.route_changes
+    }
+
+    /// Each route with the number of orders waiting on it.
+    pub fn routes(&self) -> impl Iterator<Item = (Route, u32)> {
+        self.routes.iter().map(|(route, demand)| (*route, demand.orders))
+    }
+
+    pub fn wanted_stations(&self, route: Route) -> impl Iterator<Item = Pair> {
+        self.routes.get(&route).into_iter().flat_map(|d| d.stations.iter().map(|(pair, _)| *pair))
+    }
+
+    /// Applies changes that continue this book. False means that some were missed before them.
+    pub fn apply(&mut self, changes: Changes, period: Duration, now: Time) -> bool {
+        if changes.after > self.version {
+            return false;
+        }
+        // A batch that overlaps what is here holds each order's latest word, so it may be replayed.
+        if changes.upto > self.version {
+            for (id, standing) in changes.entries {
+                self.set(id, standing, period, now);
+            }
+            self.version = changes.upto;
+            self.ledger.catch_up(self.version, now);
+        }
+        true
+    }
+
+    pub fn set(&mut self, id: OrderId, standing: Standing, period: Duration, now: Time) {
+        self.ledger.note(id, &standing, period, now);
+        self.remove(id);
+        if let Standing::Watching { want, .. } = standing {
+            self.insert(id, *want);
+        }
+    }
+
+    /// Sorts and trims the queues after a bulk load, so that no poll has to.
+    pub fn settle(&mut self) {
+        let demands = self.routes.values_mut();
+        demands.flat_map(|demand| demand.queues.values_mut()).for_each(Queue::pack);
+    }
+
+    /// The whole book, in the form that `apply` takes.
+    pub fn standings(&self) -> impl Iterator<Item = (OrderId, Standing)> {
+        let watching = self.entries.iter().map(|(id, entry)| {
+            let want = Box::new(Want {
+                itinerary: self.itineraries[entry.itinerary].clone(),
+                trains: entry.trains.clone(),
+                terms: self.terms[entry.terms].clone(),
+            });
+            (*id, Standing::Watching { want, refused: None })
+        });
+        watching.chain(self.ledger.standings())
+    }
+
+    /// Ends the wait for a win to be written: at `version` of this shard, or not at all.
+    pub fn written(&mut self, id: OrderId, version: Option<i64>, now: Time) {
+        self.ledger.written(id, version);
+        self.ledger.catch_up(self.version, now);
+    }
+
+    /// Drops an order that SQL no longer has.
+    pub fn forget(&mut self, id: OrderId) {
+        self.remove(id);
+    }
+
+    /// Forgets holds and back-offs too old to matter.
+    pub fn tidy(&mut self, now: Time) {
+        self.ledger.tidy(now);
+    }
+
+    pub fn backing_off(&self, offer: &OfferKey, count: u8, now: Time) -> bool {
+        self.ledger.backing_off(offer, count, now)
+    }
+
+    /// How many orders would be served from `offer` before one with this id and priority.
+    pub fn ahead(&mut self, route: Route, offer: &Offer, id: OrderId, priority: i32) -> usize {
+        let Some(demand) = self.routes.get_mut(&route) else { return 0 };
+        demand.sort(offer.key.train);
+        let ahead = |(slot, lane): (Slot, &[Posting])| {
+            let terms = &self.terms[slot];
+            let fits = matches!(
+                terms.judge(offer, u8::MAX, Time::NEVER),
+                Ok(()) | Err(Mismatch::BackingOff)
+            );
+            match terms.priority.cmp(&priority) {
+                _ if terms.notify || !fits => 0,
+                std::cmp::Ordering::Less => 0,
+                std::cmp::Ordering::Equal => lane.partition_point(|posting| posting.id() < id),
+                std::cmp::Ordering::Greater => lane.len(),
+            }
+        };
+        demand.lanes(offer.key.train).map(ahead).sum()
+    }
+
+    fn insert(&mut self, id: OrderId, want: Want) {
+        let entry = Entry {
+            terms: self.terms.put(want.terms),
+            itinerary: self.itineraries.put(want.itinerary),
+            trains: want.trains,
+        };
+        self.index(id, &entry, 1);
+        self.entries.insert(id, entry);
+    }
+
+    fn remove(&mut self, id: OrderId) {
+        let Some(entry) = self.entries.remove(&id) else { return };
+        self.index(id, &entry, -1);
+        self.terms.release(entry.terms);
+        self.itineraries.release(entry.itinerary);
+    }
+
+    /// Adds an order to each of its routes (`step` 1) or takes it out (`step` -1).
+    fn index(&mut self, id: OrderId, entry: &Entry, step: i32) {
+        let (terms, itinerary) = (&self.terms[entry.terms], &self.itineraries[entry.itinerary]);
+        let count = |counter: &mut u32| *counter = counter.wrapping_add_signed(step);
+        let posting = Posting::new(entry.terms, id);
+        for route in itinerary.routes() {
+            let demand = self.routes.entry(route).or_default();
+            count(&mut demand.orders);
+            for class in &terms.classes {
+                count(&mut demand.classes[*class as usize]);
+            }
+            for leg in itinerary.legs.iter().filter(|leg| leg.cities == route.pair) {
+                match demand.stations.iter_mut().find(|(pair, _)| *pair == leg.stations) {
+                    Some((_, orders)) => count(orders),
+                    None => demand.stations.push((leg.stations, 1)),
+                }
+            }
+            let any = entry.trains.is_empty().then_some(None);
+            for train in entry.trains.iter().copied().map(Some).chain(any) {
+                let queue = demand.queues.entry(train).or_default();
+                if step > 0 {
+                    queue.push(posting);
+                } else if queue.remove(posting) == 0 {
+                    demand.queues.remove(&train);
+                }
+            }
+            if step > 0 {
+                demand.barren = None;
+                if !terms.memory.reported.is_empty() {
+                    demand.reporters.insert(id);
+                }
+            } else {
+                demand.reporters.remove(&id);
+                demand.stations.retain(|(_, orders)| *orders > 0);
+            }
+            self.route_changes += u64::from(demand.orders == u32::from(step > 0));
+            if demand.orders == 0 {
+                self.routes.remove(&route);
+            }
+        }
+    }
+}
+
+impl Demand {
+    fn sort(&mut self, train: TrainNumber) {
+        for key in [Some(train), None] {
+            self.queues.get_mut(&key).map(Queue::sort);
+        }
+    }
+
+    /// The orders that take `train`, grouped by equal terms, oldest first. Call `sort` before.
+    fn lanes(&self, train: TrainNumber) -> impl Iterator<Item = (Slot, &[Posting])> {
+        let queues = [Some(train), None].into_iter().filter_map(|key| self.queues.get(&key));
+        queues.flat_map(Queue::lanes)
+    }
+}

@@ -1,0 +1,63 @@
+//! A supplier's circuit breaker. An order sent to a dead supplier must wait for it, so an open
+//! circuit is closed by a harmless probe and never by risking an order.
+
+use std::time::Duration;
+
+use super::calendar::Time;
+
+/// Failures in a row that open the circuit.
+const TRIP: u32 = 5;
+const FIRST_REST: Duration = Duration::from_secs(1);
+const LONGEST_REST: Duration = Duration::from_secs(15);
+
+#[derive(Debug, Default)]
+pub struct Circuit {
+    failures: u32,
+    /// While open: the rest before the next probe, and when that is due.
+    open: Option<(Duration, Time)>,
+}
+
+impl Circuit {
+    pub fn is_open(&self) -> bool {
+        self.open.is_some()
+    }
+
+    pub fn succeed(&mut self) {
+        *self = Self::default();
+    }
+
+    /// `unreachable` is a failure that leaves no doubt, such as a refused connection.
+    pub fn fail(&mut self, unreachable: bool, now: Time) {
+        self.failures += 1;
+        if self.open.is_none() && (unreachable || self.failures >= TRIP) {
+            self.open = Some((FIRST_REST, now + FIRST_REST));
+        }
+    }
+
+    /// True when a probe should be sent now.
+    pub fn take_probe(&mut self, now: Time) -> bool {
+        let Some((rest, _)) = self.open.filter(|(_, due)| *due <= now) else { return false };
+        let rest = (rest * 2).min(LONGEST_REST);
+        self.open = Some((rest, now + rest));
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn failures_in_a_row_open_it_and_probes_slow_down_until_one_succeeds() {
+        let mut circuit = Circuit::default();
+        (0..4).for_each(|_| circuit.fail(false, Time(0)));
+        assert!(!circuit.is_open());
+        circuit.fail(false, Time(0));
+        let probes: Vec<i64> = (0..40).filter(|s| circuit.take_probe(Time(s * 1000))).collect();
+        assert_eq!(probes, [1, 3, 7, 15, 30]);
+        circuit.succeed();
+        assert!(!circuit.is_open());
+        circuit.fail(true, Time(0));
+        assert!(circuit.is_open());
+    }
+}

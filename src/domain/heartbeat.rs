@@ -1,0 +1,82 @@
+//! What each node writes about itself every second, and what the others conclude from it.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{budget::Appetite, calendar::Time};
+
+/// A node whose last heartbeat is older than this is of no use, whatever its lease says.
+pub const STALE_AFTER: Duration = Duration::from_secs(4);
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Heartbeat {
+    pub node: String,
+    pub at: Time,
+    /// Set by an operator, and kept across restarts.
+    pub draining: bool,
+    pub report: Report,
+}
+
+impl Heartbeat {
+    pub fn is_fresh(&self, now: Time) -> bool {
+        now.since(self.at) <= STALE_AFTER
+    }
+
+    pub fn is_willing(&self) -> bool {
+        !(self.draining || self.report.leaving || self.report.lookups_only)
+    }
+}
+
+/// Stored as JSON, and read by nodes of other releases: every field has a default.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub leaving: bool,
+    pub lookups_only: bool,
+    pub load: Load,
+    pub appetite: Appetite,
+    /// What the budget allows a route that is set to the default period.
+    pub slowest_period_ms: u64,
+    pub grab_paused_until: Time,
+    pub query_paused_until: Time,
+    pub open_circuits: Vec<String>,
+    pub refused_accounts: Vec<String>,
+    pub totals: Totals,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Load {
+    /// Shards whose books are loaded and matching.
+    pub ready_shards: usize,
+    pub routes: usize,
+    /// Watching orders, counted once in each shard that they are in.
+    pub orders: usize,
+    /// Routes with no good poll for three periods.
+    pub stale_routes: usize,
+}
+
+impl std::iter::Sum for Load {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |a, b| Self {
+            ready_shards: a.ready_shards + b.ready_shards,
+            routes: a.routes + b.routes,
+            orders: a.orders + b.orders,
+            stale_routes: a.stale_routes + b.stale_routes,
+        })
+    }
+}
+
+/// Counted since the node started.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Totals {
+    pub polls: u64,
+    pub failed_polls: u64,
+    /// Summed over all polls: from due to sent.
+    pub lateness_ms: u64,
+    pub grab_requests: u64,
+    pub tickets: u64,
+}

@@ -1,0 +1,23 @@
+//! The rules of the trade as plain functions over values: no I/O, async, clock or randomness.
+
+pub mod book;
+pub mod budget;
+pub mod calendar;
+pub mod circuit;
+pub mod explain;
+pub mod frequency;
+pub mod heartbeat;
+pub mod order;
+pub mod ownership;
+pub mod placement;
+pub mod route;
+pub mod schedule;
+pub mod seats;
+pub mod stations;
+pub mod text;
+pub mod want;
+
+#[cfg(test)]
+pub mod samples;
+#[cfg(test)]
+mod simulation;

@@ -1,0 +1,167 @@
+//! A hold: one attempt to get an offer from one supplier.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Spec;
+use crate::domain::{
+    calendar::Time,
+    seats::{Class, Fen, Offer},
+};
+
+/// Made up by seatwatch, once for each attempt.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+pub struct HoldId(pub String);
+
+impl std::fmt::Display for HoldId {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+/// A supplier to ask, and the id to ask under.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Attempt {
+    pub id: HoldId,
+    pub supplier: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    pub id: HoldId,
+    pub supplier: String,
+    pub offer: Offer,
+    pub stage: Stage,
+    /// The supplier's word once it has left `pending`.
+    pub reply: Option<Reply>,
+}
+
+/// What seatwatch means to do with a hold. It only ever moves down this list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Asking,
+    Held,
+    Confirming,
+    /// Releasing, after which the order watches again.
+    Unsuitable,
+    /// Releasing, after which the order has expired.
+    Expiring,
+    /// Releasing, after which the order is cancelled.
+    Cancelling,
+}
+
+/// A call of the supplier protocol.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Call {
+    Put,
+    Get,
+    Confirm,
+    Release,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum HoldState {
+    Pending,
+    Held,
+    Confirming,
+    Ticketed,
+    Refused,
+    Released,
+    Expired,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Reason {
+    SoldOut,
+    NotOnSale,
+    Busy,
+    Account,
+    TrainUnavailable,
+    TripConflict,
+    Passenger,
+    /// A refusal still proves that no seat is held, whatever its reason.
+    #[serde(other)]
+    Unknown,
+}
+
+/// A hold as its supplier says that it stands.
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Reply {
+    pub state: HoldState,
+    pub total_fen: Option<Fen>,
+    pub expires_at: Option<Time>,
+    pub seats: Option<Vec<Seat>>,
+    pub ticket_number: Option<String>,
+    pub reason: Option<Reason>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Seat {
+    /// As the supplier wrote it.
+    pub class: String,
+    pub coach: Option<String>,
+    pub seat: Option<String>,
+    pub fare_fen: Option<Fen>,
+}
+
+impl Reply {
+    pub fn bare(state: HoldState) -> Self {
+        Self {
+            state,
+            total_fen: None,
+            expires_at: None,
+            seats: None,
+            ticket_number: None,
+            reason: None,
+        }
+    }
+
+    /// Fills what a short answer left out from what the supplier said before.
+    pub(super) fn over(self, earlier: Option<Self>) -> Self {
+        let Some(earlier) = earlier else { return self };
+        Self {
+            total_fen: self.total_fen.or(earlier.total_fen),
+            expires_at: self.expires_at.or(earlier.expires_at),
+            seats: self.seats.filter(|seats| !seats.is_empty()).or(earlier.seats),
+            ..self
+        }
+    }
+
+    /// How held seats break the order, if they do.
+    pub(super) fn flaw(&self, spec: &Spec, asked: Class) -> Option<String> {
+        let seats = self.seats.as_deref().unwrap_or_default();
+        if seats.len() != usize::from(spec.party) {
+            return Some(format!("{} seats for a party of {}", seats.len(), spec.party));
+        }
+        if let Some(seat) = seats.iter().find(|seat| seat.class.parse() != Ok(asked)) {
+            return Some(format!("class {:?}, not {asked}", seat.class));
+        }
+        let cap = spec.asked.max_fare_fen?;
+        let share = self.total_fen.map(|total| Fen(total.0.div_ceil(u32::from(spec.party))));
+        let fares = seats.iter().map(|seat| seat.fare_fen.or(share));
+        match fares.collect::<Option<Vec<Fen>>>().and_then(|all| all.into_iter().chain(share).max()) {
+            None => Some(format!("no fare, so the cap of {cap} cannot be checked")),
+            Some(fare) => (fare > cap).then(|| format!("a fare of {fare}, over the cap of {cap}")),
+        }
+    }
+}
+
+impl Hold {
+    /// The call that moves this hold on, given what the supplier answered to the last one.
+    pub fn next_call(&self, last: Option<HoldState>) -> Call {
+        match (self.stage, last) {
+            (Stage::Asking, None) => Call::Put,
+            (Stage::Asking | Stage::Held, _) => Call::Get,
+            (Stage::Confirming, Some(HoldState::Confirming)) => Call::Get,
+            (Stage::Confirming, _) => Call::Confirm,
+            (Stage::Unsuitable | Stage::Expiring | Stage::Cancelling, _) => Call::Release,
+        }
+    }
+}

@@ -1,0 +1,313 @@
+//! The order's state machine: every way in which an order can change.
+
+use std::{sync::Arc, time::Duration};
+
+use super::{Amendment, Attempt, Hold, HoldId, HoldState, Mode, Order, Reason, Reply, Stage, State};
+use crate::domain::{
+    calendar::Time,
+    route::Route,
+    seats::Offer,
+    text::Invalid,
+    want::Backoff,
+};
+
+/// An order remembers this many offers to back off from; the oldest is forgotten first.
+const MAX_SHUNNED: usize = 16;
+
+#[derive(Clone)]
+pub enum Event {
+    Claim { offer: Offer, attempt: Attempt },
+    /// All that a `notify` order matches in the latest reply about `source`.
+    Sighting { source: Route, offers: Vec<Offer> },
+    /// The supplier's word. `next` is tried if it is busy or refuses the account.
+    Answer { hold: HoldId, reply: Reply, next: Option<Attempt> },
+    /// An operator's word, in place of a supplier's.
+    Resolve { hold: HoldId, reply: Reply, reason: String },
+    Confirm,
+    Cancel,
+    Amend(Arc<Amendment>),
+    /// Acts on whatever time has brought: the deadline, or a hold left unconfirmed.
+    Tick,
+}
+
+#[derive(Clone, Copy)]
+pub struct Surroundings {
+    pub now: Time,
+    /// The polling period, which is the unit of back-off.
+    pub period: Duration,
+}
+
+/// A line of the order's history.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Note {
+    pub kind: &'static str,
+    pub detail: String,
+    /// For `seats.found`.
+    pub offers: Vec<Offer>,
+}
+
+impl Note {
+    fn new(kind: &'static str, detail: impl Into<String>) -> Self {
+        Self { kind, detail: detail.into(), offers: Vec::new() }
+    }
+
+    /// Whether the distributor is told.
+    pub fn is_webhook(&self) -> bool {
+        matches!(
+            self.kind,
+            "order.held"
+                | "order.hold_lost"
+                | "order.ticketed"
+                | "order.cancelled"
+                | "order.expired"
+                | "order.failed"
+                | "seats.found"
+        )
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("state: the order is {0}, so {1}")]
+    Conflict(State, &'static str),
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+}
+
+type Outcome = Result<Vec<Note>, Refusal>;
+
+impl Order {
+    /// A refused event changes nothing. Any change raises the version.
+    pub fn apply(&mut self, event: Event, around: Surroundings) -> Outcome {
+        let mut next = self.clone();
+        let notes = match event {
+            Event::Claim { offer, attempt } => next.claim(offer, attempt, around.now),
+            Event::Sighting { source, offers } => next.sight(source, offers),
+            Event::Answer { hold, reply, next: other } => next.answer(&hold, reply, other, around),
+            Event::Resolve { hold, reply, reason } => {
+                let note = Note::new("hold.resolved", format!("{} by hand: {reason}", reply.state));
+                next.answer(&hold, reply, None, around).map(|notes| [vec![note], notes].concat())
+            }
+            Event::Confirm => next.confirm(around.now),
+            Event::Cancel => next.cancel(),
+            Event::Amend(amendment) => next.amend(&amendment, around.now),
+            Event::Tick => Ok(next.tick(around.now)),
+        }?;
+        if next != *self {
+            // A refusal is news only in the change that brings the order back to watching.
+            if self.state == State::Watching {
+                next.progress.refused = None;
+            }
+            next.version += 1;
+            *self = next;
+        }
+        Ok(notes)
+    }
+
+    fn claim(&mut self, offer: Offer, attempt: Attempt, now: Time) -> Outcome {
+        let wanted = self.state == State::Watching
+            && self.spec.asked.mode != Mode::Notify
+            && now < self.spec.ends()
+            && self.want().accepts(&offer, now);
+        if !wanted {
+            return Err(Refusal::Conflict(self.state, "it does not want this offer"));
+        }
+        Ok(vec![self.ask(offer, attempt)])
+    }
+
+    fn ask(&mut self, offer: Offer, Attempt { id, supplier }: Attempt) -> Note {
+        let note = Note::new("order.holding", format!("asked {supplier} for {} as {id}", offer.key));
+        self.state = State::Holding;
+        self.progress.hold = Some(Hold { id, supplier, offer, stage: Stage::Asking, reply: None });
+        note
+    }
+
+    fn sight(&mut self, source: Route, offers: Vec<Offer>) -> Outcome {
+        if self.state != State::Watching || self.spec.asked.mode != Mode::Notify {
+            return Err(Refusal::Conflict(self.state, "it reports no seats"));
+        }
+        let reported = &mut self.progress.memory.reported;
+        let is_new = |offer: &&Offer| !reported.iter().any(|(_, key)| *key == offer.key);
+        let fresh: Vec<Offer> = offers.iter().filter(is_new).cloned().collect();
+        reported.retain(|(pair, key)| Route { pair: *pair, date: key.date } != source);
+        reported.extend(offers.iter().map(|offer| (source.pair, offer.key)));
+        reported.sort();
+        let Some(best) = fresh.first() else { return Ok(Vec::new()) };
+        let detail = match fresh.len() {
+            1 => best.key.to_string(),
+            all => format!("{} and {} more", best.key, all - 1),
+        };
+        Ok(vec![Note { kind: "seats.found", detail, offers: fresh }])
+    }
+
+    fn answer(
+        &mut self,
+        id: &HoldId,
+        reply: Reply,
+        next: Option<Attempt>,
+        around: Surroundings,
+    ) -> Outcome {
+        let Some(mut hold) = self.open_hold().filter(|hold| hold.id == *id).cloned() else {
+            return Err(Refusal::Conflict(self.state, "that hold is not open"));
+        };
+        let note = match (reply.state, hold.stage) {
+            (HoldState::Refused | HoldState::Released | HoldState::Expired, _) => {
+                return Ok(self.close(hold, &reply, next, around));
+            }
+            // A ticket is a fact, even one that was not asked for.
+            (HoldState::Ticketed, _) => {
+                self.state = State::Ticketed;
+                let number = reply.ticket_number.as_deref().unwrap_or("without a number");
+                Note::new("order.ticketed", format!("{} issued ticket {number}", hold.supplier))
+            }
+            (HoldState::Held, Stage::Asking) => match reply.flaw(&self.spec, hold.offer.key.class) {
+                Some(flaw) => {
+                    hold.stage = Stage::Unsuitable;
+                    Note::new("hold.unsuitable", format!("{} held {flaw}", hold.supplier))
+                }
+                None => {
+                    (self.state, hold.stage) = (State::Held, Stage::Held);
+                    Note::new("order.held", format!("{} holds {}", hold.supplier, hold.offer.key))
+                }
+            },
+            _ => return Ok(Vec::new()),
+        };
+        hold.reply = Some(reply.over(hold.reply));
+        self.progress.hold = Some(hold);
+        Ok(vec![note])
+    }
+
+    /// The supplier has proved that no seat is held.
+    fn close(
+        &mut self,
+        hold: Hold,
+        reply: &Reply,
+        next: Option<Attempt>,
+        Surroundings { now, period }: Surroundings,
+    ) -> Vec<Note> {
+        self.progress.hold = None;
+        self.state = State::Watching;
+        let refused = (reply.state == HoldState::Refused).then(|| reply.reason.unwrap_or(Reason::Unknown));
+        let detail = match refused {
+            Some(reason) => format!("{} refused {}: {reason}", hold.supplier, hold.offer.key),
+            None => format!("{}'s hold on {} is {}", hold.supplier, hold.offer.key, reply.state),
+        };
+        let kind = match hold.stage {
+            Stage::Held | Stage::Confirming => "order.hold_lost",
+            _ if refused.is_some() => "hold.refused",
+            _ => "hold.closed",
+        };
+        let mut notes = vec![Note::new(kind, detail)];
+        let unconfirmed = self.spec.asked.mode == Mode::Hold
+            && hold.stage == Stage::Held
+            && (reply.state == HoldState::Expired || lapsed(&hold, now));
+        let Offer { key, count, .. } = hold.offer;
+        match refused {
+            _ if hold.stage == Stage::Cancelling => notes.push(self.end_cancelled()),
+            _ if hold.stage == Stage::Expiring || unconfirmed || now >= self.spec.ends() => {
+                notes.push(self.end_expired(now));
+            }
+            Some(Reason::Passenger) => {
+                self.state = State::Failed;
+                notes.push(Note::new("order.failed", "a passenger must act before a ticket is sold"));
+            }
+            Some(Reason::TrainUnavailable | Reason::TripConflict) => {
+                self.progress.memory.dropped.push((key.date, key.train));
+            }
+            Some(reason) if hold.stage == Stage::Asking => {
+                match next.filter(|_| matches!(reason, Reason::Busy | Reason::Account)) {
+                    Some(attempt) => notes.push(self.ask(hold.offer, attempt)),
+                    None => self.progress.refused = Some((key, count)),
+                }
+            }
+            _ => {
+                let shunned = &mut self.progress.memory.shunned;
+                let previous = shunned.extract_if(.., |(known, _)| *known == key).last();
+                shunned.push((key, Backoff::after(previous.map(|p| p.1), count, period, now)));
+                shunned.drain(..shunned.len().saturating_sub(MAX_SHUNNED));
+            }
+        }
+        notes
+    }
+
+    fn confirm(&mut self, now: Time) -> Outcome {
+        match self.state {
+            State::Confirming | State::Ticketed => Ok(Vec::new()),
+            State::Held if now >= self.spec.ends() => {
+                Err(Refusal::Conflict(self.state, "past its deadline it cannot be confirmed"))
+            }
+            State::Held => {
+                self.enter(State::Confirming, Stage::Confirming);
+                Ok(vec![Note::new("order.confirming", "paying for the held seats")])
+            }
+            state => Err(Refusal::Conflict(state, "it has no hold to confirm")),
+        }
+    }
+
+    fn cancel(&mut self) -> Outcome {
+        match self.state {
+            State::Watching => Ok(vec![self.end_cancelled()]),
+            State::Holding | State::Held => Ok(vec![self.release(Stage::Cancelling, "cancelled")]),
+            State::Confirming | State::Ticketed => {
+                Err(Refusal::Conflict(self.state, "it is too late to cancel"))
+            }
+            State::Cancelling | State::Cancelled | State::Expired | State::Failed => Ok(Vec::new()),
+        }
+    }
+
+    fn amend(&mut self, amendment: &Amendment, now: Time) -> Outcome {
+        if self.state != State::Watching {
+            return Err(Refusal::Conflict(self.state, "it cannot be changed; only a watching one can"));
+        }
+        let before = self.spec.clone();
+        amendment.apply(&mut self.spec, now)?;
+        let dates = &self.spec.asked.dates;
+        self.progress.memory.reported.retain(|(_, key)| dates.contains(&key.date));
+        let changed = self.spec != before;
+        Ok(Vec::from_iter(changed.then(|| Note::new("order.amended", "it keeps its place"))))
+    }
+
+    fn tick(&mut self, now: Time) -> Vec<Note> {
+        let overdue = now >= self.spec.ends();
+        let unconfirmed = self.spec.asked.mode == Mode::Hold
+            && self.open_hold().is_some_and(|hold| lapsed(hold, now));
+        match self.state {
+            State::Watching if overdue => vec![self.end_expired(now)],
+            State::Holding | State::Held if overdue => vec![self.release(Stage::Expiring, "out of time")],
+            State::Held if unconfirmed => vec![self.release(Stage::Expiring, "not confirmed in time")],
+            State::Held if self.spec.asked.mode == Mode::Ticket => self.confirm(now).unwrap_or_default(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn enter(&mut self, state: State, stage: Stage) {
+        self.state = state;
+        if let Some(hold) = &mut self.progress.hold {
+            hold.stage = stage;
+        }
+    }
+
+    fn release(&mut self, stage: Stage, why: &str) -> Note {
+        self.enter(State::Cancelling, stage);
+        Note::new("order.cancelling", format!("{why}; releasing the open hold"))
+    }
+
+    fn end_cancelled(&mut self) -> Note {
+        self.state = State::Cancelled;
+        Note::new("order.cancelled", "cancelled on request")
+    }
+
+    fn end_expired(&mut self, now: Time) -> Note {
+        self.state = State::Expired;
+        let why = match self.spec.asked.deadline.map(Time::from) {
+            _ if now < self.spec.ends() => "the hold was not confirmed in time",
+            Some(deadline) if deadline <= now => "the deadline passed",
+            _ => "the last date passed",
+        };
+        Note::new("order.expired", why)
+    }
+}
+
+fn lapsed(hold: &Hold, now: Time) -> bool {
+    hold.reply.as_ref().and_then(|reply| reply.expires_at).is_some_and(|expiry| expiry <= now)
+}

@@ -1,0 +1,117 @@
+//! Passengers, and the checks on their documents.
+
+use std::fmt;
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::request::one_of;
+use crate::domain::text::{self, Invalid};
+
+const MAX_NAME: usize = 200;
+const MAX_ID_NUMBER: usize = 64;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum IdType {
+    ResidentId,
+    Passport,
+    HkMacauPermit,
+    TaiwanPermit,
+    ForeignResidence,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum TicketKind {
+    #[default]
+    Adult,
+    Child,
+    Student,
+    Veteran,
+}
+
+/// A passenger as the distributor sent it.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PassengerRequest {
+    pub name: String,
+    #[schema(value_type = IdType)]
+    pub id_type: String,
+    pub id_number: String,
+    #[schema(value_type = Option<TicketKind>)]
+    pub ticket: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Passenger {
+    pub name: String,
+    pub id_type: IdType,
+    pub id_number: String,
+    pub ticket: TicketKind,
+}
+
+/// Shows nothing personal, so that no log line can.
+impl fmt::Debug for Passenger {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "Passenger({:?})", self.ticket)
+    }
+}
+
+impl Passenger {
+    /// Errors never repeat the name or the number.
+    pub(super) fn check(index: usize, request: &PassengerRequest) -> Result<Self, Invalid> {
+        let checked = || {
+            text::check("name", &request.name, MAX_NAME)?;
+            text::check("id_number", &request.id_number, MAX_ID_NUMBER)?;
+            let id_type = one_of("id_type", &request.id_type)?;
+            if id_type == IdType::ResidentId {
+                resident_id(&request.id_number).map_err(|why| Invalid::new("id_number", why))?;
+            }
+            let ticket = request.ticket.as_deref().map(|kind| one_of("ticket", kind));
+            Ok(Self {
+                name: request.name.clone(),
+                id_type,
+                id_number: request.id_number.clone(),
+                ticket: ticket.transpose()?.unwrap_or_default(),
+            })
+        };
+        checked().map_err(|Invalid { field, cause }| Invalid {
+            field: format!("passengers[{index}].{field}"),
+            cause,
+        })
+    }
+
+    /// Keeps at most a third of the number, and never more than its last four characters.
+    pub fn masked(mut self) -> Self {
+        let length = self.id_number.chars().count();
+        let hidden = length - (length / 3).min(4);
+        let shown = self.id_number.chars().skip(hidden);
+        self.id_number = std::iter::repeat_n('*', hidden).chain(shown).collect();
+        self
+    }
+}
+
+/// GB 11643: 17 digits holding a birth date, then an ISO 7064 MOD 11-2 check character.
+fn resident_id(number: &str) -> Result<(), &'static str> {
+    let Some((check, digits)) = number.as_bytes().split_last().filter(|_| number.len() == 18)
+    else {
+        return Err("a resident id has 18 characters");
+    };
+    if !digits.iter().all(u8::is_ascii_digit) {
+        return Err("a resident id starts with 17 digits");
+    }
+    let sum = digits.iter().fold(0, |sum, digit| (sum + usize::from(digit - b'0')) * 2 % 11);
+    if b"10X98765432"[sum] != *check {
+        return Err("the resident id's checksum is wrong; look for a mistyped digit");
+    }
+    match NaiveDate::parse_from_str(&number[6..14], "%Y%m%d") {
+        Ok(_) => Ok(()),
+        Err(_) => Err("the resident id holds no real birth date"),
+    }
+}

@@ -1,0 +1,92 @@
+//! An order as it was accepted: checked, in telecodes, and without its passengers.
+
+use chrono::{DateTime, FixedOffset};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::domain::{
+    calendar::{Day, Time, Window},
+    route::Telecode,
+    seats::{Class, Fen, TrainNumber, TrainType},
+    want::{Itinerary, Leg, Memory, Terms, Want},
+};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum Mode {
+    #[default]
+    Ticket,
+    Hold,
+    Notify,
+}
+
+/// Stored as JSON.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Spec {
+    pub asked: Asked,
+    /// Passengers, or the seats that a `notify` order waits for.
+    pub party: u8,
+    /// Fixed at intake, so that a newer station table never moves an order between shards.
+    pub legs: Vec<Leg>,
+    /// The stations that match at each end, where `same_city` widened them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub widened: Option<(Vec<Telecode>, Vec<Telecode>)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// The fields that an answer repeats from the request.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Asked {
+    pub reference: String,
+    pub mode: Mode,
+    pub from: Vec<Telecode>,
+    pub to: Vec<Telecode>,
+    pub same_city: bool,
+    pub dates: Vec<Day>,
+    pub trains: Vec<TrainNumber>,
+    pub exclude_trains: Vec<TrainNumber>,
+    pub train_types: Vec<TrainType>,
+    pub classes: Vec<Class>,
+    pub depart: Option<Window>,
+    pub arrive_by: Option<DateTime<FixedOffset>>,
+    pub max_fare_fen: Option<Fen>,
+    pub deadline: Option<DateTime<FixedOffset>>,
+    pub priority: i32,
+    /// Only on a `notify` order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seats: Option<u8>,
+}
+
+impl Spec {
+    /// The deadline, or the end of the last date if that is sooner.
+    pub fn ends(&self) -> Time {
+        let last = self.asked.dates.iter().max().map_or(Time(0), |date| date.plus(1).at(0));
+        self.asked.deadline.map_or(last, |deadline| last.min(deadline.into()))
+    }
+
+    pub fn want(&self, memory: Memory) -> Want {
+        let asked = &self.asked;
+        let (from, to) = self.widened.as_ref().map_or((&asked.from, &asked.to), |(f, t)| (f, t));
+        Want {
+            itinerary: Itinerary { legs: self.legs[..].into(), dates: asked.dates[..].into() },
+            trains: asked.trains[..].into(),
+            terms: Terms {
+                priority: asked.priority,
+                notify: asked.mode == Mode::Notify,
+                party: self.party,
+                from: from[..].into(),
+                to: to[..].into(),
+                classes: asked.classes[..].into(),
+                train_types: asked.train_types[..].into(),
+                exclude_trains: asked.exclude_trains.clone(),
+                depart: asked.depart,
+                arrive_by: asked.arrive_by.map(Time::from),
+                max_fare: asked.max_fare_fen,
+                memory,
+            },
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! When one route is next polled.
+
+use std::time::Duration;
+
+use super::{
+    calendar::{SalesRules, Time, millis},
+    route::Route,
+    seats::Snapshot,
+};
+
+/// A route's pulse: the period asked for, and the one that the budget allows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Pace {
+    pub set: Duration,
+    pub allowed: Duration,
+}
+
+/// What the schedule remembers of one route.
+#[derive(Debug, Clone, Copy)]
+pub struct Beat {
+    /// When the last poll was due, or else when watching began.
+    last: Time,
+    polled: bool,
+    /// The next minute at which some train's sale starts.
+    sale: Option<Time>,
+}
+
+impl Beat {
+    pub fn new(now: Time) -> Self {
+        Self { last: now, polled: false, sale: None }
+    }
+
+    pub fn due(&self, route: Route, pace: Pace) -> Time {
+        let period = millis(pace.allowed).max(1);
+        let offset = (route.phase() * period as f64) as i64;
+        let beat = if pace.allowed == pace.set {
+            // On absolute time, so that a new owner keeps the beat.
+            self.last.0 + period - (self.last.0 - offset).rem_euclid(period)
+        } else {
+            // A rationed period drifts, and would throw an absolute beat about.
+            self.last.0.saturating_add(if self.polled { period } else { offset })
+        };
+        self.sale.map_or(Time(beat), |sale| sale.min(Time(beat)))
+    }
+
+    /// Notes that the poll due at `due` starts. Ticks missed before `now` are dropped.
+    pub fn fire(&mut self, due: Time, pace: Pace, now: Time) {
+        let on_time = now.since(due) < pace.allowed / 2;
+        self.last = if on_time { due } else { now };
+        self.polled = true;
+        self.sale = self.sale.filter(|sale| *sale > now);
+    }
+
+    /// Starts afresh, so that routes spread out again after a time in which none was polled.
+    pub fn rest(&mut self, now: Time) {
+        (self.last, self.polled) = (now, false);
+    }
+
+    pub fn observe(&mut self, snapshot: &Snapshot, began: Time) {
+        self.sale = snapshot.rows.iter().filter_map(|row| row.sale_start).filter(|at| *at > began).min();
+    }
+
+    pub fn awaits_sale(&self) -> bool {
+        self.sale.is_some()
+    }
+}
+
+/// Why a route is not polled now.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Idle {
+    Past,
+    BeforePresale(Time),
+    Closed(Time),
+}
+
+pub fn idle(route: Route, rules: &SalesRules, now: Time) -> Option<Idle> {
+    let opens = rules.presale_opens(route.date);
+    if route.date < now.day() {
+        Some(Idle::Past)
+    } else if now < opens {
+        Some(Idle::BeforePresale(opens))
+    } else {
+        rules.closed_until(now).map(Idle::Closed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::samples::{NOW, route, row, rules, snapshot};
+
+    const EVEN: Pace = Pace { set: Duration::from_secs(5), allowed: Duration::from_secs(5) };
+
+    fn polls(mut beat: Beat, pace: Pace, from: Time, seconds: i64) -> Vec<i64> {
+        let mut fired = Vec::new();
+        for now in (from.0..from.0 + seconds * 1000).map(Time) {
+            let due = beat.due(route(), pace);
+            if due <= now {
+                beat.fire(due, pace, now);
+                fired.push(now.0 - NOW.0);
+            }
+        }
+        fired
+    }
+
+    #[test]
+    fn a_new_owner_keeps_the_beat() {
+        let old = polls(Beat::new(NOW), EVEN, NOW, 30);
+        let later = Time(NOW.0 + 12_345);
+        assert_eq!(old.len(), 6);
+        assert!(old.windows(2).all(|pair| pair[1] - pair[0] == 5000));
+        assert!(old.ends_with(&polls(Beat::new(later), EVEN, later, 17)));
+    }
+
+    #[test]
+    fn missed_ticks_are_not_fired_in_a_burst() {
+        let after_a_stall = polls(Beat::new(NOW), EVEN, Time(NOW.0 + 60_000), 5);
+        assert!(after_a_stall.len() <= 2, "{after_a_stall:?}");
+    }
+
+    #[test]
+    fn a_route_is_polled_at_the_minute_when_its_sale_starts() {
+        let slow = Pace { allowed: Duration::from_secs(3600), ..EVEN };
+        let mut waiting = row("G1", &[]);
+        waiting.sale_start = Some(Time(NOW.0 + 60_000));
+        let mut beat = Beat::new(NOW);
+        beat.fire(NOW, slow, NOW);
+        beat.observe(&snapshot(vec![waiting]), NOW);
+        assert_eq!(polls(beat, slow, NOW, 120), [60_000]);
+    }
+
+    #[test]
+    fn past_dates_and_dates_beyond_presale_are_idle() {
+        let on = |days| idle(Route { date: NOW.day().plus(days), ..route() }, &rules(), NOW);
+        let tomorrow = NOW.day().plus(1).at(0);
+        assert_eq!([-1, 0, 14, 15].map(on), [Some(Idle::Past), None, None, Some(Idle::BeforePresale(tomorrow))]);
+    }
+}

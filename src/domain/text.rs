@@ -1,0 +1,78 @@
+//! Text as people type it, and the error that names a bad field.
+
+use std::fmt::Display;
+
+use unicode_normalization::UnicodeNormalization;
+
+/// Input that cannot be accepted, with the field at fault.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{field}: {cause}")]
+pub struct Invalid {
+    pub field: String,
+    pub cause: String,
+}
+
+impl Invalid {
+    pub fn new(field: impl Into<String>, cause: impl Display) -> Self {
+        Self { field: field.into(), cause: cause.to_string() }
+    }
+}
+
+/// A name or code without outer spaces, full-width forms or lower case.
+pub fn code(typed: &str) -> String {
+    if typed.is_ascii() {
+        return typed.trim().to_ascii_uppercase();
+    }
+    typed.nfkc().collect::<String>().trim().to_uppercase()
+}
+
+/// Checks free text that is stored and shown again: 1 to `limit` characters, none a control.
+pub fn check(field: &str, text: &str, limit: usize) -> Result<(), Invalid> {
+    if text.is_empty() {
+        return Err(Invalid::new(field, "is empty"));
+    }
+    if text.chars().any(char::is_control) {
+        return Err(Invalid::new(field, "contains a control character"));
+    }
+    if text.chars().count() > limit {
+        return Err(Invalid::new(field, format!("is longer than {limit} characters")));
+    }
+    Ok(())
+}
+
+/// Gives a type a readable form in JSON (its `Display` and `FromStr`) and its bare field in the
+/// binary formats, where millions are stored.
+macro_rules! text_or_compact {
+    ($name:ident) => {
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+                if out.is_human_readable() { out.collect_str(self) } else { self.0.serialize(out) }
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                if from.is_human_readable() {
+                    String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+                } else {
+                    serde::Deserialize::deserialize(from).map(Self)
+                }
+            }
+        }
+
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Display::fmt(self, out)
+            }
+        }
+
+        impl utoipa::PartialSchema for $name {
+            fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+                String::schema()
+            }
+        }
+
+        impl utoipa::ToSchema for $name {}
+    };
+}
+pub(crate) use text_or_compact;

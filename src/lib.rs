@@ -1,0 +1,4 @@
+//! seatwatch
+pub mod adapters;
+pub mod config;
+pub mod domain;
