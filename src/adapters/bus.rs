@@ -83,7 +83,8 @@ impl Bus {
     /// Updates the gauges.
     pub fn report(&self) {
         let waiting = |sender: &mpsc::Sender<Mail>| (MAILBOX - sender.capacity()) as i64;
-        let depth = self.local.read().values().filter(|sender| !sender.is_closed()).map(waiting).sum();
+        let depth =
+            self.local.read().values().filter(|sender| !sender.is_closed()).map(waiting).sum();
         METRICS.mailbox_depth.with_label_values(&["shard"]).set(depth);
         if let Some(nats) = &self.nats {
             METRICS.service("nats", &if nats.is_up() { Ok(()) } else { Err("not connected") });
@@ -124,18 +125,20 @@ impl Bus {
     pub fn mail(&self, shard: ShardId) -> impl Stream<Item = Mail> + use<> {
         let (sender, local) = mpsc::channel(MAILBOX);
         self.local.write().insert(shard, sender);
-        let changes = self.subscribe(format!("orders.{shard}")).filter_map(|(_, message)| async move {
-            wire::decode(&message.payload).map(Mail::Changes)
-        });
-        let questions = self.subscribe(format!("explain.{shard}")).filter_map(|(nats, message)| async move {
-            let (question, inbox) = (wire::decode(&message.payload)?, message.reply?);
-            let (reply, answer) = oneshot::channel::<Findings>();
-            tokio::spawn(async move {
-                let payload = serde_json::to_vec(&answer.await.ok()?).ok()?;
-                nats.outbox.try_send((inbox.to_string(), payload)).ok()
+        let changes =
+            self.subscribe(format!("orders.{shard}")).filter_map(|(_, message)| async move {
+                wire::decode(&message.payload).map(Mail::Changes)
             });
-            Some(Mail::Question(question, reply))
-        });
+        let questions =
+            self.subscribe(format!("explain.{shard}")).filter_map(|(nats, message)| async move {
+                let (question, inbox) = (wire::decode(&message.payload)?, message.reply?);
+                let (reply, answer) = oneshot::channel::<Findings>();
+                tokio::spawn(async move {
+                    let payload = serde_json::to_vec(&answer.await.ok()?).ok()?;
+                    nats.outbox.try_send((inbox.to_string(), payload)).ok()
+                });
+                Some(Mail::Question(question, reply))
+            });
         stream::select(ReceiverStream::new(local), stream::select(changes, questions))
     }
 
@@ -174,13 +177,15 @@ impl Nats {
 }
 
 async fn connect(settings: &Cluster, options: ConnectOptions) -> anyhow::Result<Client> {
-    let mut url = settings.nats.clone().ok_or_else(|| anyhow::anyhow!("cluster.nats is not set"))?;
+    let mut url =
+        settings.nats.clone().ok_or_else(|| anyhow::anyhow!("cluster.nats is not set"))?;
     let mut options = options
         .no_echo()
         .ping_interval(Duration::from_secs(2))
         .subscription_capacity(OUTBOX)
         .reconnect_delay_callback(|attempt| Duration::from_millis(100 * attempt.min(10) as u64));
-    let plain = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let plain =
+        |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
     options = match (url.username(), url.password()) {
         ("", _) => options,
         (token, None) => options.token(plain(token)),

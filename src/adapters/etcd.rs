@@ -43,7 +43,8 @@ impl Watch {
 }
 
 async fn timely<T>(call: impl Future<Output = Result<T, etcd_client::Error>>) -> anyhow::Result<T> {
-    let answer = tokio::time::timeout(DEADLINE, call).await.map_err(|_| anyhow!("no answer in time"))?;
+    let answer =
+        tokio::time::timeout(DEADLINE, call).await.map_err(|_| anyhow!("no answer in time"))?;
     answer.map_err(|error| match error {
         etcd_client::Error::GRpcStatus(status) => anyhow!("{}", status.message()),
         other => other.into(),
@@ -54,7 +55,9 @@ impl Etcd {
     /// Succeeds with no server, unless there is a password to check.
     pub async fn connect(settings: &Cluster) -> anyhow::Result<Self> {
         let mut options = ConnectOptions::new().with_connect_timeout(DEADLINE);
-        if let Some((user, password)) = settings.etcd_user.as_ref().zip(settings.etcd_password.as_ref()) {
+        if let Some((user, password)) =
+            settings.etcd_user.as_ref().zip(settings.etcd_password.as_ref())
+        {
             options = options.with_user(user, password.expose_secret());
         }
         if settings.etcd.iter().any(|url| url.scheme() == "https") {
@@ -80,7 +83,9 @@ impl Etcd {
         timely(async {
             // Opening the stream renews once, and waits for the answer.
             match self.client.lease_keep_alive(lease.0).await {
-                Err(etcd_client::Error::LeaseKeepAliveError(why)) if why.contains("not found") => Ok(false),
+                Err(etcd_client::Error::LeaseKeepAliveError(why)) if why.contains("not found") => {
+                    Ok(false)
+                }
                 other => other.map(|_| true),
             }
         })
@@ -103,21 +108,31 @@ impl Etcd {
     }
 
     pub async fn resign(&mut self, lease: Lease) -> anyhow::Result<()> {
-        let txn = Txn::new().when([self.leads(lease)]).and_then([TxnOp::delete(self.key("leader"), None)]);
+        let txn = Txn::new()
+            .when([self.leads(lease)])
+            .and_then([TxnOp::delete(self.key("leader"), None)]);
         timely(self.client.txn(txn)).await.map(drop)
     }
 
     /// Writes only if `lease` still leads and the assignment is still the one in `roll`.
-    pub async fn assign(&mut self, next: &Assignment, roll: &Roll, lease: Lease) -> anyhow::Result<bool> {
+    pub async fn assign(
+        &mut self,
+        next: &Assignment,
+        roll: &Roll,
+        lease: Lease,
+    ) -> anyhow::Result<bool> {
         let key = self.key("assignment");
-        let unchanged = Compare::mod_revision(key.clone(), CompareOp::Equal, roll.assignment_revision);
+        let unchanged =
+            Compare::mod_revision(key.clone(), CompareOp::Equal, roll.assignment_revision);
         let write = TxnOp::put(key, serde_json::to_vec(next)?, None);
         let txn = Txn::new().when([self.leads(lease), unchanged]).and_then([write]);
         Ok(timely(self.client.txn(txn)).await?.succeeded())
     }
 
     pub async fn roll(&mut self) -> anyhow::Result<Roll> {
-        let all = timely(self.client.get(self.prefix.clone(), Some(GetOptions::new().with_prefix()))).await?;
+        let all =
+            timely(self.client.get(self.prefix.clone(), Some(GetOptions::new().with_prefix())))
+                .await?;
         let mut roll = Roll::default();
         for entry in all.kvs() {
             let value = || String::from_utf8_lossy(entry.value()).into_owned();

@@ -7,7 +7,7 @@ use prometheus::{
     Opts, Registry, TextEncoder, core::Collector,
 };
 
-use crate::domain::heartbeat::Totals;
+use crate::domain::heartbeat::{Load, Totals};
 
 pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
 
@@ -43,7 +43,8 @@ pub struct Metrics {
 
 impl Metrics {
     fn new() -> Self {
-        let registry = Registry::new_custom(Some("seatwatch".into()), None).expect("a valid prefix");
+        let registry =
+            Registry::new_custom(Some("seatwatch".into()), None).expect("a valid prefix");
         fn add<T: Collector + Clone + 'static>(to: &Registry, made: prometheus::Result<T>) -> T {
             let metric = made.expect("a valid name");
             to.register(Box::new(metric.clone())).expect("a new name");
@@ -52,10 +53,14 @@ impl Metrics {
         let counter = |name, help| add(&registry, IntCounter::new(name, help));
         let gauge = |name, help| add(&registry, IntGauge::new(name, help));
         let real = |name, help| add(&registry, Gauge::new(name, help));
-        let counters = |name, help, by| add(&registry, IntCounterVec::new(Opts::new(name, help), by));
+        let counters =
+            |name, help, by| add(&registry, IntCounterVec::new(Opts::new(name, help), by));
         let gauges = |name, help, by| add(&registry, IntGaugeVec::new(Opts::new(name, help), by));
         let seconds = |name, help| {
-            add(&registry, Histogram::with_opts(HistogramOpts::new(name, help).buckets(SECONDS.into())))
+            add(
+                &registry,
+                Histogram::with_opts(HistogramOpts::new(name, help).buckets(SECONDS.into())),
+            )
         };
         let polls = counters("polls_total", "Polls of watched routes.", &["outcome"]);
         let budget = Opts::new("budget_rate", "This node's share of a pool, in requests a second.");
@@ -63,7 +68,10 @@ impl Metrics {
             polls_ok: polls.with_label_values(&["ok"]),
             polls_failed: polls.with_label_values(&["failed"]),
             polls_refused: polls.with_label_values(&["refused"]),
-            poll_lateness: seconds("poll_lateness_seconds", "From a poll being due to its request."),
+            poll_lateness: seconds(
+                "poll_lateness_seconds",
+                "From a poll being due to its request.",
+            ),
             orders_covered: counter("orders_covered_total", "Orders served by good polls."),
             routes: gauge("routes", "Routes with a watching order."),
             stale_routes: gauge("stale_routes", "Routes with no good poll for three periods."),
@@ -72,12 +80,30 @@ impl Metrics {
             requests: counters("railway_requests_total", "Budget spent.", &["pool"]),
             budget: add(&registry, GaugeVec::new(budget, &["pool"])),
             required_rate: real("required_rate", "Requests a second that the set periods need."),
-            cache_reads: counters("cache_reads_total", "Reads, by who answered.", &["cache", "level"]),
-            holds: counters("holds_total", "Suppliers' verdicts on holds.", &["supplier", "outcome"]),
+            cache_reads: counters(
+                "cache_reads_total",
+                "Reads, by who answered.",
+                &["cache", "level"],
+            ),
+            holds: counters(
+                "holds_total",
+                "Suppliers' verdicts on holds.",
+                &["supplier", "outcome"],
+            ),
             tickets: counter("tickets_total", "Orders ticketed."),
-            sighting_to_hold: seconds("sighting_to_hold_seconds", "From a reply to its hold request."),
-            oldest_unsettled_hold: real("unsettled_hold_age_seconds", "The longest wait on a supplier."),
-            circuit_open: gauges("circuit_open", "1 while a supplier is passed over.", &["supplier"]),
+            sighting_to_hold: seconds(
+                "sighting_to_hold_seconds",
+                "From a reply to its committed claim.",
+            ),
+            oldest_unsettled_hold: real(
+                "unsettled_hold_age_seconds",
+                "The longest wait on a supplier.",
+            ),
+            circuit_open: gauges(
+                "circuit_open",
+                "1 while a supplier is passed over.",
+                &["supplier"],
+            ),
             webhooks: counters("webhooks_total", "Delivery attempts.", &["outcome"]),
             restarts: counters("actor_restarts_total", "Restarts after a panic.", &["actor"]),
             mailbox_depth: gauges("mailbox_depth", "Messages waiting.", &["actor"]),
@@ -90,6 +116,13 @@ impl Metrics {
 
     pub fn render(&self) -> String {
         TextEncoder::new().encode_to_string(&self.registry.gather()).unwrap_or_default()
+    }
+
+    pub fn show(&self, load: Load) {
+        self.ready_shards.set(load.ready_shards as i64);
+        self.routes.set(load.routes as i64);
+        self.orders.set(load.orders as i64);
+        self.stale_routes.set(load.stale_routes as i64);
     }
 
     pub fn totals(&self) -> Totals {

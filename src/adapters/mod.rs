@@ -1,5 +1,6 @@
 //! Everything that touches the outside world. Driver types stay in here.
 
+pub mod alerts;
 pub mod bus;
 pub mod cache;
 pub mod clock;

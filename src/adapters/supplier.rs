@@ -100,7 +100,9 @@ impl Supplier {
         id: &HoldId,
         body: Option<&HoldRequest>,
     ) -> Result<Option<Reply>, String> {
-        let url = |action: Option<&str>| web::below(&self.settings.url, ["holds", &id.0].into_iter().chain(action));
+        let url = |action: Option<&str>| {
+            web::below(&self.settings.url, ["holds", &id.0].into_iter().chain(action))
+        };
         let request = match call {
             Call::Put => self.client.put(url(None)).json(&body),
             Call::Get => self.client.get(url(None)),
@@ -111,7 +113,9 @@ impl Supplier {
         let unreachable = sent.as_ref().is_err_and(reqwest::Error::is_connect);
         let outcome = match sent {
             Err(error) => Err(web::cause(error)),
-            Ok(response) if call == Call::Get && response.status() == StatusCode::NOT_FOUND => Ok(None),
+            Ok(response) if call == Call::Get && response.status() == StatusCode::NOT_FOUND => {
+                Ok(None)
+            }
             Ok(response) if response.status() != StatusCode::OK => {
                 Err(format!("HTTP {}", response.status().as_u16()))
             }
@@ -144,13 +148,18 @@ impl Supplier {
             METRICS.circuit_open.with_label_values(&[self.name()]).set((!was_open).into());
             match outcome {
                 Ok(_) => tracing::info!("supplier {} answers again", self.name()),
-                Err(why) => tracing::warn!("supplier {} gets no new holds for now: {why}", self.name()),
+                Err(why) => {
+                    tracing::warn!("supplier {} gets no new holds for now: {why}", self.name())
+                }
             }
         }
         let Ok(Some(reply)) = outcome else { return };
         if reply.reason == Some(Reason::Account) {
             if !self.account_refused.swap(true, Ordering::Relaxed) {
-                tracing::error!("supplier {} refuses the account: check its balance and token", self.name());
+                tracing::error!(
+                    "supplier {} refuses the account: check its balance and token",
+                    self.name()
+                );
             }
         } else if reply.state == HoldState::Held {
             self.account_refused.store(false, Ordering::Relaxed);

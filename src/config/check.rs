@@ -39,7 +39,11 @@ impl Settings {
         node.id.iter().try_for_each(|id| text::check("node.id", id, 128))?;
         node.public_url.iter().try_for_each(|url| http("node.public_url", url))?;
         let watched = !node.lookups_only || self.cluster.is_some();
-        require(watched, "node.lookups_only", "needs a cluster, whose other nodes take the shards")?;
+        require(
+            watched,
+            "node.lookups_only",
+            "needs a cluster, whose other nodes take the shards",
+        )?;
         let long = auth.admin_key.as_ref().is_none_or(|key| key.expose_secret().len() >= MIN_KEY);
         require(long, "auth.admin_key", "must be 16 characters or more")?;
         let set = auth.metrics_key.as_ref().is_none_or(|key| !key.expose_secret().is_empty());
@@ -58,7 +62,9 @@ impl Settings {
         for (name, pool) in [("grab", &railway.grab), ("query", &railway.query)] {
             let rate = pool.rate.is_finite() && pool.rate > 0.0;
             require(rate, &format!("railway.{name}.rate"), "must be above zero")?;
-            pool.proxies.iter().try_for_each(|url| http(&format!("railway.{name}.proxies"), url))?;
+            pool.proxies
+                .iter()
+                .try_for_each(|url| http(&format!("railway.{name}.proxies"), url))?;
         }
         require(PERIODS.contains(&polling.period), "polling.period", "must be from 100ms to 10m")?;
         self.check_partners()?;
@@ -108,7 +114,9 @@ impl Cluster {
         ] {
             scheme(key, url.as_ref().ok_or_else(|| Invalid::new(key, "is needed"))?, &schemes)?;
         }
-        for (name, tls) in [("etcd", &self.etcd_tls), ("nats", &self.nats_tls), ("redis", &self.redis_tls)] {
+        for (name, tls) in
+            [("etcd", &self.etcd_tls), ("nats", &self.nats_tls), ("redis", &self.redis_tls)]
+        {
             let key = format!("cluster.{name}_tls");
             require(tls.cert.is_some() == tls.key.is_some(), &key, "cert goes with key")?;
             for file in [&tls.ca, &tls.cert, &tls.key].into_iter().flatten() {

@@ -21,6 +21,16 @@ pub struct Keys {
 }
 
 impl Keys {
+    /// `None` if a key would have to be generated.
+    pub fn existing(settings: &Settings) -> anyhow::Result<Option<Self>> {
+        let auth = &settings.auth;
+        let keys = [(&auth.admin_key, "admin_key"), (&auth.passenger_key, "passenger_key")];
+        let known = keys
+            .iter()
+            .all(|(key, file)| key.is_some() || settings.node.data_dir.join(file).exists());
+        known.then(|| Self::of(settings)).transpose()
+    }
+
     pub fn of(settings: &Settings) -> anyhow::Result<Self> {
         let (auth, dir) = (&settings.auth, &settings.node.data_dir);
         let admin = match &auth.admin_key {
@@ -29,13 +39,18 @@ impl Keys {
         };
         let passenger = match &auth.passenger_key {
             Some(key) => key.clone(),
-            None => kept(&dir.join("passenger_key"), BASE64_STANDARD.encode(rand::random::<[u8; 32]>()))?,
+            None => kept(
+                &dir.join("passenger_key"),
+                BASE64_STANDARD.encode(rand::random::<[u8; 32]>()),
+            )?,
         };
         let previous = auth.previous_passenger_key.as_ref();
         Ok(Self {
             admin,
             passenger: decode("auth.passenger_key", &passenger)?,
-            previous_passenger: previous.map(|key| decode("auth.previous_passenger_key", key)).transpose()?,
+            previous_passenger: previous
+                .map(|key| decode("auth.previous_passenger_key", key))
+                .transpose()?,
         })
     }
 }
@@ -56,8 +71,12 @@ fn kept(path: &Path, fresh: String) -> anyhow::Result<SecretString> {
         if !path.exists() {
             // Written aside first: a crash must not leave half a key in place.
             let draft = path.with_extension("new");
-            let mut file =
-                OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+            let mut file = OpenOptions::new()
+                .write(true)
+                .create(true)
+                .truncate(true)
+                .mode(0o600)
+                .open(&draft)?;
             writeln!(file, "{fresh}")?;
             file.sync_all()?;
             fs::rename(draft, path)?;
@@ -65,7 +84,12 @@ fn kept(path: &Path, fresh: String) -> anyhow::Result<SecretString> {
         }
         fs::read_to_string(path)
     };
-    let key = read_or_write().with_context(|| format!("cannot keep a key in {}", path.display()))?;
-    anyhow::ensure!(key.trim().len() >= 16, "{} holds no key of 16 characters or more", path.display());
+    let key =
+        read_or_write().with_context(|| format!("cannot keep a key in {}", path.display()))?;
+    anyhow::ensure!(
+        key.trim().len() >= 16,
+        "{} holds no key of 16 characters or more",
+        path.display()
+    );
     Ok(key.trim().into())
 }

@@ -25,7 +25,10 @@ impl Settings {
             .context("bad settings")
     }
 
-    fn parse(toml: &str, variables: impl Iterator<Item = (String, String)>) -> anyhow::Result<Self> {
+    fn parse(
+        toml: &str,
+        variables: impl Iterator<Item = (String, String)>,
+    ) -> anyhow::Result<Self> {
         let mut layers = Config::builder().add_source(File::from_str(toml, FileFormat::Toml));
         for (name, value) in variables {
             let Some(key) = key_of(&name) else { continue };
@@ -72,14 +75,17 @@ mod tests {
     fn variables_override_the_file() {
         let file = "\u{feff}[polling]\r\nperiod = '9s'\r\n\
                     [[suppliers]]\nname = 'east'\nurl = 'http://127.0.0.1:9'\ntoken = 'old'";
-        let settings = parse(file, &[
-            ("SEATWATCH_POLLING__PERIOD", "500ms"),
-            ("SEATWATCH_RAILWAY__GRAB__RATE", "2.5"),
-            ("SEATWATCH_RAILWAY__CLOSED", "[]"),
-            ("SEATWATCH_RAILWAY__QUERY__PROXIES", "http://a:1, http://b:2"),
-            ("SEATWATCH_SUPPLIERS__0__TOKEN", "007"),
-            ("SEATWATCH_KEY", "not a setting"),
-        ])
+        let settings = parse(
+            file,
+            &[
+                ("SEATWATCH_POLLING__PERIOD", "500ms"),
+                ("SEATWATCH_RAILWAY__GRAB__RATE", "2.5"),
+                ("SEATWATCH_RAILWAY__CLOSED", "[]"),
+                ("SEATWATCH_RAILWAY__QUERY__PROXIES", "http://a:1, http://b:2"),
+                ("SEATWATCH_SUPPLIERS__0__TOKEN", "007"),
+                ("SEATWATCH_KEY", "not a setting"),
+            ],
+        )
         .unwrap();
         assert_eq!(settings.polling.period.as_millis(), 500);
         assert_eq!(settings.railway.grab.rate, 2.5);
@@ -113,10 +119,13 @@ mod tests {
     fn the_sample_settings_load() {
         let alone = parse(include_str!("../../config/seatwatch.toml"), &[]).unwrap();
         assert!(alone.cluster.is_none());
-        let cluster = parse(include_str!("../../config/cluster.toml"), &[
-            ("SEATWATCH_AUTH__ADMIN_KEY", "0123456789abcdef"),
-            ("SEATWATCH_AUTH__PASSENGER_KEY", &format!("{}=", "A".repeat(43))),
-        ]);
+        let cluster = parse(
+            include_str!("../../config/cluster.toml"),
+            &[
+                ("SEATWATCH_AUTH__ADMIN_KEY", "0123456789abcdef"),
+                ("SEATWATCH_AUTH__PASSENGER_KEY", &format!("{}=", "A".repeat(43))),
+            ],
+        );
         assert_eq!(cluster.unwrap().cluster.unwrap().shards, 256);
     }
 }

@@ -152,7 +152,11 @@ impl Default for Railway {
 
 impl Railway {
     pub fn rules(&self) -> SalesRules {
-        SalesRules { presale_days: self.presale_days, stop_sale: self.stop_sale, closed: self.closed.clone() }
+        SalesRules {
+            presale_days: self.presale_days,
+            stop_sale: self.stop_sale,
+            closed: self.closed.clone(),
+        }
     }
 }
 

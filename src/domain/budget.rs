@@ -26,15 +26,22 @@ impl Appetite {
 
 impl std::iter::Sum for Appetite {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        all.fold(Self::default(), |a, b| Self { rate: a.rate + b.rate, weight: a.weight + b.weight })
+        all.fold(Self::default(), |a, b| Self {
+            rate: a.rate + b.rate,
+            weight: a.weight + b.weight,
+        })
     }
 }
 
 /// Turns an appetite into the rate that the budget allows it.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Ration {
+    #[default]
     Ample,
-    Short { per_weight: f64, floor: f64 },
+    Short {
+        per_weight: f64,
+        floor: f64,
+    },
 }
 
 impl Ration {

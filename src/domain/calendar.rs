@@ -206,6 +206,18 @@ impl SalesRules {
         date.plus(1 - i32::from(self.presale_days)).at(0)
     }
 
+    /// The railway answers a date outside presale with its refusal page, so none is asked about.
+    pub fn check_on_sale(&self, date: Day, now: Time) -> Result<(), String> {
+        let opens = self.presale_opens(date);
+        if date < now.day() {
+            Err(format!("{date} is past; today is {} in Beijing", now.day()))
+        } else if now < opens {
+            Err(format!("{date} is not on sale until {}", opens.day()))
+        } else {
+            Ok(())
+        }
+    }
+
     /// When the closed hours that `now` falls in end. Their last minute is already open.
     pub fn closed_until(&self, now: Time) -> Option<Time> {
         let clock = now.clock();
@@ -224,8 +236,14 @@ mod tests {
     fn dates_are_read_as_people_type_them() {
         let today: Day = value("2027-01-31");
         for typed in [
-            "2027-02-01", " 2027/2/1 ", "2027.2.1", "2027年2月1日", "20270201", "２０２７／２／１",
-            "Tomorrow", "明天",
+            "2027-02-01",
+            " 2027/2/1 ",
+            "2027.2.1",
+            "2027年2月1日",
+            "20270201",
+            "２０２７／２／１",
+            "Tomorrow",
+            "明天",
         ] {
             assert_eq!(Day::typed(typed, today).unwrap().to_string(), "2027-02-01", "{typed}");
         }

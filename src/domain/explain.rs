@@ -91,7 +91,10 @@ pub fn verdicts(
     let mut lines = Vec::new();
     for row in &snapshot.rows {
         let listed = (trains.is_empty() || trains.contains(&row.train)) && terms.allows(row.train);
-        if !listed || !terms.from.contains(&row.stations.from) || !terms.to.contains(&row.stations.to) {
+        if !listed
+            || !terms.from.contains(&row.stations.from)
+            || !terms.to.contains(&row.stations.to)
+        {
             continue;
         }
         let selling = matches!(row.status, TrainStatus::OnSale | TrainStatus::SoldOut)
@@ -122,7 +125,8 @@ pub fn verdicts(
             });
         }
         if lines.len() == before {
-            lines.push(bare(row.train, if selling { Why::ClassNotOffered } else { Why::NotOnSale }));
+            lines
+                .push(bare(row.train, if selling { Why::ClassNotOffered } else { Why::NotOnSale }));
         }
     }
     for &train in trains {

@@ -37,12 +37,11 @@ pub struct Report {
     pub lookups_only: bool,
     pub load: Load,
     pub appetite: Appetite,
-    /// What the budget allows a route that is set to the default period.
-    pub slowest_period_ms: u64,
     pub grab_paused_until: Time,
     pub query_paused_until: Time,
     pub open_circuits: Vec<String>,
     pub refused_accounts: Vec<String>,
+    pub unsettled_holds: usize,
     pub totals: Totals,
 }
 

@@ -7,6 +7,7 @@ pub mod circuit;
 pub mod explain;
 pub mod frequency;
 pub mod heartbeat;
+pub mod incident;
 pub mod order;
 pub mod ownership;
 pub mod placement;
@@ -15,7 +16,9 @@ pub mod schedule;
 pub mod seats;
 pub mod stations;
 pub mod text;
+pub mod timetable;
 pub mod want;
+pub mod watchlist;
 
 #[cfg(test)]
 pub mod samples;

@@ -42,13 +42,16 @@ impl Assignment {
             ids().filter(|&id| self.tenure(id).is_some_and(|t| t.owner == *node)).collect()
         };
         // The odd shards stay with those who have most.
-        let mut hands: Vec<(&String, Vec<ShardId>)> = nodes.iter().map(|n| (n, owned_by(n))).collect();
+        let mut hands: Vec<(&String, Vec<ShardId>)> =
+            nodes.iter().map(|n| (n, owned_by(n))).collect();
         hands.sort_by_key(|(_, shards)| std::cmp::Reverse(shards.len()));
-        let quota = |rank| fences.len() / nodes.len() + usize::from(rank < fences.len() % nodes.len());
+        let quota =
+            |rank| fences.len() / nodes.len() + usize::from(rank < fences.len() % nodes.len());
         for (rank, (_, shards)) in hands.iter_mut().enumerate() {
             shards.truncate(quota(rank));
         }
-        let kept: BTreeSet<ShardId> = hands.iter().flat_map(|(_, shards)| shards).copied().collect();
+        let kept: BTreeSet<ShardId> =
+            hands.iter().flat_map(|(_, shards)| shards).copied().collect();
         let mut loose = ids().filter(|id| !kept.contains(id));
         let overtaken = |id: &ShardId| {
             let (planned, fence) = (&self.shards[id.index()], &fences[id.index()]);
@@ -123,8 +126,13 @@ mod tests {
     fn a_lenient_leader_removes_no_owner_but_still_drains() {
         let current = Assignment::alone("a", 4, 1);
         let lost = |id, willing| Candidate { id, has_lease: false, fresh_heartbeat: true, willing };
-        let pick = |willing, lenient| eligible([lost("a", willing), lost("b", true)].into_iter(), &current, lenient);
-        assert_eq!([pick(true, true), pick(true, false), pick(false, true)], ["a", "", ""].map(nodes));
+        let pick = |willing, lenient| {
+            eligible([lost("a", willing), lost("b", true)].into_iter(), &current, lenient)
+        };
+        assert_eq!(
+            [pick(true, true), pick(true, false), pick(false, true)],
+            ["a", "", ""].map(nodes)
+        );
     }
 
     proptest! {

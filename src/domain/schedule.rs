@@ -57,11 +57,12 @@ impl Beat {
     }
 
     pub fn observe(&mut self, snapshot: &Snapshot, began: Time) {
-        self.sale = snapshot.rows.iter().filter_map(|row| row.sale_start).filter(|at| *at > began).min();
+        self.sale =
+            snapshot.rows.iter().filter_map(|row| row.sale_start).filter(|at| *at > began).min();
     }
 
-    pub fn awaits_sale(&self) -> bool {
-        self.sale.is_some()
+    pub fn is_sale(&self, due: Time) -> bool {
+        self.sale == Some(due)
     }
 }
 
@@ -133,6 +134,9 @@ mod tests {
     fn past_dates_and_dates_beyond_presale_are_idle() {
         let on = |days| idle(Route { date: NOW.day().plus(days), ..route() }, &rules(), NOW);
         let tomorrow = NOW.day().plus(1).at(0);
-        assert_eq!([-1, 0, 14, 15].map(on), [Some(Idle::Past), None, None, Some(Idle::BeforePresale(tomorrow))]);
+        assert_eq!(
+            [-1, 0, 14, 15].map(on),
+            [Some(Idle::Past), None, None, Some(Idle::BeforePresale(tomorrow))]
+        );
     }
 }

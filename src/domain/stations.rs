@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use super::{
     route::{Pair, Telecode},
-    text,
+    text::{self, Invalid},
 };
 
 const MAX_CANDIDATES: usize = 8;
@@ -53,7 +53,9 @@ impl Stations {
             table.all.push(station);
         }
         if table.all.is_empty() {
-            return Err("it holds no station record such as @bjb|北京北|VAP|beijingbei|bjb|0".into());
+            return Err(
+                "it holds no station record such as @bjb|北京北|VAP|beijingbei|bjb|0".into()
+            );
         }
         Ok(table)
     }
@@ -83,6 +85,17 @@ impl Stations {
                 }
             }
         })
+    }
+
+    /// Resolves both ends of a trip.
+    pub fn trip(&self, from: &str, to: &str) -> Result<Pair, Invalid> {
+        let end =
+            |field: &str, typed: &str| self.resolve(typed).map_err(|why| Invalid::new(field, why));
+        let trip = Pair { from: end("from", from)?, to: end("to", to)? };
+        if trip.from == trip.to {
+            return Err(Invalid::new("to", format!("{} is also from", self.name(trip.to))));
+        }
+        Ok(trip)
     }
 
     pub fn find(&self, typed: &str) -> Option<Telecode> {

@@ -16,6 +16,11 @@ impl Invalid {
     pub fn new(field: impl Into<String>, cause: impl Display) -> Self {
         Self { field: field.into(), cause: cause.to_string() }
     }
+
+    /// The same fault, in a field of `outer`.
+    pub fn within(self, outer: &str) -> Self {
+        Self { field: format!("{outer}.{}", self.field), ..self }
+    }
 }
 
 /// A name or code without outer spaces, full-width forms or lower case.

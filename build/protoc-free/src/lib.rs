@@ -31,9 +31,8 @@ struct Clients;
 impl prost_build::ServiceGenerator for Clients {
     fn generate(&mut self, service: prost_build::Service, out: &mut String) {
         // The wire needs the proto's spelling (`KV`), and Rust code expects prost's (`Kv`).
-        let mut client = manual::Service::builder()
-            .name(&service.proto_name)
-            .package(&service.package);
+        let mut client =
+            manual::Service::builder().name(&service.proto_name).package(&service.package);
         for rpc in &service.methods {
             let mut method = manual::Method::builder()
                 .name(&rpc.name)

@@ -13,12 +13,7 @@ use super::{
 };
 use crate::{
     adapters::wire,
-    domain::{
-        book::Book,
-        calendar::Time,
-        placement::Assignment,
-        route::ShardId,
-    },
+    domain::{book::Book, calendar::Time, placement::Assignment, route::ShardId},
 };
 
 const LOCAL_BYTES: u64 = 32 << 20;
@@ -43,7 +38,9 @@ impl Manifest {
 
     fn keys(&self, shard: ShardId) -> Vec<String> {
         let Self { version, checksum, .. } = self;
-        (0..self.chunks).map(|chunk| format!("book:{shard}:{version}:{checksum:x}:{chunk}")).collect()
+        (0..self.chunks)
+            .map(|chunk| format!("book:{shard}:{version}:{checksum:x}:{chunk}"))
+            .collect()
     }
 }
 
@@ -83,7 +80,13 @@ impl Copies {
         Some(book)
     }
 
-    pub async fn save_book(&self, shard: ShardId, version: i64, bytes: Vec<u8>, now: Time) -> Option<Manifest> {
+    pub async fn save_book(
+        &self,
+        shard: ShardId,
+        version: i64,
+        bytes: Vec<u8>,
+        now: Time,
+    ) -> Option<Manifest> {
         let chunks = bytes.len().div_ceil(MAX_VALUE);
         let manifest = Manifest { version, written: now, chunks, checksum: xxh3_64(&bytes) };
         let mut writes = manifest.keys(shard).into_iter().zip(bytes.chunks(MAX_VALUE)).peekable();

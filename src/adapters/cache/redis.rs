@@ -39,10 +39,16 @@ impl Redis {
         let client = if url.scheme() == "rediss" {
             let tls = &settings.redis_tls;
             let identity = tls.identity().map(|(cert, key)| {
-                std::io::Result::Ok(ClientTlsConfig { client_cert: fs::read(cert)?, client_key: fs::read(key)? })
+                std::io::Result::Ok(ClientTlsConfig {
+                    client_cert: fs::read(cert)?,
+                    client_key: fs::read(key)?,
+                })
             });
             let root_cert = tls.ca.as_ref().map(fs::read).transpose()?;
-            redis::Client::build_with_tls(url.as_str(), TlsCertificates { client_tls: identity.transpose()?, root_cert })?
+            redis::Client::build_with_tls(
+                url.as_str(),
+                TlsCertificates { client_tls: identity.transpose()?, root_cert },
+            )?
         } else {
             redis::Client::open(url.as_str())?
         };

@@ -96,7 +96,10 @@ impl SeatCache {
         let values = self.redis.as_ref()?.get(&[seats_key(route), seen_key(shard)]).await;
         let mut observation: Observation = wire::decode(values.first()?.as_ref()?)?;
         let seen: Option<Vec<Seen>> = values.get(1)?.as_deref().and_then(wire::decode);
-        seen.iter().flatten().filter(|seen| seen.route == route).for_each(|seen| observation.renew(seen));
+        seen.iter()
+            .flatten()
+            .filter(|seen| seen.route == route)
+            .for_each(|seen| observation.renew(seen));
         Some(observation)
     }
 

@@ -66,17 +66,22 @@ impl Railway {
                 None => builder.build(),
             }
         };
-        let clients = pool.proxies.iter().map(Some).chain(direct).map(client).collect::<Result<_, _>>()?;
+        let clients =
+            pool.proxies.iter().map(Some).chain(direct).map(client).collect::<Result<_, _>>()?;
         Ok(Self { pool, clients, turn: AtomicUsize::new(0) })
     }
 
-    /// Waits for the pool's budget, then asks about one route.
-    pub async fn query(&self, route: Route, known: Option<u64>) -> Attempt {
+    /// Waits for the pool's budget, then asks about one route. An `urgent` query goes first.
+    pub async fn query(&self, route: Route, known: Option<u64>, urgent: bool) -> Attempt {
         let mut began = clock::now();
         let outcome = async {
             for _ in 0..=MAX_MOVES {
                 self.visit_page().await?;
-                self.pool.turn().await;
+                if urgent {
+                    self.pool.next_turn().await
+                } else {
+                    self.pool.turn().await
+                }
                 began = clock::now();
                 let (status, body) = self.get(self.pool.query_url(route)).await?;
                 let snapshot = match reply::parse(&body, known) {
@@ -111,8 +116,9 @@ impl Railway {
         let url = self.pool.url("resources/js/framework/station_name.js");
         let (status, body) = self.get(url).await.context("cannot fetch the station table")?;
         let script = String::from_utf8_lossy(&body).into_owned();
-        let table = Stations::parse(&script)
-            .map_err(|why| anyhow!("the railway's station table (HTTP {}): {why}", status.as_u16()))?;
+        let table = Stations::parse(&script).map_err(|why| {
+            anyhow!("the railway's station table (HTTP {}): {why}", status.as_u16())
+        })?;
         Ok((table, script))
     }
 

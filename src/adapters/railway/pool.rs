@@ -40,7 +40,12 @@ pub struct Pool {
 
 impl Pool {
     /// It starts with the whole of `egress.rate`. `on_pause` is told of each refusal.
-    pub fn new(name: &'static str, base: &Url, egress: &Egress, on_pause: Arc<Notify>) -> Arc<Self> {
+    pub fn new(
+        name: &'static str,
+        base: &Url,
+        egress: &Egress,
+        on_pause: Arc<Notify>,
+    ) -> Arc<Self> {
         let base = web::below(base, ["otn"]);
         let pool = Arc::new(Self {
             name,
@@ -80,6 +85,11 @@ impl Pool {
     /// Returns when one request may be sent. Callers are served in the order that they came.
     pub(super) async fn turn(&self) {
         let _first = self.queue.lock().await;
+        self.next_turn().await;
+    }
+
+    /// Passes the queue, but not the budget.
+    pub(super) async fn next_turn(&self) {
         loop {
             let Err(wait) = self.throttle.lock().take(clock::now()) else { break };
             tokio::time::sleep(wait.min(RECHECK)).await;
@@ -93,7 +103,11 @@ impl Pool {
 
     pub(super) fn refused(&self, retry_after: Option<Duration>) {
         self.throttle.lock().refused(retry_after, clock::now());
-        tracing::warn!("the railway refused; the {} pool rests until {}", self.name, self.paused_until());
+        tracing::warn!(
+            "the railway refused; the {} pool rests until {}",
+            self.name,
+            self.paused_until()
+        );
         self.on_pause.notify_one();
     }
 

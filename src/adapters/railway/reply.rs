@@ -52,7 +52,9 @@ pub fn parse(body: &[u8], known: Option<u64>) -> Result<Reply, String> {
     })?;
     let lines = match envelope {
         Envelope { status: Some(true), data: Some(data), .. } => data.result,
-        Envelope { c_url: Some(path), .. } if is_query_path(&path) => return Ok(Reply::Moved(path)),
+        Envelope { c_url: Some(path), .. } if is_query_path(&path) => {
+            return Ok(Reply::Moved(path));
+        }
         Envelope { c_url: Some(_), .. } => return Err("a new path that is not a seat query".into()),
         _ => return Err("no data".into()),
     };
@@ -109,7 +111,14 @@ mod tests {
     fn a_failed_poll_is_never_a_sold_out_train() {
         let garbled = reply(&["|||".into()]);
         let huge = reply(&vec![line("t", "1"); 401]);
-        for body in [&b""[..], b"{\"status\":true}", b"{\"status\":true,\"data\":{}}", b"[", &garbled, &huge] {
+        for body in [
+            &b""[..],
+            b"{\"status\":true}",
+            b"{\"status\":true,\"data\":{}}",
+            b"[",
+            &garbled,
+            &huge,
+        ] {
             assert!(parse(body, None).is_err(), "{}", String::from_utf8_lossy(body));
         }
         assert_eq!(parse("\u{feff}\r\n<!DOCTYPE html>".as_bytes(), None), Ok(Reply::ErrorPage));
@@ -117,12 +126,16 @@ mod tests {
 
     #[test]
     fn only_a_query_path_is_followed() {
-        let moved = |path| parse(format!(r#"{{"status":false,"c_url":"{path}"}}"#).as_bytes(), None);
+        let moved =
+            |path| parse(format!(r#"{{"status":false,"c_url":"{path}"}}"#).as_bytes(), None);
         assert_eq!(moved("leftTicket/queryZ"), Ok(Reply::Moved("leftTicket/queryZ".into())));
         for path in ["leftTicket/queryZZ", "login/init", "//elsewhere/leftTicket/query"] {
             assert!(moved(path).is_err(), "{path}");
         }
-        assert_eq!(path_in_page("var CLeftTicketUrl = 'leftTicket/queryG';"), Some("leftTicket/queryG"));
+        assert_eq!(
+            path_in_page("var CLeftTicketUrl = 'leftTicket/queryG';"),
+            Some("leftTicket/queryG")
+        );
     }
 
     #[test]
@@ -134,7 +147,8 @@ mod tests {
 
     #[test]
     fn a_broken_row_or_a_bom_harms_no_other_row() {
-        let body = reply(&["short|row".into(), line("a", "3"), line("a", "3").replace("06:30", "6点")]);
+        let body =
+            reply(&["short|row".into(), line("a", "3"), line("a", "3").replace("06:30", "6点")]);
         assert_eq!(trains(&["\u{feff}".as_bytes(), &body].concat()).rows.len(), 1);
     }
 }

@@ -41,9 +41,11 @@ pub fn parse(line: &str) -> Option<Row> {
         return None;
     }
     let field = |index: usize| fields.get(index).copied().unwrap_or_default();
-    let fares: SmallVec<[Fare; 8]> = field(FARES).as_bytes().chunks_exact(10).filter_map(fare).collect();
+    let fares: SmallVec<[Fare; 8]> =
+        field(FARES).as_bytes().chunks_exact(10).filter_map(fare).collect();
     let listed = |class: &Class| {
-        field(CLASS_CODES).as_bytes().contains(&class.code()) || fares.iter().any(|f| f.code == class.code())
+        field(CLASS_CODES).as_bytes().contains(&class.code())
+            || fares.iter().any(|f| f.code == class.code())
     };
 
     let mut seats = SmallVec::<[Seats; 4]>::new();
@@ -58,7 +60,8 @@ pub fn parse(line: &str) -> Option<Row> {
         }
         awaiting_sale |= cell == "*";
         let standing = class == Class::Standing;
-        let fare = fares.iter().find(|f| f.standing == standing && (standing || f.code == class.code()));
+        let fare =
+            fares.iter().find(|f| f.standing == standing && (standing || f.code == class.code()));
         seats.push(Seats { class, count, fare: fare.map(|fare| fare.amount) });
     }
 

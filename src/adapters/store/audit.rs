@@ -1,6 +1,8 @@
 //! The trail of what admins did.
 
-use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{
+    ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -42,14 +44,22 @@ impl Store {
     }
 
     /// Newest first, each with the cursor that continues after it.
-    pub async fn audit_trail(&self, before: Option<i64>, limit: u64) -> Result<Vec<(i64, AuditEntry)>> {
+    pub async fn audit_trail(
+        &self,
+        before: Option<i64>,
+        limit: u64,
+    ) -> Result<Vec<(i64, AuditEntry)>> {
         let query = Entity::find().filter(Column::Id.lt(before.unwrap_or(i64::MAX)));
         let rows = timely(query.order_by_desc(Column::Id).limit(limit).all(&self.reader)).await?;
-        let entry = |Model { id, at, actor, action, detail }| (id, AuditEntry { at: Time(at), actor, action, detail });
+        let entry = |Model { id, at, actor, action, detail }| {
+            (id, AuditEntry { at: Time(at), actor, action, detail })
+        };
         Ok(rows.into_iter().map(entry).collect())
     }
 
     pub async fn purge_audit(&self, before: Time) -> Result<()> {
-        timely(Entity::delete_many().filter(Column::At.lt(before.0)).exec(&self.writer)).await.map(drop)
+        timely(Entity::delete_many().filter(Column::At.lt(before.0)).exec(&self.writer))
+            .await
+            .map(drop)
     }
 }

@@ -33,9 +33,12 @@ pub struct ShardRow {
 impl Store {
     /// Indexed by shard. A missing row has a fence that nobody can pass.
     pub async fn shard_rows(&self) -> Result<Vec<ShardRow>> {
-        let closed = ShardRow { version: 0, fence: Tenure { owner: String::new(), epoch: i64::MAX } };
+        let closed =
+            ShardRow { version: 0, fence: Tenure { owner: String::new(), epoch: i64::MAX } };
         let mut rows = vec![closed; self.shards.into()];
-        for shard::Model { id, version, epoch, owner } in timely(shard::Entity::find().all(&self.reader)).await? {
+        for shard::Model { id, version, epoch, owner } in
+            timely(shard::Entity::find().all(&self.reader)).await?
+        {
             if let Some(row) = rows.get_mut(id as usize) {
                 *row = ShardRow { version, fence: Tenure { owner, epoch } };
             }
@@ -80,11 +83,18 @@ impl Store {
 
     /// The routes to poll while the book loads, and where a copy of it may lie.
     pub async fn notes(&self, shard: ShardId) -> Result<(Vec<(Route, u32)>, Option<Manifest>)> {
-        let note = timely(shard_note::Entity::find_by_id(i32::from(shard.0)).one(&self.reader)).await?;
+        let note =
+            timely(shard_note::Entity::find_by_id(i32::from(shard.0)).one(&self.reader)).await?;
         let read = |note: shard_note::Model| {
             (wire::decode(&note.routes).unwrap_or_default(), serde_json::from_str(&note.copy).ok())
         };
         Ok(note.map(read).unwrap_or_default())
+    }
+
+    /// Every shard's noted routes, with the orders waiting on each.
+    pub async fn noted_routes(&self) -> Result<Vec<(Route, u32)>> {
+        let notes = timely(shard_note::Entity::find().all(&self.reader)).await?;
+        Ok(notes.iter().filter_map(|note| wire::decode::<Vec<_>>(&note.routes)).flatten().collect())
     }
 
     pub async fn note_routes(&self, shard: ShardId, routes: &[(Route, u32)]) -> Result<()> {
@@ -109,7 +119,10 @@ pub(super) struct Stamps {
 }
 
 impl Stamps {
-    pub async fn lock(txn: &DatabaseTransaction, ids: impl Iterator<Item = ShardId>) -> DbResult<Self> {
+    pub async fn lock(
+        txn: &DatabaseTransaction,
+        ids: impl Iterator<Item = ShardId>,
+    ) -> DbResult<Self> {
         let ids: std::collections::BTreeSet<i32> = ids.map(|id| id.0.into()).collect();
         let query = shard::Entity::find().filter(bulk::among(shard::Column::Id, ids));
         let rows = query.order_by_asc(shard::Column::Id).lock_exclusive().all(txn).await?;
@@ -121,7 +134,9 @@ impl Stamps {
     }
 
     pub fn is_held(&self, shard: ShardId, by: &Tenure) -> bool {
-        self.shards.get(&shard).is_some_and(|(row, _)| row.epoch == by.epoch && row.owner == by.owner)
+        self.shards
+            .get(&shard)
+            .is_some_and(|(row, _)| row.epoch == by.epoch && row.owner == by.owner)
     }
 
     pub fn version(&self, shard: ShardId) -> Option<i64> {
@@ -133,16 +148,27 @@ impl Stamps {
         let (row, changes) = self.shards.get_mut(&shard).ok_or_else(missing)?;
         row.version += 1;
         let bytes = wire::encode(&standing);
-        self.entries.push(entry::Model { order_id: id.0, shard: row.id, version: row.version, standing: bytes });
+        self.entries.push(entry::Model {
+            order_id: id.0,
+            shard: row.id,
+            version: row.version,
+            standing: bytes,
+        });
         changes.upto = row.version;
         changes.entries.push((id, standing));
         Ok(())
     }
 
     /// Returns what to tell each shard after the commit. `fresh` entries cannot exist yet.
-    pub async fn write(self, txn: &DatabaseTransaction, fresh: bool) -> DbResult<Vec<(ShardId, Changes)>> {
-        let changed = self.shards.into_iter().filter(|(_, (_, changes))| !changes.entries.is_empty());
-        let (rows, news): (Vec<_>, Vec<_>) = changed.map(|(id, (row, changes))| (row, (id, changes))).unzip();
+    pub async fn write(
+        self,
+        txn: &DatabaseTransaction,
+        fresh: bool,
+    ) -> DbResult<Vec<(ShardId, Changes)>> {
+        let changed =
+            self.shards.into_iter().filter(|(_, (_, changes))| !changes.entries.is_empty());
+        let (rows, news): (Vec<_>, Vec<_>) =
+            changed.map(|(id, (row, changes))| (row, (id, changes))).unzip();
         let replaced = [entry::Column::Version, entry::Column::Standing];
         bulk::upsert(txn, self.entries, if fresh { &[] } else { &replaced }).await?;
         bulk::upsert(txn, rows, &[shard::Column::Version]).await?;

@@ -22,19 +22,24 @@ where
 }
 
 /// Where a row exists, `columns` are replaced. With no columns, an existing row is an error.
-pub async fn upsert<M>(db: &impl ConnectionTrait, rows: Vec<M>, columns: &[Column<M>]) -> DbResult<()>
+pub async fn upsert<M>(
+    db: &impl ConnectionTrait,
+    rows: Vec<M>,
+    columns: &[Column<M>],
+) -> DbResult<()>
 where
     M: ModelTrait<Entity: EntityTrait<Model = M>> + IntoActiveModel<Active<M>>,
     Active<M>: ActiveModelTrait<Entity = M::Entity>,
 {
     let mut rows = rows.into_iter();
     while let Some(power) = rows.len().min(MAX_ROWS).checked_ilog2() {
-        let chunk: Vec<Active<M>> = rows.by_ref().take(1 << power).map(M::into_active_model).collect();
+        let chunk: Vec<Active<M>> =
+            rows.by_ref().take(1 << power).map(M::into_active_model).collect();
         let mut statement = M::Entity::insert_many(chunk);
         if !columns.is_empty() {
             let key = <M::Entity as EntityTrait>::PrimaryKey::iter().map(|key| key.into_column());
-            statement =
-                statement.on_conflict(OnConflict::columns(key).update_columns(columns.to_vec()).to_owned());
+            statement = statement
+                .on_conflict(OnConflict::columns(key).update_columns(columns.to_vec()).to_owned());
         }
         statement.exec_without_returning(db).await?;
     }
@@ -42,7 +47,10 @@ where
 }
 
 /// `column IN (...)`, padded with repeats.
-pub fn among<V: Into<Value> + Clone>(column: impl ColumnTrait, values: impl IntoIterator<Item = V>) -> Expr {
+pub fn among<V: Into<Value> + Clone>(
+    column: impl ColumnTrait,
+    values: impl IntoIterator<Item = V>,
+) -> Expr {
     let mut values: Vec<V> = values.into_iter().collect();
     if let Some(last) = values.last().cloned() {
         values.resize(values.len().next_power_of_two(), last);

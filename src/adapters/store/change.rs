@@ -66,10 +66,12 @@ impl Store {
             let shards = orders.values().flat_map(|one| one.before.shards(self.shards));
             let mut stamps = Stamps::lock(txn, shards.collect::<Vec<_>>().into_iter()).await?;
             let (mut lines, mut drafts) = (BTreeMap::new(), Vec::new());
-            let fenced: Vec<_> = changes.iter().map(|one| one.fence.as_ref().map(|f| f.0)).collect();
+            let fenced: Vec<_> =
+                changes.iter().map(|one| one.fence.as_ref().map(|f| f.0)).collect();
 
             let apply = |Change { order, event, fence }| {
-                let Working { row, record, .. } = orders.get_mut(&order).ok_or(Rejection::Missing)?;
+                let Working { row, record, .. } =
+                    orders.get_mut(&order).ok_or(Rejection::Missing)?;
                 if fence.is_some_and(|(shard, tenure)| !stamps.is_held(shard, &tenure)) {
                     return Err(Rejection::Fenced);
                 }
@@ -85,12 +87,19 @@ impl Store {
 
             orders.retain(|_, one| one.record.order != one.before);
             self.stamp_standings(&mut stamps, &orders)?;
-            for (applied, shard) in verdicts.iter_mut().zip(fenced).filter_map(|(v, s)| v.as_mut().ok().zip(s)) {
+            for (applied, shard) in
+                verdicts.iter_mut().zip(fenced).filter_map(|(v, s)| v.as_mut().ok().zip(s))
+            {
                 applied.shown_at = stamps.version(shard);
             }
             write_holds(txn, &orders, around.now).await?;
             write_orders(txn, orders, around.now).await?;
-            let replaced = [history::Column::Seq, history::Column::At, history::Column::Kind, history::Column::Detail];
+            let replaced = [
+                history::Column::Seq,
+                history::Column::At,
+                history::Column::Kind,
+                history::Column::Detail,
+            ];
             bulk::upsert(txn, lines.into_values().collect(), &replaced).await?;
             let news = stamps.write(txn, false).await?;
             self.queue_events(txn, drafts, around.now).await?;
@@ -99,9 +108,14 @@ impl Store {
         .await
     }
 
-    async fn lock_orders(&self, txn: &DatabaseTransaction, changes: &[Change]) -> DbResult<BTreeMap<OrderId, Working>> {
+    async fn lock_orders(
+        &self,
+        txn: &DatabaseTransaction,
+        changes: &[Change],
+    ) -> DbResult<BTreeMap<OrderId, Working>> {
         let ids = bulk::among(order::Column::Id, changes.iter().map(|change| change.order.0));
-        let query = order::Entity::find().filter(ids).order_by_asc(order::Column::Id).lock_exclusive();
+        let query =
+            order::Entity::find().filter(ids).order_by_asc(order::Column::Id).lock_exclusive();
         let working = |row: order::Model| {
             let record = self.record(&row)?;
             Some((record.order.id, Working { row, before: record.order.clone(), record }))
@@ -109,7 +123,11 @@ impl Store {
         Ok(query.all(txn).await?.into_iter().filter_map(working).collect())
     }
 
-    fn stamp_standings(&self, stamps: &mut Stamps, orders: &BTreeMap<OrderId, Working>) -> DbResult<()> {
+    fn stamp_standings(
+        &self,
+        stamps: &mut Stamps,
+        orders: &BTreeMap<OrderId, Working>,
+    ) -> DbResult<()> {
         for Working { before, record: Record { order, .. }, .. } in orders.values() {
             for shard in order.shards(self.shards) {
                 let standing = order.standing(shard, self.shards);
@@ -135,8 +153,13 @@ fn line(row: &mut order::Model, note: &Note, now: Time) -> history::Model {
 }
 
 /// Only the hold that an order was known to have is deleted, so a second one breaks the key.
-async fn write_holds(txn: &DatabaseTransaction, orders: &BTreeMap<OrderId, Working>, now: Time) -> DbResult<()> {
-    let known: Vec<String> = orders.values().filter_map(|one| Some(one.before.open_hold()?.id.0.clone())).collect();
+async fn write_holds(
+    txn: &DatabaseTransaction,
+    orders: &BTreeMap<OrderId, Working>,
+    now: Time,
+) -> DbResult<()> {
+    let known: Vec<String> =
+        orders.values().filter_map(|one| Some(one.before.open_hold()?.id.0.clone())).collect();
     if !known.is_empty() {
         hold::Entity::delete_many().filter(bulk::among(hold::Column::Id, known)).exec(txn).await?;
     }
@@ -154,7 +177,11 @@ async fn write_holds(txn: &DatabaseTransaction, orders: &BTreeMap<OrderId, Worki
     bulk::insert(txn, orders.values().filter_map(open).collect()).await
 }
 
-async fn write_orders(txn: &DatabaseTransaction, orders: BTreeMap<OrderId, Working>, now: Time) -> DbResult<()> {
+async fn write_orders(
+    txn: &DatabaseTransaction,
+    orders: BTreeMap<OrderId, Working>,
+    now: Time,
+) -> DbResult<()> {
     use order::Column::{DueAt, Notes, Progress, Spec, State, Version};
     let row = |Working { row, record: Record { order, .. }, .. }| order::Model {
         spec: json(&order.spec),

@@ -54,7 +54,8 @@ struct Identity {
 impl Store {
     /// `shards` is `None` for a node alone, which takes the database's own count.
     pub async fn open(url: &str, keys: &Keys, shards: Option<u16>) -> anyhow::Result<Self> {
-        let setup = Database::connect(options(url, 1)).await.context("database.url: cannot connect")?;
+        let setup =
+            Database::connect(options(url, 1)).await.context("database.url: cannot connect")?;
         let identity = prepare(&setup, keys, shards).await;
         // Closing the connection also gives up the migration lock.
         setup.close().await?;
@@ -67,14 +68,22 @@ impl Store {
         };
         let reader = pool(CONNECTIONS).await?;
         let writer = if url.starts_with("sqlite") { pool(1).await? } else { reader.clone() };
-        Ok(Self { writer, reader, vault: Vault::new(&data_key), id: identity.id, shards: identity.shards })
+        Ok(Self {
+            writer,
+            reader,
+            vault: Vault::new(&data_key),
+            id: identity.id,
+            shards: identity.shards,
+        })
     }
 
     /// Reaches the database and checks the key against it, changing nothing.
     pub async fn check(url: &str, keys: Option<&Keys>, shards: Option<u16>) -> anyhow::Result<()> {
         let db = Database::connect(options(url, 1)).await?;
         db.ping().await?;
-        if let (Ok(Some(row)), Some(keys)) = (meta::Entity::find_by_id(IDENTITY).one(&db).await, keys) {
+        if let (Ok(Some(row)), Some(keys)) =
+            (meta::Entity::find_by_id(IDENTITY).one(&db).await, keys)
+        {
             unlock(&serde_json::from_str(&row.value)?, keys, shards)?;
         }
         Ok(())
@@ -121,12 +130,18 @@ async fn prepare(
 ) -> anyhow::Result<(Identity, Vec<u8>)> {
     match db.get_database_backend() {
         DbBackend::Postgres => drop(db.execute_unprepared("SELECT pg_advisory_lock(12306)").await?),
-        DbBackend::MySql => drop(db.execute_unprepared("SELECT GET_LOCK('seatwatch', 3600)").await?),
+        DbBackend::MySql => {
+            drop(db.execute_unprepared("SELECT GET_LOCK('seatwatch', 3600)").await?)
+        }
         _ => {}
     }
     Migrator::up(db, None).await.context("cannot migrate the database")?;
     let wrap = |data_key: Vec<u8>| hex::encode(Vault::new(&keys.passenger).seal(data_key));
-    let row = |identity: &Identity| meta::Model { name: IDENTITY.into(), version: 1, value: json(identity) };
+    let row = |identity: &Identity| meta::Model {
+        name: IDENTITY.into(),
+        version: 1,
+        value: json(identity),
+    };
 
     if let Some(stored) = meta::Entity::find_by_id(IDENTITY).one(db).await? {
         let mut identity: Identity = serde_json::from_str(&stored.value)?;
@@ -140,9 +155,11 @@ async fn prepare(
 
     let data_key = rand::random::<[u8; 32]>().to_vec();
     let shards = shards.unwrap_or(crate::config::Cluster::default().shards);
-    let identity = Identity { id: random_token("")[..12].into(), shards, data_key: wrap(data_key.clone()) };
+    let identity =
+        Identity { id: random_token("")[..12].into(), shards, data_key: wrap(data_key.clone()) };
     let names = Document::iter().map(<&str>::from).chain(Counter::iter().map(<&str>::from));
-    let empty = names.map(|name| meta::Model { name: name.into(), version: 0, value: String::new() });
+    let empty =
+        names.map(|name| meta::Model { name: name.into(), version: 0, value: String::new() });
     let ids = || 0..i32::from(shards);
     let fence = |id| shard::Model { id, version: 0, epoch: 0, owner: String::new() };
     let note = |id| shard_note::Model { id, routes: Vec::new(), copy: String::new() };

@@ -38,7 +38,8 @@ impl Store {
     ) -> Result<std::result::Result<Distributor, E>> {
         self.write(async |txn| {
             let version = raise(txn, Document::Distributors.into(), 0, 1).await?;
-            let known = self.all_distributors(txn).await?.into_iter().find(|known| known.name == name);
+            let known =
+                self.all_distributors(txn).await?.into_iter().find(|known| known.name == name);
             let id = known.as_ref().map_or(version as i32, |known| known.id);
             let decided = decide(known).map(|decided| Distributor { id, ..decided });
             if let Ok(distributor) = &decided {

@@ -35,7 +35,12 @@ pub enum Admission {
 }
 
 impl Store {
-    pub fn submission(&self, mut request: OrderRequest, distributor: i32, intake: &Intake) -> Submission {
+    pub fn submission(
+        &self,
+        mut request: OrderRequest,
+        distributor: i32,
+        intake: &Intake,
+    ) -> Submission {
         request.normalise(intake.stations);
         let reference = request.reference.as_bytes().to_vec();
         let fingerprint = self.vault.fingerprint(json(&request).as_bytes());
@@ -61,12 +66,13 @@ impl Store {
         Submission { reference, fingerprint, checked }
     }
 
-    /// One admission for each submission, and what to tell the shards.
+    /// One admission for each submission, and what to tell the shards. A dry run stores no order.
     pub async fn admit(
         &self,
         distributor: &Distributor,
         submissions: Vec<Submission>,
         now: Time,
+        dry_run: bool,
     ) -> Result<(Vec<Admission>, Vec<(ShardId, Changes)>)> {
         self.write(async |txn| {
             // Ids follow the clock, so that a restored backup does not give one out twice.
@@ -74,29 +80,37 @@ impl Store {
             let mut id = raise(txn, Counter::OrderId.into(), now.0 * 1000, count).await? - count;
             let mut rows = known(txn, distributor.id, &submissions).await?;
             let stored = rows.len();
-            let mut by_reference: HashMap<Vec<u8>, usize> =
-                rows.iter().enumerate().map(|(index, row)| (row.reference.clone(), index)).collect();
+            let mut by_reference: HashMap<Vec<u8>, usize> = rows
+                .iter()
+                .enumerate()
+                .map(|(index, row)| (row.reference.clone(), index))
+                .collect();
             let room = room(txn, distributor).await?;
 
             let mut admissions = Vec::with_capacity(submissions.len());
             for Submission { reference, fingerprint, checked } in submissions {
-                admissions.push(match (by_reference.get(&reference).map(|&index| &rows[index]), checked) {
-                    (Some(row), _) if row.fingerprint == fingerprint => {
-                        self.record(row).map_or(Admission::Conflict, Admission::Repeated)
-                    }
-                    (Some(_), _) => Admission::Conflict,
-                    (None, Err(invalid)) => Admission::Invalid(invalid),
-                    _ if (rows.len() - stored) as u64 >= room => {
-                        Admission::OverQuota(distributor.max_live_orders.unwrap_or_default())
-                    }
-                    (None, Ok((mut record, row))) => {
-                        id += 1;
-                        record.order.id = OrderId(id);
-                        by_reference.insert(reference, rows.len());
-                        rows.push(Model { id, ..row });
-                        Admission::Created(record)
-                    }
-                });
+                admissions.push(
+                    match (by_reference.get(&reference).map(|&index| &rows[index]), checked) {
+                        (Some(row), _) if row.fingerprint == fingerprint => {
+                            self.record(row).map_or(Admission::Conflict, Admission::Repeated)
+                        }
+                        (Some(_), _) => Admission::Conflict,
+                        (None, Err(invalid)) => Admission::Invalid(invalid),
+                        _ if (rows.len() - stored) as u64 >= room => {
+                            Admission::OverQuota(distributor.max_live_orders.unwrap_or_default())
+                        }
+                        (None, Ok((mut record, row))) => {
+                            id += 1;
+                            record.order.id = OrderId(id);
+                            by_reference.insert(reference, rows.len());
+                            rows.push(Model { id, ..row });
+                            Admission::Created(record)
+                        }
+                    },
+                );
+            }
+            if dry_run {
+                return Ok((admissions, Vec::new()));
             }
             bulk::insert(txn, rows.split_off(stored)).await?;
             let news = self.enter(txn, &admissions).await?;
@@ -105,7 +119,11 @@ impl Store {
         .await
     }
 
-    async fn enter(&self, txn: &DatabaseTransaction, admissions: &[Admission]) -> DbResult<Vec<(ShardId, Changes)>> {
+    async fn enter(
+        &self,
+        txn: &DatabaseTransaction,
+        admissions: &[Admission],
+    ) -> DbResult<Vec<(ShardId, Changes)>> {
         let mut entries = Vec::new();
         for admission in admissions {
             if let Admission::Created(Record { order, .. }) = admission {
@@ -114,15 +132,22 @@ impl Store {
             }
         }
         let mut stamps = Stamps::lock(txn, entries.iter().map(|entry| entry.0)).await?;
-        entries.into_iter().try_for_each(|(shard, id, standing)| stamps.stamp(shard, id, standing))?;
+        entries
+            .into_iter()
+            .try_for_each(|(shard, id, standing)| stamps.stamp(shard, id, standing))?;
         stamps.write(txn, true).await
     }
 }
 
 /// Asks by reference alone: given the distributor too, a planner may walk all of its orders.
-async fn known(txn: &DatabaseTransaction, distributor: i32, submissions: &[Submission]) -> DbResult<Vec<Model>> {
+async fn known(
+    txn: &DatabaseTransaction,
+    distributor: i32,
+    submissions: &[Submission],
+) -> DbResult<Vec<Model>> {
     let references = submissions.iter().map(|one| one.reference.clone());
-    let mut rows = Entity::find().filter(bulk::among(Column::Reference, references)).all(txn).await?;
+    let mut rows =
+        Entity::find().filter(bulk::among(Column::Reference, references)).all(txn).await?;
     rows.retain(|row| row.distributor == distributor);
     Ok(rows)
 }
@@ -131,6 +156,10 @@ async fn known(txn: &DatabaseTransaction, distributor: i32, submissions: &[Submi
 async fn room(txn: &DatabaseTransaction, distributor: &Distributor) -> DbResult<u64> {
     let Some(quota) = distributor.max_live_orders else { return Ok(u64::MAX) };
     let live = Column::State.is_in(State::LIVE.map(|state| state.to_string()));
-    let used = Entity::find().filter(Column::Distributor.eq(distributor.id)).filter(live).count(txn).await?;
+    let used = Entity::find()
+        .filter(Column::Distributor.eq(distributor.id))
+        .filter(live)
+        .count(txn)
+        .await?;
     Ok(u64::from(quota).saturating_sub(used))
 }

@@ -12,8 +12,17 @@ use super::{
 };
 use crate::domain::frequency::Frequency;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[derive(strum::EnumIter, strum::EnumString, strum::IntoStaticStr)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    strum::EnumIter,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum Document {
     /// Its version is the time at which it was fetched.
@@ -39,7 +48,10 @@ impl Store {
     pub async fn versions(&self) -> Result<HashMap<Document, i64>> {
         let query = Entity::find().select_only().columns([Column::Name, Column::Version]);
         let rows: Vec<(String, i64)> = timely(query.into_tuple().all(&self.reader)).await?;
-        Ok(rows.into_iter().filter_map(|(name, version)| Some((name.parse().ok()?, version))).collect())
+        Ok(rows
+            .into_iter()
+            .filter_map(|(name, version)| Some((name.parse().ok()?, version)))
+            .collect())
     }
 
     /// Version 0 is a document that was never written.
@@ -49,7 +61,12 @@ impl Store {
     }
 
     /// Does nothing if a later version is there.
-    pub async fn save_document(&self, document: Document, version: i64, value: String) -> Result<()> {
+    pub async fn save_document(
+        &self,
+        document: Document,
+        version: i64,
+        value: String,
+    ) -> Result<()> {
         let update = Entity::update_many()
             .col_expr(Column::Version, version.into())
             .col_expr(Column::Value, value.into())
@@ -59,12 +76,17 @@ impl Store {
     }
 
     /// Changes the frequency under a lock, and audits the result.
-    pub async fn tune(&self, mut audit: AuditEntry, change: impl FnOnce(&mut Frequency)) -> Result<()> {
+    pub async fn tune(
+        &self,
+        mut audit: AuditEntry,
+        change: impl FnOnce(&mut Frequency),
+    ) -> Result<()> {
         self.write(async |txn| {
             let name: &str = Document::Frequency.into();
             raise(txn, name, 0, 1).await?;
             let stored = Entity::find_by_id(name).one(txn).await?;
-            let mut frequency = stored.and_then(|row| serde_json::from_str(&row.value).ok()).unwrap_or_default();
+            let mut frequency =
+                stored.and_then(|row| serde_json::from_str(&row.value).ok()).unwrap_or_default();
             change(&mut frequency);
             audit.detail = json(&frequency);
             let update = Entity::update_many().col_expr(Column::Value, audit.detail.clone().into());
@@ -81,10 +103,16 @@ impl Store {
 }
 
 /// Locks a row's version, lifts it to `floor`, adds `step`, and returns the result.
-pub(super) async fn raise(txn: &DatabaseTransaction, name: &str, floor: i64, step: i64) -> DbResult<i64> {
+pub(super) async fn raise(
+    txn: &DatabaseTransaction,
+    name: &str,
+    floor: i64,
+    step: i64,
+) -> DbResult<i64> {
     let query = Entity::find_by_id(name).select_only().column(Column::Version).lock_exclusive();
     let known: Option<i64> = query.into_tuple().one(txn).await?;
-    let next = known.ok_or_else(|| DbErr::RecordNotFound(format!("meta.{name}")))?.max(floor) + step;
+    let next =
+        known.ok_or_else(|| DbErr::RecordNotFound(format!("meta.{name}")))?.max(floor) + step;
     let update = Entity::update_many().col_expr(Column::Version, next.into());
     update.filter(Column::Name.eq(name)).exec(txn).await?;
     Ok(next)

@@ -30,7 +30,7 @@ pub use self::{
     books::ShardRow,
     change::{Applied, Change, Rejection},
     distributors::Distributor,
-    intake::{Admission, Submission},
+    intake::Admission,
     meta::Document,
     orders::{Filter, HistoryLine, OpenHold, Record},
     outbox::{Delivery, Webhook},
@@ -73,7 +73,10 @@ impl Store {
     }
 
     /// Commits if `work` succeeds within the deadline.
-    async fn write<T>(&self, work: impl AsyncFnOnce(&DatabaseTransaction) -> DbResult<T>) -> Result<T> {
+    async fn write<T>(
+        &self,
+        work: impl AsyncFnOnce(&DatabaseTransaction) -> DbResult<T>,
+    ) -> Result<T> {
         timely(async {
             let options = TransactionOptions {
                 sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),

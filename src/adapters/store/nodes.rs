@@ -30,7 +30,12 @@ impl Store {
     }
 
     /// False if there is no such node.
-    pub async fn set_draining(&self, node: &str, draining: bool, audit: AuditEntry) -> Result<bool> {
+    pub async fn set_draining(
+        &self,
+        node: &str,
+        draining: bool,
+        audit: AuditEntry,
+    ) -> Result<bool> {
         self.write(async |txn| {
             if Entity::find_by_id(node.as_bytes().to_vec()).one(txn).await?.is_none() {
                 return Ok(false);

@@ -93,8 +93,10 @@ impl Store {
             .add_option(filter.state.map(|state| State.eq(state.to_string())))
             .add_option(filter.reference.as_ref().map(|text| Reference.eq(text.as_bytes())))
             .add_option(filter.cursor.map(beyond));
-        let direction = if filter.newest_first { sea_orm::Order::Desc } else { sea_orm::Order::Asc };
-        let query = order::Entity::find().filter(wanted).order_by(Id, direction).limit(filter.limit + 1);
+        let direction =
+            if filter.newest_first { sea_orm::Order::Desc } else { sea_orm::Order::Asc };
+        let query =
+            order::Entity::find().filter(wanted).order_by(Id, direction).limit(filter.limit + 1);
         let rows = timely(query.all(&self.reader)).await?;
         let (page, more) = rows.split_at(rows.len().min(filter.limit as usize));
         let cursor = page.last().filter(|_| !more.is_empty()).map(|row| OrderId(row.id));
@@ -110,14 +112,20 @@ impl Store {
             kind: "order.accepted".into(),
             detail: "watching for seats".into(),
         };
-        let line = |row: history::Model| HistoryLine { at: Time(row.at), kind: row.kind, detail: row.detail };
+        let line = |row: history::Model| HistoryLine {
+            at: Time(row.at),
+            kind: row.kind,
+            detail: row.detail,
+        };
         Ok([first].into_iter().chain(rows.into_iter().map(line)).collect())
     }
 
     /// The oldest orders' holds first; in all shards, or in `homes`.
     pub async fn open_holds(&self, homes: Option<&[ShardId]>, limit: u64) -> Result<Vec<OpenHold>> {
-        let mine = Condition::all().add_option(homes.map(|homes| at_home(hold::Column::Home, homes)));
-        let query = hold::Entity::find().filter(mine).order_by_asc(hold::Column::OrderId).limit(limit);
+        let mine =
+            Condition::all().add_option(homes.map(|homes| at_home(hold::Column::Home, homes)));
+        let query =
+            hold::Entity::find().filter(mine).order_by_asc(hold::Column::OrderId).limit(limit);
         Ok(timely(query.all(&self.reader)).await?.into_iter().map(OpenHold::from).collect())
     }
 
@@ -128,24 +136,39 @@ impl Store {
 
     /// Some of the watching orders whose time has run out.
     pub async fn overdue(&self, homes: &[ShardId], now: Time) -> Result<Vec<OrderId>> {
-        self.due(State::Watching, Condition::all().add(at_home(order::Column::Home, homes)), now).await
+        self.due(State::Watching, Condition::all().add(at_home(order::Column::Home, homes)), now)
+            .await
     }
 
     /// Deletes some orders that ended before a time, with all that they left. Returns how many.
     pub async fn purge_orders(&self, ended_before: Time) -> Result<usize> {
         let mut ids = Vec::new();
         for state in State::ENDED {
-            ids.extend(self.due(state, Condition::all(), ended_before).await?.iter().map(|id| id.0));
+            ids.extend(
+                self.due(state, Condition::all(), ended_before).await?.iter().map(|id| id.0),
+            );
         }
         if ids.is_empty() {
             return Ok(0);
         }
         self.write(async |txn| {
             let ids = || ids.iter().copied();
-            order::Entity::delete_many().filter(bulk::among(order::Column::Id, ids())).exec(txn).await?;
-            entry::Entity::delete_many().filter(bulk::among(entry::Column::OrderId, ids())).exec(txn).await?;
-            event::Entity::delete_many().filter(bulk::among(event::Column::OrderId, ids())).exec(txn).await?;
-            history::Entity::delete_many().filter(bulk::among(history::Column::OrderId, ids())).exec(txn).await?;
+            order::Entity::delete_many()
+                .filter(bulk::among(order::Column::Id, ids()))
+                .exec(txn)
+                .await?;
+            entry::Entity::delete_many()
+                .filter(bulk::among(entry::Column::OrderId, ids()))
+                .exec(txn)
+                .await?;
+            event::Entity::delete_many()
+                .filter(bulk::among(event::Column::OrderId, ids()))
+                .exec(txn)
+                .await?;
+            history::Entity::delete_many()
+                .filter(bulk::among(history::Column::OrderId, ids()))
+                .exec(txn)
+                .await?;
             Ok(ids().len())
         })
         .await
@@ -154,7 +177,8 @@ impl Store {
     async fn due(&self, state: State, also: Condition, by: Time) -> Result<Vec<OrderId>> {
         use order::Column::{DueAt, Id, State};
         let wanted = also.add(State.eq(state.to_string())).add(DueAt.lte(by.0));
-        let query = order::Entity::find().select_only().column(Id).filter(wanted).order_by_asc(DueAt);
+        let query =
+            order::Entity::find().select_only().column(Id).filter(wanted).order_by_asc(DueAt);
         let ids: Vec<i64> = timely(query.limit(SWEEP).into_tuple().all(&self.reader)).await?;
         Ok(ids.into_iter().map(OrderId).collect())
     }
@@ -170,7 +194,12 @@ impl Store {
                 progress: serde_json::from_str(&row.progress).ok()?,
             };
             let passengers = serde_json::from_slice(&self.vault.open(&row.passengers)?).ok()?;
-            Some(Record { order, passengers, distributor: row.distributor, created_at: Time(row.created_at) })
+            Some(Record {
+                order,
+                passengers,
+                distributor: row.distributor,
+                created_at: Time(row.created_at),
+            })
         };
         read().or_else(|| {
             tracing::error!("order {} is damaged in the database", row.id);

@@ -70,13 +70,20 @@ impl Draft {
 }
 
 impl Store {
-    pub(super) async fn queue_events(&self, txn: &DatabaseTransaction, drafts: Vec<Draft>, now: Time) -> DbResult<()> {
+    pub(super) async fn queue_events(
+        &self,
+        txn: &DatabaseTransaction,
+        drafts: Vec<Draft>,
+        now: Time,
+    ) -> DbResult<()> {
         if drafts.is_empty() {
             return Ok(());
         }
         let mut drafts = drafts.into_iter().into_group_map_by(|draft| draft.distributor);
-        let owners = distributor::Entity::find().filter(bulk::among(distributor::Column::Id, drafts.keys().copied()));
-        let mut owners = owners.order_by_asc(distributor::Column::Id).lock_exclusive().all(txn).await?;
+        let owners = distributor::Entity::find()
+            .filter(bulk::among(distributor::Column::Id, drafts.keys().copied()));
+        let mut owners =
+            owners.order_by_asc(distributor::Column::Id).lock_exclusive().all(txn).await?;
         let mut rows = Vec::new();
         for owner in &mut owners {
             let listens = self.profile(owner).is_some_and(|profile| profile.webhook_url.is_some());
@@ -102,7 +109,10 @@ impl Store {
     }
 
     pub async fn feed(&self, distributor: i32, after: i64, limit: u64) -> Result<Vec<Webhook>> {
-        self.webhooks(of(distributor).filter(Column::Seq.gt(after)).order_by_asc(Column::Seq).limit(limit)).await
+        self.webhooks(
+            of(distributor).filter(Column::Seq.gt(after)).order_by_asc(Column::Seq).limit(limit),
+        )
+        .await
     }
 
     /// Those whose last attempt failed, the latest first.
@@ -129,38 +139,64 @@ impl Store {
     /// The distributors that are owed a webhook from these shards.
     pub async fn owed(&self, homes: &[ShardId], now: Time) -> Result<Vec<i32>> {
         use sea_orm::sea_query::ExprTrait;
-        let theirs = Expr::col((Entity, Column::Distributor)).equals((distributor::Entity, distributor::Column::Id));
-        let any = Entity::find().select_only().column(Column::Seq).filter(theirs).filter(due(homes, now));
+        let theirs = Expr::col((Entity, Column::Distributor))
+            .equals((distributor::Entity, distributor::Column::Id));
+        let any =
+            Entity::find().select_only().column(Column::Seq).filter(theirs).filter(due(homes, now));
         let query = distributor::Entity::find().select_only().column(distributor::Column::Id);
         timely(query.filter(Expr::exists(any.into_query())).into_tuple().all(&self.reader)).await
     }
 
     /// For some orders with a webhook due, all of their waiting webhooks, oldest first.
-    pub async fn due_webhooks(&self, distributor: i32, homes: &[ShardId], now: Time) -> Result<Vec<Vec<Webhook>>> {
+    pub async fn due_webhooks(
+        &self,
+        distributor: i32,
+        homes: &[ShardId],
+        now: Time,
+    ) -> Result<Vec<Vec<Webhook>>> {
         let query = of(distributor).select_only().column(Column::OrderId).filter(due(homes, now));
         let orders: Vec<i64> =
-            timely(query.order_by_asc(Column::NextAt).limit(PAGE).into_tuple().all(&self.reader)).await?;
+            timely(query.order_by_asc(Column::NextAt).limit(PAGE).into_tuple().all(&self.reader))
+                .await?;
         if orders.is_empty() {
             return Ok(Vec::new());
         }
-        let query = Entity::find().filter(bulk::among(Column::OrderId, orders)).filter(Column::NextAt.is_not_null());
-        let waiting = self.webhooks(query.order_by_asc(Column::OrderId).order_by_asc(Column::Seq)).await?;
-        Ok(waiting.into_iter().chunk_by(|hook| hook.order).into_iter().map(|(_, all)| all.collect()).collect())
+        let query = Entity::find()
+            .filter(bulk::among(Column::OrderId, orders))
+            .filter(Column::NextAt.is_not_null());
+        let waiting =
+            self.webhooks(query.order_by_asc(Column::OrderId).order_by_asc(Column::Seq)).await?;
+        Ok(waiting
+            .into_iter()
+            .chunk_by(|hook| hook.order)
+            .into_iter()
+            .map(|(_, all)| all.collect())
+            .collect())
     }
 
-    pub async fn record_deliveries(&self, distributor: i32, deliveries: &[Delivery], now: Time) -> Result<()> {
+    pub async fn record_deliveries(
+        &self,
+        distributor: i32,
+        deliveries: &[Delivery],
+        now: Time,
+    ) -> Result<()> {
         use sea_orm::sea_query::ExprTrait;
-        let update = || Entity::update_many().filter(ColumnTrait::eq(&Column::Distributor, distributor));
+        let update =
+            || Entity::update_many().filter(ColumnTrait::eq(&Column::Distributor, distributor));
         let none = || Expr::from(None::<i64>);
         self.write(async |txn| {
-            for delivered in deliveries.iter().flat_map(|one| one.delivered.clone()).collect_vec().chunks(1024) {
-                let done = update().col_expr(Column::NextAt, none()).col_expr(Column::FailedAt, none());
+            for delivered in
+                deliveries.iter().flat_map(|one| one.delivered.clone()).collect_vec().chunks(1024)
+            {
+                let done =
+                    update().col_expr(Column::NextAt, none()).col_expr(Column::FailedAt, none());
                 done.filter(bulk::among(Column::Seq, delivered.iter().copied())).exec(txn).await?;
             }
             for Delivery { order, failed, .. } in deliveries {
                 let Some((seq, error, retry)) = failed else { continue };
                 if let Some(retry) = retry {
-                    let behind = Entity::update_many().filter(ColumnTrait::eq(&Column::OrderId, order.0));
+                    let behind =
+                        Entity::update_many().filter(ColumnTrait::eq(&Column::OrderId, order.0));
                     let behind = behind.filter(ColumnTrait::is_not_null(&Column::NextAt));
                     behind.col_expr(Column::NextAt, retry.0.into()).exec(txn).await?;
                 }

@@ -145,7 +145,8 @@ impl Book {
             let entry = &self.entries[&id];
             let terms = &self.terms[entry.terms];
             let reported = terms.memory.reported.iter();
-            let before = reported.filter(|(pair, key)| (*pair, key.date) == (source.pair, source.date));
+            let before =
+                reported.filter(|(pair, key)| (*pair, key.date) == (source.pair, source.date));
             let same = before.clone().count() == found.len()
                 && before.into_iter().all(|(_, key)| found.iter().any(|offer| offer.key == *key));
             found.sort_by_key(|offer| terms.preference(&entry.trains, offer));

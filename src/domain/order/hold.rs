@@ -60,8 +60,18 @@ pub enum Call {
     Release,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[derive(strum::Display, strum::IntoStaticStr)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum HoldState {
@@ -146,7 +156,8 @@ impl Reply {
         let cap = spec.asked.max_fare_fen?;
         let share = self.total_fen.map(|total| Fen(total.0.div_ceil(u32::from(spec.party))));
         let fares = seats.iter().map(|seat| seat.fare_fen.or(share));
-        match fares.collect::<Option<Vec<Fen>>>().and_then(|all| all.into_iter().chain(share).max()) {
+        match fares.collect::<Option<Vec<Fen>>>().and_then(|all| all.into_iter().chain(share).max())
+        {
             None => Some(format!("no fare, so the cap of {cap} cannot be checked")),
             Some(fare) => (fare > cap).then(|| format!("a fare of {fare}, over the cap of {cap}")),
         }

@@ -2,27 +2,37 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{Amendment, Attempt, Hold, HoldId, HoldState, Mode, Order, Reason, Reply, Stage, State};
-use crate::domain::{
-    calendar::Time,
-    route::Route,
-    seats::Offer,
-    text::Invalid,
-    want::Backoff,
+use super::{
+    Amendment, Attempt, Hold, HoldId, HoldState, Mode, Order, Reason, Reply, Stage, State,
 };
+use crate::domain::{calendar::Time, route::Route, seats::Offer, text::Invalid, want::Backoff};
 
 /// An order remembers this many offers to back off from; the oldest is forgotten first.
 const MAX_SHUNNED: usize = 16;
 
 #[derive(Clone)]
 pub enum Event {
-    Claim { offer: Offer, attempt: Attempt },
+    Claim {
+        offer: Offer,
+        attempt: Attempt,
+    },
     /// All that a `notify` order matches in the latest reply about `source`.
-    Sighting { source: Route, offers: Vec<Offer> },
+    Sighting {
+        source: Route,
+        offers: Vec<Offer>,
+    },
     /// The supplier's word. `next` is tried if it is busy or refuses the account.
-    Answer { hold: HoldId, reply: Reply, next: Option<Attempt> },
+    Answer {
+        hold: HoldId,
+        reply: Reply,
+        next: Option<Attempt>,
+    },
     /// An operator's word, in place of a supplier's.
-    Resolve { hold: HoldId, reply: Reply, reason: String },
+    Resolve {
+        hold: HoldId,
+        reply: Reply,
+        reason: String,
+    },
     Confirm,
     Cancel,
     Amend(Arc<Amendment>),
@@ -116,7 +126,8 @@ impl Order {
     }
 
     fn ask(&mut self, offer: Offer, Attempt { id, supplier }: Attempt) -> Note {
-        let note = Note::new("order.holding", format!("asked {supplier} for {} as {id}", offer.key));
+        let note =
+            Note::new("order.holding", format!("asked {supplier} for {} as {id}", offer.key));
         self.state = State::Holding;
         self.progress.hold = Some(Hold { id, supplier, offer, stage: Stage::Asking, reply: None });
         note
@@ -160,16 +171,21 @@ impl Order {
                 let number = reply.ticket_number.as_deref().unwrap_or("without a number");
                 Note::new("order.ticketed", format!("{} issued ticket {number}", hold.supplier))
             }
-            (HoldState::Held, Stage::Asking) => match reply.flaw(&self.spec, hold.offer.key.class) {
-                Some(flaw) => {
-                    hold.stage = Stage::Unsuitable;
-                    Note::new("hold.unsuitable", format!("{} held {flaw}", hold.supplier))
+            (HoldState::Held, Stage::Asking) => {
+                match reply.flaw(&self.spec, hold.offer.key.class) {
+                    Some(flaw) => {
+                        hold.stage = Stage::Unsuitable;
+                        Note::new("hold.unsuitable", format!("{} held {flaw}", hold.supplier))
+                    }
+                    None => {
+                        (self.state, hold.stage) = (State::Held, Stage::Held);
+                        Note::new(
+                            "order.held",
+                            format!("{} holds {}", hold.supplier, hold.offer.key),
+                        )
+                    }
                 }
-                None => {
-                    (self.state, hold.stage) = (State::Held, Stage::Held);
-                    Note::new("order.held", format!("{} holds {}", hold.supplier, hold.offer.key))
-                }
-            },
+            }
             _ => return Ok(Vec::new()),
         };
         hold.reply = Some(reply.over(hold.reply));
@@ -187,7 +203,8 @@ impl Order {
     ) -> Vec<Note> {
         self.progress.hold = None;
         self.state = State::Watching;
-        let refused = (reply.state == HoldState::Refused).then(|| reply.reason.unwrap_or(Reason::Unknown));
+        let refused =
+            (reply.state == HoldState::Refused).then(|| reply.reason.unwrap_or(Reason::Unknown));
         let detail = match refused {
             Some(reason) => format!("{} refused {}: {reason}", hold.supplier, hold.offer.key),
             None => format!("{}'s hold on {} is {}", hold.supplier, hold.offer.key, reply.state),
@@ -209,7 +226,10 @@ impl Order {
             }
             Some(Reason::Passenger) => {
                 self.state = State::Failed;
-                notes.push(Note::new("order.failed", "a passenger must act before a ticket is sold"));
+                notes.push(Note::new(
+                    "order.failed",
+                    "a passenger must act before a ticket is sold",
+                ));
             }
             Some(Reason::TrainUnavailable | Reason::TripConflict) => {
                 self.progress.memory.dropped.push((key.date, key.train));
@@ -257,7 +277,10 @@ impl Order {
 
     fn amend(&mut self, amendment: &Amendment, now: Time) -> Outcome {
         if self.state != State::Watching {
-            return Err(Refusal::Conflict(self.state, "it cannot be changed; only a watching one can"));
+            return Err(Refusal::Conflict(
+                self.state,
+                "it cannot be changed; only a watching one can",
+            ));
         }
         let before = self.spec.clone();
         amendment.apply(&mut self.spec, now)?;
@@ -273,9 +296,15 @@ impl Order {
             && self.open_hold().is_some_and(|hold| lapsed(hold, now));
         match self.state {
             State::Watching if overdue => vec![self.end_expired(now)],
-            State::Holding | State::Held if overdue => vec![self.release(Stage::Expiring, "out of time")],
-            State::Held if unconfirmed => vec![self.release(Stage::Expiring, "not confirmed in time")],
-            State::Held if self.spec.asked.mode == Mode::Ticket => self.confirm(now).unwrap_or_default(),
+            State::Holding | State::Held if overdue => {
+                vec![self.release(Stage::Expiring, "out of time")]
+            }
+            State::Held if unconfirmed => {
+                vec![self.release(Stage::Expiring, "not confirmed in time")]
+            }
+            State::Held if self.spec.asked.mode == Mode::Ticket => {
+                self.confirm(now).unwrap_or_default()
+            }
             _ => Vec::new(),
         }
     }

@@ -16,7 +16,7 @@ pub use self::{
     hold::{Attempt, Call, Hold, HoldId, HoldState, Reason, Reply, Seat, Stage},
     machine::{Event, Note, Refusal, Surroundings},
     passenger::Passenger,
-    request::{Amendment, Intake, OrderRequest},
+    request::{Amendment, Intake, OrderRequest, one_of},
     spec::{Mode, Spec},
     view::{OfferView, OrderView},
 };
@@ -26,8 +26,20 @@ use super::{
     want::{Memory, OrderId, Standing, Want},
 };
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum State {

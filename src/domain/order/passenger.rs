@@ -12,8 +12,18 @@ use crate::domain::text::{self, Invalid};
 const MAX_NAME: usize = 200;
 const MAX_ID_NUMBER: usize = 64;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[derive(strum::EnumString, strum::VariantNames)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum IdType {
@@ -24,8 +34,19 @@ pub enum IdType {
     ForeignResidence,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[derive(strum::EnumString, strum::VariantNames)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum TicketKind {
@@ -81,10 +102,7 @@ impl Passenger {
                 ticket: ticket.transpose()?.unwrap_or_default(),
             })
         };
-        checked().map_err(|Invalid { field, cause }| Invalid {
-            field: format!("passengers[{index}].{field}"),
-            cause,
-        })
+        checked().map_err(|invalid: Invalid| invalid.within(&format!("passengers[{index}]")))
     }
 
     /// Keeps at most a third of the number, and never more than its last four characters.

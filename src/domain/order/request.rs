@@ -229,16 +229,18 @@ impl Amendment {
         if let Some(deadline) = asked.deadline.filter(|&deadline| Time::from(deadline) <= now) {
             return Err(Invalid::new("deadline", format!("{} has passed", deadline.to_rfc3339())));
         }
-        let routes = spec.legs.iter().dedup_by(|a, b| a.cities == b.cities).count() * asked.dates.len();
+        let routes =
+            spec.legs.iter().dedup_by(|a, b| a.cities == b.cities).count() * asked.dates.len();
         if routes > MAX_ROUTES {
-            let cause = format!("with from and to they make {routes} routes; the limit is {MAX_ROUTES}");
+            let cause =
+                format!("with from and to they make {routes} routes; the limit is {MAX_ROUTES}");
             return Err(Invalid::new("dates", cause));
         }
         Ok(())
     }
 }
 
-pub(super) fn one_of<T: FromStr + VariantNames>(field: &str, typed: &str) -> Result<T, Invalid> {
+pub fn one_of<T: FromStr + VariantNames>(field: &str, typed: &str) -> Result<T, Invalid> {
     let known = || T::VARIANTS.join(", ");
     typed.parse().map_err(|_| Invalid::new(field, format!("{typed:?} is not one of {}", known())))
 }
@@ -255,7 +257,8 @@ fn list<T: Copy + Eq + Hash>(
     }
     let mut values = Vec::with_capacity(typed.len());
     for (index, text) in typed.iter().enumerate() {
-        let value = parse(text).map_err(|cause| Invalid::new(format!("{field}[{index}]"), cause))?;
+        let value =
+            parse(text).map_err(|cause| Invalid::new(format!("{field}[{index}]"), cause))?;
         if !values.contains(&value) {
             values.push(value);
         }
@@ -264,7 +267,11 @@ fn list<T: Copy + Eq + Hash>(
 }
 
 fn required<T, L: AsRef<[T]>>(field: &str, values: L) -> Result<L, Invalid> {
-    if values.as_ref().is_empty() { Err(Invalid::new(field, "needs at least one")) } else { Ok(values) }
+    if values.as_ref().is_empty() {
+        Err(Invalid::new(field, "needs at least one"))
+    } else {
+        Ok(values)
+    }
 }
 
 fn replace<T>(kept: &mut Vec<T>, field: &str, typed: &Option<Vec<String>>) -> Result<(), Invalid>

@@ -25,6 +25,9 @@ pub struct OrderView {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ticket: Option<Ticket>,
     pub created_at: Time,
+    /// Shown to the admin only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distributor: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -84,6 +87,7 @@ impl OrderView {
             warnings: order.spec.warnings,
             ticket,
             created_at,
+            distributor: None,
         }
     }
 }

@@ -1,0 +1,157 @@
+//! The conversation with a supplier about one order's open hold.
+
+use std::{cell::Cell, rc::Rc, sync::Arc, time::Duration};
+
+use foldhash::HashMap;
+use tokio::{
+    sync::{Notify, Semaphore},
+    time::timeout,
+};
+
+use crate::{
+    actors::hub::Hub,
+    adapters::{metrics::METRICS, store::Record},
+    domain::{
+        order::{Call, Event, Hold, HoldState, Reply},
+        want::OrderId,
+    },
+};
+
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+const LONGEST_WAIT: Duration = Duration::from_secs(4);
+
+/// What reaches a driver from outside.
+#[derive(Default)]
+pub struct Cue {
+    /// The highest version of the order that is known to exist, and the record if it is at hand.
+    version: Cell<i32>,
+    record: Cell<Option<Record>>,
+    /// The version that the driver works from.
+    known: Cell<i32>,
+    wake: Notify,
+}
+
+impl Cue {
+    pub fn changed(&self, record: Record) {
+        let version = record.order.version;
+        if version >= self.version.get() {
+            self.record.set(Some(record));
+        }
+        self.reached(version);
+    }
+
+    pub fn reached(&self, version: i32) {
+        if version > self.version.get() {
+            self.version.set(version);
+            if version > self.known.get() {
+                self.wake.notify_waiters();
+            }
+        }
+    }
+
+    pub fn prompt(&self) {
+        self.wake.notify_one();
+    }
+}
+
+pub struct Driver {
+    pub hub: Arc<Hub>,
+    pub id: OrderId,
+    pub cue: Rc<Cue>,
+    pub calls: Rc<HashMap<String, Semaphore>>,
+}
+
+impl Driver {
+    pub async fn run(self) {
+        let (mut record, mut last, mut wait) = (None, None, FIRST_WAIT);
+        loop {
+            let before = self.cue.known.get();
+            record = self.latest(record).await;
+            let Some((current, hold)) =
+                record.as_ref().and_then(|r| Some((r, r.order.open_hold()?)))
+            else {
+                return;
+            };
+            if current.order.version > before {
+                (last, wait) = (None, FIRST_WAIT);
+            }
+            self.step(current, hold, &mut last).await;
+            if self.cue.version.get() > current.order.version {
+                continue;
+            }
+            let home = current.order.home(self.hub.store.shards());
+            if wait > FIRST_WAIT * 2 && !self.hub.view.homes.get().contains(&home) {
+                return;
+            }
+            timeout(wait, self.cue.wake.notified()).await.ok();
+            wait = (wait * 2).min(LONGEST_WAIT);
+        }
+    }
+
+    /// While SQL is down, the record at hand is driven on: each call that it leads to is safe.
+    async fn latest(&self, known: Option<Record>) -> Option<Record> {
+        let mut record =
+            known.into_iter().chain(self.cue.record.take()).max_by_key(|r| r.order.version);
+        if record.as_ref().is_none_or(|record| record.order.version < self.cue.version.get()) {
+            record = self.hub.store.order(self.id).await.unwrap_or(record);
+        }
+        let version = record.as_ref()?.order.version;
+        self.cue.known.set(version);
+        // A version that could not be read is announced again by the next sweep.
+        let announced = self.cue.record.take().filter(|newer| newer.order.version > version);
+        self.cue.version.set(announced.as_ref().map_or(version, |newer| newer.order.version));
+        self.cue.record.set(announced);
+        record
+    }
+
+    /// Records what time has brought, or else makes one call and records what it says.
+    async fn step(&self, record: &Record, hold: &Hold, last: &mut Option<HoldState>) {
+        if self.moves(record, &Event::Tick) {
+            return self.record(Event::Tick).await;
+        }
+        let Some(answer) = self.call(record, hold, hold.next_call(*last)).await else { return };
+        *last = answer.as_ref().map(|reply| reply.state);
+        let Some(reply) = answer else { return };
+        let outcome = reply.reason.map_or(reply.state.to_string(), |reason| reason.to_string());
+        let next = self.hub.next_supplier(Some(&hold.supplier)).map(|supplier| supplier.attempt());
+        let event = Event::Answer { hold: hold.id.clone(), reply, next };
+        if self.moves(record, &event) {
+            METRICS.holds.with_label_values(&[&hold.supplier, &outcome]).inc();
+            self.record(event).await;
+        }
+    }
+
+    /// `None` leaves the outcome unknown.
+    async fn call(&self, record: &Record, hold: &Hold, call: Call) -> Option<Option<Reply>> {
+        let Some((supplier, calls)) =
+            self.hub.supplier(&hold.supplier).zip(self.calls.get(&hold.supplier))
+        else {
+            tracing::warn!(
+                "hold {} is with {}, which is not in the settings",
+                hold.id,
+                hold.supplier
+            );
+            return None;
+        };
+        let _slot = calls.acquire().await.ok()?;
+        let body =
+            (call == Call::Put).then(|| supplier.request(&record.order, hold, &record.passengers));
+        let answer = supplier.call(call, &hold.id, body.as_ref()).await;
+        answer.inspect_err(|why| tracing::debug!("hold {}: {call:?} failed: {why}", hold.id)).ok()
+    }
+
+    fn moves(&self, record: &Record, event: &Event) -> bool {
+        let mut order = record.order.clone();
+        order.apply(event.clone(), self.hub.surroundings()).is_ok()
+            && order.version != record.order.version
+    }
+
+    async fn record(&self, event: Event) {
+        match self.hub.recorder.event(self.id, event).await {
+            Ok(Ok(applied)) => self.cue.changed(applied.record),
+            // Someone else has moved the order on, so the record at hand is old.
+            Ok(Err(_)) => self.cue.reached(self.cue.known.get() + 1),
+            Err(_) => {}
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Drives open holds to their end, and ends orders whose time has run out.
+//!
+//! The node that commits a change makes the next call at once. An order's home finds every open
+//! hold in SQL each second, so none is forgotten. Two drivers for one hold are harmless.
+
+mod driver;
+
+use std::{rc::Rc, sync::Arc, time::Duration};
+
+use actix::prelude::*;
+use foldhash::HashMap;
+use futures_util::future::join_all;
+use tokio::{sync::Semaphore, task::JoinHandle};
+
+use self::driver::{Cue, Driver};
+use super::{hub::Hub, supervisor::Rounds};
+use crate::{
+    adapters::{
+        clock,
+        metrics::METRICS,
+        store::{OpenHold, Record, Unavailable},
+    },
+    domain::{order::Event, want::OrderId},
+};
+
+pub const MAILBOX: usize = 16_384;
+/// Open holds that one node drives at once; the rest wait their turn.
+const MAX_DRIVERS: usize = 50_000;
+/// Calls in flight to one supplier.
+const MAX_CALLS: usize = 128;
+/// A hold can be `pending` for a minute. After two, an operator is told.
+const UNSETTLED_AFTER: Duration = Duration::from_secs(120);
+
+#[derive(Message)]
+#[rtype("()")]
+pub enum Drive {
+    Changed(Box<Record>),
+    /// The supplier has something new to say.
+    Prompted(OrderId),
+}
+
+pub struct Booking {
+    hub: Arc<Hub>,
+    drivers: HashMap<OrderId, (Rc<Cue>, JoinHandle<()>)>,
+    calls: Rc<HashMap<String, Semaphore>>,
+    expiring: Option<JoinHandle<Result<(), Unavailable>>>,
+}
+
+impl Booking {
+    pub fn new(hub: Arc<Hub>) -> Self {
+        let calls = hub.suppliers.iter().map(|one| (one.name().into(), Semaphore::new(MAX_CALLS)));
+        Self { calls: Rc::new(calls.collect()), hub, drivers: HashMap::default(), expiring: None }
+    }
+
+    fn cue(&mut self, id: OrderId) -> Option<&Cue> {
+        if self.drivers.get(&id).is_none_or(|(_, task)| task.is_finished()) {
+            if self.drivers.len() >= MAX_DRIVERS {
+                return None;
+            }
+            let cue = Rc::new(Cue::default());
+            let driver =
+                Driver { hub: self.hub.clone(), id, cue: cue.clone(), calls: self.calls.clone() };
+            self.drivers.insert(id, (cue, actix::spawn(driver.run())));
+        }
+        self.drivers.get(&id).map(|(cue, _)| &**cue)
+    }
+
+    fn adopt(&mut self, holds: Vec<OpenHold>) {
+        let now = clock::now();
+        let waits = || holds.iter().filter_map(|hold| Some(now.since(hold.waiting_since?)));
+        METRICS.oldest_unsettled_hold.set(waits().max().unwrap_or_default().as_secs_f64());
+        self.hub.view.unsettled_holds.set(waits().filter(|wait| *wait > UNSETTLED_AFTER).count());
+        for hold in &holds {
+            self.cue(hold.order_id).inspect(|cue| cue.reached(hold.version));
+        }
+    }
+
+    fn probe_suppliers(&self) {
+        for index in
+            (0..self.hub.suppliers.len()).filter(|&index| self.hub.suppliers[index].wants_probe())
+        {
+            let hub = self.hub.clone();
+            actix::spawn(async move { hub.suppliers[index].probe().await });
+        }
+    }
+}
+
+impl Rounds for Booking {
+    fn round(&mut self) -> ResponseActFuture<Self, ()> {
+        self.drivers.retain(|_, (_, task)| !task.is_finished());
+        self.probe_suppliers();
+        if self.expiring.as_ref().is_none_or(JoinHandle::is_finished) {
+            self.expiring = Some(actix::spawn(expire(self.hub.clone())));
+        }
+        let (hub, homes) = (self.hub.clone(), self.hub.view.homes.get());
+        let holds = async move { hub.store.open_holds(Some(&homes), MAX_DRIVERS as u64).await };
+        Box::pin(
+            holds
+                .into_actor(self)
+                .map(|holds, booking, _| holds.map_or((), |all| booking.adopt(all))),
+        )
+    }
+}
+
+async fn expire(hub: Arc<Hub>) -> Result<(), Unavailable> {
+    loop {
+        let overdue = hub.store.overdue(&hub.view.homes.get(), clock::now()).await?;
+        let outcomes =
+            join_all(overdue.into_iter().map(|id| hub.recorder.event(id, Event::Tick))).await;
+        if !outcomes.iter().flatten().flatten().any(|applied| !applied.notes.is_empty()) {
+            return Ok(());
+        }
+    }
+}
+
+impl Actor for Booking {
+    type Context = Context<Self>;
+
+    fn started(&mut self, ctx: &mut Context<Self>) {
+        self.run_rounds(Arc::default(), ctx);
+    }
+}
+
+impl Supervised for Booking {}
+
+impl Handler<Drive> for Booking {
+    type Result = ();
+
+    fn handle(&mut self, drive: Drive, _: &mut Context<Self>) {
+        match drive {
+            Drive::Changed(record) if record.order.open_hold().is_none() => {
+                self.drivers.get(&record.order.id).inspect(|(cue, _)| cue.changed(*record));
+            }
+            Drive::Changed(record) => {
+                drop(self.cue(record.order.id).inspect(|cue| cue.changed(*record)))
+            }
+            Drive::Prompted(id) => drop(self.cue(id).inspect(|cue| cue.prompt())),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! On the leader, decides where shards should run.
+
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+use actix::prelude::*;
+use anyhow::ensure;
+
+use super::{
+    hub::{Census, Hub},
+    membership::Coordination,
+    supervisor::Rounds,
+};
+use crate::{
+    adapters::{clock, store::Document},
+    domain::{
+        heartbeat::Heartbeat,
+        placement::{Assignment, Candidate, Tenure, eligible},
+    },
+};
+
+/// After regaining etcd or SQL, the leader removes no node for this many lease lives.
+const LENIENT_LIVES: u32 = 2;
+
+pub struct Coordinator {
+    hub: Arc<Hub>,
+    lease_ttl: Duration,
+}
+
+impl Coordinator {
+    pub fn new(hub: Arc<Hub>, lease_ttl: Duration) -> Self {
+        Self { hub, lease_ttl }
+    }
+}
+
+impl Rounds for Coordinator {
+    fn round(&mut self) -> ResponseActFuture<Self, ()> {
+        let (hub, grace) = (self.hub.clone(), self.lease_ttl * LENIENT_LIVES);
+        Box::pin(fut::wrap_future(async move {
+            if let Err(error) = rebalance(&hub, grace).await {
+                tracing::warn!("could not rebalance: {error}");
+            }
+        }))
+    }
+}
+
+async fn rebalance(hub: &Hub, grace: Duration) -> anyhow::Result<()> {
+    let (now, coordination, census) =
+        (clock::now(), hub.view.coordination.get(), hub.view.census.get());
+    let leading = coordination.session.clone().filter(|_| hub.is_leader() && census.is_fresh(now));
+    let Some((mut etcd, lease)) = leading else { return Ok(()) };
+    let current = hub.view.assignment.get();
+    let lenient = now.since(coordination.regained.max(census.regained)) < grace;
+    let nodes = takers(&coordination, &census, &current, lenient);
+    let fences: Vec<Tenure> = census.shards.iter().map(|row| row.fence.clone()).collect();
+    let moves = current.plan(&nodes, &fences);
+    if moves.is_empty() {
+        return Ok(());
+    }
+    let epochs = fences.iter().map(|fence| fence.epoch).filter(|&epoch| epoch < i64::MAX);
+    let generation = hub.store.mint_generation(epochs.fold(current.generation, i64::max)).await?;
+    let moved = moves.len();
+    let next = current.moved(moves, hub.store.shards(), generation);
+    ensure!(
+        etcd.assign(&next, &coordination.roll, lease).await?,
+        "the lead or the plan has changed"
+    );
+    tracing::info!("generation {generation} moves {moved} shards among {nodes:?}");
+    hub.view.assignment.advance(next.clone(), |plan| plan.generation);
+    hub.wake.region.notify_one();
+    hub.copies.as_ref().inspect(|copies| copies.save_assignment(&next));
+    Ok(hub
+        .store
+        .save_document(Document::Assignment, generation, serde_json::to_string(&next)?)
+        .await?)
+}
+
+/// The nodes that may own shards.
+pub fn takers(
+    coordination: &Coordination,
+    census: &Census,
+    current: &Assignment,
+    lenient: bool,
+) -> BTreeSet<String> {
+    let candidates = census.heartbeats.iter().map(|beat @ Heartbeat { node, .. }| Candidate {
+        id: node,
+        has_lease: coordination.roll.members.contains(node),
+        fresh_heartbeat: beat.is_fresh(census.at),
+        willing: beat.is_willing(),
+    });
+    eligible(candidates, current, lenient)
+}
+
+impl Actor for Coordinator {
+    type Context = Context<Self>;
+
+    fn started(&mut self, ctx: &mut Context<Self>) {
+        self.run_rounds(self.hub.wake.coordinator.clone(), ctx);
+    }
+}
+
+impl Supervised for Coordinator {}

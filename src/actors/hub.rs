@@ -1,0 +1,173 @@
+//! What a node's actors and request handlers share: its adapters, and its latest view of things.
+
+use std::{
+    sync::{Arc, atomic::AtomicBool},
+    time::Duration,
+};
+
+use actix::Addr;
+use parking_lot::RwLock;
+use tokio::sync::Notify;
+
+use super::{booking::Booking, membership::Coordination, recorder::Recorder};
+use crate::{
+    adapters::{
+        bus::Bus,
+        cache::{Copies, SeatCache},
+        clock,
+        railway::{Pool, Railway},
+        store::{Distributor, ShardRow, Store},
+        supplier::Supplier,
+    },
+    config::Settings,
+    domain::{
+        budget::Ration,
+        calendar::{SalesRules, Time},
+        frequency::Frequency,
+        heartbeat::{Heartbeat, STALE_AFTER},
+        order::Surroundings,
+        placement::Assignment,
+        route::{Route, ShardId},
+        stations::Stations,
+    },
+};
+
+pub struct Hub {
+    pub node: String,
+    pub settings: Settings,
+    pub rules: SalesRules,
+    pub store: Store,
+    pub bus: Bus,
+    pub seats: SeatCache,
+    /// Only in a cluster.
+    pub copies: Option<Copies>,
+    pub grab: Arc<Pool>,
+    pub query: Arc<Pool>,
+    /// Through the `query` pool.
+    pub lookups: Railway,
+    pub suppliers: Vec<Supplier>,
+    pub recorder: Recorder,
+    pub booking: Addr<Booking>,
+    pub view: View,
+    pub wake: Wakers,
+    pub leaving: AtomicBool,
+}
+
+#[derive(Default)]
+pub struct View {
+    pub stations: Latest<Versioned<Stations>>,
+    pub frequency: Latest<Versioned<Frequency>>,
+    pub distributors: Latest<Versioned<Vec<Arc<Distributor>>>>,
+    pub assignment: Latest<Assignment>,
+    pub census: Latest<Census>,
+    pub coordination: Latest<Coordination>,
+    pub ration: Latest<Ration>,
+    /// The shards that run here and whose fences are this node's.
+    pub homes: Latest<Vec<ShardId>>,
+    pub unsettled_holds: Latest<usize>,
+}
+
+#[derive(Default)]
+pub struct Wakers {
+    pub region: Arc<Notify>,
+    pub coordinator: Arc<Notify>,
+    pub notifier: Arc<Notify>,
+}
+
+/// The last good reading of the shard and node rows.
+#[derive(Default)]
+pub struct Census {
+    pub at: Time,
+    pub shards: Vec<ShardRow>,
+    pub heartbeats: Vec<Heartbeat>,
+    /// When SQL was last reached after a gap.
+    pub regained: Time,
+}
+
+impl Census {
+    pub fn is_fresh(&self, now: Time) -> bool {
+        now.since(self.at) <= STALE_AFTER
+    }
+
+    /// The nodes that were working when this was read.
+    pub fn working(&self) -> impl Iterator<Item = &Heartbeat> {
+        self.heartbeats.iter().filter(|beat| beat.is_fresh(self.at))
+    }
+}
+
+/// A value that one side replaces whole and others read.
+#[derive(Default)]
+pub struct Latest<T>(RwLock<Arc<T>>);
+
+impl<T> Latest<T> {
+    pub fn get(&self) -> Arc<T> {
+        self.0.read().clone()
+    }
+
+    pub fn set(&self, value: T) {
+        *self.0.write() = Arc::new(value);
+    }
+
+    /// Replaces the value unless `rank` puts it above the new one.
+    pub fn advance(&self, value: T, rank: impl Fn(&T) -> i64) {
+        let mut current = self.0.write();
+        if rank(&value) >= rank(&current) {
+            *current = Arc::new(value);
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Versioned<T> {
+    pub version: i64,
+    pub value: T,
+}
+
+impl Hub {
+    pub fn is_alone(&self) -> bool {
+        self.settings.cluster.is_none()
+    }
+
+    pub fn leader(&self) -> Option<String> {
+        if self.is_alone() {
+            return Some(self.node.clone());
+        }
+        self.view.coordination.get().leader(clock::now()).map(String::from)
+    }
+
+    pub fn is_leader(&self) -> bool {
+        self.leader().is_some_and(|leader| leader == self.node)
+    }
+
+    pub fn shard_of(&self, route: Route) -> ShardId {
+        route.pair.shard(self.store.shards())
+    }
+
+    pub fn default_period(&self) -> Duration {
+        self.view.frequency.get().value.default_period(self.settings.polling.period)
+    }
+
+    pub fn period(&self, route: Route) -> Duration {
+        self.view.frequency.get().value.period(route, self.settings.polling.period)
+    }
+
+    pub fn surroundings(&self) -> Surroundings {
+        Surroundings { now: clock::now(), period: self.default_period() }
+    }
+
+    pub fn supplier(&self, name: &str) -> Option<&Supplier> {
+        self.suppliers.iter().find(|supplier| supplier.name() == name)
+    }
+
+    /// The first supplier that may get a new hold, of those listed after `after`.
+    pub fn next_supplier(&self, after: Option<&str>) -> Option<&Supplier> {
+        let paused = &self.view.frequency.get().value.paused;
+        let passed = self.suppliers.iter().position(|supplier| Some(supplier.name()) == after);
+        let mut rest = self.suppliers.iter().skip(passed.map_or(0, |index| index + 1));
+        rest.find(|one| {
+            !(paused.booking
+                || one.circuit_open()
+                || paused.suppliers.iter().any(|name| name == one.name()))
+        })
+    }
+}

@@ -1,0 +1,120 @@
+//! Delivers webhooks: a task for each distributor, and one order's events in order.
+
+use std::{sync::Arc, time::Duration};
+
+use actix::prelude::*;
+use foldhash::HashMap;
+use futures_util::{StreamExt, stream};
+use reqwest::{Client, header};
+use tokio::task::JoinHandle;
+
+use super::{hub::Hub, supervisor::Rounds};
+use crate::adapters::{
+    clock,
+    metrics::METRICS,
+    store::{Delivery, Distributor, Unavailable, Webhook},
+    web,
+};
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+/// Orders whose webhooks are in flight to one distributor.
+const IN_FLIGHT: usize = 16;
+const FIRST_RETRY: Duration = Duration::from_millis(500);
+const LONGEST_RETRY: Duration = Duration::from_secs(600);
+const GIVE_UP_AFTER: Duration = Duration::from_secs(24 * 3600);
+
+pub struct Notifier {
+    hub: Arc<Hub>,
+    client: Client,
+    couriers: HashMap<i32, JoinHandle<Result<(), Unavailable>>>,
+}
+
+impl Notifier {
+    pub fn new(hub: Arc<Hub>) -> anyhow::Result<Self> {
+        Ok(Self { hub, client: web::client(TIMEOUT).build()?, couriers: HashMap::default() })
+    }
+}
+
+impl Rounds for Notifier {
+    fn round(&mut self) -> ResponseActFuture<Self, ()> {
+        let (hub, homes) = (self.hub.clone(), self.hub.view.homes.get());
+        let owed = async move { hub.store.owed(&homes, clock::now()).await.unwrap_or_default() };
+        Box::pin(owed.into_actor(self).map(|owed, Self { hub, client, couriers }, _| {
+            couriers.retain(|_, courier| !courier.is_finished());
+            for id in owed {
+                couriers
+                    .entry(id)
+                    .or_insert_with(|| actix::spawn(courier(hub.clone(), client.clone(), id)));
+            }
+        }))
+    }
+}
+
+impl Actor for Notifier {
+    type Context = Context<Self>;
+
+    fn started(&mut self, ctx: &mut Context<Self>) {
+        self.run_rounds(self.hub.wake.notifier.clone(), ctx);
+    }
+}
+
+impl Supervised for Notifier {}
+
+async fn courier(hub: Arc<Hub>, client: Client, id: i32) -> Result<(), Unavailable> {
+    loop {
+        let due = hub.store.due_webhooks(id, &hub.view.homes.get(), clock::now()).await?;
+        let distributors = hub.view.distributors.get();
+        let Some(to) =
+            distributors.value.iter().find(|one| one.id == id).filter(|_| !due.is_empty())
+        else {
+            return Ok(());
+        };
+        let deliveries =
+            stream::iter(due).map(|hooks| deliver(&client, to, hooks)).buffer_unordered(IN_FLIGHT);
+        let mut finished = deliveries.ready_chunks(IN_FLIGHT);
+        while let Some(deliveries) = finished.next().await {
+            hub.store.record_deliveries(id, &deliveries, clock::now()).await?;
+        }
+    }
+}
+
+/// Sends one order's webhooks, and stops at the first that fails.
+async fn deliver(client: &Client, to: &Distributor, hooks: Vec<Webhook>) -> Delivery {
+    let mut delivery = Delivery { order: hooks[0].order, delivered: Vec::new(), failed: None };
+    for hook in hooks {
+        let sent = post(client, to, &hook).await;
+        METRICS
+            .webhooks
+            .with_label_values(&[if sent.is_ok() { "delivered" } else { "failed" }])
+            .inc();
+        if let Err(cause) = sent {
+            let now = clock::now();
+            let wait = FIRST_RETRY.mul_f64(1.5f64.powi(hook.attempts.min(30))).min(LONGEST_RETRY);
+            let retry = (now.since(hook.queued_at) < GIVE_UP_AFTER).then(|| now + wait);
+            delivery.failed = Some((hook.seq, cause, retry));
+            break;
+        }
+        delivery.delivered.push(hook.seq);
+    }
+    delivery
+}
+
+async fn post(client: &Client, to: &Distributor, hook: &Webhook) -> Result<(), String> {
+    // With its URL taken away, a distributor reads the feed.
+    let Some(url) = &to.webhook_url else { return Ok(()) };
+    let seconds = clock::now().0 / 1000;
+    let signature = standardwebhooks::Webhook::new(&to.webhook_secret)
+        .and_then(|signer| signer.sign(&hook.id, seconds, hook.body.as_bytes()))
+        .map_err(|error| error.to_string())?;
+    let request = client
+        .post(url)
+        .header(header::CONTENT_TYPE, "application/json")
+        .header("webhook-id", &hook.id)
+        .header("webhook-timestamp", seconds)
+        .header("webhook-signature", signature)
+        .body(hook.body.clone());
+    match request.send().await.map_err(web::cause)?.status() {
+        status if status.is_success() => Ok(()),
+        status => Err(format!("HTTP {}", status.as_u16())),
+    }
+}

@@ -1,0 +1,105 @@
+//! Commits changes to orders, many to a transaction, and tells whoever must act on them.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::sync::{Semaphore, mpsc, oneshot};
+
+use super::{booking::Drive, hub::Hub};
+use crate::{
+    adapters::{
+        metrics::METRICS,
+        store::{Applied, Change, Rejection, Unavailable},
+    },
+    domain::{order::Event, want::OrderId},
+};
+
+/// Changes that may wait: a second's worth of the largest release of seats.
+const BACKLOG: usize = 32_768;
+const BATCH: usize = 256;
+/// One can be read and decided while the other commits.
+const TRANSACTIONS: usize = 2;
+const DEADLINE: Duration = Duration::from_millis(4500);
+
+type Outcome = Result<Result<Applied, Rejection>, Unavailable>;
+type Job = (Change, oneshot::Sender<Outcome>);
+
+pub struct Recorder(mpsc::Sender<Job>);
+pub struct Backlog(mpsc::Receiver<Job>);
+
+impl Recorder {
+    pub fn new() -> (Self, Backlog) {
+        let (sender, receiver) = mpsc::channel(BACKLOG);
+        (Self(sender), Backlog(receiver))
+    }
+
+    pub fn depth(&self) -> usize {
+        BACKLOG - self.0.capacity()
+    }
+
+    pub fn event(&self, order: OrderId, event: Event) -> impl Future<Output = Outcome> + use<> {
+        self.change(Change { order, event, fence: None })
+    }
+
+    /// The change takes its place in line at once, so changes commit in the order of the calls.
+    pub fn change(&self, change: Change) -> impl Future<Output = Outcome> + use<> {
+        let (reply, outcome) = oneshot::channel();
+        self.0.try_send((change, reply)).ok();
+        async {
+            let outcome = tokio::time::timeout(DEADLINE, outcome).await.ok().and_then(Result::ok);
+            outcome.unwrap_or_else(|| Err(Unavailable("too many changes are waiting".into())))
+        }
+    }
+}
+
+impl Backlog {
+    pub async fn run(mut self, hub: Arc<Hub>) {
+        let slots = Arc::new(Semaphore::new(TRANSACTIONS));
+        let mut jobs = Vec::new();
+        while let Ok(slot) = slots.clone().acquire_owned().await
+            && self.0.recv_many(&mut jobs, BATCH).await > 0
+        {
+            jobs.retain(|(_, reply)| !reply.is_closed());
+            let (hub, jobs) = (hub.clone(), std::mem::take(&mut jobs));
+            // A task of its own, so that a panic costs one batch.
+            actix::spawn(async move {
+                commit(&hub, jobs).await;
+                drop(slot);
+            });
+        }
+    }
+}
+
+async fn commit(hub: &Hub, jobs: Vec<Job>) {
+    let (changes, replies): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
+    let (verdicts, news) = match hub.store.change(changes, hub.surroundings()).await {
+        Ok(committed) => committed,
+        Err(error) => {
+            return replies.into_iter().for_each(|reply| drop(reply.send(Err(error.clone()))));
+        }
+    };
+    for (shard, changes) in news {
+        hub.bus.send_changes(shard, changes);
+    }
+    for (verdict, reply) in verdicts.into_iter().zip(replies) {
+        if let Ok(applied) = &verdict {
+            follow_up(hub, applied);
+        }
+        reply.send(Ok(verdict)).ok();
+    }
+}
+
+fn follow_up(hub: &Hub, Applied { record, notes, .. }: &Applied) {
+    for note in notes {
+        tracing::debug!(order = %record.order.id, "{}: {}", note.kind, note.detail);
+        if note.is_webhook() {
+            hub.wake.notifier.notify_one();
+        }
+        if note.kind == "order.ticketed" {
+            METRICS.tickets.inc();
+        }
+    }
+    if !notes.is_empty() && record.order.progress.hold.is_some() {
+        // If the mailbox is full, the order's home finds the hold in SQL within a second.
+        hub.booking.try_send(Drive::Changed(Box::new(record.clone()))).ok();
+    }
+}

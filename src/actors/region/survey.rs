@@ -1,0 +1,70 @@
+//! Brings a node's view up to date from SQL, in three statements when nothing has changed.
+
+use std::{sync::Arc, time::Duration};
+
+use crate::{
+    actors::hub::{Census, Hub, Versioned},
+    adapters::{
+        cache::Level,
+        clock,
+        store::{Document, Unavailable},
+    },
+    domain::{calendar::Time, stations::Stations},
+};
+
+/// Two readings further apart than this had an outage between them.
+const GAP: Duration = Duration::from_millis(2500);
+
+impl Hub {
+    pub async fn survey(&self) -> Result<(), Unavailable> {
+        self.refresh().await?;
+        let at = clock::now();
+        let shards = self.store.shard_rows().await?;
+        let mut heartbeats = self.store.heartbeats().await?;
+        // Rows from a time under another id say nothing about a node that is alone.
+        heartbeats.retain(|beat| !self.is_alone() || beat.node == self.node);
+        let before = self.view.census.get();
+        let had_gap = before.at > Time(0) && clock::now().since(before.at) > GAP;
+        let regained = if had_gap { clock::now() } else { before.regained };
+        self.view.census.advance(Census { at, shards, heartbeats, regained }, |census| census.at.0);
+        Ok(())
+    }
+
+    /// Reads again each document whose version has changed.
+    pub async fn refresh(&self) -> Result<(), Unavailable> {
+        let (store, view) = (&self.store, &self.view);
+        let versions = store.versions().await?;
+        let version = |document: Document| versions.get(&document).copied().unwrap_or_default();
+        if version(Document::Frequency) != view.frequency.get().version {
+            let (version, text) = store.document(Document::Frequency).await?;
+            view.frequency
+                .set(Versioned { version, value: serde_json::from_str(&text).unwrap_or_default() });
+        }
+        if version(Document::Distributors) != view.distributors.get().version {
+            let value = store.distributors().await?.into_iter().map(Arc::new).collect();
+            view.distributors.set(Versioned { version: version(Document::Distributors), value });
+        }
+        let own_table = self.settings.railway.stations_file.is_some();
+        if !own_table && version(Document::Stations) > view.stations.get().version {
+            let (version, script) = store.document(Document::Stations).await?;
+            view.stations
+                .set(Versioned { version, value: Stations::parse(&script).unwrap_or_default() });
+        }
+        let generation = version(Document::Assignment);
+        if let Some(copies) =
+            self.copies.as_ref().filter(|_| generation > view.assignment.get().generation)
+        {
+            let (plan, level) = match copies.assignment(generation).await {
+                Some(copy) => copy,
+                None => (
+                    serde_json::from_str(&store.document(Document::Assignment).await?.1)
+                        .unwrap_or_default(),
+                    Level::Sql,
+                ),
+            };
+            level.count("assignment");
+            view.assignment.advance(plan, |plan| plan.generation);
+        }
+        Ok(())
+    }
+}

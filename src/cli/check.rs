@@ -1,0 +1,87 @@
+//! `seatwatch check`: reaches each service that the settings name, and changes nothing.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{anyhow, ensure};
+use futures_util::{
+    FutureExt,
+    future::{LocalBoxFuture, join_all},
+};
+use tokio::time::timeout;
+
+use super::output::say;
+use crate::{
+    adapters::{
+        bus::Bus,
+        cache::Redis,
+        etcd::Etcd,
+        railway::{self, Pool, Railway},
+        store::Store,
+        supplier::Supplier,
+    },
+    config::{Keys, Settings},
+    node::database_url,
+};
+
+const DEADLINE: Duration = Duration::from_secs(12);
+
+pub async fn run(settings: &Settings) -> anyhow::Result<()> {
+    let mut checks: Vec<(String, LocalBoxFuture<anyhow::Result<()>>)> = vec![
+        ("database".into(), database(settings).boxed_local()),
+        ("railway".into(), stations(settings).boxed_local()),
+    ];
+    if let Some(cluster) = &settings.cluster {
+        checks.push((
+            "etcd".into(),
+            async { Etcd::connect(cluster).await?.roll().await.map(drop) }.boxed_local(),
+        ));
+        checks.push(("nats".into(), Bus::check(cluster).boxed_local()));
+        checks
+            .push(("redis".into(), async { Redis::new(cluster, "")?.ping().await }.boxed_local()));
+    }
+    for supplier in &settings.suppliers {
+        let probe =
+            async { Supplier::new(supplier, None)?.probe().await.map_err(anyhow::Error::msg) };
+        checks.push((format!("supplier {}", supplier.name), probe.boxed_local()));
+    }
+    let timed = |(name, check)| async {
+        (name, timeout(DEADLINE, check).await.unwrap_or(Err(anyhow!("no answer in time"))))
+    };
+    say!("ok      settings");
+    let mut failed = Vec::new();
+    for (name, outcome) in join_all(checks.into_iter().map(timed)).await {
+        match outcome {
+            Ok(()) => say!("ok      {name}"),
+            Err(error) => {
+                say!("FAILED  {name}: {error:#}");
+                failed.push(name);
+            }
+        }
+    }
+    ensure!(failed.is_empty(), "not usable: {}", failed.join(", "));
+    Ok(())
+}
+
+async fn database(settings: &Settings) -> anyhow::Result<()> {
+    let dir = &settings.node.data_dir;
+    if settings.database.url.is_none() && !dir.join("seatwatch.db").exists() {
+        ensure!(
+            dir.is_dir() || !dir.exists(),
+            "node.data_dir: {} is not a directory",
+            dir.display()
+        );
+        return Ok(());
+    }
+    let shards = settings.cluster.as_ref().map(|cluster| cluster.shards);
+    Store::check(&database_url(settings), Keys::existing(settings)?.as_ref(), shards).await
+}
+
+/// One request, for the station table.
+async fn stations(settings: &Settings) -> anyhow::Result<()> {
+    let config = &settings.railway;
+    config.stations_file.as_deref().map(railway::read_stations).transpose()?;
+    Railway::new(Pool::new("query", &config.url, &config.query, Arc::default()))?
+        .stations()
+        .await
+        .map(drop)
+}

@@ -1,0 +1,93 @@
+//! A client of the HTTP API, for the commands that need a node.
+
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::{Method, RequestBuilder, StatusCode};
+use serde_json::Value;
+use url::Url;
+
+use super::output::plain;
+use crate::adapters::web;
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(clap::Args)]
+pub struct Target {
+    /// Any node
+    #[arg(long, global = true, env = "SEATWATCH_URL", default_value = "http://127.0.0.1:8080")]
+    url: Url,
+    /// The admin key or a distributor's
+    #[arg(long, global = true, env = "SEATWATCH_KEY", hide_env_values = true)]
+    key: Option<String>,
+    /// Print the API's answer as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+pub struct Client {
+    http: reqwest::Client,
+    url: Url,
+    key: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{detail} (HTTP {})", status.as_u16())]
+pub struct Refused {
+    pub status: StatusCode,
+    detail: String,
+}
+
+impl Target {
+    pub fn client(&self) -> anyhow::Result<Client> {
+        Client::new(
+            self.url.clone(),
+            self.key.as_deref().context("give a key with --key or SEATWATCH_KEY")?,
+        )
+    }
+}
+
+impl Client {
+    pub fn new(url: Url, key: &str) -> anyhow::Result<Self> {
+        anyhow::ensure!(
+            matches!(url.scheme(), "http" | "https"),
+            "--url must start with http:// or https://"
+        );
+        Ok(Self { http: web::client(TIMEOUT).build()?, url, key: key.trim().into() })
+    }
+
+    /// `path` is the segments after `/v1`.
+    pub fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        let request =
+            self.http.request(method, web::below(&self.url, ["v1"].iter().chain(path).copied()));
+        let user = std::env::var("USER").unwrap_or_else(|_| "admin".into());
+        request
+            .bearer_auth(&self.key)
+            .header("x-seatwatch-actor", utf8_percent_encode(&user, NON_ALPHANUMERIC).to_string())
+    }
+
+    pub async fn get(&self, path: &[&str]) -> anyhow::Result<Value> {
+        self.send(self.request(Method::GET, path)).await
+    }
+
+    pub async fn call(&self, method: Method, path: &[&str], body: &Value) -> anyhow::Result<Value> {
+        self.send(self.request(method, path).json(body)).await
+    }
+
+    pub async fn send(&self, request: RequestBuilder) -> anyhow::Result<Value> {
+        let unreachable =
+            |error| anyhow!("cannot reach a node at {}: {}", self.url, web::cause(error));
+        let response = request.send().await.map_err(unreachable)?;
+        let (status, bytes) = (response.status(), response.bytes().await.map_err(unreachable)?);
+        let body = if bytes.is_empty() { Ok(Value::Null) } else { serde_json::from_slice(&bytes) };
+        let body = body.map_err(|_| {
+            anyhow!("{} is not a seatwatch node (HTTP {})", self.url, status.as_u16())
+        })?;
+        if status.is_success() {
+            Ok(body)
+        } else {
+            Err(Refused { status, detail: plain(&body["detail"]) }.into())
+        }
+    }
+}

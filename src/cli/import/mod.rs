@@ -1,0 +1,135 @@
+//! `seatwatch orders import`: places a sheet of orders, a batch at a time.
+
+mod cells;
+mod columns;
+mod rows;
+mod sheet;
+#[cfg(test)]
+mod tests;
+
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::{Context, ensure};
+use encoding_rs::Encoding;
+use indicatif::{ProgressBar, ProgressStyle};
+use reqwest::{Method, StatusCode};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+use self::rows::Entry;
+pub use self::{rows::read, sheet::Source};
+use super::{
+    client::{Client, Refused},
+    output::{field, items, say},
+};
+
+/// With rows of at most `sheet::MAX_ROW` bytes, a batch stays within the API's 4 MiB.
+const BATCH: usize = 250;
+const TRIES: u32 = 10;
+
+#[derive(clap::Args)]
+#[command(after_help = "Columns, in any order and case, in English or Chinese:
+  reference 订单号, from 出发站, to 到达站, dates 日期, classes 席别 (all needed);
+  name 姓名, id_number 证件号码, id_type 证件类型, ticket 票种; trains 车次,
+  exclude_trains 排除车次, train_types 车型, same_city 同城, depart 出发时段,
+  arrive_by 最晚到达, max_fare 最高票价 (yuan) or max_fare_fen, deadline 截止时间,
+  mode 模式, seats 座位数, priority 优先级.
+Separate a list with 、 ， or /. A party is listed in one row, or in rows
+that follow each other under one reference.")]
+pub struct Options {
+    /// A CSV or xlsx file
+    file: PathBuf,
+    /// Check every row with the node, and place nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// The text encoding of a CSV file that is not UTF-8, such as gbk
+    #[arg(long, value_parser = |name: &str| Encoding::for_label(name.as_bytes()).ok_or("not a known encoding"))]
+    encoding: Option<&'static Encoding>,
+}
+
+#[derive(Default, Serialize)]
+struct Tally {
+    new: u64,
+    already_there: u64,
+    refused: u64,
+}
+
+pub async fn run(
+    client: &Client,
+    Options { file, dry_run, encoding }: Options,
+    json: bool,
+) -> anyhow::Result<()> {
+    let name = file.display().to_string();
+    let bar = ProgressBar::new(0)
+        .with_style(ProgressStyle::with_template("{wide_bar} {percent}% {msg}")?);
+    let (sender, mut entries) = mpsc::channel(BATCH);
+    let progress = bar.clone();
+    let reader = tokio::task::spawn_blocking(move || {
+        read(Source::open(&file, encoding)?, &progress, |entry| Ok(sender.blocking_send(entry)?))
+    });
+    let (mut tally, mut batch, mut open) = (Tally::default(), Vec::new(), true);
+    while open {
+        let room = BATCH - batch.len();
+        open = entries.recv_many(&mut batch, room).await > 0;
+        if batch.len() == BATCH || !open && !batch.is_empty() {
+            for (row, cause) in
+                place(client, std::mem::take(&mut batch), dry_run, &mut tally).await?
+            {
+                bar.suspend(|| eprintln!("row {row}: {cause}"));
+            }
+            bar.set_message(format!("{} orders", tally.new + tally.already_there));
+        }
+    }
+    bar.finish_and_clear();
+    let outcome = reader.await?;
+    let Tally { new, already_there, refused } = tally;
+    if json {
+        say!("{}", json!(tally));
+    } else if outcome.is_ok() || new + already_there > 0 {
+        let verb = if dry_run { "would be imported" } else { "imported" };
+        say!("{new} {verb}, {already_there} already there, {refused} refused");
+    }
+    outcome.context(name)?;
+    ensure!(refused == 0, "some rows were refused; mend them, and import the file again");
+    Ok(())
+}
+
+/// Returns the refused rows, with their causes.
+async fn place(
+    client: &Client,
+    batch: Vec<Entry>,
+    dry_run: bool,
+    tally: &mut Tally,
+) -> anyhow::Result<Vec<(u64, String)>> {
+    let orders: Vec<&Value> = batch.iter().filter_map(|entry| entry.order.as_ref().ok()).collect();
+    let answer = send(client, &json!({ "orders": orders }), dry_run).await?;
+    let (mut results, mut refused) = (items(&answer["results"]).iter(), Vec::new());
+    for Entry { row, order } in batch {
+        match order.map(|_| results.next().unwrap_or(&Value::Null)) {
+            Ok(result) if result["status"] == 201 => tally.new += 1,
+            Ok(result) if result["status"] == 200 => tally.already_there += 1,
+            Ok(result) => refused.push((row, field(result, "problem/detail"))),
+            Err(invalid) => refused.push((row, invalid.to_string())),
+        }
+    }
+    tally.refused += refused.len() as u64;
+    Ok(refused)
+}
+
+/// A busy node is waited for: the same batch may be sent again safely.
+async fn send(client: &Client, body: &Value, dry_run: bool) -> anyhow::Result<Value> {
+    let mut tries = 1;
+    loop {
+        let request =
+            client.request(Method::POST, &["orders", "batch"]).query(&[("dry_run", dry_run)]);
+        let answer = client.send(request.json(body)).await;
+        let status =
+            answer.as_ref().err().and_then(|error| Some(error.downcast_ref::<Refused>()?.status));
+        if status != Some(StatusCode::SERVICE_UNAVAILABLE) || tries == TRIES {
+            return answer;
+        }
+        tries += 1;
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
+}

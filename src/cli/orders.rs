@@ -1,0 +1,158 @@
+//! `seatwatch orders`.
+
+use std::path::PathBuf;
+
+use anyhow::bail;
+use clap::{Args, Subcommand};
+use reqwest::Method;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{
+    client::{Client, Target},
+    export, import,
+    output::{field, items, listing, say},
+};
+
+const COLUMNS: [&str; 9] = [
+    "id",
+    "reference",
+    "state",
+    "from",
+    "to",
+    "dates",
+    "trains",
+    "ticket/train",
+    "ticket/ticket_number",
+];
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  seatwatch orders import orders.xlsx --dry-run
+  seatwatch orders import 订单.csv --encoding gbk
+  seatwatch orders list --state watching
+  seatwatch orders show A-1001
+  seatwatch orders export --state ticketed > tickets.csv")]
+pub struct Options {
+    #[command(flatten)]
+    target: Target,
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Place the orders in a CSV or xlsx file; importing twice adds nothing
+    Import(import::Options),
+    /// Write orders as CSV, with id numbers masked
+    Export {
+        /// Default: standard output
+        file: Option<PathBuf>,
+        #[command(flatten)]
+        filter: Filter,
+    },
+    /// List orders, newest first
+    List {
+        #[command(flatten)]
+        filter: Filter,
+        #[arg(long, default_value_t = 100)]
+        limit: u32,
+    },
+    /// Show an order, its history, and why it has no ticket
+    Show {
+        /// Its id or its reference
+        order: String,
+    },
+    /// Cancel an order
+    Cancel {
+        /// Its id or its reference
+        order: String,
+    },
+}
+
+#[derive(Args, Default, Serialize)]
+pub struct Filter {
+    /// Only orders in this state, such as watching or ticketed
+    #[arg(long)]
+    state: Option<String>,
+    #[arg(long)]
+    reference: Option<String>,
+    /// With the admin key: only this distributor's
+    #[arg(long)]
+    distributor: Option<String>,
+}
+
+impl Filter {
+    pub async fn page(&self, client: &Client, more: &[(&str, &str)]) -> anyhow::Result<Value> {
+        client.send(client.request(Method::GET, &["orders"]).query(self).query(more)).await
+    }
+}
+
+pub async fn run(Options { target, action }: Options) -> anyhow::Result<()> {
+    let client = target.client()?;
+    match action.unwrap_or(Action::List { filter: Filter::default(), limit: 100 }) {
+        Action::Import(options) => import::run(&client, options, target.json).await?,
+        Action::Export { file, filter } => export::run(&client, &filter, file).await?,
+        Action::List { filter, limit } => {
+            let page = filter
+                .page(&client, &[("limit", &limit.to_string()), ("newest_first", "true")])
+                .await?;
+            if target.json {
+                say!("{page:#}")
+            } else {
+                say!("{}", listing(&page["orders"], &COLUMNS))
+            }
+            if !page["next_cursor"].is_null() {
+                eprintln!("There are more; raise --limit, or use `seatwatch orders export`.");
+            }
+        }
+        Action::Show { order } => {
+            let order = find(&client, &order).await?;
+            if target.json { say!("{order:#}") } else { show(&client, order).await? }
+        }
+        Action::Cancel { order } => {
+            let id = field(&find(&client, &order).await?, "id");
+            let order =
+                client.send(client.request(Method::POST, &["orders", &id, "cancel"])).await?;
+            if target.json { say!("{order:#}") } else { say!("{id} is {}", field(&order, "state")) }
+        }
+    }
+    Ok(())
+}
+
+async fn find(client: &Client, typed: &str) -> anyhow::Result<Value> {
+    anyhow::ensure!(!typed.trim().is_empty(), "give an order's id or reference");
+    let by_reference =
+        Filter { reference: Some(typed.into()), ..Filter::default() }.page(client, &[]).await?;
+    match items(&by_reference["orders"]) {
+        [] => client.get(&["orders", typed.trim()]).await,
+        [order] => Ok(order.clone()),
+        _ => bail!("several distributors have the reference {typed:?}; give the order's id"),
+    }
+}
+
+async fn show(client: &Client, order: Value) -> anyhow::Result<()> {
+    let id = field(&order, "id");
+    say!("{}", listing(&Value::Array(vec![order.clone()]), &COLUMNS));
+    if !items(&order["passengers"]).is_empty() {
+        say!("{}", listing(&order["passengers"], &["name", "id_type", "id_number", "ticket"]));
+    }
+    say!(
+        "{}",
+        listing(
+            &client.get(&["orders", &id, "events"]).await?["events"],
+            &["at", "type", "detail"]
+        )
+    );
+    let why = client.get(&["orders", &id, "explain"]).await?;
+    say!("{}", field(&why, "summary"));
+    for route in items(&why["routes"]) {
+        let [from, to, date, status, error] =
+            ["from", "to", "date", "status", "last_error"].map(|name| field(route, name));
+        say!("{from} → {to} on {date}: {} {error}", status.replace('_', " "));
+        if !items(&route["trains"]).is_empty() {
+            say!("{}", listing(&route["trains"], &["train", "class", "count", "reason", "ahead"]));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,249 @@
+//! `seatwatch watch`: one traveller's watch, in a terminal.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io::IsTerminal,
+    time::Duration,
+};
+
+use anyhow::ensure;
+use itertools::Itertools;
+use strum::IntoEnumIterator;
+use tokio::{sync::mpsc, time::sleep};
+use url::Url;
+
+use super::{
+    output::say,
+    query::{Source, connect, day, seat_table},
+};
+use crate::{
+    adapters::{alerts::Channel, clock},
+    config::{Alert, AlertKind, Settings},
+    domain::{
+        calendar::{Day, Time, Window},
+        explain::{Why, verdicts},
+        order::{Intake, OrderRequest},
+        route::Route,
+        schedule::{Idle, idle},
+        seats::{Class, OfferKey, Snapshot, TrainNumber},
+        stations::Stations,
+        want::{Memory, Want},
+    },
+};
+
+/// Alerts that may wait for one channel, and the tries that each message gets.
+const BACKLOG: usize = 100;
+const TRIES: usize = 5;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  seatwatch watch 北京 上海 2027-02-01 --train G1 --class 二等座
+  seatwatch watch beijing xian tomorrow 后天 --seats 2 --alert ntfy=https://ntfy.sh/my-topic")]
+pub struct Options {
+    /// A station's name, pinyin or telecode; every station of its city counts
+    from: String,
+    to: String,
+    /// Such as 2027-02-01, 2027/2/1 or tomorrow
+    #[arg(required = true, value_parser = day, value_name = "DATE")]
+    dates: Vec<Day>,
+    /// Only these trains
+    #[arg(long, value_delimiter = ',')]
+    train: Vec<TrainNumber>,
+    /// Only these classes, in English or Chinese; default: all but standing room
+    #[arg(long, value_delimiter = ',')]
+    class: Vec<Class>,
+    /// How many seats are needed together
+    #[arg(long, default_value_t = 1)]
+    seats: u8,
+    /// Only trains that leave in this window, such as 22:00-06:00
+    #[arg(long, value_name = "WINDOW")]
+    depart: Option<Window>,
+    /// Only the two stations named, not the others of their cities
+    #[arg(long)]
+    exact: bool,
+    /// The time between looks; default: polling.period, which is 5s
+    #[arg(long)]
+    period: Option<humantime::Duration>,
+    /// Also alert this channel: dingtalk, feishu, wecom, bark, ntfy or webhook
+    #[arg(long, value_name = "KIND=URL", value_parser = alert)]
+    alert: Vec<(AlertKind, Url)>,
+    #[command(flatten)]
+    source: Source,
+}
+
+fn alert(typed: &str) -> Result<(AlertKind, Url), String> {
+    let read =
+        |(kind, url): (&str, &str)| Some((kind.to_lowercase().parse().ok()?, url.parse().ok()?));
+    typed.split_once('=').and_then(read).ok_or("write it like ntfy=https://ntfy.sh/my-topic".into())
+}
+
+impl Options {
+    fn settings(&self) -> anyhow::Result<Settings> {
+        let mut settings = self.source.settings()?;
+        settings.polling.period = self.period.map_or(settings.polling.period, Duration::from);
+        settings.alerts.extend(self.alert.iter().cloned().map(|(kind, url)| Alert {
+            kind,
+            url,
+            secret: None,
+        }));
+        settings.check()?;
+        Ok(settings)
+    }
+
+    /// The watch is a `notify` order, and is checked and matched like one.
+    fn want(&self, stations: &Stations) -> anyhow::Result<Want> {
+        stations.trip(&self.from, &self.to)?;
+        let seated = || Class::iter().filter(|class| *class != Class::Standing).collect();
+        let request: OrderRequest = serde_json::from_value(serde_json::json!({
+            "reference": "watch", "mode": "notify", "from": self.from, "to": self.to,
+            "same_city": !self.exact, "dates": self.dates, "trains": self.train, "seats": self.seats,
+            "classes": if self.class.is_empty() { seated() } else { self.class.clone() },
+            "depart": self.depart,
+        }))?;
+        let (spec, _) = request.check(&Intake {
+            stations,
+            now: clock::now(),
+            max_priority: 0,
+            has_suppliers: false,
+        })?;
+        spec.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+        Ok(spec.want(Memory::default()))
+    }
+}
+
+struct Watch {
+    settings: Settings,
+    stations: Stations,
+    want: Want,
+    columns: Vec<Class>,
+    /// What was there at each route's last good look. Seats are announced once while they stay.
+    found: BTreeMap<Route, BTreeSet<OfferKey>>,
+    couriers: Vec<mpsc::Sender<String>>,
+}
+
+pub async fn run(options: Options) -> anyhow::Result<()> {
+    let settings = options.settings()?;
+    let (railway, stations) = connect(&settings).await?;
+    let (want, rules) = (options.want(&stations)?, settings.railway.rules());
+    let couriers = Channel::all(&settings.alerts)?.into_iter().map(courier).collect();
+    let mut watch = Watch {
+        settings,
+        stations,
+        want,
+        columns: options.class,
+        found: BTreeMap::new(),
+        couriers,
+    };
+    let (routes, mut shown) = (watch.want.itinerary.routes().collect_vec(), String::new());
+    loop {
+        let next = tokio::time::Instant::now() + watch.settings.polling.period;
+        ensure!(
+            routes.iter().any(|route| route.date >= clock::now().day()),
+            "the last date has passed"
+        );
+        let mut screen = Vec::new();
+        for &route in &routes {
+            let body = match idle(route, &rules, clock::now()) {
+                Some(Idle::Past) => "This date has passed.".into(),
+                Some(Idle::BeforePresale(at)) => {
+                    format!("Waiting for presale, which opens on {}.", at.day())
+                }
+                Some(Idle::Closed(at)) => {
+                    format!("Waiting for closed hours to end at {} Beijing time.", at.clock())
+                }
+                None => match railway.query(route, None, false).await.outcome {
+                    Ok(snapshot) => watch.look(route, &snapshot.unwrap_or_default(), clock::now()),
+                    Err(failure) => format!("Trying again: {failure}."),
+                },
+            };
+            let [from, to] = [route.pair.from, route.pair.to].map(|code| watch.stations.name(code));
+            screen.push(format!("{from} → {to} on {}\n{body}", route.date));
+        }
+        let screen = screen.join("\n\n");
+        if std::io::stdout().is_terminal() {
+            let (now, seconds) = (clock::now().clock(), clock::now().0 / 1000 % 60);
+            say!(
+                "\x1b[H\x1b[J{screen}\n\nChecked at {now}:{seconds:02} Beijing time. Ctrl-C stops."
+            );
+        } else if screen != shown {
+            say!("{screen}\n");
+        }
+        shown = screen;
+        tokio::time::sleep_until(next).await;
+    }
+}
+
+impl Watch {
+    /// Raises the alert for new seats, and returns what to show.
+    fn look(&mut self, route: Route, snapshot: &Snapshot, now: Time) -> String {
+        let verdicts = verdicts(&self.want, route, snapshot, self.settings.railway.stop_sale, now);
+        let matching = verdicts
+            .iter()
+            .filter(|one| one.reason == Why::Matches)
+            .filter_map(|one| one.offer.as_ref());
+        let before = self
+            .found
+            .insert(route, matching.clone().map(|offer| offer.key).collect())
+            .unwrap_or_default();
+        let mut lines = Vec::new();
+        for offer in matching {
+            let OfferKey { date, train, from, to, class } = offer.key;
+            let [from, to] = [from, to].map(|code| self.stations.name(code));
+            let line = format!(
+                "{date} {train} {from} → {to} {} {} × {}",
+                offer.depart,
+                class.chinese(),
+                offer.count
+            );
+            if !before.contains(&offer.key) {
+                self.couriers.iter().for_each(|courier| drop(courier.try_send(line.clone())));
+                if std::io::stdout().is_terminal() {
+                    eprint!("\x07");
+                }
+            }
+            lines.push(format!("SEATS FOUND: {line}"));
+        }
+        let missing = verdicts.iter().filter(|one| one.reason == Why::NoSuchTrain);
+        lines.extend(
+            missing.map(|one| {
+                format!("{} does not run between these stations on this date.", one.train)
+            }),
+        );
+        let Want { terms, trains, .. } = &self.want;
+        let mut rows = snapshot.rows.clone();
+        rows.retain(|row| {
+            (trains.is_empty() || trains.contains(&row.train))
+                && terms.from.contains(&row.stations.from)
+                && terms.to.contains(&row.stations.to)
+                && terms.depart.is_none_or(|window| window.contains(row.depart))
+        });
+        let table = if rows.is_empty() {
+            "No train fits.".into()
+        } else {
+            seat_table(&rows, &self.stations, &self.columns).to_string()
+        };
+        [table].into_iter().chain(lines).join("\n")
+    }
+}
+
+/// Sends what has gathered as one message, within the channel's limit.
+fn courier(channel: Channel) -> mpsc::Sender<String> {
+    let (sender, mut waiting) = mpsc::channel(BACKLOG);
+    actix::spawn(async move {
+        let mut lines = Vec::new();
+        while waiting.recv_many(&mut lines, BACKLOG).await > 0 {
+            for _ in 0..TRIES {
+                let sent = channel.send("seatwatch: seats found", &lines.join("\n")).await;
+                let sent = sent.inspect_err(|why| {
+                    tracing::warn!("alert channel {} failed: {why}", channel.name())
+                });
+                sleep(channel.spacing()).await;
+                if sent.is_ok() {
+                    break;
+                }
+            }
+            lines.clear();
+        }
+    });
+    sender
+}

@@ -1,0 +1,94 @@
+//! What an operator is alerted to: once when it starts, and once when it is over.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use super::{calendar::Time, heartbeat::Heartbeat};
+
+/// An incident is over when it has not been seen for this long, so that a flicker is one incident.
+const QUIET: Duration = Duration::from_secs(5);
+
+/// A sentence for each incident, under a key that stays the same while it lasts.
+pub type Incidents = BTreeMap<String, String>;
+
+pub fn incidents(heartbeats: &[Heartbeat], now: Time) -> Incidents {
+    let mut open = Incidents::new();
+    let (mut stale, mut unsettled) = (0, 0);
+    for beat @ Heartbeat { node, report, .. } in heartbeats {
+        if !beat.is_fresh(now) {
+            if !(report.leaving || beat.draining) {
+                open.insert(format!("node_lost:{node}"), format!("node {node} is lost"));
+            }
+            continue;
+        }
+        stale += report.load.stale_routes;
+        unsettled += report.unsettled_holds;
+        for name in &report.open_circuits {
+            open.insert(
+                format!("circuit_open:{name}"),
+                format!("supplier {name} does not answer; its circuit is open"),
+            );
+        }
+        for name in &report.refused_accounts {
+            open.insert(
+                format!("account_refused:{name}"),
+                format!("supplier {name} refuses the account"),
+            );
+        }
+    }
+    if stale > 0 {
+        open.insert(
+            "stale_routes".into(),
+            format!("stale routes, with no good poll for three periods: {stale}"),
+        );
+    }
+    if unsettled > 0 {
+        open.insert(
+            "unsettled_holds".into(),
+            format!("unsettled holds, unanswered for two minutes: {unsettled}"),
+        );
+    }
+    open
+}
+
+/// The incidents seen lately.
+#[derive(Default)]
+pub struct Recent(BTreeMap<String, (String, Time)>);
+
+impl Recent {
+    pub fn see(&mut self, incidents: Incidents, now: Time) -> Incidents {
+        self.0.extend(incidents.into_iter().map(|(key, text)| (key, (text, now))));
+        self.0.retain(|_, (_, at)| now.since(*at) < QUIET);
+        self.0.iter().map(|(key, (text, _))| (key.clone(), text.clone())).collect()
+    }
+}
+
+/// The lines that bring a channel from what it was `told` to what is `open`.
+pub fn bulletin(told: &Incidents, open: &Incidents) -> Vec<String> {
+    let only = |these: &Incidents, not: &Incidents, word: &str| -> Vec<String> {
+        let missing = these.iter().filter(|(key, _)| !not.contains_key(*key));
+        missing.map(|(_, text)| format!("{word}: {text}")).collect()
+    };
+    [only(open, told, "ALERT"), only(told, open, "RECOVERED")].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::heartbeat::Report;
+
+    #[test]
+    fn a_flickering_fault_is_told_once_and_so_is_its_end() {
+        let (mut recent, mut told, mut said) = (Recent::default(), Incidents::new(), Vec::new());
+        for second in 0..30 {
+            let now = Time(second * 1000);
+            let unsettled_holds = if second < 10 && second % 3 == 0 { 2 } else { 0 };
+            let report = Report { unsettled_holds, ..Report::default() };
+            let beat = Heartbeat { node: "a".into(), at: now, draining: false, report };
+            let open = recent.see(incidents(&[beat], now), now);
+            said.extend(bulletin(&told, &open).into_iter().map(|line| format!("{second} {line}")));
+            told = open;
+        }
+        let text = "unsettled holds, unanswered for two minutes: 2";
+        assert_eq!(said, [format!("0 ALERT: {text}"), format!("14 RECOVERED: {text}")]);
+    }
+}

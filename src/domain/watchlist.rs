@@ -1,0 +1,260 @@
+//! One shard's routes: which is polled next, and what was last seen of each.
+
+use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc, time::Duration};
+
+use foldhash::HashMap;
+
+use super::{
+    budget::{Appetite, Ration},
+    calendar::{SalesRules, Time},
+    frequency::Frequency,
+    route::{Pair, Route},
+    schedule::{Beat, Pace, idle},
+    seats::Snapshot,
+};
+
+/// A route is stale, and its last poll no longer answers look-ups, after this many periods.
+pub const FRESH_PERIODS: u32 = 3;
+const PROBE_EVERY: Duration = Duration::from_secs(24 * 3600);
+
+/// Everything that sets a route's pace.
+pub struct Regime<'a> {
+    pub frequency: &'a Frequency,
+    pub configured: Duration,
+    pub ration: Ration,
+    pub rules: &'a SalesRules,
+}
+
+#[derive(Default)]
+pub struct Watchlist {
+    /// By what the railway is asked: a route, or a station pair that its city's reply lacks.
+    watches: HashMap<Route, Watch>,
+    due: BinaryHeap<Reverse<(Time, Route)>>,
+    /// When a station pair was last asked about by its own codes, and whether that found trains.
+    probes: HashMap<Pair, (Time, bool)>,
+}
+
+pub struct Watch {
+    /// The route whose orders this serves.
+    pub route: Route,
+    pub orders: u32,
+    pub pace: Pace,
+    /// The last good poll: when it began, and what it saw.
+    pub seen: Option<(Time, Arc<Snapshot>)>,
+    /// Failed polls in a row, and the cause of the last.
+    pub failures: Option<(u32, String)>,
+    /// When the other nodes were last given the whole snapshot.
+    pub shared_at: Time,
+    beat: Beat,
+    /// When the poll in flight was due.
+    flight: Option<Time>,
+    /// The last good poll, or when polling was last not expected.
+    sound_at: Time,
+}
+
+pub struct Query {
+    pub asked: Route,
+    pub known: Option<u64>,
+    /// A sale starts now.
+    pub urgent: bool,
+    pub due: Time,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Outlook {
+    pub appetites: Vec<Appetite>,
+    pub stale: usize,
+}
+
+impl Watch {
+    fn new(route: Route, orders: u32, now: Time) -> Self {
+        let unplanned = Duration::MAX / 8;
+        Self {
+            route,
+            orders,
+            pace: Pace { set: unplanned, allowed: unplanned },
+            seen: None,
+            failures: None,
+            shared_at: Time(0),
+            beat: Beat::new(now),
+            flight: None,
+            sound_at: now,
+        }
+    }
+
+    fn serves(&self, stations: Pair) -> bool {
+        self.seen.as_ref().is_some_and(|(_, snapshot)| snapshot.serves(stations))
+    }
+}
+
+impl Watchlist {
+    pub fn get(&self, asked: Route) -> Option<&Watch> {
+        self.watches.get(&asked)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Route, &Watch)> {
+        self.watches.iter().map(|(asked, watch)| (*asked, watch))
+    }
+
+    pub fn in_flight(&self, asked: Route) -> bool {
+        self.get(asked).is_some_and(|watch| watch.flight.is_some())
+    }
+
+    /// Watches exactly these routes. Call `plan` next.
+    pub fn follow(&mut self, routes: impl Iterator<Item = (Route, u32)>, now: Time) {
+        let wanted: HashMap<Route, u32> = routes.collect();
+        self.watches
+            .retain(|_, watch| wanted.get(&watch.route).map(|n| watch.orders = *n).is_some());
+        for (route, orders) in wanted {
+            self.watches.entry(route).or_insert_with(|| Watch::new(route, orders, now));
+        }
+    }
+
+    /// Works out each route's pace and next poll. A poll that is no longer allowed is given up.
+    pub fn plan(&mut self, regime: &Regime, now: Time) -> Outlook {
+        let Regime { frequency, configured, ration, rules } = *regime;
+        let mut outlook = Outlook::default();
+        self.due.clear();
+        for (&asked, watch) in &mut self.watches {
+            let set = frequency.period(watch.route, configured);
+            let appetite = Appetite::of_route(set, watch.orders);
+            let rate = ration.rate(appetite).max(1e-6);
+            let allowed =
+                if rate < appetite.rate { Duration::from_secs_f64(rate.recip()) } else { set };
+            if allowed < watch.pace.allowed / 2 {
+                // It is not stale by a period that it was never polled at.
+                watch.sound_at = now;
+            }
+            watch.pace = Pace { set, allowed };
+            if frequency.paused.polling || idle(asked, rules, now).is_some() {
+                watch.beat.rest(now);
+                (watch.flight, watch.sound_at) = (None, now);
+                continue;
+            }
+            outlook.appetites.push(appetite);
+            outlook.stale += usize::from(now.since(watch.sound_at) > allowed * FRESH_PERIODS);
+            if watch.flight.is_none() {
+                self.due.push(Reverse((watch.beat.due(asked, watch.pace), asked)));
+            }
+        }
+        outlook
+    }
+
+    pub fn next_due(&self) -> Option<Time> {
+        self.due.peek().map(|Reverse((due, _))| *due)
+    }
+
+    /// The route is in flight until `finish`.
+    pub fn take_due(&mut self, now: Time) -> Option<Query> {
+        while self.next_due()? <= now {
+            let Reverse((due, asked)) = self.due.pop()?;
+            if let Some(watch) = self.watches.get_mut(&asked).filter(|watch| watch.flight.is_none())
+            {
+                watch.flight = Some(due);
+                let known = watch.seen.as_ref().map(|(_, snapshot)| snapshot.digest);
+                return Some(Query { asked, known, urgent: watch.beat.is_sale(due), due });
+            }
+        }
+        None
+    }
+
+    /// Records a poll, whose `Ok(None)` is an unchanged reply. Returns the watch if it went well.
+    pub fn finish(
+        &mut self,
+        asked: Route,
+        began: Time,
+        outcome: Result<Option<Snapshot>, String>,
+    ) -> Option<&mut Watch> {
+        let watch = self.watches.get_mut(&asked)?;
+        let due = watch.flight.take()?;
+        watch.beat.fire(due, watch.pace, began);
+        match outcome {
+            Ok(changed) => {
+                let snapshot =
+                    changed.map(Arc::new).or(watch.seen.take().map(|(_, known)| known))?;
+                watch.beat.observe(&snapshot, began);
+                (watch.seen, watch.failures, watch.sound_at) =
+                    (Some((began, snapshot)), None, began);
+            }
+            Err(cause) => {
+                watch.failures = Some((watch.failures.take().map_or(1, |f| f.0 + 1), cause))
+            }
+        }
+        self.due.push(Reverse((watch.beat.due(asked, watch.pace), asked)));
+        watch.failures.is_none().then_some(watch)
+    }
+
+    /// After a good poll, decides which wanted station pairs are asked about by their own codes:
+    /// once a day while absent from their city's reply, and every period if that finds trains.
+    pub fn probe(&mut self, asked: Route, mut wanted: impl Iterator<Item = Pair>, now: Time) {
+        let Some(watch) = self.watches.get(&asked) else { return };
+        let (route, orders) = (watch.route, watch.orders);
+        if asked != route {
+            let found = watch.serves(asked.pair);
+            self.probes.insert(asked.pair, (now, found));
+            let covered = self.get(route).is_some_and(|city| city.serves(asked.pair));
+            if !found || covered || !wanted.any(|pair| pair == asked.pair) {
+                self.watches.remove(&asked);
+            }
+            return;
+        }
+        let absent: Vec<Pair> =
+            wanted.filter(|pair| *pair != route.pair && !watch.serves(*pair)).collect();
+        for pair in absent {
+            let (at, found) = self.probes.entry(pair).or_default();
+            if *found || now.since(*at) >= PROBE_EVERY {
+                *at = now;
+                self.watches
+                    .entry(Route { pair, ..route })
+                    .or_insert_with(|| Watch::new(route, orders, now));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::samples::{NOW, pair, route, row, rules, snapshot};
+
+    /// Runs a minute at a 5 s period, and counts the requests for the route and for BXP to SHH.
+    fn minute(reply: impl Fn(Route) -> Result<Snapshot, String>) -> ([usize; 2], Outlook) {
+        let (frequency, rules) = (Frequency::default(), rules());
+        let regime = Regime {
+            frequency: &frequency,
+            configured: Duration::from_secs(5),
+            ration: Ration::Ample,
+            rules: &rules,
+        };
+        let (mut list, mut counts, mut outlook) =
+            (Watchlist::default(), [0, 0], Outlook::default());
+        list.follow([(route(), 1000)].into_iter(), NOW);
+        for now in (0..=600).map(|tenth| Time(NOW.0 + tenth * 100)) {
+            outlook = list.plan(&regime, now);
+            while let Some(Query { asked, .. }) = list.take_due(now) {
+                counts[usize::from(asked != route())] += 1;
+                if list.finish(asked, now, reply(asked).map(Some)).is_some() {
+                    list.probe(asked, [pair("VNP", "AOH"), pair("BXP", "SHH")].into_iter(), now);
+                }
+            }
+        }
+        (counts, outlook)
+    }
+
+    #[test]
+    fn an_absent_station_pair_is_probed_once_and_polled_only_if_it_has_trains() {
+        assert_eq!(minute(|_| Ok(snapshot(vec![row("G1", &[])]))).0, [12, 1]);
+        let own_trains = |asked: Route| {
+            let mut train = row("G1", &[]);
+            train.stations = if asked == route() { train.stations } else { asked.pair };
+            Ok(snapshot(vec![train]))
+        };
+        assert!(matches!(minute(own_trains).0, [12, 11..=12]));
+    }
+
+    #[test]
+    fn failing_polls_go_on_and_the_route_is_reported_stale() {
+        let (counts, outlook) = minute(|_| Err("HTTP 502".into()));
+        assert_eq!((counts, outlook.stale), ([12, 0], 1));
+    }
+}

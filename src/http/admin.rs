@@ -1,0 +1,123 @@
+//! The operator's routes for the cluster, the frequency, holds and the audit trail.
+
+use actix_web::{
+    HttpRequest, HttpResponse, delete, get, post, put,
+    web::{Json, Path, Payload},
+};
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::{Answer, Api, auth::Key, input};
+use crate::{
+    domain::order::{HoldId, OrderView},
+    service::{
+        Paging, Result,
+        access::{Admin, Caller},
+        cluster::{AuditPage, ClusterView, Overview},
+        frequency::{FrequencyView, Tuning},
+        holds::{Callback, OpenHolds, Resolution},
+    },
+};
+
+pub fn routes(config: &mut ServiceConfig) {
+    config.service(get_overview).service(get_cluster).service(drain_node).service(undrain_node);
+    config.service(get_frequency).service(set_frequency).service(audit_trail);
+    config.service(list_holds).service(resolve_hold).service(supplier_callback);
+}
+
+/// Read the load, the budget, suppliers and open incidents
+#[utoipa::path(tag = "admin", responses((status = 200, description = "The overview", body = Overview)))]
+#[get("/v1/admin/overview")]
+async fn get_overview(api: Api, _: Key<Admin>) -> Json<Overview> {
+    Json(api.overview())
+}
+
+/// Read the leader, the nodes and their shards
+#[utoipa::path(tag = "admin", responses((status = 200, description = "The cluster", body = ClusterView)))]
+#[get("/v1/admin/cluster")]
+async fn get_cluster(api: Api, _: Key<Admin>) -> Json<ClusterView> {
+    Json(api.cluster())
+}
+
+/// Move a node's shards away
+///
+/// It stays drained through restarts. The last working node keeps its shards.
+#[utoipa::path(tag = "admin", responses((status = 202, description = "Shards are moving")))]
+#[post("/v1/admin/nodes/{id}/drain")]
+async fn drain_node(api: Api, Key(admin): Key<Admin>, id: Path<String>) -> Result<HttpResponse> {
+    api.drain(&admin, &id, true).await.map(|()| HttpResponse::Accepted().finish())
+}
+
+/// Let a node take shards again
+#[utoipa::path(tag = "admin", responses((status = 202, description = "Shards are moving")))]
+#[delete("/v1/admin/nodes/{id}/drain")]
+async fn undrain_node(api: Api, Key(admin): Key<Admin>, id: Path<String>) -> Result<HttpResponse> {
+    api.drain(&admin, &id, false).await.map(|()| HttpResponse::Accepted().finish())
+}
+
+/// Read the periods and pauses
+#[utoipa::path(tag = "admin", responses((status = 200, description = "The frequency", body = FrequencyView)))]
+#[get("/v1/admin/frequency")]
+async fn get_frequency(api: Api, _: Key<Admin>) -> Answer<FrequencyView> {
+    api.frequency().await.map(Json)
+}
+
+/// Change the periods, or pause and resume
+#[utoipa::path(tag = "admin", request_body = Tuning, responses(
+    (status = 200, description = "The frequency, and what the budget allows", body = FrequencyView),
+))]
+#[put("/v1/admin/frequency")]
+async fn set_frequency(
+    api: Api,
+    Key(admin): Key<Admin>,
+    payload: Payload,
+) -> Answer<FrequencyView> {
+    api.tune(&admin, input::body(payload).await?).await.map(Json)
+}
+
+/// Read the audit trail
+///
+/// An admin request may name its sender in `X-Seatwatch-Actor`.
+#[utoipa::path(tag = "admin", params(Paging), responses((status = 200, description = "One page", body = AuditPage)))]
+#[get("/v1/admin/audit")]
+async fn audit_trail(api: Api, _: Key<Admin>, request: HttpRequest) -> Answer<AuditPage> {
+    api.audit_trail(&input::query::<Paging>(&request)?).await.map(Json)
+}
+
+/// List open holds
+#[utoipa::path(tag = "admin", responses((status = 200, description = "The holds", body = OpenHolds)))]
+#[get("/v1/admin/holds")]
+async fn list_holds(api: Api, _: Key<Admin>) -> Answer<OpenHolds> {
+    api.open_holds().await.map(Json)
+}
+
+/// Record by hand the outcome of a hold that its supplier never settles
+#[utoipa::path(tag = "admin", request_body = Resolution, responses(
+    (status = 200, description = "Its order", body = OrderView),
+    (status = 409, description = "It was settled meanwhile"),
+))]
+#[post("/v1/admin/holds/{id}/resolve")]
+async fn resolve_hold(
+    api: Api,
+    Key(admin): Key<Admin>,
+    id: Path<String>,
+    payload: Payload,
+) -> Answer<OrderView> {
+    api.resolve(&admin, HoldId(id.into_inner()), input::body(payload).await?).await.map(Json)
+}
+
+/// Prompt seatwatch to ask about a hold again
+#[utoipa::path(tag = "suppliers", security(("supplier" = [])), request_body = Callback, responses(
+    (status = 204, description = "Noted"),
+))]
+#[post("/v1/suppliers/{name}/callback")]
+async fn supplier_callback(
+    api: Api,
+    Key(caller): Key<Caller>,
+    name: Path<String>,
+    payload: Payload,
+) -> Result<HttpResponse> {
+    api.check_supplier(&caller, &name)?;
+    api.callback(&name, input::body(payload).await?)
+        .await
+        .map(|()| HttpResponse::NoContent().finish())
+}

@@ -1,0 +1,116 @@
+//! The operator's routes for distributors.
+
+use actix_web::{
+    HttpResponse, get,
+    http::StatusCode,
+    patch, post,
+    web::{Json, Path, Payload},
+};
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::{Answer, Api, auth::Key, input, orders::place_one};
+use crate::{
+    domain::order::{OrderRequest, OrderView},
+    service::{
+        Result,
+        access::Admin,
+        distributors::{
+            Credentials, DistributorChange, DistributorList, DistributorView, NewDistributor,
+        },
+        events::{FailedWebhooks, Redelivery},
+    },
+};
+
+pub fn routes(config: &mut ServiceConfig) {
+    config.service(create_distributor).service(list_distributors).service(change_distributor);
+    config.service(rotate_distributor).service(create_order_for);
+    config.service(failed_webhooks).service(redeliver_webhooks);
+}
+
+/// Create a distributor
+#[utoipa::path(tag = "admin", request_body = NewDistributor, responses(
+    (status = 201, description = "Its key and webhook secret, shown once", body = Credentials),
+    (status = 409, description = "The name is taken"),
+))]
+#[post("/v1/admin/distributors")]
+async fn create_distributor(
+    api: Api,
+    Key(admin): Key<Admin>,
+    payload: Payload,
+) -> Result<HttpResponse> {
+    Ok(HttpResponse::Created()
+        .json(api.create_distributor(&admin, input::body(payload).await?).await?))
+}
+
+/// List distributors
+#[utoipa::path(tag = "admin", responses((status = 200, description = "All of them", body = DistributorList)))]
+#[get("/v1/admin/distributors")]
+async fn list_distributors(api: Api, _: Key<Admin>) -> Answer<DistributorList> {
+    api.distributors().await.map(Json)
+}
+
+/// Change, disable or enable a distributor
+#[utoipa::path(tag = "admin", request_body = DistributorChange, responses(
+    (status = 200, description = "The distributor", body = DistributorView),
+))]
+#[patch("/v1/admin/distributors/{name}")]
+async fn change_distributor(
+    api: Api,
+    Key(admin): Key<Admin>,
+    name: Path<String>,
+    payload: Payload,
+) -> Answer<DistributorView> {
+    api.change_distributor(&admin, &name, input::body(payload).await?).await.map(Json)
+}
+
+/// Replace a distributor's key and webhook secret
+///
+/// The old key stops working on every node within a second.
+#[utoipa::path(tag = "admin", responses((status = 200, description = "The new ones, shown once", body = Credentials)))]
+#[post("/v1/admin/distributors/{name}/rotate")]
+async fn rotate_distributor(
+    api: Api,
+    Key(admin): Key<Admin>,
+    name: Path<String>,
+) -> Answer<Credentials> {
+    api.rotate_distributor(&admin, &name).await.map(Json)
+}
+
+/// Place an order on a distributor's behalf
+#[utoipa::path(tag = "admin", request_body = OrderRequest, responses(
+    (status = 201, description = "Accepted and durable", body = OrderView),
+    (status = 200, description = "The same reference and content again", body = OrderView),
+    (status = 409, description = "The reference is in use for other content"),
+    (status = 429, description = "The distributor's quota of live orders is used up"),
+))]
+#[post("/v1/admin/distributors/{name}/orders")]
+async fn create_order_for(
+    api: Api,
+    Key(admin): Key<Admin>,
+    name: Path<String>,
+    payload: Payload,
+) -> Result<HttpResponse> {
+    let (status, order) = place_one(&api, &*api.distributor_named(&name).await?, payload).await?;
+    if status == StatusCode::CREATED {
+        api.audit(admin.did("order.accepted", format!("order {} for {name}", order.id))).await?;
+    }
+    Ok(HttpResponse::build(status).json(order))
+}
+
+/// List a distributor's failed webhooks
+#[utoipa::path(tag = "admin", responses((status = 200, description = "The latest 100", body = FailedWebhooks)))]
+#[get("/v1/admin/distributors/{name}/failed-webhooks")]
+async fn failed_webhooks(api: Api, _: Key<Admin>, name: Path<String>) -> Answer<FailedWebhooks> {
+    api.failed_webhooks(&name).await.map(Json)
+}
+
+/// Send a distributor's failed webhooks again now
+#[utoipa::path(tag = "admin", responses((status = 200, description = "How many were queued", body = Redelivery)))]
+#[post("/v1/admin/distributors/{name}/redeliver")]
+async fn redeliver_webhooks(
+    api: Api,
+    Key(admin): Key<Admin>,
+    name: Path<String>,
+) -> Answer<Redelivery> {
+    api.redeliver(&admin, &name).await.map(Json)
+}

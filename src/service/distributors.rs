@@ -1,0 +1,206 @@
+//! Creating and managing distributors.
+
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+use serde_with::rust::double_option;
+use url::Url;
+use utoipa::ToSchema;
+
+use super::{Error, Result, Service, access::Admin};
+use crate::{
+    adapters::{store::Distributor, vault::key_hash},
+    config::random_token,
+    domain::text::{self, Invalid},
+};
+
+pub(super) const KEY_PREFIX: &str = "swd_";
+const MAX_NAME: usize = 100;
+const MAX_URL: usize = 2000;
+const NO_SUCH: Error = Error::NotFound("name: no such distributor");
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewDistributor {
+    name: String,
+    webhook_url: Option<String>,
+    max_priority: Option<i32>,
+    max_live_orders: Option<u32>,
+}
+
+/// An absent field stays as it is, and `null` clears it.
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct DistributorChange {
+    #[serde(with = "double_option")]
+    #[schema(value_type = Option<String>)]
+    webhook_url: Option<Option<String>>,
+    max_priority: Option<i32>,
+    #[serde(with = "double_option")]
+    #[schema(value_type = Option<u32>)]
+    max_live_orders: Option<Option<u32>>,
+    /// Its key is refused. Its orders are still watched, and its webhooks sent.
+    disabled: Option<bool>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Distributor)]
+pub struct DistributorView {
+    name: String,
+    webhook_url: Option<String>,
+    max_priority: i32,
+    max_live_orders: Option<u32>,
+    disabled: bool,
+}
+
+/// Shown once.
+#[derive(Serialize, ToSchema)]
+pub struct Credentials {
+    name: String,
+    key: String,
+    webhook_secret: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct DistributorList {
+    distributors: Vec<DistributorView>,
+}
+
+impl From<&Distributor> for DistributorView {
+    fn from(one: &Distributor) -> Self {
+        let Distributor { name, webhook_url, max_priority, max_live_orders, disabled, .. } =
+            one.clone();
+        Self { name, webhook_url, max_priority, max_live_orders, disabled }
+    }
+}
+
+impl Credentials {
+    fn new(name: &str) -> Self {
+        let webhook_secret =
+            format!("whsec_{}", BASE64_STANDARD.encode(rand::random::<[u8; 24]>()));
+        Self { name: name.into(), key: random_token(KEY_PREFIX), webhook_secret }
+    }
+
+    fn given_to(&self, one: Distributor) -> Distributor {
+        Distributor {
+            key_hash: key_hash(&self.key),
+            webhook_secret: self.webhook_secret.clone(),
+            ..one
+        }
+    }
+}
+
+impl Service {
+    pub async fn distributors(&self) -> Result<DistributorList> {
+        self.hub.refresh().await?;
+        let distributors =
+            self.hub.view.distributors.get().value.iter().map(|one| (&**one).into()).collect();
+        Ok(DistributorList { distributors })
+    }
+
+    pub async fn distributor_named(&self, name: &str) -> Result<Arc<Distributor>> {
+        self.hub.refresh().await?;
+        self.hub
+            .view
+            .distributors
+            .get()
+            .value
+            .iter()
+            .find(|one| one.name == name)
+            .cloned()
+            .ok_or(NO_SUCH)
+    }
+
+    pub async fn create_distributor(
+        &self,
+        admin: &Admin,
+        new: NewDistributor,
+    ) -> Result<Credentials> {
+        let name = new.name.trim();
+        text::check("name", name, MAX_NAME)?;
+        if name.chars().all(|c| c == '.') {
+            return Err(Invalid::new("name", "is only dots, which a URL cannot hold").into());
+        }
+        let credentials = Credentials::new(name);
+        let distributor = credentials.given_to(Distributor {
+            name: name.into(),
+            webhook_url: webhook_url(new.webhook_url)?,
+            max_priority: new.max_priority.unwrap_or_default(),
+            max_live_orders: new.max_live_orders,
+            ..Distributor::default()
+        });
+        let taken = Error::Conflict("name: a distributor has it already".into());
+        self.save(admin, "distributor.created", name, "", |known| {
+            known.map_or(Ok(distributor), |_| Err(taken))
+        })
+        .await?;
+        Ok(credentials)
+    }
+
+    pub async fn change_distributor(
+        &self,
+        admin: &Admin,
+        name: &str,
+        change: DistributorChange,
+    ) -> Result<DistributorView> {
+        let DistributorChange { webhook_url: url, max_priority, max_live_orders, disabled } =
+            change;
+        let url = url.map(webhook_url).transpose()?;
+        let said = [
+            url.as_ref().map(|_| " webhook_url".into()),
+            max_priority.map(|most| format!(" max_priority={most}")),
+            max_live_orders.map(|quota| format!(" max_live_orders={}", serde_json::json!(quota))),
+            disabled.map(|disabled| format!(" disabled={disabled}")),
+        ];
+        let decide = |known: Option<Distributor>| {
+            let old = known.ok_or(NO_SUCH)?;
+            Ok(Distributor {
+                webhook_url: url.unwrap_or(old.webhook_url),
+                max_priority: max_priority.unwrap_or(old.max_priority),
+                max_live_orders: max_live_orders.unwrap_or(old.max_live_orders),
+                disabled: disabled.unwrap_or(old.disabled),
+                ..old
+            })
+        };
+        let said: String = said.into_iter().flatten().collect();
+        Ok((&self.save(admin, "distributor.changed", name, &said, decide).await?).into())
+    }
+
+    /// Replaces both the key and the webhook secret.
+    pub async fn rotate_distributor(&self, admin: &Admin, name: &str) -> Result<Credentials> {
+        let credentials = Credentials::new(name);
+        self.save(admin, "distributor.rotated", name, "", |known| {
+            Ok(credentials.given_to(known.ok_or(NO_SUCH)?))
+        })
+        .await?;
+        Ok(credentials)
+    }
+
+    async fn save(
+        &self,
+        admin: &Admin,
+        action: &str,
+        name: &str,
+        said: &str,
+        decide: impl FnOnce(Option<Distributor>) -> Result<Distributor>,
+    ) -> Result<Distributor> {
+        let saved = self
+            .hub
+            .store
+            .save_distributor(name, admin.did(action, [name, said].concat()), decide)
+            .await??;
+        // New credentials must reach the caller even if this read fails.
+        self.hub.refresh().await.ok();
+        Ok(saved)
+    }
+}
+
+fn webhook_url(typed: Option<String>) -> Result<Option<String>> {
+    let Some(typed) = typed.as_deref().map(str::trim) else { return Ok(None) };
+    text::check("webhook_url", typed, MAX_URL)?;
+    match Url::parse(typed) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Some(typed.into())),
+        _ => Err(Invalid::new("webhook_url", "is not an http or https URL").into()),
+    }
+}

@@ -1,0 +1,109 @@
+//! A distributor's event feed, and its failed webhooks.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use super::{Paging, Result, Service, access::Admin, cursor, page_size};
+use crate::{
+    adapters::store::{Distributor, Webhook},
+    domain::{
+        calendar::Time,
+        order::{OfferView, OrderView},
+        want::OrderId,
+    },
+};
+
+const FAILURES_SHOWN: u64 = 100;
+
+/// A webhook's body, with its `webhook-id`.
+#[derive(Serialize, Deserialize, ToSchema)]
+struct FeedEvent {
+    #[serde(default)]
+    #[schema(required)]
+    id: String,
+    #[serde(rename = "type")]
+    #[schema(example = "order.ticketed")]
+    kind: String,
+    timestamp: Time,
+    #[schema(value_type = EventData)]
+    data: Box<RawValue>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct EventData {
+    order: OrderView,
+    /// With `seats.found`.
+    offers: Option<Vec<OfferView>>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Feed {
+    events: Vec<FeedEvent>,
+    /// Keep it, and ask with it next time, even after an empty page.
+    next_cursor: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct FailedWebhook {
+    id: String,
+    #[serde(rename = "type")]
+    kind: String,
+    order_id: OrderId,
+    attempts: i32,
+    last_error: String,
+    /// Null once retries have ended.
+    next_attempt_at: Option<Time>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct FailedWebhooks {
+    /// The latest 100.
+    webhooks: Vec<FailedWebhook>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Redelivery {
+    queued: u64,
+}
+
+fn event(hook: &Webhook) -> Option<FeedEvent> {
+    Some(FeedEvent { id: hook.id.clone(), ..serde_json::from_str(&hook.body).ok()? })
+}
+
+impl Service {
+    pub async fn feed(&self, of: &Distributor, paging: &Paging) -> Result<Feed> {
+        let after = cursor(paging.cursor.as_deref())?.unwrap_or_default();
+        let hooks = self.hub.store.feed(of.id, after, page_size(paging.limit)?).await?;
+        let next_cursor = hooks.last().map_or(after, |hook| hook.seq).to_string();
+        Ok(Feed { events: hooks.iter().filter_map(event).collect(), next_cursor })
+    }
+
+    pub async fn failed_webhooks(&self, name: &str) -> Result<FailedWebhooks> {
+        let hooks = self
+            .hub
+            .store
+            .failed_webhooks(self.distributor_named(name).await?.id, FAILURES_SHOWN)
+            .await?;
+        let failure = |hook: Webhook| {
+            let FeedEvent { id, kind, .. } = event(&hook)?;
+            let Webhook { order, attempts, last_error, next_at, .. } = hook;
+            Some(FailedWebhook {
+                id,
+                kind,
+                order_id: order,
+                attempts,
+                last_error,
+                next_attempt_at: next_at,
+            })
+        };
+        Ok(FailedWebhooks { webhooks: hooks.into_iter().filter_map(failure).collect() })
+    }
+
+    pub async fn redeliver(&self, admin: &Admin, name: &str) -> Result<Redelivery> {
+        let id = self.distributor_named(name).await?.id;
+        let queued = self.hub.store.redeliver(id, admin.did("webhooks.redelivered", name)).await?;
+        self.hub.wake.notifier.notify_one();
+        Ok(Redelivery { queued })
+    }
+}

@@ -1,0 +1,130 @@
+//! Why an order has no ticket yet.
+
+use futures_util::future::join_all;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Result, Service, access::Caller};
+use crate::{
+    adapters::clock,
+    domain::{
+        calendar::{Day, Time},
+        explain::{Findings, Question, verdicts},
+        order::{Mode, Order, State},
+        route::{Route, Telecode},
+        schedule::{Idle, idle},
+        want::OrderId,
+    },
+};
+
+#[derive(Serialize, ToSchema)]
+pub struct Explanation {
+    id: OrderId,
+    state: State,
+    summary: String,
+    /// Empty unless the order is watching.
+    routes: Vec<RouteReport>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct RouteReport {
+    /// The station that stands for the city.
+    from: Telecode,
+    to: Telecode,
+    date: Day,
+    status: RouteStatus,
+    /// When presale opens, or closed hours end.
+    until: Option<Time>,
+    #[serde(flatten)]
+    findings: Findings,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum RouteStatus {
+    Watching,
+    NotYetPolled,
+    Failing,
+    Paused,
+    BeforePresale,
+    ClosedHours,
+    Past,
+}
+
+impl Service {
+    pub async fn explain(&self, caller: &Caller, id: &str) -> Result<Explanation> {
+        let order = self.record(caller, id).await?.order;
+        let itinerary = order.want().itinerary;
+        let watched = itinerary.routes().filter(|_| order.state == State::Watching);
+        let routes = join_all(watched.map(|route| self.report(&order, route))).await;
+        Ok(Explanation {
+            id: order.id,
+            state: order.state,
+            summary: self.summary(&order, &routes),
+            routes,
+        })
+    }
+
+    async fn report(&self, order: &Order, route: Route) -> RouteReport {
+        let (hub, now, shard) = (&self.hub, clock::now(), self.hub.shard_of(route));
+        let findings = match hub
+            .bus
+            .ask(shard, Question { order: order.id, want: order.want(), route })
+            .await
+        {
+            Some(findings) => findings,
+            // Without its shard, the last observation still tells all but the queue.
+            None => self.last_seen(route).await.map_or_else(Findings::default, |seen| Findings {
+                observed_at: Some(seen.at),
+                trains: verdicts(&order.want(), route, &seen.snapshot, hub.rules.stop_sale, now),
+                ..Findings::default()
+            }),
+        };
+        let (status, until) = match idle(route, &hub.rules, now) {
+            Some(Idle::Past) => (RouteStatus::Past, None),
+            Some(Idle::BeforePresale(until)) => (RouteStatus::BeforePresale, Some(until)),
+            Some(Idle::Closed(until)) => (RouteStatus::ClosedHours, Some(until)),
+            None if hub.view.frequency.get().value.paused.polling => (RouteStatus::Paused, None),
+            None if findings.failed_polls > 0 => (RouteStatus::Failing, None),
+            None if findings.observed_at.is_none() => (RouteStatus::NotYetPolled, None),
+            None => (RouteStatus::Watching, None),
+        };
+        RouteReport {
+            from: route.pair.from,
+            to: route.pair.to,
+            date: route.date,
+            status,
+            until,
+            findings,
+        }
+    }
+
+    fn summary(&self, order: &Order, routes: &[RouteReport]) -> String {
+        if let Some(hold) = order.open_hold() {
+            return format!(
+                "The order is {}: {} has its hold on {}.",
+                order.state, hold.supplier, hold.offer.key
+            );
+        }
+        let any = |status: RouteStatus| routes.iter().any(|route| route.status == status);
+        let sentence = match () {
+            () if order.state != State::Watching => {
+                return format!("The order is {}.", order.state);
+            }
+            () if order.spec.asked.mode != Mode::Notify
+                && self.hub.next_supplier(None).is_none() =>
+            {
+                "Nothing can be bought: booking is paused, or no supplier answers."
+            }
+            () if any(RouteStatus::Failing) => "Polls of the railway are failing.",
+            () if any(RouteStatus::Watching) => {
+                "Watching; each wanted train is listed with its reason."
+            }
+            () if any(RouteStatus::NotYetPolled) => "Waiting for the first poll.",
+            () if any(RouteStatus::Paused) => "Polling is paused.",
+            () if any(RouteStatus::ClosedHours) => "The railway is closed for the night.",
+            () => "No date is on sale.",
+        };
+        sentence.into()
+    }
+}

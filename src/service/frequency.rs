@@ -1,0 +1,175 @@
+//! Tuning how often routes are polled, and pausing.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize, de::IgnoredAny};
+use utoipa::ToSchema;
+
+use super::{Result, Service, access::Admin};
+use crate::{
+    adapters::clock,
+    domain::{
+        budget::{Appetite, Ration},
+        calendar::{Day, millis},
+        frequency::{Override, PERIODS, Paused},
+        text::Invalid,
+    },
+};
+
+/// Each route looks through them once a second.
+const MAX_OVERRIDES: usize = 200;
+
+/// A field that is left out stays as it is. The answer's other fields may be sent back, and are
+/// ignored.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Tuning {
+    #[schema(minimum = 100, maximum = 600_000)]
+    period_ms: Option<u64>,
+    /// Replaces the whole list.
+    overrides: Option<Vec<OverrideRequest>>,
+    paused: Option<PauseRequest>,
+    #[schema(value_type = Option<u64>)]
+    #[serde(default, rename = "effective_period_ms")]
+    _effective: IgnoredAny,
+    #[schema(value_type = Option<u64>)]
+    #[serde(default, rename = "slowest_period_ms")]
+    _slowest: IgnoredAny,
+    #[schema(value_type = Option<f64>)]
+    #[serde(default, rename = "required_rate")]
+    _required: IgnoredAny,
+    #[schema(value_type = Option<f64>)]
+    #[serde(default, rename = "rate")]
+    _rate: IgnoredAny,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct OverrideRequest {
+    /// Any station of the city.
+    from: String,
+    to: String,
+    date: Option<String>,
+    #[schema(minimum = 100, maximum = 600_000)]
+    period_ms: u64,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct PauseRequest {
+    polling: Option<bool>,
+    booking: Option<bool>,
+    suppliers: Option<Vec<String>>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Frequency)]
+pub struct FrequencyView {
+    period_ms: u64,
+    overrides: Vec<Override>,
+    paused: Paused,
+    /// What the budget allows the routes that are set to `period_ms`, on average.
+    effective_period_ms: u64,
+    /// What it allows the least wanted of them.
+    slowest_period_ms: u64,
+    /// Requests a second that the set periods need.
+    required_rate: f64,
+    /// The budget: `railway.grab.rate`.
+    rate: f64,
+}
+
+impl Service {
+    pub async fn frequency(&self) -> Result<FrequencyView> {
+        let (hub, now) = (&self.hub, clock::now());
+        hub.refresh().await?;
+        let mut routes = hub.store.noted_routes().await?;
+        routes.retain(|(route, _)| hub.rules.check_on_sale(route.date, now).is_ok());
+        let appetites: Vec<Appetite> = routes
+            .iter()
+            .map(|&(route, orders)| Appetite::of_route(hub.period(route), orders))
+            .collect();
+        let (rate, period) = (hub.settings.railway.grab.rate, hub.default_period());
+        let ration = Ration::solve(&appetites, rate);
+        let ordinary =
+            routes.iter().zip(&appetites).filter(|((route, _), _)| hub.period(*route) == period);
+        let rates: Vec<f64> = ordinary.map(|(_, appetite)| ration.rate(*appetite)).collect();
+        let period_ms = millis(period) as u64;
+        let as_period =
+            |rate: f64| if rates.is_empty() { period_ms } else { (1000.0 / rate).round() as u64 };
+        let stored = hub.view.frequency.get().value.clone();
+        Ok(FrequencyView {
+            period_ms,
+            overrides: stored.overrides,
+            paused: stored.paused,
+            effective_period_ms: as_period(rates.iter().sum::<f64>() / rates.len() as f64),
+            slowest_period_ms: as_period(rates.iter().copied().fold(f64::MAX, f64::min)),
+            required_rate: (appetites.into_iter().sum::<Appetite>().rate * 1000.0).round() / 1000.0,
+            rate,
+        })
+    }
+
+    pub async fn tune(&self, admin: &Admin, tuning: Tuning) -> Result<FrequencyView> {
+        let period_ms = tuning.period_ms.map(|ms| period("period_ms", ms)).transpose()?;
+        let overrides = tuning.overrides.map(|all| self.overrides(&all)).transpose()?;
+        let named = tuning.paused.iter().flat_map(|paused| paused.suppliers.iter().flatten());
+        if let Some(name) = named.into_iter().find(|name| self.hub.supplier(name).is_none()) {
+            return Err(
+                Invalid::new("paused.suppliers", format!("{name:?} is not a supplier")).into()
+            );
+        }
+        let tune = self.hub.store.tune(admin.did("frequency.changed", ""), |stored| {
+            stored.period_ms = period_ms.or(stored.period_ms);
+            if let Some(overrides) = overrides {
+                stored.overrides = overrides;
+            }
+            if let Some(PauseRequest { polling, booking, suppliers }) = tuning.paused {
+                let was = std::mem::take(&mut stored.paused);
+                stored.paused = Paused {
+                    polling: polling.unwrap_or(was.polling),
+                    booking: booking.unwrap_or(was.booking),
+                    suppliers: suppliers.unwrap_or(was.suppliers),
+                };
+            }
+        });
+        tune.await?;
+        self.hub.wake.region.notify_one();
+        self.frequency().await
+    }
+
+    /// Of two for the same cities and date, the later holds.
+    fn overrides(&self, typed: &[OverrideRequest]) -> Result<Vec<Override>> {
+        if typed.len() > MAX_OVERRIDES {
+            return Err(Invalid::new(
+                "overrides",
+                format!("lists {}; the limit is {MAX_OVERRIDES}", typed.len()),
+            )
+            .into());
+        }
+        let mut all: Vec<Override> = Vec::new();
+        for (index, one) in typed.iter().enumerate() {
+            let table = &self.stations()?.value;
+            let read = || {
+                let pair = table.cities(table.trip(&one.from, &one.to)?);
+                let date =
+                    one.date.as_ref().map(|date| Day::typed(date, clock::now().day())).transpose();
+                let date = date.map_err(|why| Invalid::new("date", why))?;
+                Ok(Override {
+                    from: pair.from,
+                    to: pair.to,
+                    date,
+                    period_ms: period("period_ms", one.period_ms)?,
+                })
+            };
+            let new = read()
+                .map_err(|invalid: Invalid| invalid.within(&format!("overrides[{index}]")))?;
+            all.retain(|old| (old.from, old.to, old.date) != (new.from, new.to, new.date));
+            all.push(new);
+        }
+        Ok(all)
+    }
+}
+
+fn period(field: &str, ms: u64) -> std::result::Result<u64, Invalid> {
+    let allowed = PERIODS.contains(&Duration::from_millis(ms));
+    allowed.then_some(ms).ok_or_else(|| Invalid::new(field, "must be from 100 to 600000"))
+}

@@ -1,0 +1,125 @@
+//! One function for each thing that a user can do.
+
+pub mod access;
+pub mod cluster;
+pub mod distributors;
+pub mod events;
+pub mod explain;
+pub mod frequency;
+pub mod holds;
+pub mod intake;
+pub mod orders;
+pub mod seats;
+
+use std::sync::Arc;
+
+use secrecy::{ExposeSecret, SecretString};
+
+use crate::{
+    actors::hub::{Hub, Versioned},
+    adapters::{
+        store::{Rejection, Unavailable},
+        vault::key_hash,
+    },
+    domain::{order::Refusal, stations::Stations, text::Invalid},
+};
+
+/// Each message starts with the field at fault, where there is one.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Unreadable(String),
+    #[error("Authorization: {0}")]
+    Unauthorised(&'static str),
+    #[error("Authorization: this needs {0}")]
+    Forbidden(&'static str),
+    #[error("{0}")]
+    NotFound(&'static str),
+    #[error("{0}")]
+    Conflict(String),
+    #[error("{0}")]
+    TooLarge(String),
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error("max_live_orders: the quota of {0} live orders is used up")]
+    OverQuota(u32),
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+const NO_SUCH_ORDER: Error = Error::NotFound("id: no such order");
+
+impl From<Unavailable> for Error {
+    /// The driver's own words can name hosts and users, so they go to the log alone.
+    fn from(error: Unavailable) -> Self {
+        tracing::warn!("{error}");
+        Self::Unavailable(
+            "the database is not answering; it is safe to send the same request again".into(),
+        )
+    }
+}
+
+impl From<Rejection> for Error {
+    fn from(rejection: Rejection) -> Self {
+        match rejection {
+            Rejection::Missing | Rejection::Fenced => NO_SUCH_ORDER,
+            Rejection::Refused(Refusal::Invalid(invalid)) => invalid.into(),
+            Rejection::Refused(conflict) => Self::Conflict(conflict.to_string()),
+        }
+    }
+}
+
+pub struct Service {
+    hub: Arc<Hub>,
+    admin_hash: String,
+    intake: intake::Gate,
+    lookups: seats::Lookups,
+}
+
+impl Service {
+    pub fn new(hub: Arc<Hub>, admin_key: &SecretString) -> Self {
+        let admin_hash = key_hash(admin_key.expose_secret());
+        Self {
+            hub,
+            admin_hash,
+            intake: intake::Gate::default(),
+            lookups: seats::Lookups::default(),
+        }
+    }
+
+    fn stations(&self) -> Result<Arc<Versioned<Stations>>> {
+        let table =
+            Some(self.hub.view.stations.get()).filter(|table| !table.value.all().is_empty());
+        table.ok_or_else(|| {
+            Error::Unavailable("the station table is not yet fetched from the railway".into())
+        })
+    }
+}
+
+/// The size of a page: 100 unless given, and at most 1,000.
+fn page_size(limit: Option<u64>) -> Result<u64> {
+    match limit.unwrap_or(100) {
+        limit @ 1..=1000 => Ok(limit),
+        _ => Err(Invalid::new("limit", "must be from 1 to 1000").into()),
+    }
+}
+
+fn cursor(typed: Option<&str>) -> Result<Option<i64>> {
+    let read = |typed: &str| {
+        typed.parse().map_err(|_| Invalid::new("cursor", "is not a next_cursor of this list"))
+    };
+    Ok(typed.filter(|typed| !typed.is_empty()).map(read).transpose()?)
+}
+
+/// Where a list goes on from, and how long a page is.
+#[derive(serde::Deserialize, utoipa::IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Paging {
+    /// The `next_cursor` of the last answer.
+    pub cursor: Option<String>,
+    #[param(minimum = 1, maximum = 1000, default = 100)]
+    pub limit: Option<u64>,
+}

@@ -1,0 +1,106 @@
+//! Reading and changing orders.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{NO_SUCH_ORDER, Result, Service, access::Caller, cursor, page_size};
+use crate::{
+    adapters::store::{Filter, HistoryLine, Record},
+    domain::{
+        order::{Event, OrderView, State, one_of},
+        want::OrderId,
+    },
+};
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct OrderQuery {
+    #[param(value_type = Option<State>)]
+    state: Option<String>,
+    reference: Option<String>,
+    /// For the admin: one distributor's orders.
+    distributor: Option<String>,
+    /// Oldest first unless this is true.
+    newest_first: Option<bool>,
+    /// The `next_cursor` of the last answer.
+    cursor: Option<String>,
+    #[param(minimum = 1, maximum = 1000, default = 100)]
+    limit: Option<u64>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct OrderPage {
+    orders: Vec<OrderView>,
+    /// Null on the last page.
+    #[schema(required)]
+    next_cursor: Option<OrderId>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct History {
+    /// Oldest first: its acceptance, then its latest 1,000 events.
+    events: Vec<HistoryLine>,
+}
+
+impl Service {
+    pub async fn order(&self, caller: &Caller, id: &str) -> Result<OrderView> {
+        Ok(self.view(caller, self.record(caller, id).await?))
+    }
+
+    pub async fn orders(&self, caller: &Caller, query: OrderQuery) -> Result<OrderPage> {
+        let given = |text: &Option<String>| {
+            text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(String::from)
+        };
+        let distributor = match (caller, given(&query.distributor)) {
+            (Caller::Distributor(own), _) => Some(own.id),
+            (_, Some(name)) => Some(self.distributor_named(&name).await?.id),
+            (_, None) => None,
+        };
+        let filter = Filter {
+            distributor,
+            state: given(&query.state)
+                .map(|state| one_of("state", &state.to_lowercase()))
+                .transpose()?,
+            reference: given(&query.reference),
+            cursor: cursor(query.cursor.as_deref())?.map(OrderId),
+            newest_first: query.newest_first.unwrap_or_default(),
+            limit: page_size(query.limit)?,
+        };
+        let (records, next_cursor) = self.hub.store.orders(filter).await?;
+        Ok(OrderPage {
+            orders: records.into_iter().map(|record| self.view(caller, record)).collect(),
+            next_cursor,
+        })
+    }
+
+    pub async fn history(&self, caller: &Caller, id: &str) -> Result<History> {
+        Ok(History { events: self.hub.store.history(&self.record(caller, id).await?).await? })
+    }
+
+    /// Amends, cancels or confirms.
+    pub async fn act(&self, caller: &Caller, id: &str, event: Event) -> Result<OrderView> {
+        let id = self.record(caller, id).await?.order.id;
+        let applied = self.hub.recorder.event(id, event).await??;
+        if let (Caller::Admin(admin), Some(note)) = (caller, applied.notes.first()) {
+            self.hub.store.audit(admin.did(note.kind, format!("order {id}"))).await?;
+        }
+        Ok(self.view(caller, applied.record))
+    }
+
+    /// Another distributor's order does not exist.
+    pub(super) async fn record(&self, caller: &Caller, id: &str) -> Result<Record> {
+        let record = self.hub.store.order(id.parse().map_err(|_| NO_SUCH_ORDER)?).await?;
+        let visible = |record: &Record| !matches!(caller, Caller::Distributor(own) if own.id != record.distributor);
+        record.filter(visible).ok_or(NO_SUCH_ORDER)
+    }
+
+    fn view(&self, caller: &Caller, record: Record) -> OrderView {
+        let all = self.hub.view.distributors.get();
+        let owner = all
+            .value
+            .iter()
+            .find(|one| matches!(caller, Caller::Admin(_)) && one.id == record.distributor);
+        OrderView { distributor: owner.map(|one| one.name.clone()), ..record.view() }
+    }
+}

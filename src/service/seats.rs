@@ -1,0 +1,214 @@
+//! Seat look-ups: local memory, then Redis, then the railway, with one flight for each route.
+
+use std::{sync::Arc, time::Duration};
+
+use foldhash::HashMap;
+use futures_util::{
+    FutureExt,
+    future::{BoxFuture, Shared},
+};
+use parking_lot::Mutex;
+use quick_cache::{Weighter, sync::Cache};
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use tokio::{sync::Semaphore, time::timeout};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Error, Result, Service};
+use crate::{
+    adapters::{
+        bus::News,
+        cache::{Level, Observation},
+        clock,
+    },
+    domain::{
+        calendar::Day,
+        route::{Pair, Route},
+        seats::Snapshot,
+        stations::Station,
+        text::Invalid,
+        timetable::{Timetable, Train},
+    },
+};
+
+const DEADLINE: Duration = Duration::from_millis(4500);
+/// Routes may queue for this many seconds of the node's share of the `query` pool, and never
+/// more than `MAX_QUEUE`. The rest are refused at once.
+const QUEUE_SECONDS: f64 = 3.0;
+const MAX_QUEUE: usize = 256;
+/// A route that nobody watches is fresh for one period, and at least this long.
+const LEAST_FRESH: Duration = Duration::from_secs(1);
+const RENDERED_BYTES: u64 = 32 << 20;
+const MAX_STATIONS: usize = 20;
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct SeatQuery {
+    /// A name, telecode or pinyin.
+    #[param(example = "北京南")]
+    from: String,
+    #[param(example = "上海虹桥")]
+    to: String,
+    #[param(example = "tomorrow")]
+    date: String,
+    /// Lists every station of both cities.
+    #[param(value_type = Option<bool>)]
+    same_city: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct StationMatches {
+    stations: Vec<Station>,
+}
+
+/// An error holds the cause, and the last observation if there is one.
+type Landing = std::result::Result<Observation, (String, Option<Observation>)>;
+/// A snapshot's digest, and the stations that it was narrowed to.
+type Rendering = (u64, Option<Pair>);
+
+pub(super) struct Lookups {
+    flights: Mutex<HashMap<Route, Shared<BoxFuture<'static, Option<Landing>>>>>,
+    queue: Semaphore,
+    rendered: Cache<Rendering, Arc<RawValue>, ByLength>,
+}
+
+#[derive(Clone)]
+struct ByLength;
+
+impl Weighter<Rendering, Arc<RawValue>> for ByLength {
+    fn weight(&self, _: &Rendering, json: &Arc<RawValue>) -> u64 {
+        64 + json.get().len() as u64
+    }
+}
+
+impl Default for Lookups {
+    fn default() -> Self {
+        let rendered = Cache::with_weighter(4096, RENDERED_BYTES, ByLength);
+        Self { flights: Mutex::default(), queue: Semaphore::new(MAX_QUEUE), rendered }
+    }
+}
+
+impl Service {
+    /// Without `typed`, the whole table.
+    pub fn find_stations(&self, typed: &str) -> Result<StationMatches> {
+        let most = if typed.trim().is_empty() { usize::MAX } else { MAX_STATIONS };
+        Ok(StationMatches {
+            stations: self.stations()?.value.search(typed).take(most).cloned().collect(),
+        })
+    }
+
+    pub async fn seats(self: &Arc<Self>, query: &SeatQuery) -> Result<Timetable<Arc<RawValue>>> {
+        let (table, now) = (self.stations()?, clock::now());
+        let trip = table.value.trip(&query.from, &query.to)?;
+        let on_sale = |date: Day| self.hub.rules.check_on_sale(date, now).map(|()| date);
+        let date = Day::typed(&query.date, now.day())
+            .and_then(on_sale)
+            .map_err(|why| Invalid::new("date", why))?;
+        let only = match query.same_city.as_deref().map(str::to_lowercase).as_deref() {
+            None | Some("" | "false" | "0") => Some(trip),
+            Some("true" | "1") => None,
+            Some(_) => return Err(Invalid::new("same_city", "must be true or false").into()),
+        };
+        let (mut seen, stale) =
+            self.observe(Route { pair: table.value.cities(trip), date }).await?;
+        if only.is_some() && !seen.snapshot.serves(trip) {
+            // Monitoring polls a station pair on its own if its city's reply lacks it.
+            seen = self
+                .hub
+                .seats
+                .local(Route { pair: trip, date })
+                .filter(|own| now < own.fresh_until)
+                .unwrap_or(seen);
+        }
+        Ok(Timetable {
+            date,
+            observed_at: seen.at,
+            stale,
+            trains: self.render(&seen.snapshot, only),
+        })
+    }
+
+    pub(super) async fn last_seen(&self, route: Route) -> Option<Observation> {
+        let shared = self.hub.seats.shared(route, self.hub.shard_of(route)).await;
+        self.hub.seats.local(route).into_iter().chain(shared).max_by_key(|seen| seen.at)
+    }
+
+    /// The observation, and whether it is stale.
+    async fn observe(self: &Arc<Self>, route: Route) -> Result<(Observation, bool)> {
+        let local = self.hub.seats.local(route);
+        if let Some(fresh) = local.as_ref().filter(|seen| clock::now() < seen.fresh_until) {
+            Level::Local.count("seats");
+            return Ok((fresh.clone(), false));
+        }
+        let flight = self
+            .lookups
+            .flights
+            .lock()
+            .entry(route)
+            .or_insert_with(|| self.take_off(route))
+            .clone();
+        let landing = timeout(DEADLINE, flight).await.ok().flatten();
+        match landing.unwrap_or_else(|| Err(("the railway did not answer in time".into(), local))) {
+            Ok(fresh) => Ok((fresh, false)),
+            Err((_, Some(last))) => Ok((last, true)),
+            Err((cause, None)) => Err(Error::Unavailable(cause)),
+        }
+    }
+
+    /// The flight goes on if its callers give up, so that asking again finds the answer.
+    fn take_off(self: &Arc<Self>, route: Route) -> Shared<BoxFuture<'static, Option<Landing>>> {
+        let service = self.clone();
+        let flight = tokio::spawn(async move {
+            let landing = std::panic::AssertUnwindSafe(service.fetch(route)).catch_unwind().await;
+            service.lookups.flights.lock().remove(&route);
+            landing.ok()
+        });
+        flight.map(|landing| landing.ok().flatten()).boxed().shared()
+    }
+
+    async fn fetch(&self, route: Route) -> Landing {
+        let hub = &self.hub;
+        let last = self.last_seen(route).await;
+        last.as_ref().inspect(|seen| hub.seats.keep(route, (*seen).clone()));
+        if let Some(fresh) = last.as_ref().filter(|seen| clock::now() < seen.fresh_until) {
+            Level::Redis.count("seats");
+            return Ok(fresh.clone());
+        }
+        let fail = |cause: String| (cause, last.clone());
+        if hub.query.paused_until() > clock::now() {
+            return Err(fail(format!(
+                "the railway refused look-ups; they resume at {}",
+                hub.query.paused_until()
+            )));
+        }
+        let limit = ((hub.query.rate() * QUEUE_SECONDS).ceil() as usize).clamp(1, MAX_QUEUE);
+        let place = self.lookups.queue.try_acquire().ok();
+        if place.is_none() || MAX_QUEUE - self.lookups.queue.available_permits() > limit {
+            return Err(fail(format!(
+                "the look-up queue is at its limit of {limit} routes; ask again shortly"
+            )));
+        }
+        let attempt = hub.lookups.query(route, None, false).await;
+        let snapshot = attempt.outcome.map_err(|why| fail(why.to_string()))?.unwrap_or_default();
+        Level::Railway.count("seats");
+        let fresh_until = clock::now() + hub.period(route).max(LEAST_FRESH);
+        let seen = Observation { snapshot: Arc::new(snapshot), at: attempt.began, fresh_until };
+        hub.seats.keep(route, seen.clone());
+        hub.seats.share(route, &seen);
+        hub.bus.announce(Some(hub.shard_of(route)), &News::Changed(route, seen.clone()));
+        Ok(seen)
+    }
+
+    fn render(&self, snapshot: &Snapshot, only: Option<Pair>) -> Arc<RawValue> {
+        let key = (snapshot.digest, only);
+        self.lookups.rendered.get(&key).unwrap_or_else(|| {
+            let rows =
+                snapshot.rows.iter().filter(|row| only.is_none_or(|trip| row.stations == trip));
+            let json: Arc<RawValue> =
+                to_raw_value(&rows.map(Train::from).collect::<Vec<_>>()).unwrap_or_default().into();
+            self.lookups.rendered.insert(key, json.clone());
+            json
+        })
+    }
+}

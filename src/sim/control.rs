@@ -1,0 +1,152 @@
+//! The `/sim` routes, by which tests and people steer the simulator and read what it saw.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use actix_web::{
+    HttpRequest, HttpResponse, get,
+    http::StatusCode,
+    post, put,
+    web::{Data, Json, JsonConfig, Path, Query, ServiceConfig},
+};
+use foldhash::HashMap;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Sim, State, railway, supplier};
+use crate::{adapters::clock, domain::seats::OfferKey};
+
+const MAX_BODY: usize = 16 << 20;
+const MAX_SEATS: usize = 100_000;
+const MAX_MESSAGES: usize = 100_000;
+
+/// Stands in for webhook and alert receivers.
+pub type Inbox = HashMap<String, Receiver>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Receiver {
+    status: Option<u16>,
+    body: String,
+    #[serde(skip)]
+    messages: Vec<Value>,
+}
+
+pub fn routes(config: &mut ServiceConfig) {
+    config.app_data(JsonConfig::default().limit(MAX_BODY).content_type_required(false));
+    config.service((
+        release,
+        railway_faults,
+        supplier_faults,
+        requests,
+        ledger,
+        receive,
+        received,
+        answer_with,
+    ));
+}
+
+#[derive(Deserialize)]
+struct Release {
+    #[serde(flatten)]
+    offer: OfferKey,
+    seats: usize,
+    /// Left out, no rival takes them.
+    life_ms: Option<u64>,
+}
+
+#[post("/sim/seats")]
+async fn release(sim: Data<Sim>, Json(all): Json<Vec<Release>>) -> HttpResponse {
+    let world = &mut sim.state.lock().world;
+    for Release { offer, seats, life_ms } in all {
+        if !world.release(
+            offer,
+            seats.min(MAX_SEATS),
+            life_ms.map(Duration::from_millis),
+            clock::now(),
+        ) {
+            return HttpResponse::UnprocessableEntity().body(format!("no such offer: {offer}"));
+        }
+    }
+    HttpResponse::NoContent().finish()
+}
+
+#[put("/sim/faults/railway")]
+async fn railway_faults(sim: Data<Sim>, Json(faults): Json<railway::Faults>) -> HttpResponse {
+    sim.state.lock().railway.faults = faults;
+    HttpResponse::NoContent().finish()
+}
+
+#[put("/sim/faults/{supplier}")]
+async fn supplier_faults(
+    sim: Data<Sim>,
+    name: Path<String>,
+    Json(faults): Json<supplier::Faults>,
+) -> HttpResponse {
+    sim.state.lock().supplier.faults.insert(name.into_inner(), faults);
+    HttpResponse::NoContent().finish()
+}
+
+#[derive(Deserialize)]
+struct Since {
+    since: Option<i64>,
+}
+
+/// `[milliseconds, "BJP-SHH-2027-02-01", session]` for each seat query.
+#[get("/sim/requests")]
+async fn requests(sim: Data<Sim>, query: Query<Since>) -> HttpResponse {
+    let log = &sim.state.lock().railway.log;
+    let recent = log.range(log.partition_point(|(at, ..)| Some(at.0) < query.since)..);
+    HttpResponse::Ok().json(
+        recent.map(|(at, route, session)| (at.0, route.to_string(), session)).collect::<Vec<_>>(),
+    )
+}
+
+#[get("/sim/ledger")]
+async fn ledger(sim: Data<Sim>) -> HttpResponse {
+    let State { world, supplier, .. } = &mut *sim.state.lock();
+    let ids: Vec<String> = supplier.holds.keys().cloned().collect();
+    ids.iter().for_each(|id| supplier.lapse(world, id));
+    HttpResponse::Ok().json(&supplier.holds)
+}
+
+#[post("/sim/inbox/{name}{rest:.*}")]
+async fn receive(
+    sim: Data<Sim>,
+    path: Path<(String, String)>,
+    request: HttpRequest,
+    body: String,
+) -> HttpResponse {
+    let inbox = &mut sim.state.lock().inbox;
+    let receiver = inbox.entry(path.0.clone()).or_default();
+    let status = receiver
+        .status
+        .and_then(|status| StatusCode::from_u16(status).ok())
+        .unwrap_or(StatusCode::OK);
+    let headers: BTreeMap<&str, &str> = request
+        .headers()
+        .iter()
+        .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)))
+        .collect();
+    if receiver.messages.len() < MAX_MESSAGES {
+        let (at, url) = (clock::now().0, request.uri().to_string());
+        receiver.messages.push(json!({"at": at, "url": url, "headers": headers, "body": body, "status": status.as_u16()}));
+    }
+    HttpResponse::build(status).body(receiver.body.clone())
+}
+
+#[get("/sim/inbox/{name}")]
+async fn received(sim: Data<Sim>, name: Path<String>) -> HttpResponse {
+    HttpResponse::Ok().json(&sim.state.lock().inbox.entry(name.into_inner()).or_default().messages)
+}
+
+#[put("/sim/inbox/{name}")]
+async fn answer_with(
+    sim: Data<Sim>,
+    name: Path<String>,
+    Json(answer): Json<Receiver>,
+) -> HttpResponse {
+    let inbox = &mut sim.state.lock().inbox;
+    let receiver = inbox.entry(name.into_inner()).or_default();
+    (receiver.status, receiver.body) = (answer.status, answer.body);
+    HttpResponse::NoContent().finish()
+}

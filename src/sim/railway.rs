@@ -1,0 +1,145 @@
+//! The simulated seat query: cookies, a rotating path, presale, and faults.
+
+use std::{collections::VecDeque, io::Write};
+
+use actix_web::{
+    HttpRequest, HttpResponse,
+    http::{StatusCode, header},
+    web::{self, Data, Path, ServiceConfig},
+};
+use flate2::{Compression, write::GzEncoder};
+use itertools::Itertools;
+use rand::{RngExt, seq::IndexedRandom};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Sim, State, delay};
+use crate::{
+    adapters::clock,
+    domain::{
+        calendar::Time,
+        route::{Pair, Route},
+    },
+};
+
+/// Ten minutes of the full benchmark.
+const MAX_LOG: usize = 3_000_000;
+const HANG_MS: u64 = 30_000;
+const ERROR_PAGE: &str = "<!DOCTYPE html><html><body>模拟的错误页面</body></html>";
+
+#[derive(Default)]
+pub struct Desk {
+    pub faults: Faults,
+    /// When each seat query came, for what, and under which cookie.
+    pub log: VecDeque<(Time, Route, u32)>,
+    sessions: u32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Faults {
+    delay_ms: u64,
+    /// The share of queries that get no answer for 30 s.
+    hang: f64,
+    /// The share of replies in which an unwanted count has changed.
+    churn: f64,
+    gzip: bool,
+    html: bool,
+    status: Option<u16>,
+    retry_after: Option<u32>,
+    /// The query's last path segment, in place of `queryG`.
+    path: Option<String>,
+    /// Sent in place of the reply.
+    body: Option<String>,
+}
+
+impl Faults {
+    fn path(&self) -> &str {
+        self.path.as_deref().unwrap_or("queryG")
+    }
+}
+
+pub fn routes(config: &mut ServiceConfig) {
+    config.route("/otn/leftTicket/init", web::get().to(page));
+    config.route("/otn/leftTicket/{path}", web::get().to(query));
+    config.route(
+        "/otn/resources/js/framework/station_name.js",
+        web::get().to(async |sim: Data<Sim>| sim.script.clone()),
+    );
+}
+
+async fn page(sim: Data<Sim>) -> HttpResponse {
+    let desk = &mut sim.state.lock().railway;
+    desk.sessions += 1;
+    HttpResponse::Ok()
+        .insert_header((header::SET_COOKIE, format!("JSESSIONID={}; Path=/otn", desk.sessions)))
+        .content_type("text/html")
+        .body(format!("<script>var CLeftTicketUrl = 'leftTicket/{}';</script>", desk.faults.path()))
+}
+
+async fn query(sim: Data<Sim>, path: Path<String>, request: HttpRequest) -> HttpResponse {
+    let cookie = request.headers().get(header::COOKIE).and_then(|value| value.to_str().ok());
+    let session = cookie.and_then(|cookie| cookie.strip_prefix("JSESSIONID=")?.parse().ok());
+    let Some((route, session)) = route_in(request.query_string()).zip(session) else {
+        return HttpResponse::Found()
+            .insert_header((header::LOCATION, "/mormhweb/logFiles/error.html"))
+            .finish();
+    };
+    let wait = {
+        let State { world, railway: Desk { faults, log, .. }, .. } = &mut *sim.state.lock();
+        if log.len() == MAX_LOG {
+            log.pop_front();
+        }
+        log.push_back((clock::now(), route, session));
+        if world.rng.random::<f64>() < faults.hang { HANG_MS } else { faults.delay_ms }
+    };
+    delay(wait).await;
+    answer(&sim, &path, route)
+}
+
+fn answer(sim: &Sim, path: &str, route: Route) -> HttpResponse {
+    let now = clock::now();
+    let State { world, railway: Desk { faults, .. }, .. } = &mut *sim.state.lock();
+    if let Some(status) = faults.status.and_then(|status| StatusCode::from_u16(status).ok()) {
+        let mut response = HttpResponse::build(status);
+        faults.retry_after.map(|seconds| response.insert_header((header::RETRY_AFTER, seconds)));
+        return response.finish();
+    }
+    if path != faults.path() {
+        let moved = format!("leftTicket/{}", faults.path());
+        return HttpResponse::Ok()
+            .json(json!({"status": false, "c_url": moved, "c_name": "CLeftTicketUrl"}));
+    }
+    if faults.html || sim.rules.check_on_sale(route.date, now).is_err() {
+        return HttpResponse::Ok().content_type("text/html").body(ERROR_PAGE);
+    }
+    if world.rng.random::<f64>() < faults.churn {
+        world.churn(route);
+    }
+    if world.rng.random::<f64>() < sim.options.returns {
+        for offer in world.offers(route, |_| true).sample(&mut world.rng, 6).copied().collect_vec()
+        {
+            let seats = world.rng.random_range(1..=3);
+            world.release(offer, seats, Some(sim.options.seat_life), now);
+        }
+    }
+    let body = faults.body.clone().unwrap_or_else(|| world.reply(route, now));
+    let mut response = HttpResponse::Ok();
+    response.content_type("application/json;charset=UTF-8");
+    if !faults.gzip {
+        return response.body(body);
+    }
+    let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
+    let packed =
+        packer.write_all(body.as_bytes()).and_then(|()| packer.finish()).unwrap_or_default();
+    response.insert_header((header::CONTENT_ENCODING, "gzip")).body(packed)
+}
+
+/// Like the real one, it reads its parameters only in this order.
+fn route_in(query: &str) -> Option<Route> {
+    let (date, from, to, purpose) = query.split('&').collect_tuple()?;
+    let from = from.strip_prefix("leftTicketDTO.from_station=")?.parse().ok()?;
+    let to = to.strip_prefix("leftTicketDTO.to_station=")?.parse().ok()?;
+    let date = date.strip_prefix("leftTicketDTO.train_date=")?.parse().ok()?;
+    (purpose == "purpose_codes=ADULT").then_some(Route { pair: Pair { from, to }, date })
+}
