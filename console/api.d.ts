@@ -1,0 +1,262 @@
+// The parts of seatwatch's answers that the console reads. /openapi.json has the rest.
+
+declare namespace Api {
+  interface Load {
+    ready_shards: number;
+    routes: number;
+    orders: number;
+    stale_routes: number;
+  }
+
+  interface Totals {
+    polls: number;
+    failed_polls: number;
+    lateness_ms: number;
+    grab_requests: number;
+    tickets: number;
+  }
+
+  interface Node extends Load {
+    id: string;
+    shards: number[];
+    draining: boolean;
+    lookups_only: boolean;
+    healthy: boolean;
+    heartbeat_at: string;
+    totals: Totals;
+  }
+
+  interface Cluster {
+    leader: string | null;
+    coordination: "ok" | "degraded";
+    shard_count: number;
+    nodes: Node[];
+  }
+
+  interface Paused {
+    polling: boolean;
+    booking: boolean;
+    suppliers: string[];
+  }
+
+  interface Supplier {
+    name: string;
+    circuit_open: boolean;
+    account_refused: boolean;
+  }
+
+  interface Overview {
+    load: Load;
+    rate: number;
+    required_rate: number;
+    grab_paused_until: string | null;
+    query_paused_until: string | null;
+    paused: Paused;
+    suppliers: Supplier[];
+    incidents: Record<string, string>;
+  }
+
+  interface Override {
+    from: string;
+    to: string;
+    date?: string;
+    period_ms: number;
+  }
+
+  interface Frequency {
+    period_ms: number;
+    overrides: Override[];
+    paused: Paused;
+    effective_period_ms: number;
+    slowest_period_ms: number;
+    required_rate: number;
+    rate: number;
+  }
+
+  interface Passenger {
+    name: string;
+    id_type: string;
+    id_number: string;
+    ticket: string;
+  }
+
+  interface Ticket {
+    date: string;
+    train: string;
+    from: string;
+    to: string;
+    class: string;
+    depart: string;
+    total_fen: number | null;
+    seats: { coach: string | null; seat: string | null }[];
+    supplier: string;
+    expires_at: string | null;
+    ticket_number: string | null;
+  }
+
+  /** What an amendment may change. */
+  interface Terms {
+    dates: string[];
+    trains: string[];
+    exclude_trains: string[];
+    train_types: string[];
+    classes: string[];
+    depart: string | null;
+    arrive_by: string | null;
+    max_fare_fen: number | null;
+    deadline: string | null;
+  }
+
+  interface Order extends Terms {
+    id: string;
+    state: string;
+    reference: string;
+    mode: string;
+    from: string[];
+    to: string[];
+    same_city: boolean;
+    priority: number;
+    seats?: number;
+    passengers: Passenger[];
+    warnings: string[];
+    ticket?: Ticket;
+    created_at: string;
+    distributor?: string;
+  }
+
+  interface OrderEvent {
+    at: string;
+    type: string;
+    detail: string;
+  }
+
+  interface Verdict {
+    train: string;
+    reason: string;
+    class?: string;
+    count?: number;
+    fare_fen?: number;
+    ahead?: number;
+  }
+
+  interface RouteReport {
+    from: string;
+    to: string;
+    date: string;
+    status: string;
+    until: string | null;
+    observed_at: string | null;
+    period_ms: number | null;
+    last_error: string | null;
+    trains: Verdict[];
+  }
+
+  interface Station {
+    code: string;
+    name: string;
+    city: string;
+  }
+
+  interface Train {
+    train: string;
+    from: string;
+    to: string;
+    depart: string;
+    arrive: string;
+    duration_min: number;
+    status: string;
+    sale_start?: string;
+    seats: Record<string, { count: number; more: boolean; fare_fen: number | null }>;
+  }
+
+  interface Timetable {
+    date: string;
+    observed_at: string;
+    stale: boolean;
+    trains: Train[];
+  }
+
+  interface Hold {
+    id: string;
+    order_id: string;
+    supplier: string;
+    waiting_since: string | null;
+  }
+
+  interface Distributor {
+    name: string;
+    webhook_url: string | null;
+    max_priority: number;
+    max_live_orders: number | null;
+    disabled: boolean;
+  }
+
+  interface Credentials {
+    name: string;
+    key: string;
+    webhook_secret: string;
+  }
+
+  interface FailedWebhook {
+    id: string;
+    type: string;
+    order_id: string;
+    attempts: number;
+    last_error: string;
+    next_attempt_at: string | null;
+  }
+
+  interface AuditEntry {
+    at: string;
+    actor: string;
+    action: string;
+    detail: string;
+  }
+}
+
+declare namespace OpenApi {
+  interface Schema {
+    $ref?: string;
+    type?: string | string[];
+    format?: string;
+    description?: string;
+    enum?: string[];
+    items?: Schema;
+    properties?: Record<string, Schema>;
+    required?: string[];
+    allOf?: Schema[];
+    oneOf?: Schema[];
+    minimum?: number;
+    maximum?: number;
+    example?: unknown;
+  }
+
+  interface Body {
+    description?: string;
+    content?: Record<string, { schema?: Schema }>;
+  }
+
+  interface Parameter {
+    name: string;
+    description?: string;
+    required?: boolean;
+    schema?: Schema;
+  }
+
+  interface Operation {
+    summary?: string;
+    description?: string;
+    tags?: string[];
+    security?: Record<string, string[]>[];
+    parameters?: Parameter[];
+    requestBody?: Body;
+    responses: Record<string, Body>;
+  }
+
+  interface Spec {
+    info: { title: string; version: string; description?: string };
+    security?: Record<string, string[]>[];
+    paths: Record<string, Record<string, Operation>>;
+    components: { schemas: Record<string, Schema> };
+  }
+}

@@ -1,0 +1,50 @@
+// What needs an operator's attention, gravest first.
+
+import { clock, rate } from "./format.js";
+import { t } from "./i18n.js";
+
+/** @typedef {{ tone: "bad" | "warn", text: string, page: string }} Concern */
+
+/** @param {import("./pulse.js").Beat} beat @returns {Concern[]} */
+export function concerns({ overview, cluster }) {
+  const { paused, grab_paused_until: grab, query_paused_until: query } = overview;
+  /** @type {(tone: Concern["tone"], page: string, text: string) => Concern} */
+  const concern = (tone, page, text) => ({ tone, page, text });
+  const budget = { needed: rate(overview.required_rate), budget: rate(overview.rate) };
+  return [
+    cluster.coordination !== "ok" && concern("bad", "cluster", t("concern.degraded")),
+    ...Object.entries(overview.incidents).map(([key, text]) =>
+      concern("bad", ...incident(key, text, overview)),
+    ),
+    grab && concern("bad", "frequency", t("concern.grab", { time: clock(grab) })),
+    query && concern("warn", "seats", t("concern.query", { time: clock(query) })),
+    paused.polling && concern("warn", "frequency", t("concern.polling")),
+    paused.booking && concern("warn", "frequency", t("concern.booking")),
+    ...paused.suppliers.map((name) => concern("warn", "suppliers", t("concern.paused", { name }))),
+    overview.required_rate > overview.rate &&
+      concern("warn", "frequency", t("concern.budget", budget)),
+  ].filter((one) => !!one);
+}
+
+/**
+ * @param {string} key @param {string} text The node's own sentence. @param {Api.Overview} overview
+ * @returns {[page: string, text: string]}
+ */
+function incident(key, text, overview) {
+  const [kind] = key.split(":");
+  const name = key.slice(kind.length + 1);
+  switch (kind) {
+    case "stale_routes":
+      return ["frequency", t("concern.stale", { n: overview.load.stale_routes })];
+    case "unsettled_holds":
+      return ["suppliers", t("concern.unsettled")];
+    case "node_lost":
+      return ["cluster", t("concern.nodeLost", { name })];
+    case "circuit_open":
+      return ["suppliers", t("concern.circuit", { name })];
+    case "account_refused":
+      return ["suppliers", t("concern.account", { name })];
+    default:
+      return ["overview", text];
+  }
+}

@@ -1,0 +1,74 @@
+// Builds and updates elements. Strings only ever become text nodes or attribute values.
+
+/** @typedef {Node | string | number | false | null | undefined} Leaf */
+/** @typedef {Leaf | (Leaf | Leaf[])[]} Child */
+/** @typedef {string | number | boolean | null | undefined | ((event: any) => unknown)} Value */
+/** @typedef {Record<string, Value>} Attributes */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string | Attributes} [attributes] A string is the class. A function is a handler.
+ * @param {...Child} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+/** @param {string} tag @param {Attributes} attributes @param {...Child} children */
+export function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/**
+ * Makes `parent` show `children`, and keeps the elements that are already there: a refresh must
+ * not cost the reader a selection, the focus or a click. Not for inputs, whose values it ignores.
+ * @param {Node} parent
+ * @param {...Child} children
+ */
+export function patch(parent, ...children) {
+  const wanted = nodes(children);
+  wanted.forEach((next, index) => {
+    const old = parent.childNodes[index];
+    if (!old) parent.appendChild(next);
+    else if (old.nodeName !== next.nodeName) old.replaceWith(next);
+    else if (old instanceof Element && next instanceof Element) update(old, next);
+    else if (old.nodeValue !== next.nodeValue) old.nodeValue = next.nodeValue;
+  });
+  while (parent.childNodes.length > wanted.length) parent.lastChild?.remove();
+}
+
+/** @param {Element} old @param {Element} next */
+function update(old, next) {
+  for (const name of old.getAttributeNames()) {
+    if (!next.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of next.attributes) {
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  if (old instanceof HTMLElement && next instanceof HTMLElement) old.onclick = next.onclick;
+  patch(old, [...next.childNodes]);
+}
+
+/**
+ * @template {Element} E
+ * @param {E} element @param {string | Attributes} attributes @param {Child[]} children
+ */
+function fill(element, attributes, children) {
+  const all = typeof attributes === "string" ? { class: attributes } : attributes;
+  for (const [name, value] of Object.entries(all)) {
+    if (typeof value === "function") Object.assign(element, { [name]: value });
+    else if (value === true) element.setAttribute(name, "");
+    else if (value !== false && value != null) element.setAttribute(name, String(value));
+  }
+  element.append(...nodes(children));
+  return element;
+}
+
+/** @param {Child[]} children */
+function nodes(children) {
+  return children
+    .flat(2)
+    .filter((child) => child !== false && child != null && child !== "")
+    .map((child) => (child instanceof Node ? child : new Text(String(child))));
+}

@@ -1,0 +1,56 @@
+// Numbers, money and times as people read them. Every time is Beijing time, like the timetable.
+
+import { languageTag, t } from "./i18n.js";
+
+const BEIJING_MS = 8 * 3_600_000;
+const DAY_MS = 24 * 3_600_000;
+
+/** `2027-02-01T06:30:00`. @param {string | number} time */
+export function beijing(time) {
+  return new Date(new Date(time).getTime() + BEIJING_MS).toISOString().slice(0, 19);
+}
+
+/** @param {string | number} time */
+export const clock = (time) => beijing(time).slice(11);
+
+/** @param {string} time */
+export const moment = (time) => beijing(time).replace("T", " ");
+
+/** @param {number} days */
+export const dateIn = (days) => beijing(Date.now() + days * DAY_MS).slice(0, 10);
+
+/** @param {string} date Such as `2027-02-01`. */
+export function day(date) {
+  return new Date(date).toLocaleDateString(languageTag(), {
+    weekday: "short",
+    month: "short",
+    day: "numeric",
+    timeZone: "UTC",
+  });
+}
+
+/** @param {number} value @param {number} [decimals] At most. */
+export function number(value, decimals = 0) {
+  return value.toLocaleString(languageTag(), { maximumFractionDigits: decimals });
+}
+
+/** @param {number | null | undefined} fen */
+export function money(fen) {
+  if (fen == null) return "–";
+  return `¥${(fen / 100).toFixed(fen % 100 ? 2 : 0)}`;
+}
+
+/** @param {number} ms */
+export function duration(ms) {
+  if (ms < 1000) return t("unit.ms", { n: number(ms, ms < 10 ? 1 : 0) });
+  if (ms < 120_000) return t("unit.seconds", { n: number(ms / 1000, 2) });
+  const minutes = Math.round(ms / 60_000);
+  if (minutes < 60) return t("unit.minutes", { n: number(ms / 60_000, 1) });
+  return t("unit.hours", { hours: Math.floor(minutes / 60), minutes: minutes % 60 });
+}
+
+/** @param {number} value */
+export const rate = (value) => t("unit.rate", { n: number(value, 2) });
+
+/** @param {string[]} items */
+export const list = (items) => items.join(t("app.comma"));

@@ -1,0 +1,84 @@
+// The list of orders, newest first.
+
+import { get } from "../api.js";
+import { h, patch } from "../dom.js";
+import { day, list, moment } from "../format.js";
+import { choices, t, word } from "../i18n.js";
+import { trip } from "../stations.js";
+import { button, field, form, input, select, submit } from "../ui/controls.js";
+import { Pager } from "../ui/pager.js";
+import { heading, orderLink, status, table } from "../ui/panels.js";
+import { placeOrder } from "./order-forms.js";
+
+const REFRESH_MS = 2000;
+const DISTRIBUTORS_MS = 30_000;
+/** A longer list in a cell is cut short, with a count of the rest. */
+const LISTED = 2;
+
+/** @param {import("../main.js").Visit} visit */
+export function ordersPage({ scope, query }) {
+  const reference = input({ type: "search", value: query.get("reference") });
+  const state = select([["", t("app.any")], ...choices("state")], query.get("state"));
+  const distributor = select([]);
+  /** @param {string[]} names @param {string} chosen */
+  const offer = (names, chosen) => {
+    const all = [...new Set(["", chosen, ...names])];
+    distributor.replaceChildren(...all.map((name) => new Option(name || t("app.any"), name)));
+    distributor.value = chosen;
+  };
+  offer([], query.get("distributor") ?? "");
+  scope.every(DISTRIBUTORS_MS, () => get("admin/distributors"), ({ distributors }) =>
+    offer(distributors.map((/** @type {Api.Distributor} */ one) => one.name), distributor.value),
+  );
+
+  const typed = () => ({
+    reference: reference.value.trim(),
+    state: state.value,
+    distributor: distributor.value,
+  });
+  let filter = typed();
+  const [pager, results] = [new Pager(), h("div")];
+  const load = () => get("orders", { ...filter, ...pager.query, newest_first: "true" });
+  const refresh = scope.every(REFRESH_MS, load, ({ orders, next_cursor }) =>
+    patch(results, orderTable(orders), pager.buttons(next_cursor, refresh)),
+  );
+  const search = () => {
+    filter = typed();
+    pager.rewind();
+    history.replaceState(null, "", `#/orders?${new URLSearchParams(filter)}`);
+    return refresh();
+  };
+  state.onchange = distributor.onchange = search;
+
+  const place = button(t("orders.place"), placeOrder, "primary");
+  return [
+    heading(word("page", "orders"), t("orders.about"), place),
+    h("section", "card",
+      form("bar", search,
+        field(t("order.reference"), reference),
+        field(t("app.state"), state),
+        field(t("order.distributor"), distributor),
+        submit(t("app.search")),
+      ),
+      results,
+    ),
+  ];
+}
+
+/** @param {Api.Order[]} orders */
+function orderTable(orders) {
+  /** @param {string[]} all */
+  const few = (all) =>
+    list(all.slice(0, LISTED)) + (all.length > LISTED ? ` +${all.length - LISTED}` : "");
+  return table(orders, t("orders.none"), [
+    [t("order.reference"), (order) => h("strong", {}, orderLink(order.id, order.reference))],
+    [t("app.state"), (order) => status("state", order.state)],
+    [t("order.trip"), trip],
+    [t("order.dates"), ({ ticket, dates }) => few((ticket ? [ticket.date] : dates).map(day))],
+    [t("order.trains"), ({ ticket, trains }) => ticket?.train ?? (few(trains) || t("app.any"))],
+    [t("order.passengers"), (order) =>
+      few(order.passengers.map((one) => one.name)) || word("mode", order.mode)],
+    [t("order.distributor"), (order) => order.distributor],
+    [t("order.placed"), (order) => h("time", "muted", moment(order.created_at))],
+  ]);
+}

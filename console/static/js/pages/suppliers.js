@@ -1,0 +1,93 @@
+// Suppliers' circuits, their open holds, and settling a hold by hand.
+
+import { get, path, send } from "../api.js";
+import { h, patch } from "../dom.js";
+import { duration } from "../format.js";
+import { choices, t, word } from "../i18n.js";
+import { button, field, input, integer, select } from "../ui/controls.js";
+import { dialog } from "../ui/dialog.js";
+import { badge, card, heading, notice, orderLink, table } from "../ui/panels.js";
+import { supplierPauseButton } from "./frequency.js";
+
+const REFRESH_MS = 2000;
+/** When a node raises its own alert. */
+const UNSETTLED_MS = 120_000;
+
+/** @param {import("../main.js").Visit} visit */
+export function suppliersPage({ scope, pulse }) {
+  const [suppliers, open] = [h("div"), h("div")];
+  pulse.follow(scope, ({ overview }) => patch(suppliers, supplierTable(overview, pulse.refresh)));
+  const refresh = scope.every(REFRESH_MS, () => get("admin/holds"), ({ holds }) =>
+    patch(open, holdTable(holds, refresh)),
+  );
+  return [
+    heading(word("page", "suppliers"), t("suppliers.about")),
+    h("section", "card", suppliers),
+    card({ title: t("suppliers.holds"), about: t("suppliers.holdsAbout") }, open),
+  ];
+}
+
+/** @param {Api.Overview} overview @param {() => Promise<void>} refresh */
+function supplierTable({ suppliers, paused }, refresh) {
+  /** @param {Api.Supplier} supplier */
+  const isPaused = ({ name }) => paused.suppliers.includes(name);
+  return table(suppliers, t("suppliers.none"), [
+    [t("suppliers.supplier"), (one) => h("strong", {}, one.name)],
+    [t("suppliers.circuit"), (one) =>
+      one.circuit_open ? badge("bad", t("suppliers.open")) : badge("good", t("suppliers.closed"))],
+    [t("suppliers.account"), (one) =>
+      one.account_refused ? badge("bad", t("suppliers.refused")) : badge("good", t("app.fine"))],
+    [t("frequency.booking"), (one) =>
+      isPaused(one) || paused.booking
+        ? badge("warn", t("app.paused"))
+        : badge("good", t("app.running"))],
+    ["", (one) => supplierPauseButton(one.name, isPaused(one), refresh)],
+  ]);
+}
+
+/** @param {Api.Hold[]} holds @param {() => Promise<void>} refresh */
+function holdTable(holds, refresh) {
+  /** @param {Api.Hold} hold */
+  const waiting = ({ waiting_since }) => {
+    if (!waiting_since) return badge("plain", t("suppliers.awaitsDistributor"));
+    const ms = Math.max(1000, Date.now() - Date.parse(waiting_since));
+    const time = duration(ms - (ms % 1000));
+    return ms < UNSETTLED_MS
+      ? badge("info", t("suppliers.awaitsSupplier", { time }))
+      : badge("bad", t("suppliers.unsettled", { time }));
+  };
+  return table(holds, t("suppliers.noHolds"), [
+    [t("suppliers.hold"), (hold) => h("code", {}, hold.id)],
+    [t("app.order"), (hold) => orderLink(hold.order_id)],
+    [t("suppliers.supplier"), (hold) => hold.supplier],
+    [t("app.state"), waiting],
+    ["", (hold) => button(t("suppliers.resolve"), () => resolve(hold, refresh))],
+  ]);
+}
+
+/** @param {Api.Hold} hold @param {() => Promise<void>} refresh */
+function resolve(hold, refresh) {
+  // No outcome is the default: a wrong one can buy a second ticket.
+  const state = select([["", ""], ...choices("outcome")]);
+  state.required = true;
+  const reason = input({ required: true, maxlength: 1000 });
+  const [number, total] = [input(), input({ type: "number", min: 0, step: 0.01 })];
+  const ticket = h("div", { class: "fields", hidden: true },
+    field(t("order.ticketNumber"), number),
+    field(t("suppliers.totalYuan"), total),
+  );
+  state.onchange = () => (ticket.hidden = state.value !== "ticketed");
+  const act = async () => {
+    const issued = { ticket_number: number.value.trim() || null, total_fen: integer(total, 100) };
+    const outcome = { state: state.value, reason: reason.value, ...(!ticket.hidden && issued) };
+    await send("POST", path`admin/holds/${hold.id}/resolve`, outcome);
+    await refresh();
+  };
+  dialog({ title: t("suppliers.resolveTitle"), verb: t("suppliers.record"), act, danger: true },
+    h("code", "muted", hold.id),
+    notice("warn", t("suppliers.resolveWarning", { name: hold.supplier })),
+    field(t("suppliers.outcome"), state),
+    ticket,
+    field(t("app.reason"), reason, t("suppliers.reasonHint")),
+  );
+}

@@ -1,0 +1,39 @@
+// Reads the cluster every second while someone is signed in, so charts outlive a change of page.
+
+import { get } from "./api.js";
+import { History } from "./history.js";
+
+/** @typedef {import("./scope.js").Scope} Scope */
+/**
+ * @typedef {object} Beat
+ * @property {Api.Overview} overview
+ * @property {Api.Cluster} cluster
+ * @property {import("./history.js").Sample[]} samples
+ */
+
+/** As often as nodes write their heartbeats. */
+const EVERY_MS = 1000;
+
+export class Pulse {
+  #beats = new EventTarget();
+  #history = new History();
+  /** @type {Beat | undefined} */
+  latest;
+
+  /** @param {Scope} scope */
+  constructor(scope) {
+    const load = () => Promise.all([get("admin/overview"), get("admin/cluster")]);
+    this.refresh = scope.every(EVERY_MS, load, ([overview, cluster]) => {
+      this.#history.add(cluster.nodes, Date.now());
+      this.latest = { overview, cluster, samples: this.#history.samples };
+      this.#beats.dispatchEvent(new Event("beat"));
+    });
+  }
+
+  /** @param {Scope} scope @param {(beat: Beat) => void} show */
+  follow({ signal }, show) {
+    const showLatest = () => this.latest && show(this.latest);
+    this.#beats.addEventListener("beat", showLatest, { signal });
+    showLatest();
+  }
+}

@@ -1,0 +1,121 @@
+// Buttons, fields and forms. A refusal is shown where the operator acted.
+
+import { messageOf } from "../api.js";
+import { h, patch } from "../dom.js";
+import { notice } from "./panels.js";
+
+/** @typedef {import("../dom.js").Child} Child */
+/** @typedef {import("../dom.js").Attributes} Attributes */
+
+const TOAST_MS = 5000;
+
+/** @param {"good" | "bad"} tone @param {string} text */
+export function toast(tone, text) {
+  document.querySelector(".toast")?.remove();
+  const element = h("div", { class: "toast", role: "status" }, notice(tone, text));
+  (document.querySelector("dialog[open]") ?? document.body).append(element);
+  setTimeout(() => element.remove(), TOAST_MS);
+}
+
+/**
+ * @param {string} label
+ * @param {() => unknown} act The button is off until this settles.
+ * @param {"" | "primary" | "danger"} [look]
+ */
+export function button(label, act, look = "") {
+  /** @param {{ currentTarget: HTMLButtonElement }} event */
+  const onclick = async ({ currentTarget: pressed }) => {
+    if (pressed.ariaBusy) return;
+    pressed.ariaBusy = "true";
+    try {
+      await act();
+    } catch (error) {
+      toast("bad", messageOf(error));
+    }
+    pressed.ariaBusy = null;
+  };
+  return h("button", { type: "button", class: `button ${look}`, onclick }, label);
+}
+
+/** @param {string} label @param {"primary" | "danger"} [look] */
+export const submit = (label, look = "primary") => h("button", `button ${look}`, label);
+
+/** @param {string} look @param {() => unknown} act @param {...Child} content */
+export function form(look, act, ...content) {
+  const refusal = h("div", { class: "refusal", role: "alert" });
+  const element = h("form", look, ...content, refusal);
+  element.onsubmit = async (event) => {
+    event.preventDefault();
+    if (element.ariaBusy) return;
+    element.ariaBusy = "true";
+    patch(refusal);
+    try {
+      await act();
+    } catch (error) {
+      patch(refusal, notice("bad", messageOf(error)));
+      refusal.scrollIntoView({ block: "center" });
+    }
+    element.ariaBusy = null;
+  };
+  return element;
+}
+
+let fields = 0;
+
+/** @param {string} label @param {HTMLElement} control @param {string} [hint] */
+export function field(label, control, hint) {
+  const id = `field-${++fields}`;
+  const labelled = control.querySelector("input") ?? control;
+  labelled.id = id;
+  if (hint) labelled.setAttribute("aria-describedby", `${id}-hint`);
+  return h("div", "field",
+    h("label", { for: id }, label),
+    control,
+    hint && h("small", { class: "muted", id: `${id}-hint` }, hint),
+  );
+}
+
+/** @param {Attributes} [attributes] */
+export function input(attributes) {
+  return h("input", { autocomplete: "off", spellcheck: "false", ...attributes });
+}
+
+/** @param {string} label @param {HTMLInputElement} box */
+export const checkbox = (label, box) => h("label", "checkbox", box, label);
+
+/** @param {[value: string, label: string][]} options @param {string | null} [chosen] */
+export function select(options, chosen) {
+  return h("select", {},
+    options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
+}
+
+/**
+ * Toggles that remember the order in which they were chosen.
+ * @param {string} legend @param {[value: string, label: string][]} options
+ * @param {string[]} initial @param {{ ranked: boolean }} look Whether to show that order.
+ */
+export function chips(legend, options, initial, { ranked }) {
+  let chosen = initial;
+  const row = h("div", "chips");
+  /** @param {[string, string]} option */
+  const chip = ([value, label]) => {
+    const rank = chosen.indexOf(value) + 1;
+    const onclick = () => {
+      chosen = rank ? chosen.filter((other) => other !== value) : [...chosen, value];
+      patch(row, options.map(chip));
+    };
+    const state = { "aria-pressed": String(rank > 0), "data-rank": ranked && rank > 0 && rank };
+    return h("button", { type: "button", onclick, ...state }, label);
+  };
+  patch(row, options.map(chip));
+  return { element: h("fieldset", "wide", h("legend", {}, legend), row), chosen: () => chosen };
+}
+
+/** @param {string} typed A list, with whichever commas the keyboard gives. */
+export const items = (typed) => typed.split(/\s*[,，、;；]\s*|\s+/).filter(Boolean);
+
+/** @param {HTMLInputElement} control @param {number} [scale] Such as 100 for yuan to fen. */
+export function integer(control, scale = 1) {
+  return control.value === "" ? null : Math.round(control.valueAsNumber * scale);
+}

@@ -1,0 +1,29 @@
+// Line icons on a 24-unit grid.
+
+import { svg } from "../dom.js";
+
+/** @type {Record<string, string>} */
+const PATHS = {
+  overview: "M3 12h4l3-8 4 16 3-8h4",
+  cluster: "M4 4h16v6H4zM4 14h16v6H4zM8 7h.01M8 17h.01",
+  frequency: "M4 13a8 8 0 1 0 16 0 8 8 0 0 0-16 0M12 9v4l2.5 2M10 2h4",
+  orders: "M3 6h18v4a2 2 0 0 0 0 4v4H3v-4a2 2 0 0 0 0-4zM14 6v2M14 11v2M14 16v2",
+  seats: "M4 11a7 7 0 1 0 14 0 7 7 0 0 0-14 0M16 16l5 5",
+  suppliers: "M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9",
+  distributors: "M5 8a4 4 0 1 0 8 0 4 4 0 0 0-8 0M2 21a7 6 0 0 1 14 0M17 5a4 4 0 0 1 0 6M19 16l3 5",
+  audit: "M6 3h9l4 4v14H6zM10 12h5M10 16h5",
+  docs: "M8 7l-5 5 5 5M16 7l5 5-5 5M13 5l-2 14",
+  language: "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0h18M12 3c-5 5-5 13 0 18 5-5 5-13 0-18",
+  leave: "M10 4H5v16h5M15 8l4 4-4 4M19 12H9",
+  swap: "M4 8h15l-4-4M20 16H5l4 4",
+  good: "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0M8 12l3 3 5-6",
+  info: "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0M12 11v5M12 8h.01",
+  warn: "M12 4l9 16H3zM12 10v4M12 17h.01",
+  bad: "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0M12 8v5M12 16h.01",
+};
+
+/** @param {string} name */
+export function icon(name) {
+  const attributes = { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" };
+  return svg("svg", attributes, svg("path", { d: PATHS[name] }));
+}

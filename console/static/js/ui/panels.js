@@ -1,0 +1,90 @@
+// The pieces that show things: headings, cards, figures, tables and badges.
+
+import { h } from "../dom.js";
+import { word } from "../i18n.js";
+import { icon } from "./icons.js";
+
+/** @typedef {import("../dom.js").Child} Child */
+/** @typedef {"good" | "info" | "warn" | "bad" | "plain"} Tone */
+
+/** @type {[Tone, string[]][]} */
+const TONES = [
+  ["good", ["ticketed", "on_sale", "matches", "found"]],
+  ["info", ["watching", "accepted", "not_yet_polled"]],
+  ["warn", ["holding", "held", "confirming", "cancelling", "paused", "backing_off", "hold_lost"]],
+  ["warn", ["too_few_seats", "fare", "time", "refused", "unsuitable"]],
+  ["bad", ["failed", "failing", "suspended", "dropped", "no_such_train"]],
+];
+
+/** @param {string} value A state, status, reason or event of the API. */
+export const toneOf = (value) => TONES.find(([, all]) => all.includes(value))?.[0] ?? "plain";
+
+/** @param {Tone} tone @param {string} text */
+export const badge = (tone, text) => h("span", `badge ${tone}`, text);
+
+/** @param {import("../i18n.js").Kind} kind @param {string} value */
+export const status = (kind, value) => badge(toneOf(value), word(kind, value));
+
+/** @param {Exclude<Tone, "plain">} tone @param {string} text @param {Child} [action] */
+export function notice(tone, text, action) {
+  return h("div", `notice ${tone}`, icon(tone), h("p", {}, text), action);
+}
+
+/** @param {Child} title @param {Child} about @param {...Child} actions */
+export function heading(title, about, ...actions) {
+  return h("header", "heading",
+    h("div", {}, h("h1", {}, title), h("p", "muted", about)),
+    h("div", "actions", ...actions),
+  );
+}
+
+/** @param {{ title: string, about?: string, action?: Child }} head @param {...Child} content */
+export function card({ title, about, action }, ...content) {
+  return h("section", "card",
+    h("header", {}, h("div", {}, h("h2", {}, title), about && h("p", "muted", about)), action),
+    ...content,
+  );
+}
+
+/** @param {string} label @param {string} value @param {string} note @param {Tone} [tone] */
+export function figure(label, value, note, tone = "plain") {
+  return h("div", `figure ${tone}`,
+    h("span", {}, label),
+    h("strong", {}, value),
+    h("small", "muted", note),
+  );
+}
+
+/** Rows with nothing to say are left out. @param {[label: string, value: Child][]} rows */
+export function facts(rows) {
+  const given = rows.filter(([, value]) => value || value === 0);
+  return h("dl", "facts", given.map(([label, value]) => [h("dt", {}, label), h("dd", {}, value)]));
+}
+
+/** @param {string} text */
+export const empty = (text) => h("p", "empty", text);
+
+/**
+ * On a phone each row becomes a block, with its cells labelled.
+ * @template Row
+ * @param {Row[]} rows
+ * @param {string} none Shown in place of no rows.
+ * @param {[label: string, cell: (row: Row) => Child][]} columns An unlabelled one holds actions.
+ */
+export function table(rows, none, columns) {
+  if (!rows.length) return empty(none);
+  /** @param {Row} row */
+  const cells = (row) =>
+    columns.map(([label, cell]) =>
+      h("td", { "data-label": label }, h("div", label ? {} : "actions", cell(row))),
+    );
+  return h("div", "table",
+    h("table", {},
+      h("thead", {}, h("tr", {}, columns.map(([label]) => h("th", { scope: "col" }, label)))),
+      h("tbody", {}, rows.map((row) => h("tr", {}, cells(row)))),
+    ),
+  );
+}
+
+/** @param {string} id @param {string} [label] */
+export const orderLink = (id, label = id) => h("a", { href: `#/orders/${id}` }, label);
