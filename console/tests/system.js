@@ -1,0 +1,104 @@
+// A simulator and one node, on free loopback ports, for a test file to use and stop.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export const ADMIN_KEY = "an-admin-key-for-console-tests";
+export const DEADLINE_MS = 30_000;
+
+const HOUR_MS = 3_600_000;
+
+/** A Beijing date that stays on sale even if midnight passes during a test. */
+export const travelDate = (days = 3) =>
+  new Date(Date.now() + (8 + 24 * days) * HOUR_MS).toISOString().slice(0, 10);
+
+/** The first truthy value that `probe` gives. */
+export async function until(what, probe) {
+  const deadline = Date.now() + DEADLINE_MS;
+  while (Date.now() < deadline) {
+    const found = await probe();
+    if (found) return found;
+    await sleep(50);
+  }
+  assert.fail(`timed out waiting for ${what}`);
+}
+
+export class System {
+  #children = [];
+  #dir;
+  #simUrl;
+  url;
+
+  async start() {
+    assert.ok(process.env.SEATWATCH_BIN, "set SEATWATCH_BIN to the path of the seatwatch binary");
+    this.#dir = await mkdtemp(join(tmpdir(), "seatwatch-console-"));
+    const sim = ["sim", "--listen", "127.0.0.1:0", "--returns", "0"];
+    this.#simUrl = await this.#launch(sim, /railway\s+(http:\S+)\s/);
+    await writeFile(join(this.#dir, "seatwatch.toml"), `
+      node = { id = "a", listen = "127.0.0.1:0", data_dir = "data" }
+      auth.admin_key = "${ADMIN_KEY}"
+      railway = { url = "${this.#simUrl}", closed = [], grab.rate = 100, query.rate = 100 }
+      polling.period = "500ms"
+      suppliers = [{ name = "east", url = "${this.#simUrl}/supplier", token = "sim-token" }]
+    `);
+    const serve = ["serve", "--config", "seatwatch.toml"];
+    this.url = await this.#launch(serve, /listens on (http:\S+)\s/);
+    await until("the node to be ready", async () => (await fetch(`${this.url}/readyz`)).ok);
+  }
+
+  async stop() {
+    for (const child of this.#children.reverse()) {
+      if (child.kill("SIGKILL")) await once(child, "exit");
+    }
+    if (this.#dir) await rm(this.#dir, { recursive: true, force: true });
+  }
+
+  admin = (method, path, body) => call(method, `${this.url}/v1/${path}`, body);
+  sim = (method, path, body) => call(method, `${this.#simUrl}/sim/${path}`, body);
+  inbox = (name) => `${this.#simUrl}/sim/inbox/${name}`;
+
+  /** An order for one second-class seat on G1, unless `fields` say otherwise. */
+  order(distributor, fields) {
+    return this.admin("POST", `admin/distributors/${distributor}/orders`, {
+      from: "北京南",
+      to: "上海虹桥",
+      trains: ["G1"],
+      classes: ["second"],
+      passengers: [{ name: "测试甲", id_type: "passport", id_number: "E00000001" }],
+      ...fields,
+    });
+  }
+
+  releaseSeat(date) {
+    const offer = { date, train: "G1", from: "VNP", to: "AOH", class: "second" };
+    return this.sim("POST", "seats", [{ ...offer, seats: 1 }]);
+  }
+
+  /** Runs the binary, and gives the address that it announces. */
+  async #launch(args, announcement) {
+    // With none of the caller's variables, which could override the settings or name a proxy.
+    const child = spawn(resolve(process.env.SEATWATCH_BIN), args, { cwd: this.#dir, env: {} });
+    await once(child, "spawn");
+    this.#children.push(child);
+    process.once("exit", () => child.kill("SIGKILL"));
+    let log = "";
+    for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (log += text));
+    return until(`the address of seatwatch ${args[0]}`, () => {
+      assert.equal(child.exitCode, null, `seatwatch ${args[0]} stopped:\n${log}`);
+      return log.match(announcement)?.[1];
+    });
+  }
+}
+
+async function call(method, url, body) {
+  const headers = { Authorization: `Bearer ${ADMIN_KEY}`, "Content-Type": "application/json" };
+  const response = await fetch(url, { method, headers, body: JSON.stringify(body) });
+  const text = await response.text();
+  assert.ok(response.ok, `${method} ${url} answered ${response.status}: ${text}`);
+  return text ? JSON.parse(text) : null;
+}
