@@ -51,6 +51,8 @@ impl Supplier {
     pub fn new(settings: &config::Supplier, public_url: Option<&Url>) -> anyhow::Result<Self> {
         let callback = ["v1", "suppliers", &settings.name, "callback"];
         METRICS.circuit_open.with_label_values(&[&settings.name]).set(0);
+        // A counter that is born at 1 shows no increase, so its alert would miss the first refusal.
+        METRICS.holds.with_label_values(&[&*settings.name, "account"]).inc_by(0);
         Ok(Self {
             callback_url: public_url.map(|base| web::below(base, callback)),
             client: web::client(settings.timeout).build()?,

@@ -143,7 +143,7 @@ mod tests {
             let mut current = Assignment::default();
             for names in steps {
                 let nodes = nodes(&names);
-                let count = |plan: &Assignment, node| plan.shards.iter().filter(|t| t.owner == *node).count();
+                let count = |plan: &Assignment, node: &String| plan.shards.iter().filter(|t| t.owner == *node).count();
                 let (next, moved) = replan(&current, &nodes, shards);
                 let counts: Vec<usize> = nodes.iter().map(|node| count(&next, node)).collect();
                 prop_assert_eq!(counts.iter().sum::<usize>(), usize::from(shards));

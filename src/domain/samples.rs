@@ -1,1 +1,94 @@
+//! Hand-written values for tests.
 
+use std::{fmt::Debug, str::FromStr, time::Duration};
+
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+
+use super::{
+    calendar::{SalesRules, Time},
+    order::{Intake, Order, OrderRequest},
+    route::{Pair, Route},
+    seats::{Class, Fen, Row, Seats, Snapshot, TrainStatus},
+    stations::Stations,
+    want::OrderId,
+};
+
+/// Noon on 2027-01-25 in Beijing.
+pub const NOW: Time = Time(1_800_849_600_000);
+pub const PERIOD: Duration = Duration::from_secs(5);
+
+pub fn value<T: FromStr<Err: Debug>>(text: &str) -> T {
+    text.parse().unwrap()
+}
+
+pub fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(12306), failure_persistence: None, ..Config::default() }
+}
+
+pub fn rules() -> SalesRules {
+    SalesRules { presale_days: 15, stop_sale: Duration::from_secs(25 * 60), closed: Vec::new() }
+}
+
+pub fn stations() -> Stations {
+    let script = "@|北京南|VNP|beijingnan|bjn|0|1|北京|@|北京|BJP|beijing|bj|1|1|北京|\
+                  @|北京西|BXP|beijingxi|bjx|2|1|北京|@|上海|SHH|shanghai|sh|3|2|上海|\
+                  @|上海虹桥|AOH|shanghaihongqiao|shhq|4|2|上海|\
+                  @|苏州|SZH|suzhou|sz|5|3|苏州|@|宿州|OXH|suzhou|sz|6|4|宿州|";
+    Stations::parse(script).unwrap()
+}
+
+pub fn pair(from: &str, to: &str) -> Pair {
+    Pair { from: value(from), to: value(to) }
+}
+
+pub fn route() -> Route {
+    Route { pair: pair("BJP", "SHH"), date: value("2027-02-01") }
+}
+
+/// Leaves 北京南 at 06:30 for 上海虹桥. Every seat costs ¥661.
+pub fn row(train: &str, seats: &[(Class, u8)]) -> Row {
+    let fare = Some(Fen(66_100));
+    Row {
+        train: value(train),
+        train_id: "24000000G100".into(),
+        stations: pair("VNP", "AOH"),
+        depart: value("06:30"),
+        arrive: value("11:24"),
+        duration_min: 294,
+        status: TrainStatus::OnSale,
+        sale_start: None,
+        base_class: Class::Second,
+        seats: seats.iter().map(|&(class, count)| Seats { class, count, fare }).collect(),
+    }
+}
+
+pub fn snapshot(rows: Vec<Row>) -> Snapshot {
+    Snapshot { digest: xxhash_rust::xxh3::xxh3_64(format!("{rows:?}").as_bytes()), rows }
+}
+
+pub fn party(size: usize) -> Value {
+    let one =
+        |n| json!({"name": "测试甲", "id_type": "passport", "id_number": format!("E0000000{n}")});
+    (0..size).map(one).collect()
+}
+
+/// Asks for one second-class seat on any train of `row`, with `changes` laid over that.
+pub fn request(changes: Value) -> OrderRequest {
+    let mut request = json!({
+        "reference": "A-1", "from": "北京南", "to": "上海虹桥", "dates": ["2027-02-01"],
+        "classes": ["second"], "passengers": party(1),
+    });
+    request.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    serde_json::from_value(request).unwrap()
+}
+
+pub fn intake(stations: &Stations) -> Intake<'_> {
+    Intake { stations, now: NOW, max_priority: 5, has_suppliers: true }
+}
+
+pub fn order(id: i64, changes: Value) -> Order {
+    let (stations, mut request) = (stations(), request(changes));
+    request.normalise(&stations);
+    Order::new(OrderId(id), request.check(&intake(&stations)).unwrap().0)
+}

@@ -132,7 +132,7 @@ impl Handler<Drive> for Booking {
                 self.drivers.get(&record.order.id).inspect(|(cue, _)| cue.changed(*record));
             }
             Drive::Changed(record) => {
-                drop(self.cue(record.order.id).inspect(|cue| cue.changed(*record)))
+                self.cue(record.order.id).inspect(|cue| cue.changed(*record));
             }
             Drive::Prompted(id) => drop(self.cue(id).inspect(|cue| cue.prompt())),
         }

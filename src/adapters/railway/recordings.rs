@@ -1,1 +1,111 @@
+//! Real replies and station tables, from the folder that `SEATWATCH_RECORDINGS` names. They
+//! belong to those who recorded them, so they are not in this repository.
 
+use std::{fs, path::PathBuf};
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::{
+    read_stations,
+    reply::{Reply, parse},
+};
+use crate::{
+    adapters::wire,
+    domain::{
+        samples::{pair, value},
+        seats::{Row, Snapshot, TrainStatus},
+    },
+};
+
+fn folder(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("SEATWATCH_RECORDINGS").unwrap()).join(name)
+}
+
+/// Some recordings hold only the rows, or only `data`.
+fn body(file: &str) -> String {
+    let text = fs::read_to_string(folder("replies").join(file)).unwrap();
+    match file.split_once('.').unwrap().1 {
+        "rows.txt" => {
+            json!({"status": true, "data": {"result": text.lines().collect_vec()}}).to_string()
+        }
+        "data.json" => format!(r#"{{"status":true,"data":{text}}}"#),
+        _ => text,
+    }
+}
+
+fn snapshot(body: &str) -> Snapshot {
+    let Ok(Reply::Trains(snapshot)) = parse(body.as_bytes(), None) else { panic!("no trains") };
+    snapshot
+}
+
+fn describe(row: &Row) -> String {
+    let fare = |fare: Option<_>| fare.map(|fare| format!(" {fare}")).unwrap_or_default();
+    let seats =
+        row.seats.iter().map(|s| format!("{} {}{}", s.class, s.count, fare(s.fare))).join(", ");
+    let Row { train, stations, depart, arrive, .. } = row;
+    format!("{train} {}-{} {depart}-{arrive} {seats}", stations.from, stations.to)
+}
+
+/// File; rows; of those, on sale and suspended; the sum of all counts; how the first row begins.
+#[rustfmt::skip]
+const REPLIES: [(&str, [usize; 4], &str); 9] = [
+    ("2017-09-daytime.data.json", [27, 26, 0, 1046],
+     "G1321 AOH-YEG 06:25-11:04 business 7, first 9, second 21"),
+    ("2017-09-maintenance-hours.data.json", [28, 0, 1, 962],
+     "G1321 AOH-YEG 06:25-11:04 business 3, first 10, second 6"),
+    ("2018-01-unicode-escapes.json", [1, 1, 0, 42],
+     "1303 BXP-CXK 22:35-06:11 soft_sleeper 0, hard_sleeper 0, hard_seat 21, standing 21"),
+    ("2019-05-beijing-lanzhou.rows.txt", [8, 8, 0, 399],
+     "G427 BXP-LAJ 06:21-13:44 business 5, first 0, second 21"),
+    ("2025-01-same-train-twice.rows.txt", [3, 2, 0, 60],
+     "G77 BJP-IZQ 07:34-15:35 business 1 ¥3259.00, first 21 ¥1658.00, second 21 ¥1036.00"),
+    ("2026-10-beijing-baoding.rows.txt", [4, 4, 0, 134],
+     "K599 FTP-BDP 05:19-06:49 soft_sleeper 0 ¥102.50, hard_sleeper 7 ¥67.50, \
+      hard_seat 21 ¥21.50, standing 21 ¥21.50"),
+    ("2026-10-empty-result.json", [0, 0, 0, 0], ""),
+    ("2026-10-not-on-sale.rows.txt", [5, 1, 1, 78],
+     "1461 BJP-SHH 11:59-06:45 soft_sleeper 15 ¥455.50, hard_sleeper 21 ¥283.50, \
+      hard_seat 21 ¥156.50, standing 21 ¥156.50"),
+    ("2026-10-suspended-redacted.json", [4, 3, 1, 143], "G547 VNP-AOH"),
+];
+
+#[test]
+#[ignore = "needs SEATWATCH_RECORDINGS"]
+fn every_reply_parses_to_the_stated_values() {
+    let files = fs::read_dir(folder("replies")).unwrap().map(|file| file.unwrap().file_name());
+    assert_eq!(files.sorted().collect_vec(), REPLIES.map(|(file, ..)| file));
+    for (file, counts, first) in REPLIES {
+        let rows = snapshot(&body(file)).rows;
+        let with = |status| rows.iter().filter(|row| row.status == status).count();
+        let seats = rows.iter().flat_map(|row| &row.seats).map(|s| usize::from(s.count)).sum();
+        let found = [rows.len(), with(TrainStatus::OnSale), with(TrainStatus::Suspended), seats];
+        assert_eq!(found, counts, "{file}");
+        let shown = rows.first().map(describe).unwrap_or_default();
+        assert!(shown.starts_with(first), "{file}: {shown}");
+    }
+    let row = &snapshot(&body("2025-01-same-train-twice.rows.txt")).rows[0];
+    assert_eq!(row.sale_start, Some(value("2024-12-27T10:00:00+08:00")));
+}
+
+#[test]
+#[ignore = "needs SEATWATCH_RECORDINGS"]
+fn both_station_tables_parse() {
+    let [old, new] = ["2018", "2026"].map(|year| {
+        read_stations(&folder("stations").join(format!("station_name.{year}.js"))).unwrap()
+    });
+    assert_eq!([old.all().len(), new.all().len()], [2637, 3364]);
+    assert_eq!(old.resolve("北京南"), Ok(value("VNP")));
+    assert_eq!(new.cities(new.trip("北京丰台", "保定东").unwrap()), pair("BJP", "BDP"));
+}
+
+#[test]
+#[ignore = "needs SEATWATCH_RECORDINGS"]
+fn a_cached_snapshot_of_40_modern_rows_is_at_most_15_percent_of_the_reply() {
+    let rows = fs::read_to_string(folder("replies/2026-10-beijing-baoding.rows.txt")).unwrap();
+    let forty = rows.lines().cycle().take(40).collect_vec();
+    let raw = json!({"status": true, "data": {"result": forty}}).to_string();
+    let cached = wire::encode(&snapshot(&raw)).len();
+    println!("{cached} of {} bytes", raw.len());
+    assert!(cached * 100 <= raw.len() * 15);
+}

@@ -1,1 +1,215 @@
+//! The same behaviours on each of the three engines.
 
+use futures_util::future::join_all;
+use harness::servers;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::{
+    config::Keys,
+    domain::{
+        calendar::Time,
+        order::{Attempt, Event, HoldId, HoldState, Reply, State, Surroundings},
+        placement::Tenure,
+        route::ShardId,
+        samples::{NOW, PERIOD, intake, request, route, row, stations},
+        seats::{Class, Offer},
+        want::{OrderId, Standing},
+    },
+};
+
+const SHARD: ShardId = ShardId(0);
+const AROUND: Surroundings = Surroundings { now: NOW, period: PERIOD };
+
+#[test]
+fn on_sqlite() {
+    let dir = tempfile::tempdir().unwrap();
+    check(&format!("sqlite:{}/store.db", dir.path().display()), 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; scripts/test installs it"]
+fn on_postgres() {
+    let server = servers::postgres("");
+    check(&servers::postgres_url(server.port), 4);
+}
+
+#[test]
+#[ignore = "needs MariaDB; scripts/test installs it"]
+fn on_mariadb() {
+    let server = servers::mariadb();
+    check(&servers::mariadb_url(server.port), 4);
+}
+
+/// `nodes` stores open the empty database at the same moment.
+fn check(url: &str, nodes: usize) {
+    actix::System::new().block_on(async {
+        let mut stores = join_all((0..nodes).map(|_| open(url, 1, None))).await;
+        let store = stores.pop().unwrap().unwrap();
+        assert!(stores.iter().all(|other| other.as_ref().unwrap().id() == store.id()));
+        references_are_exact_and_repeats_are_recognised(&store).await;
+        racing_claims_open_one_hold_under_the_fence(&store).await;
+        a_quota_holds_under_a_race(&store).await;
+        webhooks_wait_behind_a_failed_one(&store).await;
+        a_purge_takes_only_ended_orders(&store).await;
+        the_passenger_key_is_checked_and_can_be_rotated(url).await;
+    });
+}
+
+async fn open(url: &str, key: u8, previous: Option<u8>) -> anyhow::Result<Store> {
+    let previous_passenger = previous.map(|byte| [byte; 32]);
+    Store::open(url, &Keys { admin: "".into(), passenger: [key; 32], previous_passenger }, Some(1))
+        .await
+}
+
+async fn distributor(store: &Store, name: &str, max_live_orders: Option<u32>) -> Distributor {
+    let audit =
+        AuditEntry { at: NOW, actor: "test".into(), action: "made".into(), detail: name.into() };
+    let webhook_url = Some("http://127.0.0.1:9".into());
+    let new =
+        Distributor { name: name.into(), max_live_orders, webhook_url, ..Distributor::default() };
+    store.save_distributor(name, audit, |_| Ok::<_, ()>(new)).await.unwrap().unwrap()
+}
+
+async fn admit(store: &Store, by: &Distributor, orders: &[Value]) -> Vec<(u16, Option<OrderId>)> {
+    let stations = stations();
+    let submit = |one: &Value| store.submission(request(one.clone()), by.id, &intake(&stations));
+    let (admissions, _) =
+        store.admit(by, orders.iter().map(submit).collect(), NOW, false).await.unwrap();
+    let status = |admission| match admission {
+        Admission::Created(record) => (201, Some(record.order.id)),
+        Admission::Repeated(record) => (200, Some(record.order.id)),
+        Admission::Conflict => (409, None),
+        Admission::Invalid(_) => (422, None),
+        Admission::OverQuota(_) => (429, None),
+    };
+    admissions.into_iter().map(status).collect()
+}
+
+async fn one_order(store: &Store, name: &str) -> (Distributor, OrderId) {
+    let by = distributor(store, name, None).await;
+    let id = admit(store, &by, &[json!({})]).await[0].1.unwrap();
+    (by, id)
+}
+
+fn apply(
+    store: &Store,
+    order: OrderId,
+    event: Event,
+    by: Option<Tenure>,
+) -> impl Future<Output = change::Verdict> {
+    let change = Change { order, event, fence: by.map(|tenure| (SHARD, tenure)) };
+    async { store.change(vec![change], AROUND).await.unwrap().0.remove(0) }
+}
+
+fn claim(hold: &str) -> Event {
+    let train = row("G1", &[(Class::Second, 1)]);
+    let attempt = Attempt { id: HoldId(hold.into()), supplier: "east".into() };
+    Event::Claim { offer: Offer::new(route().date, &train, train.seats[0]), attempt }
+}
+
+async fn references_are_exact_and_repeats_are_recognised(store: &Store) {
+    let (by, other) =
+        (distributor(store, "甲🚄", None).await, distributor(store, "乙", None).await);
+    let orders = [
+        json!({"reference": "a'🚄"}),
+        json!({"reference": "A'🚄"}),
+        json!({"reference": "a'🚄", "from": "vnp"}),
+        json!({"reference": "a'🚄", "classes": ["first"]}),
+        json!({"reference": "b", "classes": []}),
+    ];
+    let statuses =
+        async |by| admit(store, by, &orders).await.iter().map(|one| one.0).collect::<Vec<_>>();
+    assert_eq!(statuses(&by).await, [201, 201, 200, 409, 422]);
+    assert_eq!(statuses(&by).await, [200, 200, 200, 409, 422]);
+    assert_eq!(statuses(&other).await, [201, 201, 200, 409, 422]);
+    let page = |cursor| {
+        store.orders(Filter { distributor: Some(by.id), limit: 1, cursor, ..Filter::default() })
+    };
+    let (first, cursor) = page(None).await.unwrap();
+    let (second, end) = page(cursor).await.unwrap();
+    assert_eq!(
+        [&first[0], &second[0]].map(|one| &one.order.spec.asked.reference),
+        ["a'🚄", "A'🚄"]
+    );
+    assert_eq!((&*first[0].passengers[0].name, end), ("测试甲", None));
+}
+
+async fn racing_claims_open_one_hold_under_the_fence(store: &Store) {
+    let (_, id) = one_order(store, "racer").await;
+    let tenure = |owner: &str, epoch| Tenure { owner: owner.into(), epoch };
+    for (owner, epoch, wins) in
+        [("a", 1, true), ("b", 2, true), ("a", 1, false), ("a", 2, false), ("b", 2, true)]
+    {
+        assert_eq!(store.take_over(Some(SHARD), &tenure(owner, epoch)).await.unwrap(), wins);
+    }
+    assert_eq!(
+        apply(store, id, claim("old"), Some(tenure("a", 1))).await.unwrap_err(),
+        Rejection::Fenced
+    );
+    let before = store.shard_rows().await.unwrap()[0].version;
+    let race = (0..8).map(|n| apply(store, id, claim(&n.to_string()), Some(tenure("b", 2))));
+    assert_eq!(join_all(race).await.iter().flatten().count(), 1);
+    assert_eq!(store.open_holds(Some(&[SHARD]), 10).await.unwrap().len(), 1);
+    let changes = store.changes(SHARD, before, 0).await.unwrap();
+    assert!(matches!(changes.entries[..], [(order, Standing::Asking { .. })] if order == id));
+    assert_eq!(store.shard_rows().await.unwrap()[0].version, changes.upto);
+}
+
+async fn a_quota_holds_under_a_race(store: &Store) {
+    let by = distributor(store, "capped", Some(3)).await;
+    let race =
+        (0..8).map(async |n| admit(store, &by, &[json!({"reference": n.to_string()})]).await[0].0);
+    let mut statuses = join_all(race).await;
+    statuses.sort();
+    assert_eq!(statuses, [201, 201, 201, 429, 429, 429, 429, 429]);
+}
+
+async fn webhooks_wait_behind_a_failed_one(store: &Store) {
+    let (by, id) = one_order(store, "listener").await;
+    let seats = serde_json::from_value(json!([{"class": "second"}])).unwrap();
+    let answer = |reply| Event::Answer { hold: HoldId("h".into()), reply, next: None };
+    let replies =
+        [Reply { seats, ..Reply::bare(HoldState::Held) }, Reply::bare(HoldState::Ticketed)];
+    for event in [claim("h")].into_iter().chain(replies.map(answer)) {
+        apply(store, id, event, None).await.unwrap();
+    }
+    assert_eq!(store.owed(&[SHARD], NOW).await.unwrap(), [by.id]);
+    let due = async |now| store.due_webhooks(by.id, &[SHARD], now).await.unwrap();
+    let (hooks, later) = (due(NOW).await.remove(0), NOW + PERIOD);
+    let failed = Some((hooks[0].seq, "HTTP 500".into(), Some(later)));
+    store
+        .record_deliveries(by.id, &[Delivery { order: id, delivered: vec![], failed }], NOW)
+        .await
+        .unwrap();
+    assert_eq!((due(NOW).await.len(), due(later).await[0].len()), (0, 2));
+    assert_eq!(store.failed_webhooks(by.id, 9).await.unwrap()[0].last_error, "HTTP 500");
+    let delivered = hooks.iter().map(|hook| hook.seq).collect();
+    store
+        .record_deliveries(by.id, &[Delivery { order: id, delivered, failed: None }], later)
+        .await
+        .unwrap();
+    assert_eq!((due(later).await.len(), store.feed(by.id, 0, 9).await.unwrap().len()), (0, 2));
+}
+
+async fn a_purge_takes_only_ended_orders(store: &Store) {
+    let (by, id) = one_order(store, "leaver").await;
+    assert!(store.overdue(&[SHARD], NOW).await.unwrap().is_empty());
+    assert!(store.overdue(&[SHARD], Time::NEVER).await.unwrap().contains(&id));
+    apply(store, id, Event::Cancel, None).await.unwrap();
+    assert_eq!(store.purge_orders(NOW.before(PERIOD)).await.unwrap(), 0);
+    assert_eq!(store.purge_orders(Time::NEVER).await.unwrap(), 2);
+    assert!(store.feed(by.id, 0, 9).await.unwrap().is_empty());
+    let (left, _) = store.orders(Filter { limit: 99, ..Filter::default() }).await.unwrap();
+    assert_eq!(left.iter().filter(|one| one.order.state == State::Watching).count(), 7);
+}
+
+async fn the_passenger_key_is_checked_and_can_be_rotated(url: &str) {
+    let refusal = async |key| open(url, key, None).await.err().map(|error| error.to_string());
+    assert!(refusal(2).await.unwrap().contains("auth.passenger_key"));
+    open(url, 2, Some(1)).await.unwrap();
+    assert!(refusal(1).await.is_some());
+    let filter = Filter { limit: 1, ..Filter::default() };
+    let (orders, _) = open(url, 2, None).await.unwrap().orders(filter).await.unwrap();
+    assert_eq!(orders[0].passengers[0].id_number, "E00000000");
+}

@@ -1,1 +1,179 @@
+//! The book against a plain scan, and the rules on seats that are spoken for.
 
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use proptest::{prelude::*, sample::subsequence};
+use serde_json::{Value, json};
+
+use super::*;
+use crate::domain::{
+    samples::{NOW, PERIOD, order, pair, party, route, row, seeded, snapshot},
+    seats::{
+        Class::{First, Second},
+        Row, Snapshot,
+    },
+};
+
+const TRAINS: [&str; 4] = ["G1", "G3", "D301", "1461"];
+
+fn watching(want: Want) -> Standing {
+    Standing::Watching { want: Box::new(want), refused: None }
+}
+
+fn book(orders: &[Value]) -> Book {
+    let mut book = Book::default();
+    for (id, changes) in (1..).zip(orders) {
+        book.set(OrderId(id), watching(order(id, changes.clone()).want()), PERIOD, NOW);
+    }
+    book
+}
+
+fn allot(book: &mut Book, snapshot: &Snapshot, now: Time) -> Vec<(OrderId, Win)> {
+    let (route, stop_sale) = (route(), Duration::ZERO);
+    book.allot(&Poll {
+        route,
+        asked: route.pair,
+        snapshot,
+        began: now,
+        now,
+        stop_sale,
+        can_book: true,
+    })
+}
+
+fn winners(book: &mut Book, seats: u8, ms: i64) -> Vec<i64> {
+    let snapshot = snapshot(vec![row("G1", &[(Second, seats)])]);
+    allot(book, &snapshot, Time(NOW.0 + ms)).iter().map(|(id, _)| id.0).collect()
+}
+
+fn g1() -> OfferKey {
+    row("G1", &[]).key(route().date, Second)
+}
+
+/// Takes a win through SQL to a standing.
+fn record(book: &mut Book, id: i64, standing: Standing, ms: i64) {
+    let (after, now) = (book.version(), Time(NOW.0 + ms));
+    book.written(OrderId(id), Some(after + 1), now);
+    let changes = Changes { after, upto: after + 1, entries: vec![(OrderId(id), standing)] };
+    assert!(book.apply(changes, PERIOD, now));
+}
+
+#[test]
+fn scarce_seats_go_by_priority_then_age_and_a_party_that_does_not_fit_is_passed_over() {
+    let orders = [json!({}), json!({"passengers": party(2)}), json!({}), json!({"priority": 1})];
+    assert_eq!(winners(&mut book(&orders), 3, 0), [4, 1, 3]);
+}
+
+#[test]
+fn a_hold_counts_against_its_offer_until_a_poll_that_began_after_its_answer() {
+    let mut book = book(&[json!({}), json!({})]);
+    assert_eq!(winners(&mut book, 1, 0), [1]);
+    assert_eq!(winners(&mut book, 1, 10), [0; 0]);
+    record(&mut book, 1, Standing::Asking { offer: g1(), party: 1 }, 20);
+    assert_eq!(winners(&mut book, 1, 30), [0; 0]);
+    record(&mut book, 1, Standing::Out, 50);
+    assert_eq!(winners(&mut book, 1, 40), [0; 0]);
+    assert_eq!(winners(&mut book, 1, 60), [2]);
+}
+
+#[test]
+fn after_sold_out_all_orders_back_off_for_doubling_times_or_until_the_count_changes() {
+    let mut book = book(&[json!({}), json!({})]);
+    let mut tries = Vec::new();
+    for second in 0..200 {
+        if winners(&mut book, 1, second * 1000) == [1] {
+            let want = Box::new(order(1, json!({})).want());
+            record(
+                &mut book,
+                1,
+                Standing::Watching { want, refused: Some((g1(), 1)) },
+                second * 1000,
+            );
+            tries.push(second);
+        }
+    }
+    assert_eq!(tries, [0, 5, 15, 35, 75, 135, 195]);
+    assert_eq!(winners(&mut book, 2, 200_000), [1, 2]);
+}
+
+#[test]
+fn changes_apply_only_in_sequence() {
+    let mut book = book(&[json!({})]);
+    let removal =
+        |after| Changes { after, upto: after + 1, entries: vec![(OrderId(1), Standing::Out)] };
+    assert_eq!((book.apply(removal(1), PERIOD, NOW), book.orders()), (false, 1));
+    assert_eq!((book.apply(removal(0), PERIOD, NOW), book.routes().count()), (true, 0));
+}
+
+/// Looks at every order in turn, and gives each its favourite of what is left.
+fn scan(wants: &BTreeMap<OrderId, Want>, rows: &[Row]) -> Vec<(OrderId, Win)> {
+    let offers =
+        rows.iter().flat_map(|row| row.seats.iter().map(|&s| Offer::new(route().date, row, s)));
+    let mut offers: Vec<(u8, Offer)> = offers.map(|offer| (offer.count, offer)).collect();
+    let mut queue: Vec<_> = wants.iter().collect();
+    queue.sort_by_key(|(id, want)| (Reverse(want.terms.priority), **id));
+    let serve = |(id, want): (&OrderId, &Want)| {
+        let fits = offers
+            .iter_mut()
+            .filter(|(free, one)| *free >= want.terms.party && want.accepts(one, NOW));
+        let (free, best) = fits.min_by_key(|(_, one)| want.terms.preference(&want.trains, one))?;
+        *free -= want.terms.party;
+        Some((*id, Win::Claim(best.clone())))
+    };
+    queue.into_iter().filter_map(serve).collect()
+}
+
+prop_compose! {
+    fn any_order()(
+        trains in subsequence(&TRAINS, 0..=3).prop_shuffle(),
+        exclude_trains in subsequence(&TRAINS, 0..=1),
+        classes in subsequence(&["second", "first", "standing"], 1..=3).prop_shuffle(),
+        dates in subsequence(&["2027-02-01", "2027-02-02"], 1..=2),
+        (size, priority, same_city) in (1..4usize, 0..2, any::<bool>()),
+        depart in prop::option::of(Just("08:00-23:00")),
+    ) -> Value {
+        json!({
+            "trains": trains, "exclude_trains": exclude_trains, "classes": classes, "dates": dates,
+            "passengers": party(size), "priority": priority, "same_city": same_city, "depart": depart,
+        })
+    }
+}
+
+fn any_rows() -> impl Strategy<Value = Vec<Row>> {
+    let train = |(index, [second, first, standing]): (usize, [u8; 3])| {
+        let mut row = row(
+            TRAINS[index % 4],
+            &[(Second, second), (First, first), (Class::Standing, standing)],
+        );
+        row.depart.0 += index as u16 * 50;
+        row.stations = if index < 4 { row.stations } else { pair("BJP", "SHH") };
+        row
+    };
+    let counts = prop::collection::vec(prop::array::uniform3(0..4u8), 0..7);
+    counts.prop_map(move |counts| counts.into_iter().enumerate().map(train).collect())
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+    #[test]
+    fn the_indexed_book_agrees_with_a_plain_scan(
+        steps in prop::collection::vec(
+            (prop::collection::vec((1..30i64, prop::option::weighted(0.8, any_order())), 0..20), any_rows()),
+            1..5,
+        ),
+    ) {
+        let (mut book, mut wants) = (Book::default(), BTreeMap::new());
+        for (changes, rows) in steps {
+            for (id, changes) in changes {
+                let want = changes.map(|changes| order(id, changes).want());
+                book.set(OrderId(id), want.clone().map_or(Standing::Out, watching), PERIOD, NOW);
+                wants.remove(&OrderId(id));
+                wants.extend(want.map(|want| (OrderId(id), want)));
+            }
+            let wins = allot(&mut book, &snapshot(rows.clone()), NOW);
+            prop_assert_eq!(&wins, &scan(&wants, &rows));
+            wins.iter().for_each(|(id, _)| book.written(*id, None, NOW));
+            prop_assert_eq!(book.orders(), wants.len());
+        }
+    }
+}

@@ -1,1 +1,188 @@
+//! The state machine under random events, and the checks on a request.
 
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::domain::{
+    calendar::Time,
+    samples::{NOW, PERIOD, intake, order, party, request, route, row, seeded, stations},
+    seats::{Class, Fen, Offer},
+};
+
+#[derive(Debug, Clone)]
+enum Step {
+    Claim,
+    /// About the hold this many before the newest.
+    Answer(usize, HoldState, Reason, bool),
+    Confirm,
+    Cancel,
+    /// Minutes pass.
+    Tick(i64),
+}
+
+fn any_step() -> impl Strategy<Value = Step> {
+    use {HoldState::*, Reason::*};
+    let states =
+        [Pending, Held, Held, Held, Confirming, Ticketed, Refused, Refused, Released, Expired];
+    let reasons = [SoldOut, NotOnSale, Busy, Account, TripConflict, Passenger, Unknown];
+    let answer = (
+        0..5usize,
+        prop::sample::select(states.to_vec()),
+        prop::sample::select(reasons.to_vec()),
+        any::<bool>(),
+    );
+    prop_oneof![
+        6 => Just(Step::Claim),
+        10 => answer.prop_map(|(age, state, reason, suits)| Step::Answer(age / 4, state, reason, suits)),
+        2 => Just(Step::Confirm),
+        1 => Just(Step::Cancel),
+        4 => (0..20i64).prop_map(Step::Tick),
+    ]
+}
+
+fn attempt(number: usize) -> Attempt {
+    Attempt { id: HoldId(number.to_string()), supplier: "east".into() }
+}
+
+fn event(step: &Step, holds: usize, now: Time) -> Event {
+    let train = row("G1", &[(Class::Second, 2)]);
+    match *step {
+        Step::Claim => Event::Claim {
+            offer: Offer::new(route().date, &train, train.seats[0]),
+            attempt: attempt(holds + 1),
+        },
+        Step::Answer(age, state, reason, suits) => {
+            let class = if suits { "second" } else { "standing" }.into();
+            let reply = Reply {
+                seats: Some(vec![Seat {
+                    class,
+                    coach: None,
+                    seat: None,
+                    fare_fen: Some(Fen(100)),
+                }]),
+                expires_at: Some(Time(now.0 + 600_000)),
+                reason: Some(reason),
+                ..Reply::bare(state)
+            };
+            Event::Answer {
+                hold: attempt(holds.saturating_sub(age)).id,
+                reply,
+                next: Some(attempt(holds + 1)),
+            }
+        }
+        Step::Confirm => Event::Confirm,
+        Step::Cancel => Event::Cancel,
+        Step::Tick(_) => Event::Tick,
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, ..seeded() })]
+    #[test]
+    fn a_hold_is_left_only_on_proof_and_only_suitable_seats_are_paid_for(
+        mode in prop::sample::select(&["ticket", "hold"]),
+        steps in prop::collection::vec(any_step(), 1..40),
+    ) {
+        let mut order = order(1, json!({"mode": mode, "deadline": "2027-01-25T13:00:00+08:00"}));
+        let (mut now, mut holds, mut suitable, mut cancelled) = (NOW, 0, false, false);
+        for step in steps {
+            now.0 += if let Step::Tick(minutes) = step { minutes * 60_000 } else { 0 };
+            let before = order.clone();
+            let outcome = order.apply(event(&step, holds, now), Surroundings { now, period: PERIOD });
+            prop_assert_eq!(order.version, before.version + i32::from(order != before));
+            prop_assert!(order == before || outcome.is_ok() && before.state.is_live());
+            let open = |order: &Order| order.open_hold().map(|hold| hold.id.clone());
+            if open(&before).is_some() && open(&order) != open(&before) {
+                use HoldState::*;
+                prop_assert!(matches!(step, Step::Answer(0, Ticketed | Refused | Released | Expired, ..)));
+            }
+            if open(&order).is_some() && open(&order) != open(&before) {
+                prop_assert!(!cancelled && now < order.spec.ends());
+                (holds, suitable) = (holds + 1, false);
+            }
+            prop_assert_eq!(open(&order).is_some(), order.state.is_live() && order.state != State::Watching);
+            suitable |= matches!(step, Step::Answer(0, HoldState::Held, _, true));
+            cancelled |= matches!(step, Step::Cancel) && outcome.is_ok();
+            let pays = order.open_hold().is_some_and(|hold| hold.next_call(None) == Call::Confirm);
+            prop_assert!(!pays || suitable && !cancelled);
+            if before.state == State::Confirming && !matches!(step, Step::Answer(..)) {
+                prop_assert_eq!(order.state, State::Confirming);
+            }
+        }
+    }
+}
+
+fn refusal(changes: Value) -> String {
+    let (stations, mut request) = (stations(), request(changes));
+    request.normalise(&stations);
+    request.check(&intake(&stations)).unwrap_err().to_string()
+}
+
+#[test]
+fn a_bad_request_names_its_field_and_cause() {
+    let person = |id_type, id_number, ticket| json!([{"name": "测试甲", "id_type": id_type, "id_number": id_number, "ticket": ticket}]);
+    let february: Vec<_> = (1..=16).map(|day| format!("2027-02-{day:02}")).collect();
+    let trains: Vec<_> = (1..=61).map(|number| format!("G{number}")).collect();
+    for (changes, expected) in [
+        (json!({"reference": "a\u{7}"}), "reference: "),
+        (json!({"mode": "buy"}), "mode: \"buy\" is not one of ticket, hold, notify"),
+        (json!({"from": "suzhou"}), "from[0]: \"suzhou\" is ambiguous"),
+        (json!({"to": "VNP"}), "to: 北京南 is also in from"),
+        (json!({"dates": ["2027-01-24"]}), "dates: all are past"),
+        (json!({"dates": ["2028-01-26"]}), "dates: 2028-01-26 is over 365 days ahead"),
+        (json!({"dates": february}), "dates: lists 16; the limit is 15"),
+        (json!({"trains": trains}), "trains: lists 61; the limit is 60"),
+        (json!({"classes": []}), "classes: needs at least one"),
+        (json!({"classes": ["second", "头等"]}), "classes[1]: \"头等\" is not a seat class"),
+        (json!({"depart": "25:00-26:00"}), "depart: "),
+        (json!({"deadline": "2027-01-01T00:00:00Z"}), "deadline: "),
+        (json!({"priority": 6}), "priority: 6 is above"),
+        (json!({"passengers": party(10)}), "passengers: lists 10; the limit is 9"),
+        (json!({"passengers": person("passport", "E1", "child")}), "passengers: children"),
+        (
+            json!({"passengers": person("resident_id", "110105194912310021", "adult")}),
+            "passengers[0].id_number: the resident id's checksum",
+        ),
+        (
+            json!({"from": ["VNP", "SZH"], "to": ["AOH", "OXH", "BXP"], "dates": february[..15]}),
+            "dates: with from and to they make 90 routes",
+        ),
+    ] {
+        let refusal = refusal(changes);
+        assert!(refusal.starts_with(expected), "{refusal}");
+    }
+}
+
+#[test]
+fn a_valid_resident_id_is_accepted_in_either_case_and_a_past_date_is_only_a_warning() {
+    let passengers =
+        json!([{"name": "测试甲", "id_type": "resident_id", "id_number": "11010519491231002x"}]);
+    let spec =
+        order(1, json!({"passengers": passengers, "dates": ["2027-01-24", "2027/2/1"]})).spec;
+    assert_eq!(spec.asked.dates, [route().date]);
+    assert_eq!(spec.warnings, ["dates: 2027-01-24 is past, and was dropped"]);
+}
+
+#[test]
+fn a_hold_that_breaks_the_order_is_released() {
+    let train = row("G1", &[(Class::Second, 2)]);
+    let seat =
+        |class: &str, fare| Seat { class: class.into(), coach: None, seat: None, fare_fen: fare };
+    let at_cap = || seat("二等座", Some(Fen(70_000)));
+    for (seats, call) in [
+        (vec![at_cap(), at_cap()], Call::Get),
+        (vec![at_cap()], Call::Release),
+        (vec![at_cap(), seat("standing", Some(Fen(100)))], Call::Release),
+        (vec![at_cap(), seat("second", Some(Fen(70_001)))], Call::Release),
+        (vec![at_cap(), seat("second", None)], Call::Release),
+    ] {
+        let mut order = order(1, json!({"max_fare_fen": 70_000, "passengers": party(2)}));
+        let around = Surroundings { now: NOW, period: PERIOD };
+        let offer = Offer::new(route().date, &train, train.seats[0]);
+        order.apply(Event::Claim { offer, attempt: attempt(1) }, around).unwrap();
+        let reply = Reply { seats: Some(seats), ..Reply::bare(HoldState::Held) };
+        order.apply(Event::Answer { hold: attempt(1).id, reply, next: None }, around).unwrap();
+        assert_eq!(order.open_hold().unwrap().next_call(None), call, "{order:?}");
+    }
+}

@@ -1,0 +1,59 @@
+//! Judges a run from outside: by what was accepted, the supplier's ledger and the railway's log.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use crate::{Request, text};
+
+/// The ids of what went wrong.
+#[derive(Debug, Default, PartialEq)]
+pub struct Faults {
+    /// Orders with two holds open at once, or a hold after their ticket.
+    pub duplicate_holds: Vec<String>,
+    /// Accepted orders, all of which had seats, that lack the ticket that the supplier issued.
+    pub lost_orders: Vec<String>,
+    /// Holds that still keep a seat.
+    pub stuck_holds: Vec<String>,
+}
+
+/// `ledger` is oldest first.
+pub fn judge(accepted: &[String], orders: &[Value], ledger: &[Value]) -> Faults {
+    let mut faults = Faults::default();
+    // A ticket never closes.
+    let mut open_until: BTreeMap<&str, u64> = BTreeMap::new();
+    let mut tickets = BTreeSet::new();
+    for hold in ledger {
+        let Some(order) = hold["request"]["order_id"].as_str() else { continue };
+        let until = open_until.entry(order).or_default();
+        if hold["opened"].as_u64() < Some(*until) {
+            faults.duplicate_holds.push(order.into());
+        }
+        *until = hold["closed"].as_u64().unwrap_or(u64::MAX).max(*until);
+        match text(&hold["state"]) {
+            "ticketed" => drop(tickets.insert((order, hold["ticket_number"].as_str()))),
+            "refused" | "released" | "expired" => {}
+            _ => faults.stuck_holds.push(text(&hold["id"]).into()),
+        }
+    }
+    let shown = orders.iter().filter(|order| order["state"] == "ticketed");
+    let shown = shown.map(|order| (text(&order["id"]), order["ticket"]["ticket_number"].as_str()));
+    let served: BTreeSet<&str> =
+        shown.filter(|pair| tickets.contains(pair)).map(|pair| pair.0).collect();
+    faults.lost_orders =
+        accepted.iter().filter(|id| !served.contains(id.as_str())).cloned().collect();
+    faults
+}
+
+/// The longest time in milliseconds without a poll of one of `routes`, among the gaps that
+/// overlap `from..to`. The log must begin well before `from`.
+pub fn worst_gap(log: &[Request], routes: &[String], from: i64, to: i64) -> i64 {
+    let worst = |route: &String| {
+        let times: Vec<i64> =
+            log.iter().filter(|one| one.route == *route).map(|one| one.at).collect();
+        let gaps = times.windows(2).filter(|pair| pair[1] > from && pair[0] < to);
+        let open = to - times.last().map_or(from, |last| *last);
+        gaps.map(|pair| pair[1] - pair[0]).fold(open, i64::max)
+    };
+    routes.iter().map(worst).max().unwrap_or_default()
+}

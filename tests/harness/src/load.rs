@@ -1,0 +1,131 @@
+//! A steady stream of orders, each with seats on two routes, for faults to be thrown at.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use crate::{
+    Api, Sim, city,
+    cluster::Cluster,
+    day,
+    history::{Faults, judge},
+    now_ms, order, pause, text, wait_for, wait_until,
+};
+
+const PAIRS: usize = 24;
+const EVERY_MS: u64 = 150;
+/// It stops by itself after this many.
+const MAX_ORDERS: usize = 50_000;
+/// How long the last orders may take, after the faults have ended.
+const SETTLING: Duration = Duration::from_secs(90);
+
+pub struct Load {
+    /// Each has an order that never finds a seat, so each must always be polled.
+    pub routes: Vec<String>,
+    accepted: Arc<Mutex<Vec<String>>>,
+    stop: Arc<AtomicBool>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Load {
+    /// Each node gets orders from a thread of its own, so a dead one holds up no other.
+    pub fn start(cluster: &Cluster) -> Self {
+        let date = day(3);
+        let sentinel = |pair: usize| {
+            let trip = json!({"from": city(pair), "to": city(pair + 1), "classes": ["business"]});
+            order(&format!("sentinel-{pair}"), &date, trip)
+        };
+        cluster.client(0).place_all((0..PAIRS).map(sentinel));
+        cluster.sim.faults("supplier", json!({"pending_ms": 200, "lose_replies": 0.05}));
+        let route = |pair: usize| format!("{}-{}-{date}", city(pair), city(pair + 1));
+        let mut load = Self {
+            routes: (0..PAIRS).map(route).collect(),
+            accepted: Arc::default(),
+            stop: Arc::default(),
+            threads: Vec::new(),
+        };
+        for node in 0..cluster.nodes.len() {
+            let (client, sim) = (cluster.client(node), cluster.sim.api.clone());
+            let (accepted, stop, date) = (load.accepted.clone(), load.stop.clone(), date.clone());
+            let rest = EVERY_MS * cluster.nodes.len() as u64;
+            load.threads.push(thread::spawn(move || {
+                for number in (0..MAX_ORDERS).take_while(|_| !stop.load(SeqCst)) {
+                    let id = offer_and_order(&sim, &client, &date, node, number);
+                    accepted.lock().extend(id);
+                    pause(rest);
+                }
+            }));
+        }
+        load.all_polled(&cluster.sim);
+        load
+    }
+
+    /// Waits until every route has been polled again.
+    pub fn all_polled(&self, sim: &Sim) {
+        let since = now_ms();
+        wait_until("every route to be polled", || {
+            let log = sim.requests(since);
+            self.routes.iter().all(|route| log.iter().any(|request| request.route == *route))
+        });
+    }
+
+    /// Waits until the next few orders to be accepted have their tickets at the supplier.
+    pub fn keeps_ticketing(&self, sim: &Sim) {
+        let next = self.accepted.lock().len();
+        let ids =
+            wait_for("new orders", || Some(self.accepted.lock().get(next..next + 8)?.to_vec()));
+        wait_until("new orders to be ticketed", || {
+            let mut tickets = sim.ledger();
+            tickets.retain(|hold| hold["state"] == "ticketed");
+            ids.iter().all(|id| tickets.iter().any(|hold| hold["request"]["order_id"] == *id))
+        });
+    }
+
+    /// Stops, lets the last orders finish, and returns how many there were and what went wrong.
+    pub fn finish(mut self, sim: &Sim, admin: &Api) -> (usize, Faults) {
+        self.stop.store(true, SeqCst);
+        self.threads.drain(..).for_each(|thread| thread.join().expect("the load ran"));
+        let (accepted, start) = (self.accepted.lock().clone(), Instant::now());
+        loop {
+            let orders = admin.all_orders().unwrap_or_default();
+            let faults = judge(&accepted, &orders, &sim.ledger());
+            let settled = faults.lost_orders.is_empty() && faults.stuck_holds.is_empty();
+            if settled || start.elapsed() > SETTLING {
+                return (accepted.len(), faults);
+            }
+            pause(500);
+        }
+    }
+}
+
+impl Drop for Load {
+    fn drop(&mut self) {
+        self.stop.store(true, SeqCst);
+    }
+}
+
+/// The two routes mostly lie in different shards, whose owners then race for the order. Seats
+/// come first, because an order that got no answer may still have been stored.
+fn offer_and_order(
+    sim: &Api,
+    client: &Api,
+    date: &str,
+    node: usize,
+    number: usize,
+) -> Option<String> {
+    let pair = (number * 7 + node) % PAIRS;
+    let (from, to) = (city(pair), [city(pair + 1), city(pair + 2)]);
+    let seat = |to: &String| json!({"date": date, "train": "G1", "from": from, "to": to, "class": "second", "seats": 1});
+    sim.call("POST", "/sim/seats", &Value::from_iter(to.iter().map(seat)));
+    let order = order(&format!("load-{node}-{number}"), date, json!({"from": from, "to": to}));
+    let (status, answer) = client.call("POST", "/v1/orders", &order);
+    (status == 201).then(|| text(&answer["id"]).into())
+}

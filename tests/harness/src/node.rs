@@ -1,0 +1,140 @@
+//! `seatwatch serve`.
+
+use std::{collections::BTreeMap, fs, path::PathBuf};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::{Api, Process, Signal, Sim, day, free_port, order, seatwatch, wait_until};
+
+pub const ADMIN_KEY: &str = "admin-key-for-tests";
+const PASSENGER_KEY: &str = "c2VhdHdhdGNoLXRlc3RzLXBhc3Nlbmdlci1rZXktMzI=";
+
+/// TOML values under dotted keys.
+#[derive(Clone)]
+pub struct Settings(BTreeMap<String, String>);
+
+impl Settings {
+    /// Quick polls of `sim`, at any hour, with its one supplier.
+    pub fn of(sim: &Sim) -> Self {
+        let base = format!(
+            "auth.admin_key = '{ADMIN_KEY}'
+             auth.passenger_key = '{PASSENGER_KEY}'
+             railway.url = '{}'
+             railway.closed = []
+             railway.grab.rate = 500
+             railway.query.rate = 100
+             polling.period = '300ms'
+             suppliers = [{{ name = 'east', url = '{}', token = 'sim-token' }}]",
+            sim.url(""),
+            sim.url("/supplier"),
+        );
+        Self(BTreeMap::new()).with(&base)
+    }
+
+    /// Lays lines of the form `key = value` over these. With no value, the key is left out.
+    pub fn with(mut self, lines: &str) -> Self {
+        for (key, value) in lines.lines().filter_map(|line| line.split_once('=')) {
+            self.0.insert(key.trim().into(), value.trim().into());
+        }
+        self.0.retain(|_, value| !value.is_empty());
+        self
+    }
+
+    pub fn toml(&self) -> String {
+        self.0.iter().map(|(key, value)| format!("{key} = {value}\n")).collect()
+    }
+}
+
+pub struct Node {
+    pub id: String,
+    pub admin: Api,
+    pub process: Process,
+    settings: Settings,
+    pub dir: TempDir,
+}
+
+impl Node {
+    /// Does not wait for it to be ready.
+    pub fn spawn(id: &str, settings: Settings) -> Self {
+        let (dir, port) = (TempDir::new().expect("a directory"), free_port());
+        let settings = settings.with(&format!(
+            "node.id = '{id}'
+             node.listen = '127.0.0.1:{port}'
+             node.public_url = 'http://127.0.0.1:{port}'"
+        ));
+        fs::write(dir.path().join("settings.toml"), settings.toml()).expect("a settings file");
+        let mut command = seatwatch();
+        // Far from Beijing, so that nothing can lean on the host's zone.
+        command.args(["serve", "--config", "settings.toml"]).env("TZ", "America/New_York");
+        command.current_dir(&dir);
+        let process = Process::start(&format!("node {id}"), command, Signal::SIGKILL);
+        Self { id: id.into(), admin: Api::new(port, ADMIN_KEY), process, settings, dir }
+    }
+
+    pub fn start(id: &str, settings: Settings) -> Self {
+        let mut node = Self::spawn(id, settings);
+        node.ready();
+        node
+    }
+
+    pub fn ready(&mut self) {
+        wait_until(&format!("node {} to be ready", self.id), || {
+            assert!(self.process.is_running(), "node {} has exited", self.id);
+            self.admin.try_get("/readyz").is_some()
+        });
+    }
+
+    /// Kills it if it runs, and starts it again.
+    pub fn restart(&mut self) {
+        self.process.restart();
+        self.ready();
+    }
+
+    /// Takes effect at the next start.
+    pub fn configure(&mut self, lines: &str) {
+        self.settings = self.settings.clone().with(lines);
+        fs::write(self.path("settings.toml"), self.settings.toml()).expect("a settings file");
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.dir.path().join(name)
+    }
+}
+
+/// One node on SQLite, the simulator, and a distributor whose webhooks go to the inbox `hooks`.
+pub struct Alone {
+    pub node: Node,
+    pub sim: Sim,
+    pub client: Api,
+    pub webhook_secret: String,
+    /// Three days ahead.
+    pub date: String,
+}
+
+impl Alone {
+    /// `settings` is laid over `Settings::of`; `$SIM` in it stands for the simulator's URL.
+    pub fn start(settings: &str) -> Self {
+        let sim = Sim::start(&[]);
+        let node =
+            Node::start("a", Settings::of(&sim).with(&settings.replace("$SIM", &sim.url(""))));
+        let profile =
+            json!({"name": "acme", "max_priority": 5, "webhook_url": sim.url("/sim/inbox/hooks")});
+        let (client, webhook_secret) = node.admin.distributor(profile);
+        Self { node, sim, client, webhook_secret, date: day(3) }
+    }
+
+    pub fn order(&self, reference: &str, changes: Value) -> Value {
+        order(reference, &self.date, changes)
+    }
+
+    #[track_caller]
+    pub fn place(&self, reference: &str, changes: Value) -> String {
+        self.client.place(&self.order(reference, changes))
+    }
+
+    /// Frees second-class seats on G1.
+    pub fn release(&self, seats: usize) {
+        self.sim.release(&self.date, "G1", "second", seats);
+    }
+}

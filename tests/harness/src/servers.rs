@@ -1,0 +1,187 @@
+//! Debian's etcd, NATS, Redis, PostgreSQL and MariaDB, each with a port and a directory of its own.
+
+use std::{
+    fs,
+    io::{Read, Write},
+    net::TcpStream,
+    os::unix::{fs::chown, process::CommandExt},
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use nix::unistd::{Uid, User};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::{Api, Process, Signal, free_port, items, wait_until};
+
+pub struct Server {
+    pub port: u16,
+    pub process: Process,
+    /// Takes the port.
+    answers: fn(u16) -> bool,
+    _dir: TempDir,
+}
+
+impl Server {
+    fn start(command: Command, port: u16, dir: TempDir, answers: fn(u16) -> bool) -> Self {
+        let name = command.get_program().to_string_lossy().into_owned();
+        // PostgreSQL's children outlive a SIGKILL; on SIGQUIT it crashes them too.
+        let fatal = if name.ends_with("postgres") { Signal::SIGQUIT } else { Signal::SIGKILL };
+        let mut server =
+            Self { port, process: Process::start(&name, command, fatal), answers, _dir: dir };
+        server.ready();
+        server
+    }
+
+    fn ready(&mut self) {
+        wait_until("a server to answer", || {
+            assert!(self.process.is_running(), "the server has exited");
+            (self.answers)(self.port)
+        });
+    }
+
+    pub fn restart(&mut self) {
+        self.process.restart();
+        self.ready();
+    }
+}
+
+fn listens(port: u16) -> bool {
+    TcpStream::connect(("127.0.0.1", port)).is_ok()
+}
+
+fn place() -> (u16, TempDir) {
+    (free_port(), TempDir::new().expect("a directory"))
+}
+
+fn command(program: impl AsRef<Path>, arguments: &str, dir: &TempDir) -> Command {
+    let mut command = Command::new(program.as_ref());
+    command.args(arguments.split_whitespace()).current_dir(dir);
+    command
+}
+
+/// Runs to the end, and returns its standard output.
+#[track_caller]
+pub fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+/// `scheme` is `http` or `https`.
+pub fn etcd(scheme: &str, more: &str) -> Server {
+    let ((port, dir), peer) = (place(), format!("http://127.0.0.1:{}", free_port()));
+    let client = format!("{scheme}://127.0.0.1:{port}");
+    let arguments = format!(
+        "--listen-client-urls {client} --advertise-client-urls {client} --listen-peer-urls {peer}
+         --initial-advertise-peer-urls {peer} --initial-cluster default={peer}
+         --heartbeat-interval 20 --election-timeout 200 {more}"
+    );
+    Server::start(command("etcd", &arguments, &dir), port, dir, listens)
+}
+
+pub fn revoke_leases(etcd: &Server) {
+    let api = Api::new(etcd.port, "");
+    let leases = api.ok("POST", "/v3/lease/leases", &json!({}));
+    assert!(!items(&leases["leases"]).is_empty(), "there is no lease to revoke");
+    for lease in items(&leases["leases"]) {
+        api.call("POST", "/v3/lease/revoke", lease);
+    }
+}
+
+pub fn nats(more: &str) -> Server {
+    let (port, dir) = place();
+    let arguments = format!("--addr 127.0.0.1 --port {port} {more}");
+    Server::start(command("/usr/sbin/nats-server", &arguments, &dir), port, dir, listens)
+}
+
+/// `port_option` is `--port` or `--tls-port`.
+pub fn redis(port_option: &str, more: &str) -> Server {
+    let (port, dir) = place();
+    let arguments = format!("--bind 127.0.0.1 --port 0 {port_option} {port} {more}");
+    let mut command = command("redis-server", &arguments, &dir);
+    command.args(["--save", ""]);
+    Server::start(command, port, dir, listens)
+}
+
+/// Sends one inline command, and returns the raw answer.
+pub fn ask_redis(redis: &Server, line: &str) -> String {
+    let ask = || {
+        let (mut link, mut answer) = (TcpStream::connect(("127.0.0.1", redis.port))?, Vec::new());
+        write!(link, "{line}\r\nQUIT\r\n")?;
+        link.read_to_end(&mut answer).map(|_| answer)
+    };
+    String::from_utf8_lossy(&ask().expect("Redis answers")).into_owned()
+}
+
+/// A program of the newest PostgreSQL that is installed.
+pub fn postgres_tool(name: &str) -> PathBuf {
+    let versions = fs::read_dir("/usr/lib/postgresql").expect("PostgreSQL is installed");
+    versions
+        .flatten()
+        .map(|version| version.path())
+        .max()
+        .unwrap_or_default()
+        .join("bin")
+        .join(name)
+}
+
+/// PostgreSQL refuses to run as root. For root, this hands a file to the user that runs it instead.
+pub fn give_to_postgres(path: &Path) -> Option<User> {
+    let user = User::from_name("nobody").ok()?.filter(|_| Uid::effective().is_root())?;
+    chown(path, Some(user.uid.as_raw()), None).expect("root may");
+    Some(user)
+}
+
+/// Its database is at `postgres_url`.
+pub fn postgres(more: &str) -> Server {
+    let (port, dir) = place();
+    let owner = give_to_postgres(dir.path());
+    let tool = |name: &str, arguments: &str| {
+        let mut command = command(postgres_tool(name), arguments, &dir);
+        if let Some(User { uid, gid, .. }) = &owner {
+            command.uid(uid.as_raw()).gid(gid.as_raw());
+        }
+        command
+    };
+    run(&mut tool("initdb", "-D data -U seatwatch --auth trust --no-sync -E UTF8 --no-locale"));
+    let options = format!("-D data -p {port} -h 127.0.0.1 -c unix_socket_directories= {more}");
+    let answers = |port: u16| {
+        let mut probe = Command::new(postgres_tool("pg_isready"));
+        probe.args(["-q", "-h", "127.0.0.1", "-U", "seatwatch", "-d", "postgres", "-p"]);
+        probe.arg(port.to_string()).status().is_ok_and(|status| status.success())
+    };
+    Server::start(tool("postgres", &options), port, dir, answers)
+}
+
+pub fn postgres_url(port: u16) -> String {
+    format!("postgres://seatwatch@127.0.0.1:{port}/postgres")
+}
+
+/// Its database is at `mariadb_url`.
+pub fn mariadb() -> Server {
+    let (port, dir) = place();
+    fs::create_dir_all(dir.path().join("data/seatwatch")).expect("a directory");
+    let arguments = format!(
+        "--no-defaults --user=root --datadir={0}/data --socket={0}/socket --tmpdir={0}
+         --bind-address=127.0.0.1 --port={port} --skip-grant-tables --innodb-log-file-size=8M",
+        dir.path().display()
+    );
+    Server::start(command("/usr/sbin/mariadbd", &arguments, &dir), port, dir, listens)
+}
+
+pub fn mariadb_url(port: u16) -> String {
+    format!("mysql://root@127.0.0.1:{port}/seatwatch")
+}
+
+/// Bytes that have passed in and out of NATS, whose monitoring is at `port`, and of Redis.
+pub fn traffic(nats_monitor: u16, redis: &Server) -> [f64; 2] {
+    let nats: Value = Api::new(nats_monitor, "").get("/varz");
+    let stats = ask_redis(redis, "INFO stats");
+    let counter = |name: &str| stats.split_once(name)?.1.lines().next()?.parse::<f64>().ok();
+    [
+        ["in_bytes", "out_bytes"].iter().filter_map(|name| nats[name].as_f64()).sum(),
+        ["total_net_input_bytes:", "total_net_output_bytes:"].into_iter().filter_map(counter).sum(),
+    ]
+}

@@ -1,0 +1,92 @@
+//! `seatwatch sim`, and what it saw.
+
+use serde_json::{Value, json};
+
+use crate::{Api, Process, Signal, free_port, items, now_ms, seatwatch, wait_until};
+
+pub struct Sim {
+    pub api: Api,
+    pub process: Process,
+}
+
+/// One seat query.
+pub struct Request {
+    pub at: i64,
+    /// Such as `BJP-SHH-2027-02-01`.
+    pub route: String,
+    /// Each pool of each node has its own.
+    pub session: u32,
+}
+
+/// The telecode of a made-up city, of which there are 100.
+pub fn city(index: usize) -> String {
+    let letter = |place: usize| char::from(b'A' + (place % 26) as u8);
+    format!("Q{}{}", letter(index / 26), letter(index))
+}
+
+impl Sim {
+    /// Every train is sold out until seats are released.
+    pub fn start(arguments: &[&str]) -> Self {
+        let (port, mut command) = (free_port(), seatwatch());
+        command.args(["sim", "--returns", "0", "--cities", "100", "--listen"]);
+        command.arg(format!("127.0.0.1:{port}")).args(arguments);
+        let process = Process::start("sim", command, Signal::SIGKILL);
+        let api = Api::new(port, "sim-token");
+        wait_until("the simulator", || api.try_get("/sim/ledger").is_some());
+        Self { api, process }
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("{}{path}", self.api.url)
+    }
+
+    /// Frees seats from 北京南 to 上海虹桥.
+    pub fn release(&self, date: &str, train: &str, class: &str, seats: usize) {
+        let offer = json!([
+            {"date": date, "train": train, "from": "VNP", "to": "AOH", "class": class, "seats": seats}
+        ]);
+        self.api.ok("POST", "/sim/seats", &offer);
+    }
+
+    /// Replaces the faults of `railway`, `supplier` or `supplier-NAME`.
+    pub fn faults(&self, of: &str, faults: Value) {
+        self.api.ok("PUT", &format!("/sim/faults/{of}"), &faults);
+    }
+
+    pub fn requests(&self, since: i64) -> Vec<Request> {
+        let (_, log) = self.api.raw("GET", &format!("/sim/requests?since={since}"), &[]);
+        let log: Vec<(i64, String, u32)> = serde_json::from_str(&log).expect("the request log");
+        log.into_iter().map(|(at, route, session)| Request { at, route, session }).collect()
+    }
+
+    /// Waits for this many more seat queries.
+    pub fn polls(&self, count: usize) {
+        let since = now_ms();
+        wait_until(&format!("{count} polls"), || self.requests(since).len() >= count);
+    }
+
+    /// Every hold that a supplier was told of, oldest first, each with its `id`.
+    pub fn ledger(&self) -> Vec<Value> {
+        let Value::Object(ledger) = self.api.get("/sim/ledger") else { panic!("no ledger") };
+        let entry = |(id, mut hold): (String, Value)| {
+            hold["id"] = id.into();
+            hold
+        };
+        let mut holds: Vec<Value> = ledger.into_iter().map(entry).collect();
+        holds.sort_by_key(|hold| hold["opened"].as_u64());
+        holds
+    }
+
+    pub fn inbox(&self, name: &str) -> Vec<Value> {
+        items(&self.api.get(&format!("/sim/inbox/{name}"))).to_vec()
+    }
+
+    /// Sets how an inbox answers.
+    pub fn answer(&self, inbox: &str, status: u16, body: &str) {
+        self.api.ok(
+            "PUT",
+            &format!("/sim/inbox/{inbox}"),
+            &json!({"status": status, "body": body}),
+        );
+    }
+}
