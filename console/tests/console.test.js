@@ -116,7 +116,11 @@ test("an order is amended, held and confirmed, and another is cancelled", async 
   assert.equal((await system.admin("GET", `orders/${id}`)).max_fare_fen, 70_010);
 
   const other = await system.order("agency", { reference: "unwanted", dates });
-  await page.goto(`${system.url}/#/orders/${other.id}`);
+  await page.getByRole("link", { name: "← Orders" }).click();
+  await field(page, "Reference or id").fill(other.id);
+  await press(page, "Search");
+  await until("one match", async () => (await page.locator("tbody tr").count()) === 1);
+  await page.getByRole("link", { name: "unwanted" }).click();
   await press(page, "Cancel order");
   await answer(page, "Cancel order");
   await see(page, "Order cancelled");
@@ -188,6 +192,18 @@ test("a distributor's key works until it is rotated or disabled", async (t) => {
   await press(row(page, "携程"), "Disable");
   await answer(page, "Disable");
   assert.equal(await works(second), false);
+});
+
+test("a failing webhook is listed, and can be sent again", async (t) => {
+  await system.sim("PUT", "inbox/down", { status: 500 });
+  const distributor = { name: "down", webhook_url: system.inbox("down") };
+  await system.admin("POST", "admin/distributors", distributor);
+  const { id } = await system.order("down", { reference: "unheard", dates: [travelDate(9)] });
+  await system.admin("POST", `orders/${id}/cancel`);
+  const page = await visit(t, "distributors");
+  await see(row(page, "order.cancelled"), id);
+  await press(page, "Redeliver");
+  await see(page, "Queued for delivery: 1.");
 });
 
 test("the shard map shows a lost node's shards, then marks them as they move", async (t) => {

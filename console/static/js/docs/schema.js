@@ -65,15 +65,16 @@ function resolve(spec, { $ref, allOf, ...own }) {
 }
 
 /**
- * The fields of an object, or of a list's items.
+ * The fields of an object, or of a list's items, with the required ones first.
  * @param {OpenApi.Spec} spec @param {Schema} schema @returns {OpenApi.Parameter[]}
  */
 function fieldsOf(spec, schema) {
   const { items, properties = {}, required = [] } = resolve(spec, schema);
   if (items) return fieldsOf(spec, items);
-  return Object.entries(properties).map(([name, inner]) => ({
+  const names = new Set([...required, ...Object.keys(properties)]);
+  return [...names].map((name) => ({
     name,
-    schema: inner,
+    schema: properties[name],
     required: required.includes(name),
   }));
 }

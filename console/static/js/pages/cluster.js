@@ -56,7 +56,8 @@ function nodeTable({ nodes, leader }, refresh) {
       node.draining && badge("warn", t("cluster.draining")),
       node.lookups_only && badge("plain", t("cluster.lookupsOnly")),
     ]],
-    [t("cluster.shards"), (node) => `${node.ready_shards} / ${node.shards.length}`],
+    [t("cluster.shards"), (node) =>
+      `${node.healthy ? node.ready_shards : 0} / ${node.shards.length}`],
     [t("cluster.routes"), (node) => [
       `${number(node.routes)} `,
       node.stale_routes > 0 && badge("bad", t("cluster.stale", { n: node.stale_routes })),

@@ -99,12 +99,13 @@ function canBuy({ paused, suppliers }) {
 
 /** @param {Api.RouteReport} route */
 function routeReport(route) {
+  const period = ["watching", "failing"].includes(route.status) && route.period_ms;
   const notes = [
     route.until && t("order.until", { time: moment(route.until) }),
     route.observed_at && t("seats.observed", { time: clock(route.observed_at) }),
-    route.period_ms && t("order.every", { period: duration(route.period_ms) }),
+    period && t("order.every", { period: duration(period) }),
   ];
-  return h("div", "route stack tight",
+  return h("div", "route verdicts stack tight",
     h("header", {},
       h("h3", {}, `${cities(route)} · ${day(route.date)}`),
       status("route", route.status),

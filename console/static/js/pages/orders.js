@@ -1,6 +1,6 @@
 // The list of orders, newest first.
 
-import { get } from "../api.js";
+import { Problem, get } from "../api.js";
 import { h, patch } from "../dom.js";
 import { day, list, moment } from "../format.js";
 import { choices, t, word } from "../i18n.js";
@@ -23,7 +23,7 @@ export function ordersPage({ scope, query }) {
   /** @param {string[]} names @param {string} chosen */
   const offer = (names, chosen) => {
     const all = [...new Set(["", chosen, ...names])];
-    distributor.replaceChildren(...all.map((name) => new Option(name || t("app.any"), name)));
+    patch(distributor, all.map((name) => h("option", { value: name }, name || t("app.any"))));
     distributor.value = chosen;
   };
   offer([], query.get("distributor") ?? "");
@@ -38,7 +38,7 @@ export function ordersPage({ scope, query }) {
   });
   let filter = typed();
   const [pager, results] = [new Pager(), h("div")];
-  const load = () => get("orders", { ...filter, ...pager.query, newest_first: "true" });
+  const load = () => find({ ...filter, ...pager.query });
   const refresh = scope.every(REFRESH_MS, load, ({ orders, next_cursor }) =>
     patch(results, orderTable(orders), pager.buttons(next_cursor, refresh)),
   );
@@ -55,7 +55,7 @@ export function ordersPage({ scope, query }) {
     heading(word("page", "orders"), t("orders.about"), place),
     h("section", "card",
       form("bar", search,
-        field(t("order.reference"), reference),
+        field(t("orders.reference"), reference),
         field(t("app.state"), state),
         field(t("order.distributor"), distributor),
         submit(t("app.search")),
@@ -63,6 +63,21 @@ export function ordersPage({ scope, query }) {
       results,
     ),
   ];
+}
+
+/**
+ * Digits that are no order's reference are tried as an id.
+ * @param {Record<string, string>} filter
+ */
+async function find(filter) {
+  const page = await get("orders", { ...filter, newest_first: "true" });
+  if (page.orders.length || !/^\d+$/.test(filter.reference)) return page;
+  try {
+    return { orders: [await get(`orders/${filter.reference}`)], next_cursor: null };
+  } catch (error) {
+    if (error instanceof Problem && error.status === 404) return page;
+    throw error;
+  }
 }
 
 /** @param {Api.Order[]} orders */

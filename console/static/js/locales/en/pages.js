@@ -79,7 +79,7 @@ export const pages = {
   "overview.collecting": "Collecting…",
 
   "cluster.about": "Each shard has one owner, which polls its routes.",
-  "cluster.led": "Coordination is sound. The leader is {name}.",
+  "cluster.led": "Coordination is sound, and node {name} leads.",
   "cluster.nodes": "Nodes",
   "cluster.node": "Node",
   "cluster.none": "No node has reported yet.",
@@ -102,7 +102,7 @@ export const pages = {
   "cluster.orphan": "No live owner",
   "cluster.moved": "{n} just moved",
 
-  "frequency.about": "How often routes are polled. A change reaches every node at once.",
+  "frequency.about": "How often routes are polled. Every node follows a change, with no restart.",
   "frequency.set": "Set period",
   "frequency.setNote": "For routes with no override",
   "frequency.effective": "Effective period",
@@ -130,6 +130,7 @@ export const pages = {
   "frequency.dateHint": "Leave empty for every date.",
 
   "orders.about": "Every distributor's orders, newest first.",
+  "orders.reference": "Reference or id",
   "orders.none": "No order matches.",
   "orders.place": "New order",
   "orders.placeVerb": "Place order",

@@ -103,7 +103,7 @@ export const pages = {
   "cluster.orphan": "无可用节点",
   "cluster.moved": "{n} 个刚迁移",
 
-  "frequency.about": "线路的轮询频率，修改后立即对所有节点生效。",
+  "frequency.about": "线路的轮询频率，修改对所有节点生效，无需重启。",
   "frequency.set": "设定周期",
   "frequency.setNote": "用于未单独设置的线路",
   "frequency.effective": "实际周期",
@@ -131,6 +131,7 @@ export const pages = {
   "frequency.dateHint": "留空表示所有日期。",
 
   "orders.about": "所有分销商的订单，最新的在前。",
+  "orders.reference": "分销商单号或订单号",
   "orders.none": "没有符合条件的订单。",
   "orders.place": "新建订单",
   "orders.placeVerb": "提交订单",
@@ -279,7 +280,7 @@ export const pages = {
   "docs.parameters": "参数",
   "docs.body": "请求体",
   "docs.responses": "响应",
-  "docs.required": "必有",
+  "docs.required": "必需",
   "docs.fields": "{n} 个字段",
   "docs.example": "示例：",
 };
