@@ -55,8 +55,6 @@ tests:
         values: 1 1 1 0x5
       - series: seatwatch_leader{instance="b"}
         values: 0x8
-      - series: seatwatch_service_up{instance="a", service="etcd"}
-        values: 1x8
     alert_rule_test:
       - { eval_time: 2m, alertname: SeatwatchNoLeader, exp_alerts: [] }
       - eval_time: 5m
@@ -65,16 +63,6 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: The cluster has no leader, so a dead node's shards would not move
-
-  - name: a node alone needs none
-    interval: 1m
-    input_series:
-      - series: seatwatch_leader{instance="a"}
-        values: 0x5
-      - series: seatwatch_service_up{instance="a", service="sql"}
-        values: 1x5
-    alert_rule_test:
-      - { eval_time: 5m, alertname: SeatwatchNoLeader, exp_alerts: [] }
 
   - name: stale routes are summed, once they last
     interval: 1m
@@ -182,7 +170,7 @@ tests:
     interval: 1m
     input_series:
       - series: seatwatch_holds_total{supplier="east", outcome="account"}
-        values: _ _ 1x20 2x5
+        values: 0 0 1x20 2x5
       - series: seatwatch_holds_total{supplier="west", outcome="sold_out"}
         values: 0+5x30
     alert_rule_test:

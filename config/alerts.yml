@@ -31,9 +31,8 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot reach {{ $labels.service }}"
 
-      # Only a cluster reports etcd. A node alone holds no election.
       - alert: SeatwatchNoLeader
-        expr: sum(seatwatch_leader) == 0 and count(seatwatch_service_up{service="etcd"})
+        expr: sum(seatwatch_leader) == 0
         for: 1m
         labels: { severity: warning }
         annotations:
@@ -84,13 +83,8 @@ groups:
         annotations:
           summary: "Supplier {{ $labels.supplier }} does not answer, and gets no new holds"
 
-      # A series appears with its first refusal, which increase() cannot see.
       - alert: SeatwatchAccountRefused
-        expr: |
-          sum by (supplier) (
-            increase(seatwatch_holds_total{outcome="account"}[10m]) > 0
-            or (seatwatch_holds_total{outcome="account"} unless seatwatch_holds_total offset 10m)
-          ) > 0
+        expr: sum by (supplier) (increase(seatwatch_holds_total{outcome="account"}[10m])) > 0
         labels: { severity: critical }
         annotations:
           summary: "Supplier {{ $labels.supplier }} refuses the account"
