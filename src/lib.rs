@@ -10,6 +10,9 @@ mod cli;
 mod config;
 mod domain;
 mod http;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
 mod node;
 mod service;
 mod sim;

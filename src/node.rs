@@ -36,6 +36,7 @@ use crate::{
         bus::Bus,
         cache::{Copies, Redis, SeatCache},
         clock,
+        metrics::METRICS,
         railway::{self, Pool, Railway},
         store::Store,
         supplier::Supplier,
@@ -198,6 +199,7 @@ async fn join(
             Assignment::alone(&hub.node, hub.store.shards(), hub.store.mint_generation(0).await?);
         hub.store.take_over(None, &plan.shards[0]).await?;
         hub.view.assignment.set(plan);
+        METRICS.leader.set(1);
         return Ok(None);
     };
     Mailbox::new(MAILBOX)

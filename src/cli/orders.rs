@@ -149,7 +149,8 @@ async fn show(client: &Client, order: Value) -> anyhow::Result<()> {
     for route in items(&why["routes"]) {
         let [from, to, date, status, error] =
             ["from", "to", "date", "status", "last_error"].map(|name| field(route, name));
-        say!("{from} → {to} on {date}: {} {error}", status.replace('_', " "));
+        let status = format!("{} {error}", status.replace('_', " "));
+        say!("{from} → {to} on {date}: {}", status.trim_end());
         if !items(&route["trains"]).is_empty() {
             say!("{}", listing(&route["trains"], &["train", "class", "count", "reason", "ahead"]));
         }

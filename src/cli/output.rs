@@ -28,7 +28,7 @@ pub fn table<H: ToString>(
 pub fn listing(objects: &Value, columns: &[&str]) -> Table {
     let row = |object: &Value| columns.iter().map(|column| field(object, column)).collect();
     table(
-        columns.iter().map(|column| column.replace(['_', '/'], " ")),
+        columns.iter().map(|column| column.rsplit('/').next().unwrap_or(column).replace('_', " ")),
         items(objects).iter().map(row),
     )
 }

@@ -17,6 +17,7 @@ use super::{
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
 )]
+#[schema(value_type = u32, format = Int64)]
 pub struct Fen(pub u32);
 
 impl fmt::Display for Fen {
@@ -92,7 +93,8 @@ impl fmt::Display for TrainType {
     }
 }
 
-/// A seat class. Stored books number the classes by position: add new ones at the end.
+// Stored books number the classes by position: add new ones at the end.
+/// A seat class.
 #[derive(
     Debug,
     Clone,

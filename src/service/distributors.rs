@@ -26,6 +26,7 @@ pub struct NewDistributor {
     name: String,
     webhook_url: Option<String>,
     max_priority: Option<i32>,
+    #[schema(format = Int64, maximum = 4_294_967_295u32)]
     max_live_orders: Option<u32>,
 }
 
@@ -38,7 +39,7 @@ pub struct DistributorChange {
     webhook_url: Option<Option<String>>,
     max_priority: Option<i32>,
     #[serde(with = "double_option")]
-    #[schema(value_type = Option<u32>)]
+    #[schema(value_type = Option<u32>, format = Int64, maximum = 4_294_967_295u32)]
     max_live_orders: Option<Option<u32>>,
     /// Its key is refused. Its orders are still watched, and its webhooks sent.
     disabled: Option<bool>,
@@ -50,6 +51,7 @@ pub struct DistributorView {
     name: String,
     webhook_url: Option<String>,
     max_priority: i32,
+    #[schema(format = Int64)]
     max_live_orders: Option<u32>,
     disabled: bool,
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Result, Service, access::Admin};
@@ -29,18 +29,14 @@ pub struct Tuning {
     /// Replaces the whole list.
     overrides: Option<Vec<OverrideRequest>>,
     paused: Option<PauseRequest>,
-    #[schema(value_type = Option<u64>)]
-    #[serde(default, rename = "effective_period_ms")]
-    _effective: IgnoredAny,
-    #[schema(value_type = Option<u64>)]
-    #[serde(default, rename = "slowest_period_ms")]
-    _slowest: IgnoredAny,
-    #[schema(value_type = Option<f64>)]
-    #[serde(default, rename = "required_rate")]
-    _required: IgnoredAny,
-    #[schema(value_type = Option<f64>)]
-    #[serde(default, rename = "rate")]
-    _rate: IgnoredAny,
+    #[serde(rename = "effective_period_ms")]
+    _effective: Option<i64>,
+    #[serde(rename = "slowest_period_ms")]
+    _slowest: Option<i64>,
+    #[serde(rename = "required_rate")]
+    _required: Option<f64>,
+    #[serde(rename = "rate")]
+    _rate: Option<f64>,
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -1,9 +1,6 @@
-//! What a release promises: its API, its command line and its stored data.
+//! What a release promises: its API and its command line.
 
-use std::fs;
-
-use harness::{Alone, Node, Settings, Sim, items, seatwatch, servers::run, text};
-use serde_json::json;
+use harness::{Alone, seatwatch, servers::run};
 
 #[test]
 fn the_openapi_specs_are_as_reviewed() {

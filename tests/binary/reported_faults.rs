@@ -30,10 +30,11 @@ fn serving(rows: &[String]) -> Alone {
     rig
 }
 
-/// The hold requests of each order. A last order, sure of its seat, shows that matching has run.
+/// The hold requests of each order. An order that is sure of its seat shows that matching has
+/// run, and one for no such train keeps the route polled.
 fn holds<const N: usize>(rows: &[String], orders: [Value; N]) -> [Vec<Value>; N] {
     let rig = serving(&[rows, &[row("G99", &[])]].concat());
-    let all = orders.into_iter().chain([json!({"trains": ["G99"]})]);
+    let all = orders.into_iter().chain(["G99", "G404"].map(|train| json!({"trains": [train]})));
     let ids = rig.client.place_all(all.enumerate().map(|(n, one)| rig.order(&n.to_string(), one)));
     rig.client.reaches(&ids[N], "ticketed");
     rig.sim.polls(2);

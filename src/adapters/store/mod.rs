@@ -14,6 +14,8 @@ mod migrations;
 mod nodes;
 mod orders;
 mod outbox;
+#[cfg(test)]
+mod released;
 mod tables;
 #[cfg(test)]
 mod tests;

@@ -38,7 +38,8 @@ pub fn wait_for<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
             return value;
         }
         assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
-        pause(50);
+        // Less and less often, since asking takes CPU from what is waited for.
+        pause((start.elapsed().as_millis() as u64 / 2).clamp(20, 400));
     }
 }
 

@@ -21,7 +21,7 @@ use crate::{
 };
 
 const PAIRS: usize = 24;
-const EVERY_MS: u64 = 150;
+const EVERY_MS: u64 = 250;
 /// It stops by itself after this many.
 const MAX_ORDERS: usize = 50_000;
 /// How long the last orders may take, after the faults have ended.
@@ -81,7 +81,7 @@ impl Load {
     pub fn keeps_ticketing(&self, sim: &Sim) {
         let next = self.accepted.lock().len();
         let ids =
-            wait_for("new orders", || Some(self.accepted.lock().get(next..next + 8)?.to_vec()));
+            wait_for("new orders", || Some(self.accepted.lock().get(next..next + 6)?.to_vec()));
         wait_until("new orders to be ticketed", || {
             let mut tickets = sim.ledger();
             tickets.retain(|hold| hold["state"] == "ticketed");

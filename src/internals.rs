@@ -1,0 +1,32 @@
+//! What the benchmarks and the fuzzer reach into. It is no part of any release's interface.
+
+use crate::domain::{
+    order::{Intake, OrderRequest},
+    want::{Memory, Want},
+};
+pub use crate::{
+    adapters::railway::reply::{Reply, parse},
+    cli::import::{Source, read},
+    domain::{
+        book::{Book, Poll},
+        budget::Ration,
+        calendar::{Day, SalesRules, Time, Window},
+        explain::verdicts,
+        frequency::Frequency,
+        route::{Pair, Route},
+        seats::{Class, OfferKey, Snapshot},
+        stations::Stations,
+        want::{OrderId, Standing},
+        watchlist::{Query, Regime, Watchlist},
+    },
+    sim::{World, script},
+};
+
+/// Checks an order as intake does.
+pub fn want(order: serde_json::Value, stations: &Stations, now: Time) -> anyhow::Result<Want> {
+    let mut request: OrderRequest = serde_json::from_value(order)?;
+    request.normalise(stations);
+    let (spec, _) =
+        request.check(&Intake { stations, now, max_priority: 9, has_suppliers: true })?;
+    Ok(spec.want(Memory::default()))
+}
