@@ -63,7 +63,7 @@ fn dates(text: &str) {
 }
 
 fn import(file: &[u8]) {
-    let source = Source::Csv(Box::new(Cursor::new(file.to_vec())), 0, None);
+    let source = || Ok(Source::Csv(Box::new(Cursor::new(file.to_vec())), 0, None));
     let outcome = read(source, &ProgressBar::hidden(), |entry| {
         entry.order.map(|order| want(order, &STATIONS, NOW)).ok();
         Ok(())

@@ -25,7 +25,7 @@ use crate::{
         coordinator::{Coordinator, takers},
         hub::{Hub, Versioned, View, Wakers},
         keeper::Keeper,
-        membership::{Depart, Membership, Standing},
+        membership::{Depart, Enrolment, Membership},
         notifier::Notifier,
         recorder::Recorder,
         region::{Close, Region},
@@ -58,7 +58,7 @@ pub struct Node {
     hub: Arc<Hub>,
     server: ServerHandle,
     region: Addr<Region>,
-    membership: Option<(Addr<Membership>, watch::Receiver<Standing>)>,
+    membership: Option<(Addr<Membership>, watch::Receiver<Enrolment>)>,
     _data_lock: Option<File>,
 }
 
@@ -96,8 +96,8 @@ impl Node {
     /// Runs until `stop`, then hands its shards over.
     pub async fn run(mut self, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
         let usurped = async {
-            let (_, standing) = self.membership.as_mut()?;
-            standing.wait_for(|standing| *standing == Standing::Duplicate).await.ok().map(drop)
+            let (_, enrolment) = self.membership.as_mut()?;
+            enrolment.wait_for(|enrolment| *enrolment == Enrolment::Duplicate).await.ok().map(drop)
         };
         tokio::select! {
             () = stop => {}
@@ -193,7 +193,7 @@ async fn wire(
 /// A node alone takes every shard. One in a cluster registers, unless etcd is down.
 async fn join(
     hub: &Arc<Hub>,
-) -> anyhow::Result<Option<(Addr<Membership>, watch::Receiver<Standing>)>> {
+) -> anyhow::Result<Option<(Addr<Membership>, watch::Receiver<Enrolment>)>> {
     let Some(cluster) = hub.settings.cluster.clone() else {
         let plan =
             Assignment::alone(&hub.node, hub.store.shards(), hub.store.mint_generation(0).await?);
@@ -204,14 +204,16 @@ async fn join(
     };
     Mailbox::new(MAILBOX)
         .supervise("coordinator", Coordinator::new(hub.clone(), cluster.lease_ttl));
-    let ((sender, mut standing), mailbox) =
-        (watch::channel(Standing::Waiting), Mailbox::new(MAILBOX));
+    let ((sender, mut enrolment), mailbox) =
+        (watch::channel(Enrolment::Waiting), Mailbox::new(MAILBOX));
     let (address, actor) = (mailbox.address.clone(), Membership::new(hub.clone(), cluster, sender));
     Arbiter::new().spawn_fn(move || drop(mailbox.supervise("membership", actor)));
-    if *standing.wait_for(|standing| *standing != Standing::Waiting).await? == Standing::Duplicate {
+    if *enrolment.wait_for(|enrolment| *enrolment != Enrolment::Waiting).await?
+        == Enrolment::Duplicate
+    {
         return Err(duplicate(hub));
     }
-    Ok(Some((address, standing)))
+    Ok(Some((address, enrolment)))
 }
 
 fn duplicate(hub: &Hub) -> anyhow::Error {

@@ -1,4 +1,5 @@
-//! On the leader, tells each alert channel of incidents and their ends.
+//! Tells each alert channel of incidents and their ends. The working node with the lowest id
+//! speaks for all: unlike a leader, it is still there when etcd or SQL is not.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -14,64 +15,61 @@ use crate::{
     },
 };
 
-/// By channel name. It is kept in SQL, so that the next leader repeats nothing.
+/// By channel name. It is kept in SQL, so that the next speaker repeats nothing.
 type Told = BTreeMap<String, Incidents>;
 
 pub struct Alerter {
     hub: Arc<Hub>,
     channels: Arc<[Channel]>,
-    role: Role,
+    /// `None` while another node speaks.
+    newsroom: Option<Newsroom>,
 }
 
 #[derive(Default)]
-enum Role {
-    #[default]
-    Follower,
-    Leader(Ledger),
-}
-
-struct Ledger {
+struct Newsroom {
     told: Told,
     recent: Recent,
     /// When each channel may next be sent to.
     quiet_until: Vec<Time>,
+    /// `Census::regained` when SQL was last asked what others have told.
+    read_at: Option<Time>,
 }
 
 impl Alerter {
     pub fn new(hub: Arc<Hub>, channels: Vec<Channel>) -> Self {
-        Self { hub, channels: channels.into(), role: Role::Follower }
+        Self { hub, channels: channels.into(), newsroom: None }
     }
 }
 
 impl Rounds for Alerter {
     fn round(&mut self) -> ResponseActFuture<Self, ()> {
-        let (hub, channels, role) =
-            (self.hub.clone(), self.channels.clone(), std::mem::take(&mut self.role));
-        let lead = async move {
-            let mut ledger = match role {
-                _ if !hub.is_leader() => return None,
-                Role::Leader(ledger) => ledger,
-                Role::Follower => Ledger::load(&hub, channels.len()).await?,
-            };
-            ledger.tell(&hub, &channels).await;
-            Some(Role::Leader(ledger))
+        let (hub, channels, newsroom) =
+            (self.hub.clone(), self.channels.clone(), self.newsroom.take());
+        let speak = async move {
+            if hub.view.census.get().working().any(|beat| beat.node < hub.node) {
+                return None;
+            }
+            let mut newsroom = newsroom.unwrap_or_default();
+            newsroom.quiet_until.resize(channels.len(), Time(0));
+            newsroom.catch_up(&hub).await?;
+            newsroom.tell(&hub, &channels).await;
+            Some(newsroom)
         };
-        Box::pin(
-            lead.into_actor(self).map(|role, alerter, _| alerter.role = role.unwrap_or_default()),
-        )
+        Box::pin(speak.into_actor(self).map(|newsroom, alerter, _| alerter.newsroom = newsroom))
     }
 }
 
-impl Ledger {
-    async fn load(hub: &Hub, channels: usize) -> Option<Self> {
-        let (_, stored) = hub.store.document(Document::Incidents).await.ok()?;
-        let told: Told = serde_json::from_str(&stored).unwrap_or_default();
-        let mut recent = Recent::default();
-        recent.see(
-            told.values().flatten().map(|(key, text)| (key.clone(), text.clone())).collect(),
-            clock::now(),
-        );
-        Some(Self { told, recent, quiet_until: vec![Time(0); channels] })
+impl Newsroom {
+    async fn catch_up(&mut self, hub: &Hub) -> Option<()> {
+        let regained = Some(hub.view.census.get().regained);
+        if std::mem::replace(&mut self.read_at, regained) != regained {
+            let (_, stored) = hub.store.document(Document::Incidents).await.ok()?;
+            for (channel, told) in serde_json::from_str::<Told>(&stored).unwrap_or_default() {
+                self.recent.see(told.clone(), clock::now());
+                self.told.entry(channel).or_default().extend(told);
+            }
+        }
+        Some(())
     }
 
     async fn tell(&mut self, hub: &Hub, channels: &[Channel]) {

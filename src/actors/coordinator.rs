@@ -24,22 +24,30 @@ const LENIENT_LIVES: u32 = 2;
 pub struct Coordinator {
     hub: Arc<Hub>,
     lease_ttl: Duration,
+    /// The last generation known to be in SQL, where a node finds it while etcd is down.
+    filed: i64,
 }
 
 impl Coordinator {
     pub fn new(hub: Arc<Hub>, lease_ttl: Duration) -> Self {
-        Self { hub, lease_ttl }
+        Self { hub, lease_ttl, filed: 0 }
     }
 }
 
 impl Rounds for Coordinator {
     fn round(&mut self) -> ResponseActFuture<Self, ()> {
         let (hub, grace) = (self.hub.clone(), self.lease_ttl * LENIENT_LIVES);
-        Box::pin(fut::wrap_future(async move {
+        let filed = self.filed;
+        let lead = async move {
             if let Err(error) = rebalance(&hub, grace).await {
                 tracing::warn!("could not rebalance: {error}");
             }
-        }))
+            let plan = hub.view.assignment.get();
+            let done =
+                plan.generation > filed && hub.is_leader() && file(&hub, &plan).await.is_ok();
+            if done { plan.generation } else { filed }
+        };
+        Box::pin(lead.into_actor(self).map(|filed, coordinator, _| coordinator.filed = filed))
     }
 }
 
@@ -65,13 +73,15 @@ async fn rebalance(hub: &Hub, grace: Duration) -> anyhow::Result<()> {
         "the lead or the plan has changed"
     );
     tracing::info!("generation {generation} moves {moved} shards among {nodes:?}");
-    hub.view.assignment.advance(next.clone(), |plan| plan.generation);
+    hub.view.assignment.advance(next, |plan| plan.generation);
     hub.wake.region.notify_one();
-    hub.copies.as_ref().inspect(|copies| copies.save_assignment(&next));
-    Ok(hub
-        .store
-        .save_document(Document::Assignment, generation, serde_json::to_string(&next)?)
-        .await?)
+    Ok(())
+}
+
+async fn file(hub: &Hub, plan: &Assignment) -> anyhow::Result<()> {
+    hub.copies.as_ref().inspect(|copies| copies.save_assignment(plan));
+    let document = serde_json::to_string(plan)?;
+    Ok(hub.store.save_document(Document::Assignment, plan.generation, document).await?)
 }
 
 /// The nodes that may own shards.

@@ -46,7 +46,7 @@ impl Coordination {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Standing {
+pub enum Enrolment {
     /// Starting, or waiting out the lease of an earlier life.
     Waiting,
     /// Registered, or unable to tell because etcd is down.
@@ -69,7 +69,7 @@ pub struct Membership {
     hub: Arc<Hub>,
     settings: Cluster,
     session: Session,
-    standing: watch::Sender<Standing>,
+    enrolment: watch::Sender<Enrolment>,
 }
 
 /// Gives up the lease, and with it the lead, at once.
@@ -78,8 +78,8 @@ pub struct Membership {
 pub struct Depart;
 
 impl Membership {
-    pub fn new(hub: Arc<Hub>, settings: Cluster, standing: watch::Sender<Standing>) -> Self {
-        Self { hub, settings, session: Session::default(), standing }
+    pub fn new(hub: Arc<Hub>, settings: Cluster, enrolment: watch::Sender<Enrolment>) -> Self {
+        Self { hub, settings, session: Session::default(), enrolment }
     }
 
     fn publish(&mut self, outcome: anyhow::Result<Option<Roll>>) {
@@ -87,7 +87,7 @@ impl Membership {
         let (now, view, session) = (clock::now(), &self.hub.view, &mut self.session);
         let before = view.coordination.get();
         let mut next = Coordination { session: None, ..(*before).clone() };
-        let standing = match outcome {
+        let enrolment = match outcome {
             Ok(Some(roll)) => {
                 if std::mem::take(&mut session.lost) {
                     next.regained = now;
@@ -99,17 +99,17 @@ impl Membership {
                     ..next
                 };
                 session.blocked = None;
-                Standing::Admitted
+                Enrolment::Admitted
             }
             Ok(None) => {
                 let waited = now.since(*session.blocked.get_or_insert(now));
                 let patience = self.settings.lease_ttl * RIVAL_LIVES + Duration::from_secs(1);
-                if waited > patience { Standing::Duplicate } else { Standing::Waiting }
+                if waited > patience { Enrolment::Duplicate } else { Enrolment::Waiting }
             }
             Err(_) => {
                 // A password's token dies with the server, so connect afresh.
                 (session.etcd, session.blocked, session.lost) = (None, None, true);
-                Standing::Admitted
+                Enrolment::Admitted
             }
         };
         if next.roll.assignment.generation > view.assignment.get().generation {
@@ -123,7 +123,7 @@ impl Membership {
         if changed {
             self.hub.wake.coordinator.notify_one();
         }
-        self.standing.send_replace(standing);
+        self.enrolment.send_replace(enrolment);
     }
 }
 

@@ -10,7 +10,10 @@ use crate::{
         metrics::METRICS,
         store::{Applied, Change, Rejection, Unavailable},
     },
-    domain::{order::Event, want::OrderId},
+    domain::{
+        order::{Event, Kind},
+        want::OrderId,
+    },
 };
 
 /// Changes that may wait: a second's worth of the largest release of seats.
@@ -40,7 +43,7 @@ impl Recorder {
         self.change(Change { order, event, fence: None })
     }
 
-    /// The change takes its place in line at once, so changes commit in the order of the calls.
+    /// The change takes its place in line at once, without being awaited.
     pub fn change(&self, change: Change) -> impl Future<Output = Outcome> + use<> {
         let (reply, outcome) = oneshot::channel();
         self.0.try_send((change, reply)).ok();
@@ -90,15 +93,16 @@ async fn commit(hub: &Hub, jobs: Vec<Job>) {
 
 fn follow_up(hub: &Hub, Applied { record, notes, .. }: &Applied) {
     for note in notes {
-        tracing::debug!(order = %record.order.id, "{}: {}", note.kind, note.detail);
-        if note.is_webhook() {
+        tracing::debug!(order = %record.order.id, "{}: {}", note.kind.name(), note.detail);
+        if note.kind.is_webhook() {
             hub.wake.notifier.notify_one();
         }
-        if note.kind == "order.ticketed" {
+        if note.kind == Kind::Ticketed {
             METRICS.tickets.inc();
         }
     }
-    if !notes.is_empty() && record.order.progress.hold.is_some() {
+    let resolved = notes.iter().any(|note| note.kind == Kind::HoldResolved);
+    if resolved || !notes.is_empty() && record.order.progress.hold.is_some() {
         // If the mailbox is full, the order's home finds the hold in SQL within a second.
         hub.booking.try_send(Drive::Changed(Box::new(record.clone()))).ok();
     }

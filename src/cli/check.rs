@@ -65,10 +65,11 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
 async fn database(settings: &Settings) -> anyhow::Result<()> {
     let dir = &settings.node.data_dir;
     if settings.database.url.is_none() && !dir.join("seatwatch.db").exists() {
+        let file = dir.ancestors().find(|path| path.exists()).filter(|path| !path.is_dir());
         ensure!(
-            dir.is_dir() || !dir.exists(),
+            file.is_none(),
             "node.data_dir: {} is not a directory",
-            dir.display()
+            file.unwrap_or(dir).display()
         );
         return Ok(());
     }

@@ -80,7 +80,8 @@ impl Client {
             |error| anyhow!("cannot reach a node at {}: {}", self.url, web::cause(error));
         let response = request.send().await.map_err(unreachable)?;
         let (status, bytes) = (response.status(), response.bytes().await.map_err(unreachable)?);
-        let body = if bytes.is_empty() { Ok(Value::Null) } else { serde_json::from_slice(&bytes) };
+        let bare = bytes.is_empty() && status.is_success();
+        let body = if bare { Ok(Value::Null) } else { serde_json::from_slice(&bytes) };
         let body = body.map_err(|_| {
             anyhow!("{} is not a seatwatch node (HTTP {})", self.url, status.as_u16())
         })?;

@@ -13,7 +13,7 @@ use super::{
 };
 
 /// JSON pointers into an order; `*` stands for each passenger.
-const COLUMNS: [&str; 31] = [
+pub const COLUMNS: [&str; 31] = [
     "id",
     "reference",
     "state",

@@ -97,7 +97,7 @@ pub fn run() -> ExitCode {
     )]
     rustls::crypto::ring::default_provider().install_default().ok();
     let level = if matches!(command, Command::Serve(_) | Command::Sim(_)) {
-        "warn,seatwatch=info,actix_http=off"
+        "warn,seatwatch=info,actix_http=off,sqlx=error"
     } else {
         "warn"
     };

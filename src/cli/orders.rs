@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{
     client::{Client, Target},
     export, import,
-    output::{field, items, listing, say},
+    output::{field, items, listing, say, table},
 };
 
 const COLUMNS: [&str; 9] = [
@@ -133,7 +133,12 @@ async fn find(client: &Client, typed: &str) -> anyhow::Result<Value> {
 
 async fn show(client: &Client, order: Value) -> anyhow::Result<()> {
     let id = field(&order, "id");
-    say!("{}", listing(&Value::Array(vec![order.clone()]), &COLUMNS));
+    let line = |column: &&str| vec![column.replace(['_', '/'], " "), field(&order, column)];
+    let lines = export::COLUMNS.iter().map(line).filter(|line| !line[1].is_empty());
+    say!("{}", table(["order", ""], lines));
+    if order["ticket"].is_object() {
+        say!("{}", listing(&order["ticket"]["seats"], &["class", "coach", "seat", "fare_fen"]));
+    }
     if !items(&order["passengers"]).is_empty() {
         say!("{}", listing(&order["passengers"], &["name", "id_type", "id_number", "ticket"]));
     }
@@ -149,8 +154,8 @@ async fn show(client: &Client, order: Value) -> anyhow::Result<()> {
     for route in items(&why["routes"]) {
         let [from, to, date, status, error] =
             ["from", "to", "date", "status", "last_error"].map(|name| field(route, name));
-        let status = format!("{} {error}", status.replace('_', " "));
-        say!("{from} → {to} on {date}: {}", status.trim_end());
+        let status = format!("{}; {error}", status.replace('_', " "));
+        say!("{from} → {to} on {date}: {}", status.trim_end_matches("; "));
         if !items(&route["trains"]).is_empty() {
             say!("{}", listing(&route["trains"], &["train", "class", "count", "reason", "ahead"]));
         }

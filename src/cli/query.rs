@@ -91,15 +91,15 @@ pub async fn run(Options { from, to, date, json, source }: Options) -> anyhow::R
         .context("date")?;
     let (railway, stations) = connect(&settings).await?;
     let trip = stations.trip(&from, &to)?;
-    let attempt = railway.query(Route { pair: stations.cities(trip), date }, None, false).await;
-    let rows = attempt.outcome?.unwrap_or_default().rows;
+    let inquiry = railway.query(Route { pair: stations.cities(trip), date }, None, false).await;
+    let rows = inquiry.outcome?.unwrap_or_default().rows;
     if json {
         let trains: Vec<Train> = rows.iter().map(Train::from).collect();
         say!(
             "{}",
             serde_json::to_string_pretty(&Timetable {
                 date,
-                observed_at: attempt.began,
+                observed_at: inquiry.began,
                 stale: false,
                 trains
             })?

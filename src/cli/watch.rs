@@ -72,8 +72,7 @@ pub struct Options {
 }
 
 fn alert(typed: &str) -> Result<(AlertKind, Url), String> {
-    let read =
-        |(kind, url): (&str, &str)| Some((kind.to_lowercase().parse().ok()?, url.parse().ok()?));
+    let read = |(kind, url): (&str, &str)| Some((kind.parse().ok()?, url.parse().ok()?));
     typed.split_once('=').and_then(read).ok_or("write it like ntfy=https://ntfy.sh/my-topic".into())
 }
 
@@ -203,12 +202,15 @@ impl Watch {
             }
             lines.push(format!("SEATS FOUND: {line}"));
         }
-        let missing = verdicts.iter().filter(|one| one.reason == Why::NoSuchTrain);
-        lines.extend(
-            missing.map(|one| {
-                format!("{} does not run between these stations on this date.", one.train)
-            }),
-        );
+        lines.extend(verdicts.iter().filter_map(|one| match one.reason {
+            Why::NoSuchTrain | Why::OtherStations => {
+                Some(format!("{} does not run between these stations on this date.", one.train))
+            }
+            Why::ClassNotOffered if !self.want.trains.is_empty() => {
+                Some(format!("{} has no such class.", one.train))
+            }
+            _ => None,
+        }));
         let Want { terms, trains, .. } = &self.want;
         let mut rows = snapshot.rows.clone();
         rows.retain(|row| {

@@ -205,9 +205,18 @@ pub struct Alert {
     pub secret: Option<SecretString>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, strum::Display, strum::EnumString)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    serde_with::DeserializeFromStr,
+    strum::Display,
+    strum::EnumString,
+)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = unknown_channel)]
 pub enum AlertKind {
     Dingtalk,
     Feishu,
@@ -215,6 +224,10 @@ pub enum AlertKind {
     Bark,
     Ntfy,
     Webhook,
+}
+
+fn unknown_channel(typed: &str) -> String {
+    format!("{typed:?} is not dingtalk, feishu, wecom, bark, ntfy or webhook")
 }
 
 fn five_seconds() -> Duration {

@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::Add, str::FromStr, time::Duration};
 
-use chrono::{DateTime, FixedOffset, NaiveDate, SecondsFormat};
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, SecondsFormat};
 use serde::{Deserialize, Serialize};
 
 use super::text::{self, text_or_compact};
@@ -96,12 +96,21 @@ impl Day {
         Time((start + i64::from(minutes)) * MINUTE_MS)
     }
 
-    /// Like `parse`, and also reads `today`, `tomorrow` and their Chinese forms.
+    /// Like `parse`, and also reads `today`, `tomorrow`, their Chinese forms and `2月1日`.
     pub fn typed(typed: &str, today: Self) -> Result<Self, String> {
         match text::code(typed).as_str() {
             "TODAY" | "今天" => Ok(today),
             "TOMORROW" | "明天" => Ok(today.plus(1)),
             "后天" => Ok(today.plus(2)),
+            // With no year, the next such day.
+            day if day.contains('月') && !day.contains('年') => {
+                let year = NaiveDate::from_epoch_days(today.0).unwrap_or_default().year();
+                let days = [year, year + 1].map(|year| format!("{year}年{day}").parse::<Self>());
+                days.into_iter()
+                    .flatten()
+                    .find(|day| *day >= today)
+                    .map_or_else(|| typed.parse(), Ok)
+            }
             _ => typed.parse(),
         }
     }
@@ -178,7 +187,7 @@ impl FromStr for Window {
 
     fn from_str(typed: &str) -> Result<Self, String> {
         text::code(typed)
-            .split_once(['-', '~', '–', '—'])
+            .split_once(['-', '~', '–', '—', '至'])
             .and_then(|(start, end)| Some(Self((start.parse().ok()?, end.parse().ok()?))))
             .ok_or_else(|| format!("{typed:?} is not a window such as 22:00-06:00"))
     }
@@ -243,6 +252,7 @@ mod tests {
             "20270201",
             "２０２７／２／１",
             "Tomorrow",
+            "2月1日",
             "明天",
         ] {
             assert_eq!(Day::typed(typed, today).unwrap().to_string(), "2027-02-01", "{typed}");

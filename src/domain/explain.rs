@@ -26,6 +26,10 @@ pub enum Why {
     Time,
     NotOnSale,
     NoSuchTrain,
+    /// It runs between other stations of these cities, which `from` and `to` name.
+    OtherStations,
+    /// By `exclude_trains` or `train_types`.
+    Excluded,
     ClassNotOffered,
     /// A supplier cannot sell this train to these passengers.
     Dropped,
@@ -131,7 +135,15 @@ pub fn verdicts(
     }
     for &train in trains {
         if !lines.iter().any(|line| line.train == train) {
-            lines.push(bare(train, Why::NoSuchTrain));
+            lines.push(match snapshot.rows.iter().find(|row| row.train == train) {
+                _ if !terms.allows(train) => bare(train, Why::Excluded),
+                Some(row) => Verdict {
+                    from: Some(row.stations.from),
+                    to: Some(row.stations.to),
+                    ..bare(train, Why::OtherStations)
+                },
+                None => bare(train, Why::NoSuchTrain),
+            });
         }
     }
     lines.sort_by_key(|line| trains.iter().position(|&train| train == line.train));

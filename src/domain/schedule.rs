@@ -8,6 +8,9 @@ use super::{
     seats::Snapshot,
 };
 
+/// After a crash, first polls are spread over this part of a period, in their usual order.
+const HURRY: i64 = 4;
+
 /// A route's pulse: the period asked for, and the one that the budget allows.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Pace {
@@ -21,13 +24,19 @@ pub struct Beat {
     /// When the last poll was due, or else when watching began.
     last: Time,
     polled: bool,
+    /// Until the first poll, time runs `HURRY` times as fast.
+    hurried: bool,
     /// The next minute at which some train's sale starts.
     sale: Option<Time>,
 }
 
 impl Beat {
     pub fn new(now: Time) -> Self {
-        Self { last: now, polled: false, sale: None }
+        Self { last: now, polled: false, hurried: false, sale: None }
+    }
+
+    pub fn hurry(&mut self) {
+        self.hurried = !self.polled;
     }
 
     pub fn due(&self, route: Route, pace: Pace) -> Time {
@@ -35,7 +44,8 @@ impl Beat {
         let offset = (route.phase() * period as f64) as i64;
         let beat = if pace.allowed == pace.set {
             // On absolute time, so that a new owner keeps the beat.
-            self.last.0 + period - (self.last.0 - offset).rem_euclid(period)
+            let wait = period - (self.last.0 - offset).rem_euclid(period);
+            self.last.0 + if self.hurried { wait / HURRY } else { wait }
         } else {
             // A rationed period drifts, and would throw an absolute beat about.
             self.last.0.saturating_add(if self.polled { period } else { offset })
@@ -47,13 +57,13 @@ impl Beat {
     pub fn fire(&mut self, due: Time, pace: Pace, now: Time) {
         let on_time = now.since(due) < pace.allowed / 2;
         self.last = if on_time { due } else { now };
-        self.polled = true;
+        (self.polled, self.hurried) = (true, false);
         self.sale = self.sale.filter(|sale| *sale > now);
     }
 
     /// Starts afresh, so that routes spread out again after a time in which none was polled.
     pub fn rest(&mut self, now: Time) {
-        (self.last, self.polled) = (now, false);
+        (self.last, self.polled, self.hurried) = (now, false, false);
     }
 
     pub fn observe(&mut self, snapshot: &Snapshot, began: Time) {
@@ -111,6 +121,13 @@ mod tests {
         assert_eq!(old.len(), 6);
         assert!(old.windows(2).all(|pair| pair[1] - pair[0] == 5000));
         assert!(old.ends_with(&polls(Beat::new(later), EVEN, later, 17)));
+    }
+
+    #[test]
+    fn after_a_crash_one_early_poll_comes_before_the_usual_beat() {
+        let (usual, mut beat) = (polls(Beat::new(NOW), EVEN, NOW, 30), Beat::new(NOW));
+        beat.hurry();
+        assert_eq!(polls(beat, EVEN, NOW, 30), [&[usual[0] / 4], &usual[..]].concat());
     }
 
     #[test]

@@ -42,7 +42,7 @@ impl FromStr for TrainNumber {
     type Err = String;
 
     fn from_str(typed: &str) -> Result<Self, String> {
-        let clean = text::code(typed);
+        let clean = text::code(typed.trim_end().trim_end_matches('次'));
         let (letters, digits) =
             clean.split_at(clean.bytes().take_while(u8::is_ascii_uppercase).count());
         let shaped = letters.len() <= 2 && digits.bytes().all(|byte| byte.is_ascii_digit());
@@ -181,7 +181,10 @@ impl FromStr for Class {
     fn from_str(typed: &str) -> Result<Self, String> {
         let clean = text::code(typed).replace([' ', '-'], "_");
         Self::iter()
-            .find(|class| class.name().eq_ignore_ascii_case(&clean) || class.chinese() == clean)
+            .find(|class| {
+                class.name().eq_ignore_ascii_case(&clean)
+                    || matches!(class.chinese().strip_prefix(&clean), Some("" | "座"))
+            })
             .ok_or_else(|| {
                 let known = Self::iter().map(|class| format!("{class} ({})", class.chinese()));
                 format!("{typed:?} is not a seat class; use {}", itertools::join(known, ", "))
@@ -323,9 +326,12 @@ mod tests {
 
     #[test]
     fn train_numbers_keep_their_spelling() {
-        for (typed, shown, kind) in
-            [(" g1", "G1", "G"), ("1461", "1461", "other"), ("DJ7781", "DJ7781", "D")]
-        {
+        for (typed, shown, kind) in [
+            (" g1", "G1", "G"),
+            ("K5次", "K5", "K"),
+            ("1461", "1461", "other"),
+            ("DJ7781", "DJ7781", "D"),
+        ] {
             let train: TrainNumber = typed.parse().unwrap();
             assert_eq!((train.to_string(), train.kind().to_string()), (shown.into(), kind.into()));
         }

@@ -102,7 +102,8 @@ impl Stations {
         let key = text::code(typed);
         let by_code = || key.parse().ok().filter(|code| self.by_code.contains_key(code));
         let by_pinyin = || self.by_pinyin.get(&key)?.iter().copied().exactly_one().ok();
-        self.by_name.get(&key).copied().or_else(by_code).or_else(by_pinyin)
+        let by_name = self.by_name.get(&key).or_else(|| self.by_name.get(key.strip_suffix('站')?));
+        by_name.copied().or_else(by_code).or_else(by_pinyin)
     }
 
     /// Stations for a completion list: exact matches, then prefixes, then the rest of a city.
@@ -174,7 +175,8 @@ mod tests {
 
     #[test]
     fn a_station_is_found_by_name_code_or_pinyin_in_any_case() {
-        for typed in ["北京南", " 北京南\u{3000}", "vnp", "ＶＮＰ", "BeijingNan"] {
+        for typed in ["北京南", "北京南站", " 北京南\u{3000}", "vnp", "ＶＮＰ", "BeijingNan"]
+        {
             assert_eq!(stations().resolve(typed), Ok(value("VNP")), "{typed}");
         }
     }

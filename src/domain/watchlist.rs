@@ -110,6 +110,11 @@ impl Watchlist {
         }
     }
 
+    /// Brings each route's first poll forward. Call `plan` next.
+    pub fn hurry(&mut self) {
+        self.watches.values_mut().for_each(|watch| watch.beat.hurry());
+    }
+
     /// Works out each route's pace and next poll. A poll that is no longer allowed is given up.
     pub fn plan(&mut self, regime: &Regime, now: Time) -> Outlook {
         let Regime { frequency, configured, ration, rules } = *regime;

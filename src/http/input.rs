@@ -1,7 +1,10 @@
 //! Request bodies and queries, with errors that name the field.
 
+use std::time::Duration;
+
 use actix_web::{HttpRequest, http::header, web::Bytes, web::Payload};
 use serde::{Deserialize, de::DeserializeOwned, de::IgnoredAny};
+use tokio::time::timeout;
 
 use crate::{
     domain::text::Invalid,
@@ -9,6 +12,8 @@ use crate::{
 };
 
 pub const MAX_BODY: usize = 64 << 10;
+/// A stalled upload must give back its room at intake.
+const UPLOAD: Duration = Duration::from_secs(15);
 
 pub fn too_large(limit: usize) -> Error {
     Error::TooLarge(format!("body: it is over the limit of {} KiB", limit >> 10))
@@ -24,7 +29,9 @@ pub fn declared_size(request: &HttpRequest, limit: usize) -> Result<usize> {
 }
 
 pub async fn bytes(payload: Payload, limit: usize) -> Result<Bytes> {
-    let read = payload.to_bytes_limited(limit).await.map_err(|_| too_large(limit))?;
+    let late = |_| Error::Unreadable(format!("body: it did not arrive within {UPLOAD:?}"));
+    let read = timeout(UPLOAD, payload.to_bytes_limited(limit)).await.map_err(late)?;
+    let read = read.map_err(|_| too_large(limit))?;
     read.map_err(|_| Error::Unreadable("body: it was cut off".into()))
 }
 

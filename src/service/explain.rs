@@ -89,6 +89,8 @@ impl Service {
             None if findings.observed_at.is_none() => (RouteStatus::NotYetPolled, None),
             None => (RouteStatus::Watching, None),
         };
+        let period_ms = findings.period_ms.filter(|_| idle(route, &hub.rules, now).is_none());
+        let findings = Findings { period_ms, ..findings };
         RouteReport {
             from: route.pair.from,
             to: route.pair.to,

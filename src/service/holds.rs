@@ -11,7 +11,7 @@ use crate::{
     actors::booking::Drive,
     adapters::store::OpenHold,
     domain::{
-        order::{Event, HoldId, HoldState, OrderView, Reply},
+        order::{Call, Event, HoldId, HoldState, OrderView, Reply},
         seats::Fen,
         text::{self, Invalid},
     },
@@ -99,6 +99,13 @@ impl Service {
             .recorder
             .event(open.order_id, Event::Resolve { hold, reply, reason })
             .await??;
+        if state != HoldState::Ticketed {
+            // If the supplier is there after all, a request still on its way then holds nothing.
+            let hub = self.hub.clone();
+            tokio::spawn(async move {
+                hub.supplier(&open.supplier)?.call(Call::Release, &open.id, None).await.ok()
+            });
+        }
         self.hub.store.audit(audit).await?;
         Ok(applied.record.view())
     }

@@ -83,7 +83,7 @@ impl Service {
         let id = self.record(caller, id).await?.order.id;
         let applied = self.hub.recorder.event(id, event).await??;
         if let (Caller::Admin(admin), Some(note)) = (caller, applied.notes.first()) {
-            self.hub.store.audit(admin.did(note.kind, format!("order {id}"))).await?;
+            self.hub.store.audit(admin.did(note.kind.name(), format!("order {id}"))).await?;
         }
         Ok(self.view(caller, applied.record))
     }

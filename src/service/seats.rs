@@ -189,11 +189,11 @@ impl Service {
                 "the look-up queue is at its limit of {limit} routes; ask again shortly"
             )));
         }
-        let attempt = hub.lookups.query(route, None, false).await;
-        let snapshot = attempt.outcome.map_err(|why| fail(why.to_string()))?.unwrap_or_default();
+        let inquiry = hub.lookups.query(route, None, false).await;
+        let snapshot = inquiry.outcome.map_err(|why| fail(why.to_string()))?.unwrap_or_default();
         Level::Railway.count("seats");
         let fresh_until = clock::now() + hub.period(route).max(LEAST_FRESH);
-        let seen = Observation { snapshot: Arc::new(snapshot), at: attempt.began, fresh_until };
+        let seen = Observation { snapshot: Arc::new(snapshot), at: inquiry.began, fresh_until };
         hub.seats.keep(route, seen.clone());
         hub.seats.share(route, &seen);
         hub.bus.announce(Some(hub.shard_of(route)), &News::Changed(route, seen.clone()));

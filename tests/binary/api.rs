@@ -32,15 +32,16 @@ fn bad_input_gets_its_status_and_names_the_cause() {
 }
 
 #[test]
-fn a_batch_over_4_mib_is_refused_before_it_is_sent() {
+fn a_batch_over_4_mib_is_refused_before_it_is_sent_and_a_stalled_one_is_dropped() {
     use std::io::{BufRead, BufReader, Write};
     let rig = Alone::start("");
-    let mut link =
-        std::net::TcpStream::connect(rig.client.url.trim_start_matches("http://")).unwrap();
-    let head =
-        format!("Authorization: Bearer {}\r\nContent-Length: {}", rig.client.key, (4 << 20) + 1);
-    write!(link, "POST /v1/orders/batch HTTP/1.1\r\nHost: a\r\n{head}\r\n\r\n").unwrap();
-    assert!(BufReader::new(link).lines().next().unwrap().unwrap().contains("413"));
+    for (length, status) in [((4 << 20) + 1, "413"), (4 << 20, "400")] {
+        let mut link =
+            std::net::TcpStream::connect(rig.client.url.trim_start_matches("http://")).unwrap();
+        let head = format!("Authorization: Bearer {}\r\nContent-Length: {length}", rig.client.key);
+        write!(link, "POST /v1/orders/batch HTTP/1.1\r\nHost: a\r\n{head}\r\n\r\n").unwrap();
+        assert!(BufReader::new(link).lines().next().unwrap().unwrap().contains(status));
+    }
 }
 
 #[test]
@@ -157,7 +158,7 @@ fn explain_gives_each_wanted_train_its_reason() {
         rig.sim.release(&rig.date, train, class, seats);
     }
     let wants = json!({
-        "trains": ["G1", "G3", "G5", "G7", "G999"], "classes": ["second", "first"],
+        "trains": ["G1", "G3", "G5", "G7", "G999", "K501"], "classes": ["second", "first"],
         "passengers": party(2), "max_fare_fen": 70_000, "depart": "06:00-12:00",
     });
     let path = format!("/v1/orders/{}/explain", rig.place("a", wants));
@@ -177,6 +178,10 @@ fn explain_gives_each_wanted_train_its_reason() {
         ("G5", first),
         ("G7", second()),
         ("G999", Value::Null),
+        ("K501", Value::Null),
     ];
-    assert_eq!(asked.map(reason), ["sold_out", "too_few_seats", "fare", "time", "no_such_train"]);
+    assert_eq!(
+        asked.map(reason),
+        ["sold_out", "too_few_seats", "fare", "time", "no_such_train", "other_stations"]
+    );
 }

@@ -158,6 +158,25 @@ fn a_dead_supplier_keeps_its_hold_until_an_operator_resolves_it() {
 }
 
 #[test]
+fn a_hold_that_was_resolved_by_hand_is_never_asked_for_again() {
+    let rig = Alone::start("");
+    rig.sim.faults("supplier", json!({"down": true}));
+    rig.release(1);
+    let id = rig.place("a", json!({}));
+    wait_until("the circuit to open", || rig.node.admin.metric("circuit_open") == 1.0);
+    rig.node.admin.tune(json!({"paused": {"booking": true}}));
+    let hold = rig.node.admin.get("/v1/admin/holds")["holds"][0]["id"].clone();
+    let resolution = json!({"state": "released", "reason": "asked by phone"});
+    rig.node.admin.ok("POST", &format!("/v1/admin/holds/{}/resolve", text(&hold)), &resolution);
+    rig.sim.polls(3);
+    rig.sim.faults("supplier", json!({}));
+    // Longer than the longest wait between two calls.
+    rig.sim.polls(18);
+    assert_eq!(judge(&[], &[], &rig.sim.ledger()), Faults::default());
+    rig.client.reaches(&id, "watching");
+}
+
+#[test]
 fn a_trip_conflict_drops_that_train_and_a_passenger_refusal_fails_the_order() {
     let rig = Alone::start("");
     rig.sim.faults("supplier", json!({"refuse": "trip_conflict"}));

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 
 /// `fault` takes the leader's index. Afterwards all nodes must settle, with nothing gone wrong.
 fn survives(plan: Plan, fault: impl FnOnce(&mut Cluster, &Load, usize)) {
-    let mut cluster = plan.start();
+    let mut cluster =
+        plan.with("alerts = [{ kind = 'webhook', url = '$SIM/sim/inbox/alerts' }]").start();
     let (load, leader) = (Load::start(&cluster), cluster.settled());
     load.keeps_ticketing(&cluster.sim);
     fault(&mut cluster, &load, leader);
@@ -29,6 +30,12 @@ fn works(cluster: &Cluster, load: &Load) {
 fn works_without(cluster: &Cluster, load: &Load, lost: usize) {
     cluster.settled_among(&[(lost + 1) % 3, (lost + 2) % 3]);
     works(cluster, load);
+}
+
+fn alerted(cluster: &Cluster, line: &str) {
+    wait_until(line, || {
+        cluster.sim.inbox("alerts").iter().any(|one| text(&one["body"]).contains(line))
+    });
 }
 
 fn view(cluster: &Cluster) -> Value {
@@ -60,16 +67,11 @@ chaos! {
 }
 
 fn kill(after_leader: usize) {
-    let plan =
-        Plan::default().with("alerts = [{ kind = 'webhook', url = '$SIM/sim/inbox/alerts' }]");
-    survives(plan, |cluster, load, leader| {
+    survives(Plan::default(), |cluster, load, leader| {
         let victim = (leader + after_leader) % 3;
         cluster.nodes[victim].process.kill();
         works_without(cluster, load, victim);
-        let alert = format!("ALERT: node {} is lost", cluster.nodes[victim].id);
-        wait_until("an alert", || {
-            cluster.sim.inbox("alerts").iter().any(|one| text(&one["body"]).contains(&alert))
-        });
+        alerted(cluster, &format!("ALERT: node {} is lost", cluster.nodes[victim].id));
         cluster.nodes[victim].restart();
     });
 }
@@ -162,7 +164,9 @@ fn lose_sql() {
             client.get(&format!("/v1/seats?from=VNP&to=AOH&date={}", day(3)))["stale"],
             false
         );
+        alerted(cluster, "ALERT: node a cannot reach the database");
         cluster.sql.restart();
+        alerted(cluster, "RECOVERED: node a cannot reach the database");
     });
 }
 

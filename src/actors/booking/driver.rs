@@ -3,6 +3,7 @@
 use std::{cell::Cell, rc::Rc, sync::Arc, time::Duration};
 
 use foldhash::HashMap;
+use futures_util::future::join;
 use tokio::{
     sync::{Notify, Semaphore},
     time::timeout,
@@ -47,6 +48,11 @@ impl Cue {
                 self.wake.notify_waiters();
             }
         }
+    }
+
+    /// The record at hand may be old, so it is read again before the next call.
+    pub fn doubt(&self) {
+        self.reached(self.known.get() + 1);
     }
 
     pub fn prompt(&self) {
@@ -114,10 +120,17 @@ impl Driver {
         let Some(reply) = answer else { return };
         let outcome = reply.reason.map_or(reply.state.to_string(), |reason| reason.to_string());
         let next = self.hub.next_supplier(Some(&hold.supplier)).map(|supplier| supplier.attempt());
+        let is_held = reply.state == HoldState::Held;
         let event = Event::Answer { hold: hold.id.clone(), reply, next };
         if self.moves(record, &event) {
             METRICS.holds.with_label_values(&[&hold.supplier, &outcome]).inc();
-            self.record(event).await;
+            // Queued together, the hold and the decision to pay for it mostly share one commit.
+            let tick = async {
+                if is_held {
+                    self.record(Event::Tick).await
+                }
+            };
+            join(self.record(event), tick).await;
         }
     }
 
@@ -150,7 +163,7 @@ impl Driver {
         match self.hub.recorder.event(self.id, event).await {
             Ok(Ok(applied)) => self.cue.changed(applied.record),
             // Someone else has moved the order on, so the record at hand is old.
-            Ok(Err(_)) => self.cue.reached(self.cue.known.get() + 1),
+            Ok(Err(_)) => self.cue.doubt(),
             Err(_) => {}
         }
     }

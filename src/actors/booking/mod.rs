@@ -8,7 +8,7 @@ mod driver;
 use std::{rc::Rc, sync::Arc, time::Duration};
 
 use actix::prelude::*;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use futures_util::future::join_all;
 use tokio::{sync::Semaphore, task::JoinHandle};
 
@@ -70,6 +70,12 @@ impl Booking {
         let waits = || holds.iter().filter_map(|hold| Some(now.since(hold.waiting_since?)));
         METRICS.oldest_unsettled_hold.set(waits().max().unwrap_or_default().as_secs_f64());
         self.hub.view.unsettled_holds.set(waits().filter(|wait| *wait > UNSETTLED_AFTER).count());
+        // Another node may have closed a hold that is driven here.
+        let open: HashSet<OrderId> = holds.iter().map(|hold| hold.order_id).collect();
+        self.drivers
+            .iter()
+            .filter(|(id, _)| !open.contains(id))
+            .for_each(|(_, (cue, _))| cue.doubt());
         for hold in &holds {
             self.cue(hold.order_id).inspect(|cue| cue.reached(hold.version));
         }

@@ -36,7 +36,9 @@ impl Spending {
             };
             let before = std::mem::replace(&mut self.grab, grab);
             hub.grab.set_rate(if hub.is_alone() { grab } else { grab.min(before) });
-            hub.query.set_rate(budget.query.rate / (others().count() + 1) as f64);
+            // A member that has lost SQL writes no heartbeat, and still serves look-ups.
+            let members = hub.view.coordination.get().roll.members.len();
+            hub.query.set_rate(budget.query.rate / members.max(others().count() + 1) as f64);
             for beat in &census.heartbeats {
                 hub.grab.pause(beat.report.grab_paused_until);
                 hub.query.pause(beat.report.query_paused_until);

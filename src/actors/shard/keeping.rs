@@ -15,10 +15,11 @@ use crate::{
     domain::{book::Book, calendar::Time, placement::Tenure, route::ShardId, want::Changes},
 };
 
-/// The least time between two writes of a shard's papers.
+/// The least time between two notes of a shard's routes.
 const PAPERS_EVERY: Duration = Duration::from_secs(2);
-/// A book is copied again once one order in this many has changed.
+/// A book is copied again once one order in this many has changed, and at most this often.
 const COPY_DRIFT: i64 = 10;
+const COPY_EVERY: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
 pub struct Papers {
@@ -26,6 +27,9 @@ pub struct Papers {
     /// `Book::route_changes` when the routes were last noted.
     noted: Option<u64>,
     written: Time,
+    /// A copy is waiting for its turn, or is being made.
+    copying: bool,
+    copied: Time,
 }
 
 impl Shard {
@@ -65,10 +69,17 @@ impl Shard {
 
     fn load(&mut self) -> ResponseActFuture<Self, Option<()>> {
         let (hub, id) = (self.hub.clone(), self.id);
-        let notes = async move { hub.store.notes(id).await.unwrap_or_default() };
-        let load = notes.into_actor(self).then(move |(routes, copy), shard, ctx| {
-            shard.work.watchlist.follow(routes.into_iter(), clock::now());
-            shard.work.papers.copy = copy;
+        let notes = async move { hub.store.notes(id).await };
+        let load = notes.into_actor(self).then(move |notes, shard, ctx| {
+            // While SQL is down, the routes from an earlier try stay watched.
+            if let Ok((routes, copy)) = notes {
+                shard.work.watchlist.follow(routes.into_iter(), clock::now());
+                shard.work.papers.copy = copy;
+                if shard.is_orphan() {
+                    shard.work.watchlist.hurry();
+                }
+            }
+            let copy = shard.work.papers.copy;
             shard.plan(ctx);
             let (hub, loaders) = (shard.hub.clone(), shard.loaders.clone());
             async move { loaders.run(id, async move || load(&hub, id, copy).await).await }
@@ -81,6 +92,15 @@ impl Shard {
             shard.work.book = Some(book);
             Some(())
         }))
+    }
+
+    /// Whether its last owner has dropped out, so that its routes may have missed a poll.
+    fn is_orphan(&self) -> bool {
+        let (census, coordination) = (self.hub.view.census.get(), self.hub.view.coordination.get());
+        census.shards.get(self.id.index()).map(|row| &row.fence.owner).is_some_and(|owner| {
+            let works = census.working().any(|beat| beat.node == *owner);
+            *owner != self.hub.node && !(works && coordination.roll.members.contains(owner))
+        })
     }
 
     /// Reads on after raising the fence, to learn of the last owner's final claims.
@@ -129,25 +149,33 @@ impl Shard {
             }));
             return;
         }
-        let (old, version) = (papers.copy, book.version());
         let drifted = |copy: Manifest| {
-            (version - copy.version) * COPY_DRIFT > book.orders() as i64 || copy.is_old(now)
+            (book.version() - copy.version) * COPY_DRIFT > book.orders() as i64 || copy.is_old(now)
         };
-        if hub.copies.is_some()
-            && old.is_none_or(drifted)
-            && let Ok(turn) = self.loaders.copying.clone().try_acquire_owned()
-        {
-            papers.written = now;
-            let bytes = Copies::encode(book);
+        let idle = !papers.copying && now.since(papers.copied) >= COPY_EVERY;
+        if hub.copies.is_some() && idle && papers.copy.is_none_or(drifted) {
+            self.copy_book(ctx);
+        }
+    }
+
+    fn copy_book(&mut self, ctx: &mut Context<Self>) {
+        self.work.papers.copying = true;
+        let turn = self.loaders.copying.clone().acquire_owned().into_actor(self);
+        let copy = turn.then(|turn, shard, _| {
+            let (hub, id, old) = (shard.hub.clone(), shard.id, shard.work.papers.copy);
+            let encoded =
+                shard.work.book.as_ref().map(|book| (book.version(), Copies::encode(book)));
             let save = async move {
-                let _turn = turn;
+                let (_turn, (version, bytes)) = (turn, encoded?);
                 save_copy(&hub, id, version, bytes, old).await
             };
-            ctx.spawn(
-                save.into_actor(self)
-                    .map(move |saved, shard, _| shard.work.papers.copy = saved.or(old)),
-            );
-        }
+            save.into_actor(shard)
+        });
+        ctx.spawn(copy.map(|saved, shard, _| {
+            let papers = &mut shard.work.papers;
+            (papers.copy, papers.copying, papers.copied) =
+                (saved.or(papers.copy), false, clock::now());
+        }));
     }
 }
 
@@ -156,6 +184,9 @@ async fn load(
     id: ShardId,
     copy: Option<Manifest>,
 ) -> Result<(Book, Level), Unavailable> {
+    // An older copy could hold orders whose last changes have been purged with them.
+    let copy =
+        copy.filter(|copy| clock::now().since(copy.written) < hub.settings.database.retention / 2);
     let copied = match hub.copies.as_ref().zip(copy) {
         Some((copies, manifest)) => copies.book(id, manifest).await,
         None => None,

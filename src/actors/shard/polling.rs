@@ -12,7 +12,7 @@ use crate::{
         cache::{Observation, SeatCache},
         clock,
         metrics::METRICS,
-        railway::{Attempt, Failure},
+        railway::{Failure, Inquiry},
         store::{Change, Rejection},
     },
     domain::{
@@ -28,7 +28,7 @@ use crate::{
 };
 
 /// Polls start on multiples of this, so that one wake-up of a thread sends many.
-const GRID_MS: i64 = 10;
+const GRID_MS: i64 = 20;
 /// A claim that may or may not have committed keeps its seats until the version query can tell.
 const DOUBT: Duration = Duration::from_secs(2);
 
@@ -40,7 +40,7 @@ impl Shard {
             let railway = self.railway.clone();
             let query = async move { railway.query(asked, known, urgent).await }.into_actor(self);
             let flight = ctx.spawn(
-                query.map(move |attempt, shard, ctx| shard.landed(asked, due, attempt, ctx)),
+                query.map(move |inquiry, shard, ctx| shard.landed(asked, due, inquiry, ctx)),
             );
             self.work.flights.insert(asked, flight);
         }
@@ -61,7 +61,7 @@ impl Shard {
         &mut self,
         asked: Route,
         due: Time,
-        Attempt { began, outcome }: Attempt,
+        Inquiry { began, outcome }: Inquiry,
         ctx: &mut Context<Self>,
     ) {
         self.work.flights.remove(&asked);
@@ -136,8 +136,11 @@ impl Shard {
             }
             Ok(Err(rejection)) => {
                 shard.written(id, None);
-                if let (Rejection::Missing, Some(book)) = (rejection, &mut shard.work.book) {
-                    book.forget(id);
+                match (rejection, &mut shard.work.book) {
+                    (Rejection::Missing, Some(book)) => book.forget(id),
+                    // It matches no more unless it can raise the fence again.
+                    (Rejection::Fenced, _) => shard.work.tenure = None,
+                    _ => {}
                 }
             }
             Err(_) => drop(ctx.run_later(DOUBT, move |shard, _| shard.written(id, None))),

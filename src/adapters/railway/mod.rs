@@ -41,7 +41,7 @@ pub enum Failure {
 }
 
 /// A query that was sent, and what came of it.
-pub struct Attempt {
+pub struct Inquiry {
     pub began: Time,
     /// `None` when the reply has the digest that the caller knows.
     pub outcome: Result<Option<Snapshot>, Failure>,
@@ -72,7 +72,7 @@ impl Railway {
     }
 
     /// Waits for the pool's budget, then asks about one route. An `urgent` query goes first.
-    pub async fn query(&self, route: Route, known: Option<u64>, urgent: bool) -> Attempt {
+    pub async fn query(&self, route: Route, known: Option<u64>, urgent: bool) -> Inquiry {
         let mut began = clock::now();
         let outcome = async {
             for _ in 0..=MAX_MOVES {
@@ -107,7 +107,7 @@ impl Railway {
             Err(Failure::Failed("the query's path keeps moving".into()))
         };
         let outcome = outcome.await;
-        Attempt { began, outcome }
+        Inquiry { began, outcome }
     }
 
     /// The station table, and the script that it was read from.

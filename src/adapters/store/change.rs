@@ -147,7 +147,7 @@ fn line(row: &mut order::Model, note: &Note, now: Time) -> history::Model {
         slot: row.notes % HISTORY,
         seq: row.notes,
         at: now.0,
-        kind: note.kind.into(),
+        kind: note.kind.name().into(),
         detail: printable(&note.detail),
     }
 }

@@ -7,7 +7,7 @@ use sea_orm::{
     ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DbBackend, EntityTrait,
     TransactionTrait,
     sqlx::{
-        self,
+        self, Connection,
         sqlite::{SqliteJournalMode, SqliteSynchronous},
     },
 };
@@ -54,8 +54,7 @@ struct Identity {
 impl Store {
     /// `shards` is `None` for a node alone, which takes the database's own count.
     pub async fn open(url: &str, keys: &Keys, shards: Option<u16>) -> anyhow::Result<Self> {
-        let setup =
-            Database::connect(options(url, 1)).await.context("database.url: cannot connect")?;
+        let setup = first_connection(url).await.context("database.url: cannot connect")?;
         let identity = prepare(&setup, keys, shards).await;
         // Closing the connection also gives up the migration lock.
         setup.close().await?;
@@ -79,7 +78,7 @@ impl Store {
 
     /// Reaches the database and checks the key against it, changing nothing.
     pub async fn check(url: &str, keys: Option<&Keys>, shards: Option<u16>) -> anyhow::Result<()> {
-        let db = Database::connect(options(url, 1)).await?;
+        let db = first_connection(url).await?;
         db.ping().await?;
         if let (Ok(Some(row)), Some(keys)) =
             (meta::Entity::find_by_id(IDENTITY).one(&db).await, keys)
@@ -88,6 +87,23 @@ impl Store {
         }
         Ok(())
     }
+}
+
+async fn first_connection(url: &str) -> anyhow::Result<DatabaseConnection> {
+    let error = match Database::connect(options(url, 1)).await {
+        Ok(db) => return Ok(db),
+        Err(error) => error,
+    };
+    // A pool says only that it timed out. A bare connection says why.
+    let cause = async {
+        match url.split(':').next() {
+            Some("mysql") => sqlx::MySqlConnection::connect(url).await.err(),
+            Some("postgres" | "postgresql") => sqlx::PgConnection::connect(url).await.err(),
+            _ => None,
+        }
+    };
+    let cause = tokio::time::timeout(DEADLINE, cause).await.ok().flatten();
+    bail!("{}", cause.map_or(error.to_string(), |cause| cause.to_string()))
 }
 
 fn options(url: &str, connections: u32) -> ConnectOptions {
@@ -135,7 +151,9 @@ async fn prepare(
         }
         _ => {}
     }
-    Migrator::up(db, None).await.context("cannot migrate the database")?;
+    Migrator::up(db, None)
+        .await
+        .context("cannot migrate the database; has a newer seatwatch written to it?")?;
     let wrap = |data_key: Vec<u8>| hex::encode(Vault::new(&keys.passenger).seal(data_key));
     let row = |identity: &Identity| meta::Model {
         name: IDENTITY.into(),

@@ -43,7 +43,12 @@ impl Store {
             let id = known.as_ref().map_or(version as i32, |known| known.id);
             let decided = decide(known).map(|decided| Distributor { id, ..decided });
             if let Ok(distributor) = &decided {
-                let row = Model { id, profile: self.vault.seal(json(distributor).into()), feed: 0 };
+                let row = Model {
+                    id,
+                    profile: self.vault.seal(json(distributor).into()),
+                    feed: 0,
+                    live_orders: 0,
+                };
                 bulk::upsert(txn, vec![row], &[Column::Profile]).await?;
                 audit.write(txn).await?;
             }

@@ -1,18 +1,21 @@
 //! Accepting new orders. One lock, on the id counter, orders them and guards references and quotas.
 
 use foldhash::HashMap;
-use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, PaginatorTrait, QueryFilter};
+use sea_orm::{DatabaseTransaction, EntityTrait, QueryFilter, sea_query::Expr};
 
 use super::{
     DbResult, Distributor, Record, Result, Store,
     books::Stamps,
     bulk, json,
     meta::{Counter, raise},
-    tables::order::{Column, Entity, Model},
+    tables::{
+        distributor,
+        order::{Column, Entity, Model},
+    },
 };
 use crate::domain::{
     calendar::Time,
-    order::{Intake, Order, OrderRequest, State},
+    order::{Intake, Order, OrderRequest},
     route::ShardId,
     text::Invalid,
     want::{Changes, OrderId},
@@ -112,8 +115,10 @@ impl Store {
             if dry_run {
                 return Ok((admissions, Vec::new()));
             }
+            let created = rows.len() - stored;
             bulk::insert(txn, rows.split_off(stored)).await?;
             let news = self.enter(txn, &admissions).await?;
+            count_in(txn, distributor, created).await?;
             Ok((admissions, news))
         })
         .await
@@ -153,13 +158,18 @@ async fn known(
 }
 
 /// How many more live orders its quota allows.
-async fn room(txn: &DatabaseTransaction, distributor: &Distributor) -> DbResult<u64> {
-    let Some(quota) = distributor.max_live_orders else { return Ok(u64::MAX) };
-    let live = Column::State.is_in(State::LIVE.map(|state| state.to_string()));
-    let used = Entity::find()
-        .filter(Column::Distributor.eq(distributor.id))
-        .filter(live)
-        .count(txn)
-        .await?;
-    Ok(u64::from(quota).saturating_sub(used))
+async fn room(txn: &DatabaseTransaction, of: &Distributor) -> DbResult<u64> {
+    let Some(quota) = of.max_live_orders else { return Ok(u64::MAX) };
+    let row = distributor::Entity::find_by_id(of.id).one(txn).await?;
+    Ok(u64::from(quota).saturating_sub(row.map_or(0, |row| row.live_orders) as u64))
+}
+
+async fn count_in(txn: &DatabaseTransaction, of: &Distributor, orders: usize) -> DbResult<()> {
+    use {
+        distributor::Column::{Id, LiveOrders},
+        sea_orm::sea_query::ExprTrait,
+    };
+    let update = distributor::Entity::update_many()
+        .col_expr(LiveOrders, Expr::col(LiveOrders).add(orders as i64));
+    update.filter(Expr::col(Id).eq(of.id)).exec(txn).await.map(drop)
 }

@@ -44,7 +44,9 @@ const TABLES: [(&str, Names, Columns); 11] = [
     ("meta", &["name"], &[("name", Word), ("version", Long), ("value", Text)]),
     ("shards", &["id"], &[("id", Int), ("version", Long), ("epoch", Long), ("owner", Word)]),
     ("shard_notes", &["id"], &[("id", Int), ("routes", Bytes), ("copy", Text)]),
-    ("distributors", &["id"], &[("id", Int), ("profile", Bytes), ("feed", Long)]),
+    ("distributors", &["id"], &[
+        ("id", Int), ("profile", Bytes), ("feed", Long), ("live_orders", Long),
+    ]),
     ("orders", &["id"], &[
         ("id", Long), ("distributor", Int), ("reference", Key), ("fingerprint", Key),
         ("spec", Text), ("passengers", Bytes), ("state", Word), ("version", Int),

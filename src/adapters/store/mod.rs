@@ -84,7 +84,10 @@ impl Store {
                 sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
                 ..TransactionOptions::default()
             };
-            let txn = self.writer.begin_with_options(options).await?;
+            // A task of its own: the MySQL driver, cancelled in BEGIN, pools an open transaction.
+            let writer = self.writer.clone();
+            let begun = tokio::spawn(async move { writer.begin_with_options(options).await }).await;
+            let txn = begun.map_err(|error| DbErr::Custom(error.to_string()))??;
             let value = work(&txn).await?;
             txn.commit().await?;
             Ok(value)

@@ -74,8 +74,12 @@ impl From<hold::Model> for OpenHold {
     }
 }
 
-pub(super) fn at_home(column: impl ColumnTrait, homes: &[ShardId]) -> sea_orm::sea_query::Expr {
-    bulk::among(column, homes.iter().map(|shard| i32::from(shard.0)))
+/// `homes` is sorted. A node's shards lie in a few runs, which are far cheaper to send than a list.
+pub(super) fn at_home(column: impl ColumnTrait, homes: &[ShardId]) -> Condition {
+    let runs = homes.chunk_by(|a, b| a.0 + 1 == b.0);
+    let between =
+        |run: &[ShardId]| column.between(i32::from(run[0].0), i32::from(run[run.len() - 1].0));
+    runs.map(between).fold(Condition::any(), Condition::add)
 }
 
 impl Store {

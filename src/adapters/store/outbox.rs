@@ -20,7 +20,7 @@ use super::{
 };
 use crate::domain::{
     calendar::Time,
-    order::{Note, OfferView},
+    order::{Kind, Note, OfferView},
     route::ShardId,
     want::OrderId,
 };
@@ -52,19 +52,27 @@ pub struct Delivery {
 pub(super) struct Draft {
     distributor: i32,
     order: OrderId,
+    kind: Kind,
     home: i32,
     body: String,
 }
 
 impl Draft {
     pub fn of(note: &Note, record: &Record, home: i32, now: Time) -> Option<Self> {
-        note.is_webhook().then(|| {
+        note.kind.is_webhook().then(|| {
             let mut data = json!({ "order": record.clone().view() });
             if !note.offers.is_empty() {
                 data["offers"] = json!(note.offers.iter().map(OfferView::from).collect_vec());
             }
-            let body = json!({ "type": note.kind, "timestamp": now, "data": data }).to_string();
-            Self { distributor: record.distributor, order: record.order.id, home, body }
+            let body =
+                json!({ "type": note.kind.name(), "timestamp": now, "data": data }).to_string();
+            Self {
+                distributor: record.distributor,
+                order: record.order.id,
+                kind: note.kind,
+                home,
+                body,
+            }
         })
     }
 }
@@ -90,6 +98,7 @@ impl Store {
             for draft in drafts.remove(&owner.id).unwrap_or_default() {
                 // Like order ids, places follow the clock: a cursor outlives a restored backup.
                 owner.feed = (owner.feed + 1).max(now.0 * 1000);
+                owner.live_orders -= i64::from(draft.kind.ends_the_order());
                 rows.push(Model {
                     distributor: owner.id,
                     seq: owner.feed,
@@ -105,7 +114,8 @@ impl Store {
             }
         }
         bulk::insert(txn, rows).await?;
-        bulk::upsert(txn, owners, &[distributor::Column::Feed]).await
+        bulk::upsert(txn, owners, &[distributor::Column::Feed, distributor::Column::LiveOrders])
+            .await
     }
 
     pub async fn feed(&self, distributor: i32, after: i64, limit: u64) -> Result<Vec<Webhook>> {

@@ -57,6 +57,8 @@ table! {
         pub profile: Vec<u8>,
         /// The last place used in its event feed. Locking it makes events commit in order.
         pub feed: i64,
+        /// For its quota. Raised at intake, and lowered by the event that ends an order.
+        pub live_orders: i64,
     }
 }
 

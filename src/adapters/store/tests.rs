@@ -163,6 +163,13 @@ async fn a_quota_holds_under_a_race(store: &Store) {
     let mut statuses = join_all(race).await;
     statuses.sort();
     assert_eq!(statuses, [201, 201, 201, 429, 429, 429, 429, 429]);
+    let filter = Filter { distributor: Some(by.id), limit: 1, ..Filter::default() };
+    let first = store.orders(filter).await.unwrap().0[0].order.id;
+    for _ in 0..2 {
+        apply(store, first, Event::Cancel, None).await.unwrap();
+    }
+    let more = admit(store, &by, &[json!({"reference": "x"}), json!({"reference": "y"})]).await;
+    assert_eq!([more[0].0, more[1].0], [201, 429]);
 }
 
 async fn webhooks_wait_behind_a_failed_one(store: &Store) {
@@ -194,11 +201,12 @@ async fn webhooks_wait_behind_a_failed_one(store: &Store) {
 
 async fn a_purge_takes_only_ended_orders(store: &Store) {
     let (by, id) = one_order(store, "leaver").await;
+    assert!(store.overdue(&[], Time::NEVER).await.unwrap().is_empty());
     assert!(store.overdue(&[SHARD], NOW).await.unwrap().is_empty());
     assert!(store.overdue(&[SHARD], Time::NEVER).await.unwrap().contains(&id));
     apply(store, id, Event::Cancel, None).await.unwrap();
     assert_eq!(store.purge_orders(NOW.before(PERIOD)).await.unwrap(), 0);
-    assert_eq!(store.purge_orders(Time::NEVER).await.unwrap(), 2);
+    assert_eq!(store.purge_orders(Time::NEVER).await.unwrap(), 3);
     assert!(store.feed(by.id, 0, 9).await.unwrap().is_empty());
     let (left, _) = store.orders(Filter { limit: 99, ..Filter::default() }).await.unwrap();
     assert_eq!(left.iter().filter(|one| one.order.state == State::Watching).count(), 7);

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization;
 
+use super::columns::REQUIRED;
 use crate::domain::{
     calendar::{self, Clock, Day, Window},
     text::{self, Invalid},
@@ -38,6 +39,9 @@ const WORDS: [(&[&str], &str); 12] = [
 
 /// The first row gives the order, and every row gives passengers.
 pub fn order(rows: &[Cells]) -> Result<Value, Invalid> {
+    if let Some(field) = REQUIRED.into_iter().find(|field| !rows[0].contains_key(field)) {
+        return Err(Invalid::new(field, "the cell is empty"));
+    }
     let mut order = json!({});
     for (&field, cell) in rows[0].iter().filter(|(field, _)| !PASSENGER.contains(field)) {
         let name = if field == "max_fare" { "max_fare_fen" } else { field };
@@ -83,6 +87,8 @@ fn value(field: &str, cell: &str) -> Result<Value, String> {
         "max_fare_fen" | "seats" | "priority" => {
             narrow.trim_end_matches(".0").parse::<i32>().map_err(|_| not("a whole number"))?.into()
         }
+        "trains" | "train_types" if cell == "不限" => json!([]),
+        "trains" | "exclude_trains" | "train_types" => json!(split(&narrow, &['/', ' '])),
         _ => json!(split(&narrow, &SLASHES)),
     })
 }
@@ -187,8 +193,8 @@ fn id_number(cell: &str) -> Result<String, String> {
     if digits && number.ends_with("000") && unguarded(cell) == cell {
         // One rounded id in eleven still has a right checksum, so that cannot decide.
         Err(format!("{ROUNDED} (if it truly ends in 000, put ' before it)"))
-    } else if number.contains('*') {
-        Err("it is masked; an export does not hold id numbers".into())
+    } else if number.contains(' ') {
+        Err("it holds a space; separate a party's numbers with 、".into())
     } else {
         Ok(number)
     }

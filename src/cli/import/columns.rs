@@ -15,15 +15,15 @@ const FIELDS: [(&str, &[&str]); 22] = [
     ("to", &["DESTINATION", "TOSTATION", "到达站", "目的地", "终点站", "到站", "终点", "到达"]),
     ("dates", &["DATE", "TRAVELDATE", "日期", "乘车日期", "出发日期", "出行日期"]),
     ("classes", &["CLASS", "SEATCLASS", "席别", "座位类型", "座席", "坐席", "席位", "座位等级"]),
-    ("trains", &["TRAIN", "车次"]),
+    ("trains", &["TRAIN", "车次", "意向车次"]),
     ("exclude_trains", &["排除车次"]),
     ("train_types", &["TRAINTYPE", "车型", "车次类型", "列车类型"]),
     ("same_city", &["同城"]),
     ("depart", &["DEPARTURE", "出发时段", "出发时间", "发车时间"]),
     ("arrive_by", &["最晚到达", "最晚到达时间"]),
-    ("max_fare", &["MAXFAREYUAN", "最高票价", "最高票价元", "票价上限"]),
+    ("max_fare", &["MAXFAREYUAN", "最高票价", "最高价", "最高票价元", "票价上限"]),
     ("max_fare_fen", &["最高票价分"]),
-    ("deadline", &["截止时间", "截止"]),
+    ("deadline", &["截止时间", "截止日期", "截止"]),
     ("mode", &["模式"]),
     ("seats", &["座位数"]),
     ("priority", &["优先级"]),
@@ -45,7 +45,10 @@ const FIELDS: [(&str, &[&str]); 22] = [
     ("ticket", &["TICKETTYPE", "票种", "票型", "乘客类型", "旅客类型"]),
     ("note", &["NOTES", "REMARK", "REMARKS", "备注", "序号"]),
 ];
-const REQUIRED: usize = 5;
+pub const REQUIRED: [&str; 5] = ["reference", "from", "to", "dates", "classes"];
+/// An unknown column with one of these in its title may limit what is bought.
+const LIMITS: [&str; 10] =
+    ["车次", "价", "截止", "时段", "最晚", "TRAIN", "FARE", "PRICE", "DEADLINE", "DEPART"];
 
 pub struct Header(Vec<Option<&'static str>>);
 
@@ -73,7 +76,7 @@ impl Header {
             return Ok(None);
         }
         if let Some((name, others)) =
-            FIELDS[..REQUIRED].iter().find(|(name, _)| !fields.contains(&Some(name)))
+            FIELDS[..REQUIRED.len()].iter().find(|(name, _)| !fields.contains(&Some(name)))
         {
             let chinese = others.iter().find(|other| !other.is_ascii()).unwrap_or(name);
             bail!("the header has no column {name} ({chinese})");
@@ -87,7 +90,17 @@ impl Header {
             .iter()
             .zip(&fields)
             .filter(|(title, field)| field.is_none() && !title.trim().is_empty());
-        let unknown = unknown.map(|(title, _)| title.as_str()).collect();
+        let unknown: Vec<&str> = unknown.map(|(title, _)| title.as_str()).collect();
+        // An export's ticket columns say what was bought, and limit nothing.
+        let limits = |title: &&&str| {
+            !title.starts_with("ticket_")
+                && LIMITS.iter().any(|word| text::code(title).contains(word))
+        };
+        if let Some(title) = unknown.iter().find(limits) {
+            bail!(
+                "the column {title:?} looks like a limit, but is not known; rename it (see --help) or remove it"
+            );
+        }
         Ok(Some((Self(fields), unknown)))
     }
 

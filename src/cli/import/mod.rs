@@ -46,6 +46,9 @@ pub struct Options {
     /// The text encoding of a CSV file that is not UTF-8, such as gbk
     #[arg(long, value_parser = |name: &str| Encoding::for_label(name.as_bytes()).ok_or("not a known encoding"))]
     encoding: Option<&'static Encoding>,
+    /// The sheet of a workbook to read; default: the first
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
 }
 
 #[derive(Default, Serialize)]
@@ -57,7 +60,7 @@ struct Tally {
 
 pub async fn run(
     client: &Client,
-    Options { file, dry_run, encoding }: Options,
+    Options { file, dry_run, encoding, sheet }: Options,
     json: bool,
 ) -> anyhow::Result<()> {
     let name = file.display().to_string();
@@ -66,7 +69,11 @@ pub async fn run(
     let (sender, mut entries) = mpsc::channel(BATCH);
     let progress = bar.clone();
     let reader = tokio::task::spawn_blocking(move || {
-        read(Source::open(&file, encoding)?, &progress, |entry| Ok(sender.blocking_send(entry)?))
+        read(
+            || Source::open(&file, encoding, sheet.clone()),
+            &progress,
+            |entry| Ok(sender.blocking_send(entry)?),
+        )
     });
     let (mut tally, mut batch, mut open) = (Tally::default(), Vec::new(), true);
     while open {
@@ -95,7 +102,7 @@ pub async fn run(
     Ok(())
 }
 
-/// Returns the refused rows, with their causes.
+/// Returns what to say of each row that was refused or has a warning.
 async fn place(
     client: &Client,
     batch: Vec<Entry>,
@@ -104,17 +111,21 @@ async fn place(
 ) -> anyhow::Result<Vec<(u64, String)>> {
     let orders: Vec<&Value> = batch.iter().filter_map(|entry| entry.order.as_ref().ok()).collect();
     let answer = send(client, &json!({ "orders": orders }), dry_run).await?;
-    let (mut results, mut refused) = (items(&answer["results"]).iter(), Vec::new());
+    let (mut results, mut remarks) = (items(&answer["results"]).iter(), Vec::new());
     for Entry { row, order } in batch {
-        match order.map(|_| results.next().unwrap_or(&Value::Null)) {
-            Ok(result) if result["status"] == 201 => tally.new += 1,
-            Ok(result) if result["status"] == 200 => tally.already_there += 1,
-            Ok(result) => refused.push((row, field(result, "problem/detail"))),
-            Err(invalid) => refused.push((row, invalid.to_string())),
-        }
+        let result = order.map(|_| results.next().unwrap_or(&Value::Null));
+        let (count, remark) = match result {
+            Ok(result) if result["status"] == 201 => {
+                (&mut tally.new, field(result, "order/warnings"))
+            }
+            Ok(result) if result["status"] == 200 => (&mut tally.already_there, String::new()),
+            Ok(result) => (&mut tally.refused, field(result, "problem/detail")),
+            Err(invalid) => (&mut tally.refused, invalid.to_string()),
+        };
+        *count += 1;
+        remarks.extend((!remark.is_empty()).then_some((row, remark)));
     }
-    tally.refused += refused.len() as u64;
-    Ok(refused)
+    Ok(remarks)
 }
 
 /// A busy node is waited for: the same batch may be sent again safely.

@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, bail, ensure};
 use calamine::{DataRef, Reader, Xlsx};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -22,7 +22,8 @@ const MAX_COLUMNS: usize = 256;
 pub enum Source {
     /// With its size in bytes.
     Csv(Box<dyn Read>, u64, Option<&'static Encoding>),
-    Xlsx(Box<Xlsx<BufReader<File>>>),
+    /// With the name of the sheet to read, if one was given.
+    Xlsx(Box<Xlsx<BufReader<File>>>, Option<String>),
 }
 
 /// Takes a row's number as a spreadsheet shows it, and its cells.
@@ -30,18 +31,31 @@ pub trait Visit: FnMut(u64, Vec<String>) -> anyhow::Result<()> {}
 impl<F: FnMut(u64, Vec<String>) -> anyhow::Result<()>> Visit for F {}
 
 impl Source {
-    pub fn open(path: &Path, encoding: Option<&'static Encoding>) -> anyhow::Result<Self> {
+    pub fn open(
+        path: &Path,
+        encoding: Option<&'static Encoding>,
+        sheet: Option<String>,
+    ) -> anyhow::Result<Self> {
         let file = File::open(path)?;
+        ensure!(file.metadata()?.is_file(), "it is not a file; a pipe cannot be read twice");
         let (size, mut file) = (file.metadata()?.len(), BufReader::new(file));
         match file.fill_buf()? {
             [b'P', b'K', 3, 4, ..] => {
-                Ok(Self::Xlsx(Box::new(Xlsx::new(file).context("not an xlsx workbook")?)))
+                Ok(Self::Xlsx(Box::new(Xlsx::new(file).context("not an xlsx workbook")?), sheet))
             }
             [0xD0, 0xCF, ..] => {
                 bail!("this is an old or encrypted workbook; save it as plain xlsx or CSV")
             }
             _ => Ok(Self::Csv(Box::new(file), size, encoding)),
         }
+    }
+
+    pub(super) fn notice(&self) -> Option<String> {
+        let Self::Xlsx(workbook, None) = self else { return None };
+        let sheets = workbook.sheet_names();
+        (sheets.len() > 1).then(|| {
+            format!("Reading only the first of the sheets {sheets:?}; --sheet picks another.")
+        })
     }
 
     pub(super) fn visit(self, bar: &ProgressBar, visit: impl Visit) -> anyhow::Result<()> {
@@ -55,7 +69,7 @@ impl Source {
                     .build(bar.wrap_read(file));
                 csv_rows(text, visit)
             }
-            Self::Xlsx(workbook) => xlsx_rows(*workbook, bar, visit),
+            Self::Xlsx(workbook, sheet) => xlsx_rows(*workbook, sheet, bar, visit),
         }
     }
 }
@@ -101,15 +115,14 @@ fn csv_rows(mut text: impl Read, mut visit: impl Visit) -> anyhow::Result<()> {
 
 fn xlsx_rows(
     mut workbook: Xlsx<BufReader<File>>,
+    sheet: Option<String>,
     bar: &ProgressBar,
     mut visit: impl Visit,
 ) -> anyhow::Result<()> {
     let sheets = workbook.sheet_names();
-    let first = sheets.first().ok_or_else(|| anyhow!("the workbook has no sheet"))?;
-    if sheets.len() > 1 {
-        bar.suspend(|| eprintln!("Reading the first sheet, {first:?}, of {}.", sheets.len()));
-    }
-    let mut reader = workbook.worksheet_cells_reader(first)?;
+    let chosen = sheets.iter().find(|name| sheet.as_ref().is_none_or(|wanted| wanted == *name));
+    let chosen = chosen.with_context(|| format!("--sheet: the workbook has only {sheets:?}"))?;
+    let mut reader = workbook.worksheet_cells_reader(chosen)?;
     bar.set_length(reader.dimensions().end.0.into());
     let (mut number, mut cells) = (0, Vec::new());
     while let Some(cell) = reader.next_cell()? {

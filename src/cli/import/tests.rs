@@ -9,9 +9,9 @@ use super::*;
 const HEADER: &str = "reference,from,to,dates,classes,trains,name,id_number";
 const ROW: &str = "A-1,北京南,上海虹桥,2027-02-01,二等座,G1、G3,测试甲,11010519491231002X";
 
-fn entries(source: Source) -> Result<Vec<Entry>, String> {
+fn entries(open: impl Fn() -> anyhow::Result<Source>) -> Result<Vec<Entry>, String> {
     let mut all = Vec::new();
-    let outcome = read(source, &ProgressBar::hidden(), |entry| {
+    let outcome = read(open, &ProgressBar::hidden(), |entry| {
         all.push(entry);
         Ok(())
     });
@@ -22,7 +22,8 @@ fn csv(
     bytes: impl Into<Vec<u8>>,
     encoding: Option<&'static Encoding>,
 ) -> Result<Vec<Entry>, String> {
-    entries(Source::Csv(Box::new(Cursor::new(bytes.into())), 0, encoding))
+    let bytes = bytes.into();
+    entries(|| Ok(Source::Csv(Box::new(Cursor::new(bytes.clone())), 0, encoding)))
 }
 
 fn orders(entries: Result<Vec<Entry>, String>) -> Vec<Value> {
@@ -54,6 +55,7 @@ fn each_saved_form_of_csv_gives_the_clean_order() {
         file.replace("2027-02-01", "2027年2月1日"),
         file.replace('、', "，"),
         file.replace('、', "/"),
+        file.replace('、', " "),
         file.replace("G1、G3", "\"G1,G3\""),
         file.replace('1', "１").replace('2', "２"),
     ] {
@@ -67,6 +69,12 @@ fn text_that_is_not_utf8_names_the_option_that_reads_it() {
     let gbk = encoding_rs::GBK.encode(&file).0;
     assert!(csv(gbk.clone(), None).unwrap_err().contains("--encoding gbk"));
     assert_eq!(orders(csv(gbk, Some(encoding_rs::GBK))), clean());
+}
+
+#[test]
+fn an_unknown_column_is_ignored_unless_it_looks_like_a_limit() {
+    assert_eq!(orders(csv(format!("{HEADER},手机号\n{ROW},1"), None)), clean());
+    assert!(csv(format!("{HEADER},心理价位\n{ROW},600"), None).unwrap_err().contains("心理价位"));
 }
 
 #[test]
@@ -88,10 +96,25 @@ fn bad_rows_are_reported_by_number_and_the_rest_are_kept() {
         String::new(),
         row("D", "2027-02-01", "1/2/27"),
         row("E", "、", ","),
+        row("F", "甲", "乙"),
         ROW.into(),
+        row("F", "甲", "丙"),
+        row("G", "二等座", ""),
+        String::new(),
+        ",,,,,,制表人,".into(),
     ];
     let found = csv(format!("{HEADER}\n{}", rows.join("\n")), None).unwrap();
-    let expected = [(2, "rounded"), (3, "rounded"), (5, "year first"), (6, "comma"), (7, "ok")];
+    let expected = [
+        (2, "rounded"),
+        (3, "rounded"),
+        (5, "year first"),
+        (6, "comma"),
+        (7, "rows 7 and 9"),
+        (8, "ok"),
+        (9, "rows 7 and 9"),
+        (10, "classes: the cell is empty"),
+        (12, "reference: the cell is empty"),
+    ];
     assert_eq!(found.len(), expected.len());
     for (Entry { row, order }, (number, cause)) in found.into_iter().zip(expected) {
         let said = order.map_or_else(|invalid| invalid.to_string(), |_| "ok".into());
@@ -102,7 +125,8 @@ fn bad_rows_are_reported_by_number_and_the_rest_are_kept() {
 #[test]
 fn a_workbook_with_a_title_and_date_cells_gives_the_clean_order() {
     let mut workbook = Workbook::new();
-    let sheet = workbook.add_worksheet();
+    workbook.add_worksheet();
+    let sheet = workbook.add_worksheet().set_name("订单").unwrap();
     sheet.write(0, 1, "春运订单").unwrap();
     for (row, line) in [(2, HEADER), (4, ROW), (5, &ROW.replace("A-1", "A-2"))] {
         sheet.write_row(row, 1, line.split(',')).unwrap();
@@ -113,7 +137,7 @@ fn a_workbook_with_a_title_and_date_cells_gives_the_clean_order() {
     sheet.write(5, 8, 110_105_194_912_310_021_f64).unwrap();
     let file = tempfile::NamedTempFile::new().unwrap();
     workbook.save(&file).unwrap();
-    let mut found = entries(Source::open(file.path(), None).unwrap()).unwrap();
+    let mut found = entries(|| Source::open(file.path(), None, Some("订单".into()))).unwrap();
     let Entry { row, order } = found.pop().unwrap();
     assert!(row == 6 && order.unwrap_err().to_string().contains("rounded"));
     assert_eq!(orders(Ok(found)), clean());

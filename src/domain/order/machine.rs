@@ -3,7 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use super::{
-    Amendment, Attempt, Hold, HoldId, HoldState, Mode, Order, Reason, Reply, Stage, State,
+    Amendment, Attempt, Hold, HoldId, HoldState, Kind, Mode, Note, Order, Reason, Reply, Stage,
+    State,
 };
 use crate::domain::{calendar::Time, route::Route, seats::Offer, text::Invalid, want::Backoff};
 
@@ -47,35 +48,6 @@ pub struct Surroundings {
     pub period: Duration,
 }
 
-/// A line of the order's history.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Note {
-    pub kind: &'static str,
-    pub detail: String,
-    /// For `seats.found`.
-    pub offers: Vec<Offer>,
-}
-
-impl Note {
-    fn new(kind: &'static str, detail: impl Into<String>) -> Self {
-        Self { kind, detail: detail.into(), offers: Vec::new() }
-    }
-
-    /// Whether the distributor is told.
-    pub fn is_webhook(&self) -> bool {
-        matches!(
-            self.kind,
-            "order.held"
-                | "order.hold_lost"
-                | "order.ticketed"
-                | "order.cancelled"
-                | "order.expired"
-                | "order.failed"
-                | "seats.found"
-        )
-    }
-}
-
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Refusal {
     #[error("state: the order is {0}, so {1}")]
@@ -95,7 +67,8 @@ impl Order {
             Event::Sighting { source, offers } => next.sight(source, offers),
             Event::Answer { hold, reply, next: other } => next.answer(&hold, reply, other, around),
             Event::Resolve { hold, reply, reason } => {
-                let note = Note::new("hold.resolved", format!("{} by hand: {reason}", reply.state));
+                let note =
+                    Note::new(Kind::HoldResolved, format!("{} by hand: {reason}", reply.state));
                 next.answer(&hold, reply, None, around).map(|notes| [vec![note], notes].concat())
             }
             Event::Confirm => next.confirm(around.now),
@@ -126,8 +99,7 @@ impl Order {
     }
 
     fn ask(&mut self, offer: Offer, Attempt { id, supplier }: Attempt) -> Note {
-        let note =
-            Note::new("order.holding", format!("asked {supplier} for {} as {id}", offer.key));
+        let note = Note::new(Kind::Holding, format!("asked {supplier} for {} as {id}", offer.key));
         self.state = State::Holding;
         self.progress.hold = Some(Hold { id, supplier, offer, stage: Stage::Asking, reply: None });
         note
@@ -148,7 +120,7 @@ impl Order {
             1 => best.key.to_string(),
             all => format!("{} and {} more", best.key, all - 1),
         };
-        Ok(vec![Note { kind: "seats.found", detail, offers: fresh }])
+        Ok(vec![Note { kind: Kind::SeatsFound, detail, offers: fresh }])
     }
 
     fn answer(
@@ -169,20 +141,17 @@ impl Order {
             (HoldState::Ticketed, _) => {
                 self.state = State::Ticketed;
                 let number = reply.ticket_number.as_deref().unwrap_or("without a number");
-                Note::new("order.ticketed", format!("{} issued ticket {number}", hold.supplier))
+                Note::new(Kind::Ticketed, format!("{} issued ticket {number}", hold.supplier))
             }
             (HoldState::Held, Stage::Asking) => {
                 match reply.flaw(&self.spec, hold.offer.key.class) {
                     Some(flaw) => {
                         hold.stage = Stage::Unsuitable;
-                        Note::new("hold.unsuitable", format!("{} held {flaw}", hold.supplier))
+                        Note::new(Kind::HoldUnsuitable, format!("{} held {flaw}", hold.supplier))
                     }
                     None => {
                         (self.state, hold.stage) = (State::Held, Stage::Held);
-                        Note::new(
-                            "order.held",
-                            format!("{} holds {}", hold.supplier, hold.offer.key),
-                        )
+                        Note::new(Kind::Held, format!("{} holds {}", hold.supplier, hold.offer.key))
                     }
                 }
             }
@@ -210,9 +179,9 @@ impl Order {
             None => format!("{}'s hold on {} is {}", hold.supplier, hold.offer.key, reply.state),
         };
         let kind = match hold.stage {
-            Stage::Held | Stage::Confirming => "order.hold_lost",
-            _ if refused.is_some() => "hold.refused",
-            _ => "hold.closed",
+            Stage::Held | Stage::Confirming => Kind::HoldLost,
+            _ if refused.is_some() => Kind::HoldRefused,
+            _ => Kind::HoldClosed,
         };
         let mut notes = vec![Note::new(kind, detail)];
         let unconfirmed = self.spec.asked.mode == Mode::Hold
@@ -226,10 +195,7 @@ impl Order {
             }
             Some(Reason::Passenger) => {
                 self.state = State::Failed;
-                notes.push(Note::new(
-                    "order.failed",
-                    "a passenger must act before a ticket is sold",
-                ));
+                notes.push(Note::new(Kind::Failed, "a passenger must act before a ticket is sold"));
             }
             Some(Reason::TrainUnavailable | Reason::TripConflict) => {
                 self.progress.memory.dropped.push((key.date, key.train));
@@ -258,7 +224,7 @@ impl Order {
             }
             State::Held => {
                 self.enter(State::Confirming, Stage::Confirming);
-                Ok(vec![Note::new("order.confirming", "paying for the held seats")])
+                Ok(vec![Note::new(Kind::Confirming, "paying for the held seats")])
             }
             state => Err(Refusal::Conflict(state, "it has no hold to confirm")),
         }
@@ -287,7 +253,7 @@ impl Order {
         let dates = &self.spec.asked.dates;
         self.progress.memory.reported.retain(|(_, key)| dates.contains(&key.date));
         let changed = self.spec != before;
-        Ok(Vec::from_iter(changed.then(|| Note::new("order.amended", "it keeps its place"))))
+        Ok(Vec::from_iter(changed.then(|| Note::new(Kind::Amended, "it keeps its place"))))
     }
 
     fn tick(&mut self, now: Time) -> Vec<Note> {
@@ -318,12 +284,12 @@ impl Order {
 
     fn release(&mut self, stage: Stage, why: &str) -> Note {
         self.enter(State::Cancelling, stage);
-        Note::new("order.cancelling", format!("{why}; releasing the open hold"))
+        Note::new(Kind::Cancelling, format!("{why}; releasing the open hold"))
     }
 
     fn end_cancelled(&mut self) -> Note {
         self.state = State::Cancelled;
-        Note::new("order.cancelled", "cancelled on request")
+        Note::new(Kind::Cancelled, "cancelled on request")
     }
 
     fn end_expired(&mut self, now: Time) -> Note {
@@ -333,7 +299,7 @@ impl Order {
             Some(deadline) if deadline <= now => "the deadline passed",
             _ => "the last date passed",
         };
-        Note::new("order.expired", why)
+        Note::new(Kind::Expired, why)
     }
 }
 

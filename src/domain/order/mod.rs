@@ -2,6 +2,7 @@
 
 mod hold;
 mod machine;
+mod note;
 mod passenger;
 mod request;
 mod spec;
@@ -14,7 +15,8 @@ use utoipa::ToSchema;
 
 pub use self::{
     hold::{Attempt, Call, Hold, HoldId, HoldState, Reason, Reply, Seat, Stage},
-    machine::{Event, Note, Refusal, Surroundings},
+    machine::{Event, Refusal, Surroundings},
+    note::{Kind, Note},
     passenger::Passenger,
     request::{Amendment, Intake, OrderRequest, one_of},
     spec::{Mode, Spec},

@@ -90,6 +90,12 @@ impl Passenger {
         let checked = || {
             text::check("name", &request.name, MAX_NAME)?;
             text::check("id_number", &request.id_number, MAX_ID_NUMBER)?;
+            if request.id_number.starts_with("**") {
+                return Err(Invalid::new(
+                    "id_number",
+                    "it is masked, as in an answer or an export; give the whole number",
+                ));
+            }
             let id_type = one_of("id_type", &request.id_type)?;
             if id_type == IdType::ResidentId {
                 resident_id(&request.id_number).map_err(|why| Invalid::new("id_number", why))?;
@@ -119,7 +125,7 @@ impl Passenger {
 fn resident_id(number: &str) -> Result<(), &'static str> {
     let Some((check, digits)) = number.as_bytes().split_last().filter(|_| number.len() == 18)
     else {
-        return Err("a resident id has 18 characters");
+        return Err("a resident id has 18 characters; for another document, give its id_type");
     };
     if !digits.iter().all(u8::is_ascii_digit) {
         return Err("a resident id starts with 17 digits");

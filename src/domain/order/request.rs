@@ -236,6 +236,8 @@ impl Amendment {
                 format!("with from and to they make {routes} routes; the limit is {MAX_ROUTES}");
             return Err(Invalid::new("dates", cause));
         }
+        spec.warnings.retain(|warning| warning.starts_with("dates:"));
+        spec.warnings.extend(spec.contradictions());
         Ok(())
     }
 }

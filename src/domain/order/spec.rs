@@ -78,6 +78,22 @@ impl Spec {
         self.asked.deadline.map_or(last, |deadline| last.min(deadline.into()))
     }
 
+    /// A warning for each limit that no offer can meet.
+    pub(super) fn contradictions(&self) -> Vec<String> {
+        let (asked, terms) = (&self.asked, self.want(Memory::default()).terms);
+        let barred = asked.trains.iter().filter(|train| !terms.allows(**train));
+        let mut warnings: Vec<String> = barred
+            .map(|train| format!("trains: exclude_trains or train_types rules {train} out"))
+            .collect();
+        if terms.arrive_by.is_some_and(|by| asked.dates.iter().all(|date| by < date.at(0))) {
+            warnings.push("arrive_by: it is before every date, so no train can match".into());
+        }
+        if asked.max_fare_fen == Some(Fen(0)) {
+            warnings.push("max_fare_fen: no seat is free; leave it out for no cap".into());
+        }
+        warnings
+    }
+
     pub fn want(&self, memory: Memory) -> Want {
         let asked = &self.asked;
         let (from, to) = self.widened.as_ref().map_or((&asked.from, &asked.to), |(f, t)| (f, t));

@@ -138,6 +138,10 @@ fn a_bad_request_names_its_field_and_cause() {
         (json!({"depart": "25:00-26:00"}), "depart: "),
         (json!({"deadline": "2027-01-01T00:00:00Z"}), "deadline: "),
         (json!({"priority": 6}), "priority: 6 is above"),
+        (
+            json!({"passengers": person("passport", "******001", "adult")}),
+            "passengers[0].id_number: it is masked",
+        ),
         (json!({"passengers": party(10)}), "passengers: lists 10; the limit is 9"),
         (json!({"passengers": person("passport", "E1", "child")}), "passengers: children"),
         (
@@ -162,6 +166,14 @@ fn a_valid_resident_id_is_accepted_in_either_case_and_a_past_date_is_only_a_warn
         order(1, json!({"passengers": passengers, "dates": ["2027-01-24", "2027/2/1"]})).spec;
     assert_eq!(spec.asked.dates, [route().date]);
     assert_eq!(spec.warnings, ["dates: 2027-01-24 is past, and was dropped"]);
+}
+
+#[test]
+fn limits_that_nothing_can_meet_are_warned_of() {
+    let limits = json!({"trains": ["G9"], "train_types": ["D"], "arrive_by": "2027-01-31T00:00:00Z", "max_fare_fen": 0});
+    let warnings = order(1, limits).spec.warnings;
+    let fields: Vec<_> = warnings.iter().flat_map(|warning| warning.split(':').next()).collect();
+    assert_eq!(fields, ["trains", "arrive_by", "max_fare_fen"]);
 }
 
 #[test]

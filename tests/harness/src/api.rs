@@ -134,6 +134,7 @@ impl Api {
     /// With the admin key: the sum of the samples that start with `seatwatch_` and `prefix`.
     pub fn metric(&self, prefix: &str) -> f64 {
         let (_, page) = self.raw("GET", "/metrics", &[]);
+        assert!(page.contains(prefix.split('{').next().unwrap_or(prefix)), "no metric {prefix}");
         let samples = page.lines().filter(|line| line.starts_with(&format!("seatwatch_{prefix}")));
         samples.filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).sum()
     }

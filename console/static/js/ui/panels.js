@@ -13,7 +13,7 @@ const TONES = [
   ["info", ["watching", "accepted", "not_yet_polled"]],
   ["warn", ["holding", "held", "confirming", "cancelling", "paused", "backing_off", "hold_lost"]],
   ["warn", ["too_few_seats", "fare", "time", "refused", "unsuitable"]],
-  ["bad", ["failed", "failing", "suspended", "dropped", "no_such_train"]],
+  ["bad", ["failed", "failing", "suspended", "dropped", "no_such_train", "other_stations"]],
 ];
 
 /** @param {string} value A state, status, reason or event of the API. */

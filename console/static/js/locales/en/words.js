@@ -92,6 +92,8 @@ export const words = {
     time: "Outside the times",
     not_on_sale: "Not on sale",
     no_such_train: "No such train",
+    other_stations: "Runs between other stations",
+    excluded: "Ruled out by the order",
     class_not_offered: "Class not offered",
     dropped: "Supplier cannot sell it",
     backing_off: "Backing off after a refusal",

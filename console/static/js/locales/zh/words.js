@@ -93,6 +93,8 @@ export const words = {
     time: "时间不符",
     not_on_sale: "未在售",
     no_such_train: "无此车次",
+    other_stations: "停靠同城其他车站",
+    excluded: "已被订单排除",
     class_not_offered: "无此席别",
     dropped: "供应商无法出售",
     backing_off: "被拒后暂缓尝试",

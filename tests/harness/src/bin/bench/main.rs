@@ -138,14 +138,16 @@ impl Bench {
 
     /// Waits until no more books are being copied to Redis.
     fn copied(&self) {
-        let books = || servers::ask_redis(&self.cluster.redis, "KEYS *:book:*:0").len();
-        let mut before = 0;
+        let books = || servers::ask_redis(&self.cluster.redis, "KEYS *:book:*:0");
+        let mut before = String::new();
         while std::mem::replace(&mut before, books()) != before {
-            pause(4000);
+            pause(3000);
         }
     }
 
     fn cold_starts(&mut self) {
+        // A book that was copied during intake waits this long for its next copy.
+        pause(self.seconds * 400);
         self.copied();
         for level in ["redis", "sql"] {
             if level == "sql" {
