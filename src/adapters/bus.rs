@@ -14,6 +14,7 @@ use tokio_stream::wrappers::ReceiverStream;
 
 use super::{
     cache::{Observation, Seen},
+    clock,
     metrics::METRICS,
     wire,
 };
@@ -30,6 +31,8 @@ use crate::{
 /// Messages that may wait for one shard, and for the link to NATS. More are dropped.
 const MAILBOX: usize = 256;
 const OUTBOX: usize = 8192;
+/// Messages that follow another this closely go out together.
+const GATHER: Duration = Duration::from_millis(50);
 const ANSWER_WITHIN: Duration = Duration::from_secs(1);
 
 /// What a shard receives.
@@ -69,6 +72,9 @@ impl Bus {
             while let Some((subject, payload)) = queued.recv().await {
                 if let Err(error) = sender.publish(subject, payload.into()).await {
                     tracing::debug!("NATS dropped a message: {error}");
+                }
+                if queued.is_empty() {
+                    clock::next_multiple(GATHER).await;
                 }
             }
         });

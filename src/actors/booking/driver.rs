@@ -11,7 +11,7 @@ use tokio::{
 
 use crate::{
     actors::hub::Hub,
-    adapters::{metrics::METRICS, store::Record},
+    adapters::{clock, metrics::METRICS, store::Record},
     domain::{
         order::{Call, Event, Hold, HoldState, Reply},
         want::OrderId,
@@ -20,6 +20,8 @@ use crate::{
 
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(4);
+/// Once seats are safe, what follows may wait this long to share a commit with other orders.
+const GATHER: Duration = Duration::from_millis(200);
 
 /// What reaches a driver from outside.
 #[derive(Default)]
@@ -120,10 +122,14 @@ impl Driver {
         let Some(reply) = answer else { return };
         let outcome = reply.reason.map_or(reply.state.to_string(), |reason| reason.to_string());
         let next = self.hub.next_supplier(Some(&hold.supplier)).map(|supplier| supplier.attempt());
-        let is_held = reply.state == HoldState::Held;
+        let (is_held, is_issued) =
+            (reply.state == HoldState::Held, reply.state == HoldState::Ticketed);
         let event = Event::Answer { hold: hold.id.clone(), reply, next };
         if self.moves(record, &event) {
             METRICS.holds.with_label_values(&[&hold.supplier, &outcome]).inc();
+            if is_held || is_issued {
+                clock::next_multiple(GATHER).await;
+            }
             // Queued together, the hold and the decision to pay for it mostly share one commit.
             let tick = async {
                 if is_held {

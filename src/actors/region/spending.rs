@@ -35,7 +35,7 @@ impl Spending {
                 share(mine, &everyone, budget.grab.rate)
             };
             let before = std::mem::replace(&mut self.grab, grab);
-            hub.grab.set_rate(if hub.is_alone() { grab } else { grab.min(before) });
+            hub.grab.set_share(if hub.is_alone() { grab } else { grab.min(before) }, mine.rate);
             // A member that has lost SQL writes no heartbeat, and still serves look-ups.
             let members = hub.view.coordination.get().roll.members.len();
             hub.query.set_rate(budget.query.rate / members.max(others().count() + 1) as f64);

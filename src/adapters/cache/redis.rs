@@ -9,7 +9,10 @@ use deadpool_redis::{
 };
 use tokio::sync::mpsc;
 
-use crate::{adapters::metrics::METRICS, config::Cluster};
+use crate::{
+    adapters::{clock, metrics::METRICS},
+    config::Cluster,
+};
 
 pub const MAX_VALUE: usize = 64 << 10;
 const DEADLINE: Duration = Duration::from_millis(750);
@@ -17,6 +20,7 @@ const CONNECTIONS: usize = 8;
 /// Writes that may wait in the background, and how many go in one round trip.
 const BACKLOG: usize = 8192;
 const BATCH: usize = 128;
+const GATHER: Duration = Duration::from_millis(100);
 
 pub struct Write {
     pub key: String,
@@ -61,6 +65,9 @@ impl Redis {
             let mut batch = Vec::new();
             while backlog.recv_many(&mut batch, BATCH).await > 0 {
                 writer.set(std::mem::take(&mut batch)).await;
+                if backlog.len() < BATCH {
+                    clock::next_multiple(GATHER).await;
+                }
             }
         });
         Ok(redis)

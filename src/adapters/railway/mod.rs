@@ -17,7 +17,7 @@ use std::{
 
 use anyhow::{Context, anyhow};
 use bytes::Bytes;
-use reqwest::{Client, Proxy, StatusCode, header};
+use reqwest::{Client, Method, Proxy, Request, StatusCode, header};
 use url::Url;
 
 pub use self::pool::Pool;
@@ -28,6 +28,8 @@ use crate::domain::{calendar::Time, route::Route, seats::Snapshot, stations::Sta
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// The largest real replies are about 85 KB, and the station table 170 KB.
 const MAX_BODY: usize = 2 << 20;
+/// Each idle connection keeps its read buffer.
+const MAX_IDLE: usize = 256;
 /// How often one query follows a moved path.
 const MAX_MOVES: usize = 2;
 
@@ -60,7 +62,7 @@ impl Railway {
     pub fn new(pool: Arc<Pool>) -> anyhow::Result<Self> {
         let direct = pool.proxies.is_empty().then_some(None);
         let client = |proxy: Option<&Url>| {
-            let builder = web::client(TIMEOUT).cookie_provider(pool.cookies.clone());
+            let builder = web::client(TIMEOUT).pool_max_idle_per_host(MAX_IDLE);
             match proxy {
                 Some(url) => builder.proxy(Proxy::all(url.clone())?).build(),
                 None => builder.build(),
@@ -77,11 +79,7 @@ impl Railway {
         let outcome = async {
             for _ in 0..=MAX_MOVES {
                 self.visit_page().await?;
-                if urgent {
-                    self.pool.next_turn().await
-                } else {
-                    self.pool.turn().await
-                }
+                let _flight = self.pool.turn(urgent).await;
                 began = clock::now();
                 let (status, body) = self.get(self.pool.query_url(route)).await?;
                 let snapshot = match reply::parse(&body, known) {
@@ -112,7 +110,7 @@ impl Railway {
 
     /// The station table, and the script that it was read from.
     pub async fn stations(&self) -> anyhow::Result<(Stations, String)> {
-        self.pool.turn().await;
+        let _flight = self.pool.turn(false).await;
         let url = self.pool.url("resources/js/framework/station_name.js");
         let (status, body) = self.get(url).await.context("cannot fetch the station table")?;
         let script = String::from_utf8_lossy(&body).into_owned();
@@ -125,7 +123,7 @@ impl Railway {
     /// The query's page sets its cookies and names its path. One caller fetches it for all.
     async fn visit_page(&self) -> Result<(), Failure> {
         let Some(_visiting) = self.pool.page_needed().await else { return Ok(()) };
-        self.pool.turn().await;
+        let _flight = self.pool.turn(false).await;
         let (_, page) = self.get(self.pool.url("leftTicket/init")).await?;
         self.pool.visited(reply::path_in_page(&String::from_utf8_lossy(&page)));
         Ok(())
@@ -133,8 +131,11 @@ impl Railway {
 
     async fn get(&self, url: Url) -> Result<(StatusCode, Bytes), Failure> {
         let client = &self.clients[self.turn.fetch_add(1, Ordering::Relaxed) % self.clients.len()];
-        let sent = client.get(url).send().await;
+        let mut request = Request::new(Method::GET, url);
+        request.headers_mut().extend(self.pool.cookie().map(|cookie| (header::COOKIE, cookie)));
+        let sent = client.execute(request).await;
         let response = sent.map_err(|error| Failure::Failed(web::cause(error)))?;
+        self.pool.keep_cookies(&response);
         let status = response.status();
         if !status.is_success() {
             let header = response.headers().get(header::RETRY_AFTER);

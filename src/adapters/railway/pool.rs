@@ -10,8 +10,12 @@ use std::{
 
 use parking_lot::{Mutex, RwLock};
 use prometheus::IntCounter;
-use reqwest::cookie::Jar;
-use tokio::sync::{self, Notify};
+use reqwest::{
+    Response,
+    cookie::{CookieStore, Jar},
+    header::{HeaderValue, SET_COOKIE},
+};
+use tokio::sync::{self, Notify, Semaphore, SemaphorePermit};
 use url::Url;
 
 use crate::{
@@ -23,17 +27,27 @@ use crate::{
 /// A waiter looks again this often, in case its node's share has grown.
 const RECHECK: Duration = Duration::from_millis(200);
 
+/// Requests in flight: enough for 5,000 a second that take half a second. Each takes a socket, so
+/// a quarter of the open-file limit also bounds them, and SQL and the API never run out.
+const MAX_IN_FLIGHT: u64 = 3072;
+/// A backlog is worked off at twice the needed rate, or at this many requests a second if that is
+/// more. Any faster, and opening connections would take the CPU from reading replies.
+const CATCH_UP_RATE: f64 = 500.0;
+
 pub struct Pool {
     name: &'static str,
     base: Url,
     pub(super) proxies: Vec<Url>,
-    pub(super) cookies: Arc<Jar>,
+    jar: Jar,
+    /// What the jar gives the query. Asking it at each poll would cost a twentieth of the poll.
+    cookie: RwLock<Option<HeaderValue>>,
     query: RwLock<Url>,
     page_visited: AtomicBool,
     visiting: sync::Mutex<()>,
     throttle: Mutex<Throttle>,
     /// Tokio's mutex is fair, which makes it the queue.
     queue: sync::Mutex<()>,
+    flights: Semaphore,
     requests: IntCounter,
     on_pause: Arc<Notify>,
 }
@@ -47,16 +61,19 @@ impl Pool {
         on_pause: Arc<Notify>,
     ) -> Arc<Self> {
         let base = web::below(base, ["otn"]);
+        let files = rlimit::increase_nofile_limit(u64::MAX).unwrap_or(1024);
         let pool = Arc::new(Self {
             name,
             query: RwLock::new(web::below(&base, ["leftTicket", "query"])),
             base,
             proxies: egress.proxies.clone(),
-            cookies: Arc::default(),
+            jar: Jar::default(),
+            cookie: RwLock::default(),
             page_visited: AtomicBool::new(false),
             visiting: sync::Mutex::default(),
             throttle: Mutex::default(),
             queue: sync::Mutex::default(),
+            flights: Semaphore::new((files / 4).clamp(1, MAX_IN_FLIGHT) as usize),
             requests: METRICS.requests.with_label_values(&[name]),
             on_pause,
         });
@@ -69,8 +86,13 @@ impl Pool {
     }
 
     pub fn set_rate(&self, rate: f64) {
-        self.throttle.lock().set_rate(rate);
-        METRICS.budget.with_label_values(&[self.name]).set(rate);
+        self.set_share(rate, rate);
+    }
+
+    /// Like `set_rate`, for a pool whose routes need only `needed` requests a second.
+    pub fn set_share(&self, share: f64, needed: f64) {
+        self.throttle.lock().set_rate(share.min(CATCH_UP_RATE.max(needed * 2.0)));
+        METRICS.budget.with_label_values(&[self.name]).set(share);
     }
 
     pub fn paused_until(&self) -> Time {
@@ -82,19 +104,17 @@ impl Pool {
         self.throttle.lock().pause(until);
     }
 
-    /// Returns when one request may be sent. Callers are served in the order that they came.
-    pub(super) async fn turn(&self) {
-        let _first = self.queue.lock().await;
-        self.next_turn().await;
-    }
-
-    /// Passes the queue, but not the budget.
-    pub(super) async fn next_turn(&self) {
+    /// Returns when one request may be sent; keep the result until it is answered. Callers are
+    /// served in the order that they came. An `urgent` one passes the queue, but not the budget.
+    pub(super) async fn turn(&self, urgent: bool) -> Option<SemaphorePermit<'_>> {
+        let _first = if urgent { None } else { Some(self.queue.lock().await) };
+        let flight = self.flights.acquire().await.ok();
         loop {
             let Err(wait) = self.throttle.lock().take(clock::now()) else { break };
             tokio::time::sleep(wait.min(RECHECK)).await;
         }
         self.requests.inc();
+        flight
     }
 
     pub(super) fn accepted(&self) {
@@ -124,6 +144,18 @@ impl Pool {
             pair.from, pair.to
         )));
         url
+    }
+
+    pub(super) fn cookie(&self) -> Option<HeaderValue> {
+        self.cookie.read().clone()
+    }
+
+    pub(super) fn keep_cookies(&self, response: &Response) {
+        if response.headers().contains_key(SET_COOKIE) {
+            self.jar
+                .set_cookies(&mut response.headers().get_all(SET_COOKIE).iter(), response.url());
+            *self.cookie.write() = self.jar.cookies(&self.query.read());
+        }
     }
 
     pub(super) fn follow(&self, path: &str) {
