@@ -207,6 +207,6 @@ impl Handler<Depart> for Membership {
         let revoke = async move {
             session.map(async |(mut etcd, lease)| etcd.revoke(lease).await)?.await.ok()
         };
-        AtomicResponse::new(Box::pin(revoke.into_actor(self).map(|_, _, ctx| ctx.terminate())))
+        AtomicResponse::new(Box::pin(revoke.into_actor(self).map(|_, _, ctx| ctx.stop())))
     }
 }

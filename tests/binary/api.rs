@@ -72,7 +72,7 @@ fn a_key_opens_only_its_own_doors() {
     ] {
         assert_eq!(keys.map(|key| rival.with_key(key).raw("GET", path, &[]).0), statuses, "{path}");
     }
-    assert_eq!(rival.all_orders().unwrap(), [json!(0); 0]);
+    assert_eq!(rival.all_orders().unwrap().len(), 0);
 
     let (_, rotated) = rig.node.admin.post("/v1/admin/distributors/rival/rotate");
     let renewed = rival.with_key(text(&rotated["key"]));

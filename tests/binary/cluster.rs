@@ -69,21 +69,27 @@ fn copies(cluster: &Cluster) -> Vec<String> {
 fn a_book_loads_from_redis_and_from_sql_if_its_copy_is_damaged() {
     let mut cluster = Plan { nodes: 1, ..Plan::default() }.with("cluster.shards = 1").start();
     let date = day(3);
-    let ids = cluster.client(0).place_all((0..50).map(|n| order(&n.to_string(), &date, json!({}))));
+    // Enough for a copy of several slices and chunks.
+    let batch = |first| {
+        cluster.client(0).place_all(
+            (first..first + 1000).map(|n: usize| order(&n.to_string(), &date, json!({}))),
+        )
+    };
+    let ids = [0, 1000, 2000, 3000, 4000].map(batch).concat();
     for (index, level) in ["redis", "sql"].into_iter().enumerate() {
-        wait_until("a copy", || copies(&cluster).len() == 1);
-        cluster.sim.polls(2);
+        wait_until("a copy", || copies(&cluster).len() >= 3);
+        cluster.sim.polls(3);
         cluster.nodes[0].process.terminate();
-        if level == "sql" {
-            servers::ask_redis(
-                &cluster.redis,
-                &format!("SETRANGE {} 9 damage", copies(&cluster)[0]),
-            );
+        for key in copies(&cluster).iter().filter(|_| level == "sql") {
+            servers::ask_redis(&cluster.redis, &format!("SETRANGE {key} 9 damage"));
         }
         cluster.nodes[0].restart();
         cluster.sim.release(&date, "G1", "second", 1);
         cluster.client(0).reaches(&ids[index], "ticketed");
         assert_eq!(books_from(&cluster, level), 1.0, "{level}");
+        wait_until("the whole book", || {
+            cluster.nodes[0].admin.metric("watching_orders") == (4999 - index) as f64
+        });
     }
 }
 

@@ -55,3 +55,12 @@ fn the_domain_has_no_io_async_clock_or_randomness() {
         }
     }
 }
+
+/// If a future was cancelled in the same turn, actix 0.13 spins for ever after `terminate`, and
+/// every other actor on that thread hangs.
+#[test]
+fn an_actor_ends_by_stop_and_never_by_terminate() {
+    for (path, source) in sources("src/actors".as_ref()) {
+        assert!(!source.contains(".terminate()"), "{path}");
+    }
+}

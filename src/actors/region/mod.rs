@@ -112,8 +112,9 @@ impl Rounds for Region {
             let report = region.report(census.as_deref(), now);
             hub.wake.coordinator.notify_one();
             fut::wrap_future(async move {
-                if let Some(report) = report {
-                    hub.store.beat(&hub.node, now, &report).await.ok();
+                match report {
+                    Some(report) => drop(hub.store.beat(&hub.node, now, &report).await),
+                    None => tracing::warn!("a shard has stalled, so no heartbeat is written"),
                 }
             })
         }))
@@ -144,6 +145,6 @@ impl Handler<Close> for Region {
         // Dated in the past, so that the others count this node out at once.
         let at = now.before(STALE_AFTER + Duration::from_secs(1));
         let last_beat = async move { hub.store.beat(&hub.node, at, &report).await };
-        AtomicResponse::new(Box::pin(last_beat.into_actor(self).map(|_, _, ctx| ctx.terminate())))
+        AtomicResponse::new(Box::pin(last_beat.into_actor(self).map(|_, _, ctx| ctx.stop())))
     }
 }

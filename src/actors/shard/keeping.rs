@@ -1,6 +1,4 @@
-//! Keeps a shard's book true to SQL, and leaves papers from which the next owner starts quickly.
-
-use std::time::Duration;
+//! Keeps a shard's book true to SQL: loads it, takes the shard over, and catches up.
 
 use actix::prelude::*;
 
@@ -8,29 +6,12 @@ use super::Shard;
 use crate::{
     actors::hub::Hub,
     adapters::{
-        cache::{Copies, Level, Manifest},
+        cache::{Level, Manifest},
         clock,
         store::Unavailable,
     },
-    domain::{book::Book, calendar::Time, placement::Tenure, route::ShardId, want::Changes},
+    domain::{book::Book, placement::Tenure, route::ShardId, want::Changes},
 };
-
-/// The least time between two notes of a shard's routes.
-const PAPERS_EVERY: Duration = Duration::from_secs(2);
-/// A book is copied again once one order in this many has changed, and at most this often.
-const COPY_DRIFT: i64 = 10;
-const COPY_EVERY: Duration = Duration::from_secs(15);
-
-#[derive(Default)]
-pub struct Papers {
-    copy: Option<Manifest>,
-    /// `Book::route_changes` when the routes were last noted.
-    noted: Option<u64>,
-    written: Time,
-    /// A copy is waiting for its turn, or is being made.
-    copying: bool,
-    copied: Time,
-}
 
 impl Shard {
     /// Takes the next step towards a current book under this node's fence. A step that fails is
@@ -132,51 +113,6 @@ impl Shard {
                 .map(|changes, shard, ctx| changes.map(|all| shard.apply(all, ctx))),
         )
     }
-
-    pub(super) fn leave_papers(&mut self, ctx: &mut Context<Self>) {
-        let (hub, id, now) = (self.hub.clone(), self.id, clock::now());
-        let papers = &mut self.work.papers;
-        let rested = now.since(papers.written) >= PAPERS_EVERY && self.work.tenure.is_some();
-        let Some(book) = self.work.book.as_ref().filter(|book| rested && book.version() > 0) else {
-            return;
-        };
-        if papers.noted != Some(book.route_changes()) {
-            papers.written = now;
-            let (routes, changes): (Vec<_>, u64) = (book.routes().collect(), book.route_changes());
-            let note = async move { hub.store.note_routes(id, &routes).await };
-            ctx.spawn(note.into_actor(self).map(move |noted, shard, _| {
-                shard.work.papers.noted = noted.ok().map(|()| changes);
-            }));
-            return;
-        }
-        let drifted = |copy: Manifest| {
-            (book.version() - copy.version) * COPY_DRIFT > book.orders() as i64 || copy.is_old(now)
-        };
-        let idle = !papers.copying && now.since(papers.copied) >= COPY_EVERY;
-        if hub.copies.is_some() && idle && papers.copy.is_none_or(drifted) {
-            self.copy_book(ctx);
-        }
-    }
-
-    fn copy_book(&mut self, ctx: &mut Context<Self>) {
-        self.work.papers.copying = true;
-        let turn = self.loaders.copying.clone().acquire_owned().into_actor(self);
-        let copy = turn.then(|turn, shard, _| {
-            let (hub, id, old) = (shard.hub.clone(), shard.id, shard.work.papers.copy);
-            let encoded =
-                shard.work.book.as_ref().map(|book| (book.version(), Copies::encode(book)));
-            let save = async move {
-                let (_turn, (version, bytes)) = (turn, encoded?);
-                save_copy(&hub, id, version, bytes, old).await
-            };
-            save.into_actor(shard)
-        });
-        ctx.spawn(copy.map(|saved, shard, _| {
-            let papers = &mut shard.work.papers;
-            (papers.copy, papers.copying, papers.copied) =
-                (saved.or(papers.copy), false, clock::now());
-        }));
-    }
 }
 
 async fn load(
@@ -199,20 +135,4 @@ async fn load(
     }
     book.settle();
     Ok((book, level))
-}
-
-async fn save_copy(
-    hub: &Hub,
-    id: ShardId,
-    version: i64,
-    bytes: Vec<u8>,
-    old: Option<Manifest>,
-) -> Option<Manifest> {
-    let copies = hub.copies.as_ref()?;
-    let manifest = copies.save_book(id, version, bytes, clock::now()).await?;
-    hub.store.note_copy(id, manifest).await.ok()?;
-    if let Some(old) = old {
-        copies.discard_book(id, old, manifest).await;
-    }
-    Some(manifest)
 }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod keeping;
+mod papers;
 mod polling;
 mod threads;
 
@@ -11,7 +12,7 @@ use actix::prelude::*;
 use foldhash::HashMap;
 
 pub use self::threads::{Handle, Threads};
-use self::{keeping::Papers, threads::Loaders};
+use self::{papers::Papers, threads::Loaders};
 use super::hub::{Hub, Latest};
 use crate::{
     adapters::{bus::Mail, clock, railway::Railway},
@@ -47,6 +48,8 @@ struct Work {
     /// The highest version that the shard is known to have reached.
     behind: i64,
     papers: Papers,
+    /// The version of the book whose routes the watchlist has.
+    followed: Option<i64>,
     watchlist: Watchlist,
     flights: HashMap<Route, SpawnHandle>,
     alarm: Option<(Time, SpawnHandle)>,
@@ -98,8 +101,11 @@ impl Shard {
     /// Brings the watchlist in line with the book, the frequency and the budget.
     fn plan(&mut self, ctx: &mut Context<Self>) {
         let (now, hub) = (clock::now(), &self.hub);
-        let Work { book, watchlist, flights, tenure, .. } = &mut self.work;
-        book.as_ref().inspect(|book| watchlist.follow(book.routes(), now));
+        let Work { book, watchlist, flights, tenure, followed, .. } = &mut self.work;
+        let version = book.as_ref().map(Book::version);
+        if std::mem::replace(followed, version) != version {
+            book.as_ref().inspect(|book| watchlist.follow(book.routes(), now));
+        }
         let regime = Regime {
             frequency: &hub.view.frequency.get().value,
             configured: hub.settings.polling.period,
@@ -156,7 +162,7 @@ impl Handler<Stop> for Shard {
     type Result = ();
 
     fn handle(&mut self, Stop: Stop, ctx: &mut Context<Self>) {
-        ctx.terminate();
+        ctx.stop();
     }
 }
 

@@ -137,7 +137,10 @@ impl Shard {
             Ok(Err(rejection)) => {
                 shard.written(id, None);
                 match (rejection, &mut shard.work.book) {
-                    (Rejection::Missing, Some(book)) => book.forget(id),
+                    (Rejection::Missing, Some(book)) => {
+                        book.forget(id);
+                        shard.work.followed = None;
+                    }
                     // It matches no more unless it can raise the fence again.
                     (Rejection::Fenced, _) => shard.work.tenure = None,
                     _ => {}

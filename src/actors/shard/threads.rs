@@ -64,6 +64,10 @@ impl Threads {
 }
 
 impl Loaders {
+    pub fn are_idle(&self) -> bool {
+        self.slots.available_permits() > self.threads.len()
+    }
+
     /// `None` if the work panicked. Dropping the future stops the work.
     pub async fn run<T: Send + 'static>(
         &self,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use quick_cache::{Weighter, sync::Cache};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::{
     Level,
@@ -13,13 +13,19 @@ use super::{
 };
 use crate::{
     adapters::wire,
-    domain::{book::Book, calendar::Time, placement::Assignment, route::ShardId},
+    domain::{
+        book::Book,
+        calendar::Time,
+        placement::Assignment,
+        route::ShardId,
+        want::{OrderId, Standing},
+    },
 };
 
 const LOCAL_BYTES: u64 = 32 << 20;
 const LIFE: Duration = Duration::from_secs(2 * 3600);
-/// Chunks in one round trip: 2 MiB.
-const BATCH: usize = 32;
+/// Chunks read in one round trip: 1 MiB.
+const BATCH: usize = 16;
 
 /// Names a copy of a book. It is written last, and to SQL: a database restored from a backup
 /// therefore never points at a copy from a history that it has lost.
@@ -27,6 +33,8 @@ const BATCH: usize = 32;
 pub struct Manifest {
     pub version: i64,
     pub written: Time,
+    /// Keeps apart two copies of one version.
+    nonce: u32,
     chunks: usize,
     checksum: u64,
 }
@@ -36,11 +44,33 @@ impl Manifest {
         now.since(self.written) > LIFE / 2
     }
 
+    fn key(&self, shard: ShardId, chunk: usize) -> String {
+        format!("book:{shard}:{}:{:x}:{chunk}", self.version, self.nonce)
+    }
+
     fn keys(&self, shard: ShardId) -> Vec<String> {
-        let Self { version, checksum, .. } = self;
-        (0..self.chunks)
-            .map(|chunk| format!("book:{shard}:{version}:{checksum:x}:{chunk}"))
-            .collect()
+        (0..self.chunks).map(|chunk| self.key(shard, chunk)).collect()
+    }
+}
+
+/// A copy in the making: the format's mark, then one order after another.
+pub struct Draft {
+    shard: ShardId,
+    manifest: Manifest,
+    unwritten: Vec<u8>,
+    checksum: Box<Xxh3Default>,
+}
+
+impl Draft {
+    pub fn new(shard: ShardId, version: i64, now: Time) -> Self {
+        let manifest =
+            Manifest { version, written: now, nonce: rand::random(), chunks: 0, checksum: 0 };
+        Self { shard, manifest, unwritten: wire::encode(&()), checksum: Box::default() }
+    }
+
+    pub fn push(&mut self, id: OrderId, standing: &Standing) {
+        let bytes = std::mem::take(&mut self.unwritten);
+        self.unwritten = postcard::to_extend(&(id, standing), bytes).expect("plain data");
     }
 }
 
@@ -63,12 +93,6 @@ impl Copies {
         Self { local: Cache::with_weighter(1024, LOCAL_BYTES, ByLength), redis }
     }
 
-    /// The format's mark, then one order after another.
-    pub fn encode(book: &Book) -> Vec<u8> {
-        let append = |bytes, entry| postcard::to_extend(&entry, bytes).expect("plain data");
-        book.standings().fold(wire::encode(&()), append)
-    }
-
     fn decode(bytes: &[u8], version: i64) -> Option<Book> {
         let mut rest = bytes.strip_prefix(wire::encode(&()).as_slice())?;
         let mut book = Book::at(version);
@@ -80,39 +104,32 @@ impl Copies {
         Some(book)
     }
 
-    pub async fn save_book(
-        &self,
-        shard: ShardId,
-        version: i64,
-        bytes: Vec<u8>,
-        now: Time,
-    ) -> Option<Manifest> {
-        let chunks = bytes.len().div_ceil(MAX_VALUE);
-        let manifest = Manifest { version, written: now, chunks, checksum: xxh3_64(&bytes) };
-        let mut writes = manifest.keys(shard).into_iter().zip(bytes.chunks(MAX_VALUE)).peekable();
-        while writes.peek().is_some() {
-            let batch = writes.by_ref().take(BATCH).map(|(key, chunk)| {
-                self.local.insert(key.clone(), Bytes::copy_from_slice(chunk));
-                Write { key, value: chunk.into(), life: LIFE }
-            });
-            if !self.redis.set(batch.collect()).await {
-                return None;
-            }
+    /// Writes the draft's full chunks, and the rest too if it is `complete`. Returns the manifest of
+    /// all that is written so far.
+    pub async fn write(&self, draft: &mut Draft, complete: bool) -> Option<Manifest> {
+        let Draft { shard, manifest, unwritten, checksum } = draft;
+        let ready = unwritten.len() - if complete { 0 } else { unwritten.len() % MAX_VALUE };
+        let mut writes = Vec::new();
+        for chunk in unwritten.drain(..ready).as_slice().chunks(MAX_VALUE) {
+            let key = manifest.key(*shard, manifest.chunks);
+            checksum.update(chunk);
+            (manifest.chunks, manifest.checksum) = (manifest.chunks + 1, checksum.digest());
+            self.local.insert(key.clone(), Bytes::copy_from_slice(chunk));
+            writes.push(Write { key, value: chunk.into(), life: LIFE });
         }
-        Some(manifest)
+        (writes.is_empty() || self.redis.set(writes).await).then_some(*manifest)
     }
 
-    pub async fn discard_book(&self, shard: ShardId, old: Manifest, kept: Manifest) {
-        if (old.version, old.checksum) != (kept.version, kept.checksum) {
-            let keys = old.keys(shard);
-            keys.iter().for_each(|key| drop(self.local.remove(key)));
-            self.redis.delete(&keys).await;
-        }
+    pub async fn discard_book(&self, shard: ShardId, old: Manifest) {
+        let keys = old.keys(shard);
+        keys.iter().for_each(|key| drop(self.local.remove(key)));
+        self.redis.delete(&keys).await;
     }
 
     /// `None` if anything is amiss.
     pub async fn book(&self, shard: ShardId, manifest: Manifest) -> Option<(Book, Level)> {
-        let (mut bytes, mut level) = (Vec::new(), Level::Local);
+        let (mut bytes, mut level) =
+            (Vec::with_capacity(manifest.chunks * MAX_VALUE), Level::Local);
         for keys in manifest.keys(shard).chunks(BATCH) {
             let (values, found_in) = self.read(keys).await?;
             values.iter().for_each(|value| bytes.extend_from_slice(value));

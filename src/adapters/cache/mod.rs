@@ -5,7 +5,7 @@ mod redis;
 mod seats;
 
 pub use self::{
-    copies::{Copies, Manifest},
+    copies::{Copies, Draft, Manifest},
     redis::Redis,
     seats::{Observation, SeatCache, Seen},
 };

@@ -144,13 +144,13 @@ async fn prepare(
     keys: &Keys,
     shards: Option<u16>,
 ) -> anyhow::Result<(Identity, Vec<u8>)> {
-    match db.get_database_backend() {
-        DbBackend::Postgres => drop(db.execute_unprepared("SELECT pg_advisory_lock(12306)").await?),
-        DbBackend::MySql => {
-            drop(db.execute_unprepared("SELECT GET_LOCK('seatwatch', 3600)").await?)
-        }
-        _ => {}
-    }
+    let lock = match db.get_database_backend() {
+        DbBackend::Postgres => "SELECT pg_advisory_lock(12306)",
+        DbBackend::MySql => "SELECT GET_LOCK('seatwatch', 3600)",
+        // The node holds a lock on its data directory.
+        _ => "SELECT 1",
+    };
+    db.execute_unprepared(lock).await?;
     Migrator::up(db, None)
         .await
         .context("cannot migrate the database; has a newer seatwatch written to it?")?;

@@ -49,8 +49,8 @@ fn check(url: &str, nodes: usize) {
         assert!(stores.iter().all(|other| other.as_ref().unwrap().id() == store.id()));
         references_are_exact_and_repeats_are_recognised(&store).await;
         racing_claims_open_one_hold_under_the_fence(&store).await;
-        a_quota_holds_under_a_race(&store).await;
         webhooks_wait_behind_a_failed_one(&store).await;
+        a_quota_holds_under_a_race(&store).await;
         a_purge_takes_only_ended_orders(&store).await;
         the_passenger_key_is_checked_and_can_be_rotated(url).await;
     });

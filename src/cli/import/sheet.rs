@@ -91,7 +91,9 @@ fn csv_rows(mut text: impl Read, mut visit: impl Visit) -> anyhow::Result<()> {
         rows.map(|row| Header::known(row.iter())).max()
     };
     let separator = [b'\t', b';', b','].into_iter().max_by_key(known_columns).unwrap_or(b',');
-    let mut reader = builder(separator).from_reader(Cursor::new(&opening).chain(text));
+    // Rows are numbered by their line ends, which the last one may lack.
+    let mut reader =
+        builder(separator).from_reader(Cursor::new(&opening).chain(text).chain(&b"\n"[..]));
     let (mut record, mut number) = (csv::StringRecord::new(), 0);
     loop {
         let line = reader.position().line();

@@ -97,7 +97,13 @@ impl Ledger {
         self.backoffs.retain(|_, backoff| now < backoff.until + MEMORY);
     }
 
-    pub fn standings(&self) -> impl Iterator<Item = (OrderId, Standing)> {
-        self.asking.iter().map(|(&id, &(offer, party))| (id, Standing::Asking { offer, party }))
+    pub fn askers(&self) -> impl Iterator<Item = OrderId> {
+        self.asking.keys().copied()
+    }
+
+    pub fn standing(&self, id: OrderId) -> Standing {
+        self.asking
+            .get(&id)
+            .map_or(Standing::Out, |&(offer, party)| Standing::Asking { offer, party })
     }
 }

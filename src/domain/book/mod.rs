@@ -116,17 +116,20 @@ impl Book {
         demands.flat_map(|demand| demand.queues.values_mut()).for_each(Queue::pack);
     }
 
-    /// The whole book, in the form that `apply` takes.
-    pub fn standings(&self) -> impl Iterator<Item = (OrderId, Standing)> {
-        let watching = self.entries.iter().map(|(id, entry)| {
-            let want = Box::new(Want {
-                itinerary: self.itineraries[entry.itinerary].clone(),
-                trains: entry.trains.clone(),
-                terms: self.terms[entry.terms].clone(),
-            });
-            (*id, Standing::Watching { want, refused: None })
+    /// Every order that is watching, or asking for seats.
+    pub fn ids(&self) -> impl Iterator<Item = OrderId> {
+        self.entries.keys().copied().chain(self.ledger.askers())
+    }
+
+    /// One order, in the form that `set` takes.
+    pub fn standing(&self, id: OrderId) -> Standing {
+        let Some(entry) = self.entries.get(&id) else { return self.ledger.standing(id) };
+        let want = Box::new(Want {
+            itinerary: self.itineraries[entry.itinerary].clone(),
+            trains: entry.trains.clone(),
+            terms: self.terms[entry.terms].clone(),
         });
-        watching.chain(self.ledger.standings())
+        Standing::Watching { want, refused: None }
     }
 
     /// Ends the wait for a win to be written: at `version` of this shard, or not at all.
