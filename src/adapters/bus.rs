@@ -39,6 +39,8 @@ const ANSWER_WITHIN: Duration = Duration::from_secs(1);
 pub enum Mail {
     Changes(Changes),
     Question(Box<Question>, oneshot::Sender<Findings>),
+    #[cfg(test)]
+    Panic,
 }
 
 /// What every node receives.
@@ -103,6 +105,11 @@ impl Bus {
             (None, Some(nats)) => nats.send(&format!("orders.{shard}"), wire::encode(&changes)),
             (None, None) => {}
         }
+    }
+
+    #[cfg(test)]
+    pub fn plant_panic(&self, shard: ShardId) {
+        self.mailbox(shard).unwrap().try_send(Mail::Panic).unwrap();
     }
 
     /// Tells the other nodes. `shard` names the subject of seat news.

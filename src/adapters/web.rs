@@ -7,6 +7,12 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use reqwest::{Body, ClientBuilder, Response, redirect::Policy};
 use url::Url;
 
+/// Chooses the cryptography for the whole process. Call it before any client is built.
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but needs only a C compiler")]
+pub fn set_up_tls() {
+    rustls::crypto::ring::default_provider().install_default().ok();
+}
+
 pub fn client(timeout: Duration) -> ClientBuilder {
     reqwest::Client::builder()
         .user_agent(concat!("seatwatch/", env!("CARGO_PKG_VERSION")))

@@ -23,7 +23,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
 use self::output::say;
-use crate::{config::Settings, node::Node, sim};
+use crate::{adapters::web, config::Settings, node::Node, sim};
 
 const EXAMPLES: &str = "Examples:
   seatwatch demo
@@ -91,11 +91,7 @@ impl SettingsFile {
 
 pub fn run() -> ExitCode {
     let Cli { command } = Cli::parse();
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but needs only a C compiler"
-    )]
-    rustls::crypto::ring::default_provider().install_default().ok();
+    web::set_up_tls();
     let level = if matches!(command, Command::Serve(_) | Command::Sim(_)) {
         "warn,seatwatch=info,actix_http=off,sqlx=error"
     } else {

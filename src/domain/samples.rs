@@ -30,12 +30,13 @@ pub fn rules() -> SalesRules {
     SalesRules { presale_days: 15, stop_sale: Duration::from_secs(25 * 60), closed: Vec::new() }
 }
 
+pub const STATIONS: &str = "@|北京南|VNP|beijingnan|bjn|0|1|北京|@|北京|BJP|beijing|bj|1|1|北京|\
+                            @|北京西|BXP|beijingxi|bjx|2|1|北京|@|上海|SHH|shanghai|sh|3|2|上海|\
+                            @|上海虹桥|AOH|shanghaihongqiao|shhq|4|2|上海|\
+                            @|苏州|SZH|suzhou|sz|5|3|苏州|@|宿州|OXH|suzhou|sz|6|4|宿州|";
+
 pub fn stations() -> Stations {
-    let script = "@|北京南|VNP|beijingnan|bjn|0|1|北京|@|北京|BJP|beijing|bj|1|1|北京|\
-                  @|北京西|BXP|beijingxi|bjx|2|1|北京|@|上海|SHH|shanghai|sh|3|2|上海|\
-                  @|上海虹桥|AOH|shanghaihongqiao|shhq|4|2|上海|\
-                  @|苏州|SZH|suzhou|sz|5|3|苏州|@|宿州|OXH|suzhou|sz|6|4|宿州|";
-    Stations::parse(script).unwrap()
+    Stations::parse(STATIONS).unwrap()
 }
 
 pub fn pair(from: &str, to: &str) -> Pair {

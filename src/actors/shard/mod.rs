@@ -173,6 +173,8 @@ impl StreamHandler<Mail> for Shard {
             Mail::Question(question, reply) => {
                 drop(self.answer(&question).map(|found| reply.send(found)))
             }
+            #[cfg(test)]
+            Mail::Panic => panic!("a planted panic"),
         }
     }
 
