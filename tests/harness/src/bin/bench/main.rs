@@ -22,7 +22,6 @@ use self::{
 };
 
 const PERIOD_MS: i64 = 5000;
-const SEATS_A_SECOND: usize = 50;
 const SHARDS: f64 = 256.0;
 /// Commits are durable. The rest sizes PostgreSQL for a few gigabytes of orders.
 const POSTGRES: &str = "-c shared_buffers=2GB -c max_wal_size=16GB -c checkpoint_timeout=30min";
@@ -43,6 +42,7 @@ struct Bench {
     workload: Workload,
     placed: usize,
     seconds: u64,
+    seats_a_second: usize,
 }
 
 fn report(measure: &str, figure: String) {
@@ -62,7 +62,9 @@ fn main() {
     let workload = Workload::new((orders / 2000 * 10).min(MAX_ROUTES));
     println!("| Measure | Figure |\n|---|---|");
     budget::run(seconds);
-    let mut bench = Bench { cluster: plan.start(), workload, placed: 0, seconds };
+    // A small run gets fewer seats, or no order would be left waiting by its end.
+    let seats_a_second = (orders / 10_000).clamp(1, 5) * 10;
+    let mut bench = Bench { cluster: plan.start(), workload, placed: 0, seconds, seats_a_second };
     report("Workload", format!("{orders} orders on {} routes", bench.workload.routes));
     bench.railway(json!({}));
     bench.look_ups();
@@ -77,7 +79,7 @@ fn main() {
     bench.queries();
     bench.hard_railways();
     bench.hot_route(orders / 50);
-    bench.burst(orders / 500);
+    bench.burst((orders / 500).max(160));
     bench.overload();
     let faults = judge(&[], &[], &bench.cluster.sim.ledger());
     assert_eq!(faults.duplicate_holds, [""; 0]);
@@ -172,9 +174,9 @@ impl Bench {
             &at("With no seats"),
             format!("{}; {:.1} SQL statements/s", quiet.polling(), quiet.sql_a_second),
         );
-        let busy = self.stretch(self.seconds, SEATS_A_SECOND);
+        let busy = self.stretch(self.seconds, self.seats_a_second);
         assert!(busy.polls_a_second > 0.0, "nothing was polled");
-        report(&at("With 50 seats a second"), busy.polling());
+        report(&at(&format!("With {} seats a second", self.seats_a_second)), busy.polling());
         report(&at("Orders covered"), format!("{:.0} a second", busy.orders_covered_a_second));
         report(&at("Reply to hold request"), quantiles(&busy.hold_ms));
         let [now, peak] = self.cluster.nodes[0].process.memory();
@@ -203,7 +205,7 @@ impl Bench {
             self.cluster.settled();
             self.copied();
             self.rest();
-            let stretch = self.stretch(self.seconds / 3, SEATS_A_SECOND);
+            let stretch = self.stretch(self.seconds / 3, self.seats_a_second);
             let [nats, redis] = stretch.bytes_a_second.map(|bytes| bytes / 1e3);
             report(
                 &format!("{} nodes, at {} orders", self.cluster.nodes.len(), self.placed),

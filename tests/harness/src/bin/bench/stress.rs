@@ -4,7 +4,7 @@ use harness::{city, now_ms, order, pause, wait_until};
 use serde_json::{Value, json};
 
 use crate::{
-    Bench, PERIOD_MS, SEATS_A_SECOND,
+    Bench, PERIOD_MS,
     measure::{Stretch, hold_times, quantiles},
     report,
     workload::place,
@@ -14,7 +14,7 @@ impl Bench {
     pub fn hard_railways(&self) {
         self.railway(json!({"delay_ms": 300, "hang": 0.01}));
         self.rest();
-        let slow = self.stretch(self.seconds / 2, SEATS_A_SECOND);
+        let slow = self.stretch(self.seconds / 2, self.seats_a_second);
         report(
             "Replies after 300 ms, 1% never",
             format!("{}; {}", slow.polling(), quantiles(&slow.hold_ms)),
