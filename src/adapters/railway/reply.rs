@@ -35,9 +35,9 @@ struct Data<'a> {
     result: Vec<Line<'a>>,
 }
 
-/// Borrowed, unless the railway escaped its Chinese.
+/// Borrowed, unless the railway escaped its Chinese. Most rows are only hashed, so they stay bytes.
 #[derive(Deserialize)]
-struct Line<'a>(#[serde(borrow)] Cow<'a, str>);
+struct Line<'a>(#[serde(borrow)] Cow<'a, [u8]>);
 
 /// An error is a failed poll. It is never a sold-out train.
 pub fn parse(body: &[u8], known: Option<u64>) -> Result<Reply, String> {
@@ -67,7 +67,7 @@ pub fn parse(body: &[u8], known: Option<u64>) -> Result<Reply, String> {
         return Ok(Reply::Unchanged);
     }
     let mut rows = Vec::with_capacity(lines.len());
-    rows.extend(lines.iter().filter_map(|line| row::parse(&line.0)));
+    rows.extend(lines.iter().filter_map(|line| row::parse(str::from_utf8(&line.0).ok()?)));
     if rows.is_empty() && !lines.is_empty() {
         return Err("no readable row".into());
     }
@@ -150,5 +150,9 @@ mod tests {
         let body =
             reply(&["short|row".into(), line("a", "3"), line("a", "3").replace("06:30", "6点")]);
         assert_eq!(trains(&["\u{feff}".as_bytes(), &body].concat()).rows.len(), 1);
+
+        let mut body = reply(&[line("~", "3"), line("a", "3")]);
+        body.iter_mut().filter(|byte| **byte == b'~').for_each(|byte| *byte = 0xff);
+        assert_eq!(trains(&body).rows.len(), 1);
     }
 }

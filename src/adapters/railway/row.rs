@@ -26,8 +26,7 @@ const SALE_START: usize = 55;
 const MAX_TRAIN_ID: usize = 32;
 
 /// The row around fields 0 and 12, whose tokens differ in every reply.
-pub fn without_tokens(line: &str) -> [&[u8]; 2] {
-    let line = line.as_bytes();
+pub fn without_tokens(line: &[u8]) -> [&[u8]; 2] {
     let mut bars = memchr_iter(b'|', line);
     match (bars.next(), bars.nth(BOOKABLE - 1), bars.next()) {
         (Some(first), Some(before), Some(after)) => [&line[first..before], &line[after..]],
