@@ -112,7 +112,7 @@ impl Bench {
         };
         let answers: Vec<(u16, usize)> = std::thread::scope(|scope| {
             let senders: Vec<_> =
-                (0..48).map(|sender| scope.spawn(move || flood(sender))).collect();
+                (0..80).map(|sender| scope.spawn(move || flood(sender))).collect();
             senders.into_iter().flat_map(|sender| sender.join().expect("it ran")).collect()
         });
         let late = self.admin().metric("poll_lateness_seconds_sum") - late;
@@ -132,7 +132,7 @@ impl Bench {
         let (taken, refused, [_, peak]) =
             (count(200), count(503), self.cluster.nodes[0].process.memory());
         report(
-            "Overload: a 100 ms period and 48 senders",
+            "Overload: a 100 ms period and 80 senders",
             format!(
                 "{taken} batches stored, {refused} got 503, {} no answer; mean lateness {late:.1} s; \
                  peak {peak:.0} MB; lease kept: {kept}",
