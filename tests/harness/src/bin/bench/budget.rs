@@ -1,11 +1,11 @@
 //! Three nodes with far more routes than budget, on a cluster of their own.
 
-use std::{collections::HashMap, thread};
+use std::thread;
 
 use harness::{
     Request, city,
     cluster::{Cluster, Plan},
-    day, now_ms, order, pause,
+    day, now_ms, order, pause, wait_for,
 };
 use serde_json::json;
 
@@ -93,12 +93,14 @@ fn retune(cluster: &Cluster) -> i64 {
         |n: usize| json!({"from": city(n), "to": "上海", "date": day(3), "period_ms": 1000});
     let start = now_ms();
     admin.tune(json!({"overrides": (0..30).map(quick).collect::<Vec<_>>()}));
-    pause(6000);
-    let mut polls: HashMap<String, Vec<i64>> = HashMap::new();
-    for request in cluster.sim.requests(start) {
-        polls.entry(request.route).or_default().push(request.at - start);
-    }
-    polls.retain(|_, times| times.len() > 1);
-    assert_eq!(polls.len(), 30, "some routes did not follow");
-    polls.values().map(|times| times[0]).max().unwrap_or_default()
+    // Other routes may be polled twice too: once from the old queue, and once on their new beat.
+    let first_of_two = |n: usize| {
+        let route = format!("{}-SHH-{}", city(n), day(3));
+        wait_for(&format!("{route} to follow the new period"), || {
+            let mut polls = cluster.sim.requests(start);
+            polls.retain(|request| request.route == route);
+            (polls.len() > 1).then(|| polls[0].at - start)
+        })
+    };
+    (0..30).map(first_of_two).max().unwrap_or_default()
 }
