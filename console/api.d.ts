@@ -1,4 +1,5 @@
 // The parts of seatwatch's answers that the console reads. /openapi.json has the rest.
+// What a node of an older release leaves out is optional: any node may answer a call.
 
 declare namespace Api {
   interface Load {
@@ -24,6 +25,8 @@ declare namespace Api {
     healthy: boolean;
     heartbeat_at: string;
     totals: Totals;
+    /** Of the data that its release reads and writes. */
+    format?: number;
   }
 
   interface Cluster {
@@ -31,6 +34,8 @@ declare namespace Api {
     coordination: "ok" | "degraded";
     shard_count: number;
     nodes: Node[];
+    /** Known nodes of an older release, running or not. */
+    outdated_nodes?: string[];
   }
 
   interface Paused {
@@ -45,6 +50,13 @@ declare namespace Api {
     account_refused: boolean;
   }
 
+  /** The span whose writes the database lost when it went back. */
+  interface Loss {
+    from: string | null;
+    to: string;
+    noticed_at: string;
+  }
+
   interface Overview {
     load: Load;
     rate: number;
@@ -54,6 +66,7 @@ declare namespace Api {
     paused: Paused;
     suppliers: Supplier[];
     incidents: Record<string, string>;
+    lost?: Loss | null;
   }
 
   interface Override {
@@ -107,16 +120,21 @@ declare namespace Api {
     deadline: string | null;
   }
 
-  interface Order extends Terms {
-    id: string;
-    state: string;
+  interface OrderRequest extends Terms {
     reference: string;
     mode: string;
     from: string[];
     to: string[];
     same_city: boolean;
-    priority: number;
-    seats?: number;
+    priority: number | null;
+    seats?: number | null;
+    passengers?: Passenger[];
+  }
+
+  interface Order extends OrderRequest {
+    id: string;
+    version: number;
+    state: string;
     passengers: Passenger[];
     warnings: string[];
     ticket?: Ticket;
@@ -181,6 +199,21 @@ declare namespace Api {
     order_id: string;
     supplier: string;
     waiting_since: string | null;
+  }
+
+  /** A hold that no order waits on any more. */
+  interface AbandonedHold {
+    id: string;
+    order_id: string;
+    supplier: string;
+    since: string;
+    ticket_number: string | null;
+    ticketed: boolean;
+  }
+
+  interface Holds {
+    holds: Hold[];
+    abandoned?: AbandonedHold[];
   }
 
   interface Distributor {

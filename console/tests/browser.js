@@ -7,6 +7,9 @@ import { chromium } from "playwright-core";
 
 import { ADMIN_KEY, DEADLINE_MS } from "./system.js";
 
+/** What the browser logs for a request that a test has aborted. */
+export const NO_ANSWER = "net::ERR_FAILED";
+
 export function launch() {
   const onPath = process.env.PATH.split(delimiter).map((dir) => join(dir, "chromium"));
   const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
@@ -35,7 +38,8 @@ export async function signIn(page, name = "") {
   await page.getByRole("navigation").waitFor();
 }
 
-export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
+export const button = (within, name) => within.getByRole("button", { name, exact: true });
+export const press = (within, name) => button(within, name).click();
 export const field = (within, label) => within.getByLabel(label, { exact: true });
 export const see = (within, text) => within.getByText(text, { exact: true }).first().waitFor();
 export const row = (page, hasText) => page.locator("tr, li").filter({ hasText });
@@ -45,4 +49,45 @@ export async function answer(page, name) {
   const dialog = await page.getByRole("dialog").elementHandle();
   await press(page.getByRole("dialog"), name);
   await dialog.waitForElementState("hidden");
+}
+
+/**
+ * Clicks twice on one spot, whatever is there by the second time.
+ * @param between Awaited after the first click, so that the page has changed by the second.
+ * @param counted Whether the browser knows the second for a repeat. For two taps it may not.
+ */
+export async function clickTwice(target, { between, counted = true } = {}) {
+  await target.click({ trial: true });
+  const { x, y, width, height } = await target.boundingBox();
+  const { mouse } = target.page();
+  await mouse.click(x + width / 2, y + height / 2);
+  await between?.();
+  const clickCount = counted ? 2 : 1;
+  await mouse.down({ clickCount });
+  await mouse.up({ clickCount });
+}
+
+/** Collects, from now on, each request of the tab that changes something. */
+export function watchWrites(page) {
+  const writes = [];
+  page.on("request", (request) => request.method() !== "GET" && writes.push(request));
+  return writes;
+}
+
+/** Two more readings of the overview: by then, whatever a press was going to send is sent. */
+export async function settle(page) {
+  await page.waitForRequest("**/v1/admin/overview");
+  await page.waitForRequest("**/v1/admin/overview");
+}
+
+/** Passes the node's answers to one route, below `/v1/`, through `change`. */
+export function alter(page, route, change) {
+  return page.route(`**/v1/${route}`, async (call) => {
+    try {
+      await call.fulfill({ json: change(await (await call.fetch()).json()) });
+    } catch (error) {
+      // The page reads until it is closed, so one call may be left with nowhere to go.
+      if (!/closed|disposed/.test(error.message)) throw error;
+    }
+  });
 }

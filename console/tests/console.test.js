@@ -1,41 +1,15 @@
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 
 import { pages as enPages } from "../static/js/locales/en/pages.js";
 import { words as enWords } from "../static/js/locales/en/words.js";
 import { pages as zhPages } from "../static/js/locales/zh/pages.js";
 import { words as zhWords } from "../static/js/locales/zh/words.js";
-import { answer, field, launch, openTab, press, row, see, signIn } from "./browser.js";
-import { System, travelDate, until } from "./system.js";
+import { answer, field, press, row, see } from "./browser.js";
+import { suite } from "./suite.js";
+import { travelDate, until } from "./system.js";
 
-const system = new System();
-let browser;
-
-before(async () => {
-  await system.start();
-  await system.admin("POST", "admin/distributors", { name: "agency" });
-  browser = await launch();
-});
-after(() => Promise.all([browser?.close(), system.stop()]));
-
-/** A signed-in tab. The test fails if it logs any error but a refusal listed in `expected`. */
-async function visit(t, route, { expected = [], ...options } = {}) {
-  const { page, errors } = await openTab(browser, options);
-  t.after(async () => {
-    await page.close();
-    const isExpected = (error) => expected.some((code) => error.includes(`status of ${code}`));
-    assert.deepEqual(errors.filter((error) => !isExpected(error)), []);
-  });
-  await page.goto(`${system.url}/#/${route}`);
-  await signIn(page, "王芳");
-  return page;
-}
-
-/** Switches a simulated fault on until the test ends. */
-async function fault(t, party, faults) {
-  await system.sim("PUT", `faults/${party}`, faults);
-  t.after(() => system.sim("PUT", `faults/${party}`, {}));
-}
+const { system, visit, fault } = suite();
 
 test("only the admin key signs in, and signing out forgets it", async (t) => {
   const page = await visit(t, "overview", { expected: [401] });
@@ -77,19 +51,23 @@ test("an order is placed and ticketed, and markup in a name stays text", async (
   await field(form, "To").fill("上海虹桥");
   await field(form, "Trains").fill("G1");
   await form.getByRole("group", { name: "Dates" }).getByRole("button").nth(3).click();
+  await press(form, "Second");
   await form.getByText("More options").click();
   await field(form, "Later dates").fill(date);
   await field(form, "Name").fill(markup);
   await field(form, "Document number").fill("E00000002");
-  await press(form, "Place order");
+  await press(form, "Review order");
+  await press(page, "Place order");
   await form.getByRole("alert").getByText("id_number").waitFor();
   await field(form, "Document").selectOption("Passport");
-  await answer(page, "Place order");
+  await press(form, "Review order");
+  await see(page.getByRole("dialog").last(), markup);
+  await press(page, "Place order");
 
   await see(page, "Sold out");
   await see(page, "Before presale");
   const { dates } = await system.admin("GET", new URL(page.url()).hash.slice(2));
-  await system.releaseSeat(dates[1]);
+  await system.releaseSeat(dates[0]);
   await see(page.getByRole("heading", { level: 1 }), "Ticketed");
   await see(page, "Ticket issued");
   await see(page, markup);

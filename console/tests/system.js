@@ -11,6 +11,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const ADMIN_KEY = "an-admin-key-for-console-tests";
 export const DEADLINE_MS = 30_000;
 
+const SUPPLIER_TOKEN = "sim-token";
 const HOUR_MS = 3_600_000;
 
 /** A Beijing date that stays on sale even if midnight passes during a test. */
@@ -44,7 +45,7 @@ export class System {
       auth.admin_key = "${ADMIN_KEY}"
       railway = { url = "${this.#simUrl}", closed = [], grab.rate = 100, query.rate = 100 }
       polling.period = "500ms"
-      suppliers = [{ name = "east", url = "${this.#simUrl}/supplier", token = "sim-token" }]
+      suppliers = [{ name = "east", url = "${this.#simUrl}/supplier", token = "${SUPPLIER_TOKEN}" }]
     `);
     const serve = ["serve", "--config", "seatwatch.toml"];
     this.url = await this.#launch(serve, /listens on (http:\S+)\s/);
@@ -74,9 +75,29 @@ export class System {
     });
   }
 
+  /** The order, once it is as `isReady` wants it. */
+  orderWhen(id, isReady) {
+    return until(`order ${id} to satisfy ${isReady}`, async () => {
+      const order = await this.admin("GET", `orders/${id}`);
+      return isReady(order) && order;
+    });
+  }
+
+  openHold(orderId) {
+    return until(`a hold for order ${orderId}`, async () => {
+      const { holds } = await this.admin("GET", "admin/holds");
+      return holds.find((hold) => hold.order_id === orderId);
+    });
+  }
+
   releaseSeat(date) {
     const offer = { date, train: "G1", from: "VNP", to: "AOH", class: "second" };
     return this.sim("POST", "seats", [{ ...offer, seats: 1 }]);
+  }
+
+  /** Has the supplier ticket a hold, behind the node's back. */
+  issueTicket(holdId) {
+    return call("POST", `${this.#simUrl}/supplier/holds/${holdId}/confirm`, {}, SUPPLIER_TOKEN);
   }
 
   /** Runs the binary, and gives the address that it announces. */
@@ -95,8 +116,8 @@ export class System {
   }
 }
 
-async function call(method, url, body) {
-  const headers = { Authorization: `Bearer ${ADMIN_KEY}`, "Content-Type": "application/json" };
+async function call(method, url, body, key = ADMIN_KEY) {
+  const headers = { Authorization: `Bearer ${key}`, "Content-Type": "application/json" };
   const response = await fetch(url, { method, headers, body: JSON.stringify(body) });
   const text = await response.text();
   assert.ok(response.ok, `${method} ${url} answered ${response.status}: ${text}`);

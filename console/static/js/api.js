@@ -46,7 +46,7 @@ export async function send(method, route, body, key = adminKey()) {
     response = await fetch(`v1/${route}`, { method, headers, signal, body: JSON.stringify(body) });
     text = await response.text();
   } catch {
-    throw new Problem(0, t("app.unreachable"));
+    throw new Problem(0, t(method === "GET" ? "app.unreachable" : "app.unanswered"));
   }
   if (response.ok) return text ? JSON.parse(text) : null;
   if (response.status === 401 && key === adminKey()) signOut();

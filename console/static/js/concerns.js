@@ -1,21 +1,25 @@
 // What needs an operator's attention, gravest first.
 
-import { clock, rate } from "./format.js";
+import { clock, list, moment, rate } from "./format.js";
 import { t } from "./i18n.js";
 
 /** @typedef {{ tone: "bad" | "warn", text: string, page: string }} Concern */
 
 /** @param {import("./pulse.js").Beat} beat @returns {Concern[]} */
 export function concerns({ overview, cluster }) {
-  const { paused, grab_paused_until: grab, query_paused_until: query } = overview;
+  const { paused, lost, grab_paused_until: grab, query_paused_until: query } = overview;
   /** @type {(tone: Concern["tone"], page: string, text: string) => Concern} */
   const concern = (tone, page, text) => ({ tone, page, text });
   const budget = { needed: rate(overview.required_rate), budget: rate(overview.rate) };
+  // The loss itself says more than its incident does.
+  const incidents = Object.entries(overview.incidents).filter(
+    ([key]) => !(lost && key === "database_went_back"),
+  );
+  const outdated = cluster.outdated_nodes ?? [];
   return [
+    lost && concern("bad", "frequency", lossText(lost)),
     cluster.coordination !== "ok" && concern("bad", "cluster", t("concern.degraded")),
-    ...Object.entries(overview.incidents).map(([key, text]) =>
-      concern("bad", ...incident(key, text, overview)),
-    ),
+    ...incidents.map(([key, text]) => concern("bad", ...incident(key, text, overview))),
     grab && concern("bad", "frequency", t("concern.grab", { time: clock(grab) })),
     query && concern("warn", "seats", t("concern.query", { time: clock(query) })),
     paused.polling && concern("warn", "frequency", t("concern.polling")),
@@ -23,7 +27,16 @@ export function concerns({ overview, cluster }) {
     ...paused.suppliers.map((name) => concern("warn", "suppliers", t("concern.paused", { name }))),
     overview.required_rate > overview.rate &&
       concern("warn", "frequency", t("concern.budget", budget)),
+    outdated.length > 0 &&
+      concern("warn", "cluster", t("concern.outdated", { names: list(outdated) })),
   ].filter((one) => !!one);
+}
+
+/** @param {Api.Loss} loss */
+export function lossText({ from, to, noticed_at }) {
+  const times = { to: moment(to), noticed: moment(noticed_at) };
+  if (!from) return t("concern.lostUntil", times);
+  return t("concern.lost", { from: moment(from), ...times });
 }
 
 /**
@@ -44,6 +57,12 @@ function incident(key, text, overview) {
       return ["suppliers", t("concern.circuit", { name })];
     case "account_refused":
       return ["suppliers", t("concern.account", { name })];
+    case "database_went_back":
+      return ["frequency", t("concern.wentBack")];
+    case "no_high_water_mark":
+      return ["cluster", t("concern.noMark", { name })];
+    case "unwanted_ticket":
+      return ["suppliers", t("concern.unwanted", { name })];
     default:
       return ["overview", text];
   }

@@ -1,9 +1,14 @@
 // Builds and updates elements. Strings only ever become text nodes or attribute values.
 
+import { rest } from "./presses.js";
+
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
 /** @typedef {Leaf | (Leaf | Leaf[])[]} Child */
 /** @typedef {string | number | boolean | null | undefined | ((event: any) => unknown)} Value */
 /** @typedef {Record<string, Value>} Attributes */
+
+/** What a press has put on a button, and a refresh must not take off. */
+const PRESS_STATE = ["aria-busy", "aria-disabled"];
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -23,6 +28,7 @@ export function svg(tag, attributes, ...children) {
 /**
  * Makes `parent` show `children`, and keeps the elements that are already there: a refresh must
  * not cost the reader a selection, the focus or a click. Not for inputs, whose values it ignores.
+ * A button whose `data-intent` changes rests, since a press may have been meant for the old one.
  * @param {Node} parent
  * @param {...Child} children
  */
@@ -40,8 +46,9 @@ export function patch(parent, ...children) {
 
 /** @param {Element} old @param {Element} next */
 function update(old, next) {
+  if (old.getAttribute("data-intent") !== next.getAttribute("data-intent")) rest(old);
   for (const name of old.getAttributeNames()) {
-    if (!next.hasAttribute(name)) old.removeAttribute(name);
+    if (!next.hasAttribute(name) && !PRESS_STATE.includes(name)) old.removeAttribute(name);
   }
   for (const { name, value } of next.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);

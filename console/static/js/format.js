@@ -29,6 +29,15 @@ export function day(date) {
   });
 }
 
+/** With its year, where a slip would cost money. @param {string} date */
+export function fullDay(date) {
+  const weekday = new Date(date).toLocaleDateString(languageTag(), {
+    weekday: "short",
+    timeZone: "UTC",
+  });
+  return `${date} ${weekday}`;
+}
+
 /** @param {number} value @param {number} [decimals] At most. */
 export function number(value, decimals = 0) {
   return value.toLocaleString(languageTag(), { maximumFractionDigits: decimals });

@@ -1,6 +1,6 @@
 // The console's entry: signs in, then shows the page that the address names.
 
-import { concerns } from "./concerns.js";
+import { concerns, lossText } from "./concerns.js";
 import { h, patch } from "./dom.js";
 import { t, word } from "./i18n.js";
 import { auditPage } from "./pages/audit.js";
@@ -13,12 +13,14 @@ import { overviewPage } from "./pages/overview.js";
 import { seatsPage } from "./pages/seats.js";
 import { signInPage } from "./pages/sign-in.js";
 import { suppliersPage } from "./pages/suppliers.js";
+import { ignoreRepeats } from "./presses.js";
 import { Pulse } from "./pulse.js";
 import { Scope } from "./scope.js";
 import { adminKey, session, signOut } from "./session.js";
 import { loadStations } from "./stations.js";
 import { frame, languageButton, navLink } from "./ui/frame.js";
 import { icon } from "./ui/icons.js";
+import { notice } from "./ui/panels.js";
 
 /**
  * What a page is given. The address reads `#/page/id?query`.
@@ -72,7 +74,10 @@ async function render() {
     h("button", { onclick: signOut }, icon("leave"), h("span", "label", t("app.signOut"))),
   ];
   document.title = `${word("page", name)} · seatwatch`;
-  document.body.replaceChildren(frame(links, tools, signedIn.scope.trouble, scope.trouble, page));
+  // The overview lists the loss first among its concerns.
+  const banner = name !== "overview" && lossBanner(scope, pulse);
+  const alerts = [signedIn.scope.trouble, scope.trouble, banner];
+  document.body.replaceChildren(frame(links, tools, alerts, page));
   document.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   scrollTo(0, 0);
 }
@@ -91,6 +96,19 @@ function pageLink(name, current, scope, pulse) {
   return link;
 }
 
+/**
+ * Stands over a page for as long as a loss in the database keeps booking paused.
+ * @param {Scope} scope @param {Pulse} pulse
+ */
+function lossBanner(scope, pulse) {
+  const banner = h("div", { class: "stack", role: "alert" });
+  pulse.follow(scope, ({ overview: { lost } }) =>
+    patch(banner, lost && notice("bad", lossText(lost))),
+  );
+  return banner;
+}
+
+ignoreRepeats();
 session.addEventListener("change", begin);
 addEventListener("hashchange", render);
 begin();

@@ -6,6 +6,7 @@ import { History } from "./history.js";
 /** @typedef {import("./scope.js").Scope} Scope */
 /**
  * @typedef {object} Beat
+ * @property {number} at When it was read, by this computer's clock.
  * @property {Api.Overview} overview
  * @property {Api.Cluster} cluster
  * @property {import("./history.js").Sample[]} samples
@@ -24,8 +25,14 @@ export class Pulse {
   constructor(scope) {
     const load = () => Promise.all([get("admin/overview"), get("admin/cluster")]);
     this.refresh = scope.every(EVERY_MS, load, ([overview, cluster]) => {
-      this.#history.add(cluster.nodes, Date.now());
-      this.latest = { overview, cluster, samples: this.#history.samples };
+      // A node of an older release leaves these out, which does not mean that they have ended.
+      if (overview.lost === undefined && overview.paused.booking) {
+        overview.lost = this.latest?.overview.lost;
+      }
+      cluster.outdated_nodes ??= this.latest?.cluster.outdated_nodes;
+      const at = Date.now();
+      this.#history.add(cluster.nodes, at);
+      this.latest = { at, overview, cluster, samples: this.#history.samples };
       this.#beats.dispatchEvent(new Event("beat"));
     });
   }

@@ -4,7 +4,7 @@ import { path, send } from "../api.js";
 import { h, patch } from "../dom.js";
 import { clock, number } from "../format.js";
 import { t, word } from "../i18n.js";
-import { button } from "../ui/controls.js";
+import { button, directButton } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
 import { badge, card, heading, notice, table } from "../ui/panels.js";
 
@@ -31,6 +31,7 @@ export function clusterPage({ scope, pulse }) {
       cluster.coordination === "ok"
         ? notice("good", t("cluster.led", { name: cluster.leader ?? "" }))
         : notice("bad", t("concern.degraded")),
+      h("div", "stack tight", outdatedNotices(cluster, pulse.refresh)),
       card({ title: t("cluster.nodes") }, nodeTable(cluster, pulse.refresh)),
       map(cluster),
     ),
@@ -39,12 +40,29 @@ export function clusterPage({ scope, pulse }) {
 }
 
 /** @param {Api.Cluster} cluster @param {() => Promise<void>} refresh */
+function outdatedNotices({ nodes, outdated_nodes: outdated = [] }, refresh) {
+  return outdated.map((name) => {
+    const isRunning = nodes.some((node) => node.id === name && node.healthy);
+    if (isRunning) return notice("warn", t("cluster.outdatedRunning", { name }));
+    const forgetButton = button(t("cluster.forget"), () => forget(name, refresh));
+    return notice("warn", t("cluster.outdatedStopped", { name }), forgetButton);
+  });
+}
+
+/** @param {string} name @param {() => Promise<void>} refresh */
+function forget(name, refresh) {
+  const act = () => send("DELETE", path`admin/nodes/${name}`).then(refresh);
+  const [title, verb] = [t("cluster.forgetTitle", { name }), t("cluster.forget")];
+  dialog({ title, verb, act, danger: true }, h("p", {}, t("cluster.forgetAbout")));
+}
+
+/** @param {Api.Cluster} cluster @param {() => Promise<void>} refresh */
 function nodeTable({ nodes, leader }, refresh) {
   /** @param {Api.Node} node */
   const drainButton = ({ id, draining }) => {
     const act = () => send(draining ? "DELETE" : "POST", path`admin/nodes/${id}/drain`)
       .then(refresh);
-    if (draining) return button(t("cluster.undrain"), act);
+    if (draining) return directButton(t("cluster.undrain"), id, act);
     const prompt = { title: t("cluster.drainTitle", { name: id }), verb: t("cluster.drain"), act };
     return button(t("cluster.drain"), () => dialog(prompt, h("p", {}, t("cluster.drainAbout"))));
   };
@@ -63,6 +81,7 @@ function nodeTable({ nodes, leader }, refresh) {
       node.stale_routes > 0 && badge("bad", t("cluster.stale", { n: node.stale_routes })),
     ]],
     [t("overview.orders"), (node) => number(node.orders)],
+    [t("cluster.format"), (node) => node.format ?? "–"],
     [t("cluster.heartbeat"), (node) => clock(node.heartbeat_at)],
     ["", drainButton],
   ]);

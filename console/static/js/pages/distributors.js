@@ -1,10 +1,11 @@
 // Distributors: their quotas, their keys, and the webhooks that did not reach them.
 
 import { get, path, send } from "../api.js";
+import { changes } from "../changes.js";
 import { h, patch } from "../dom.js";
 import { moment, number } from "../format.js";
 import { t, word } from "../i18n.js";
-import { button, field, input, integer, toast } from "../ui/controls.js";
+import { button, directButton, field, input, integer, toast } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
 import { badge, card, empty, heading, notice, orderLink, table } from "../ui/panels.js";
 
@@ -73,18 +74,20 @@ function edit(old, refresh) {
   const url = input({ type: "url", value: old?.webhook_url, placeholder: "https://" });
   const quota = input({ type: "number", min: 0, value: old?.max_live_orders });
   const priority = input({ type: "number", value: old?.max_priority ?? 0 });
+  const settings = () => ({
+    webhook_url: url.value || null,
+    max_live_orders: integer(quota),
+    max_priority: integer(priority) ?? 0,
+  });
+  const before = settings();
   const act = async () => {
-    const settings = {
-      webhook_url: url.value || null,
-      max_live_orders: integer(quota),
-      max_priority: integer(priority) ?? 0,
-    };
-    if (old) await send("PATCH", routeOf(old.name), settings);
-    else showCredentials(await send("POST", ROUTE, { name: name.value, ...settings }));
+    if (old) await send("PATCH", routeOf(old.name), changes(before, settings()));
+    else showCredentials(await send("POST", ROUTE, { name: name.value, ...settings() }));
     await refresh();
   };
   const title = old ? t("distributors.edit", { name: old.name }) : t("distributors.create");
-  dialog({ title, verb: t("app.save"), act },
+  // A distributor can be edited again, but never deleted.
+  dialog({ title, verb: t("app.save"), act, harmless: !!old },
     !old && field(t("distributors.name"), name),
     field(t("distributors.webhook"), url, t("distributors.webhookHint")),
     h("div", "fields",
@@ -104,7 +107,7 @@ function rotate(name) {
 /** @param {Api.Distributor} distributor @param {Refresh} refresh */
 function disableButton({ name, disabled }, refresh) {
   const act = () => send("PATCH", routeOf(name), { disabled: !disabled }).then(refresh);
-  if (disabled) return button(t("distributors.enable"), act);
+  if (disabled) return directButton(t("distributors.enable"), name, act);
   const [title, verb] = [t("distributors.disableTitle", { name }), t("distributors.disable")];
   const ask = () =>
     dialog({ title, verb, act, danger: true }, h("p", {}, t("distributors.disableAbout")));
@@ -136,7 +139,7 @@ function failed({ name, webhooks }, refresh) {
     await refresh();
   };
   return h("div", "route stack tight",
-    h("header", {}, h("h3", {}, name), button(t("webhooks.redeliver"), redeliver)),
+    h("header", {}, h("h3", {}, name), directButton(t("webhooks.redeliver"), name, redeliver)),
     table(webhooks, t("webhooks.none"), [
       [t("webhooks.event"), (hook) => h("code", {}, hook.type)],
       [t("app.order"), (hook) => orderLink(hook.order_id)],

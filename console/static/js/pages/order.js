@@ -2,13 +2,15 @@
 
 import { get, path, send } from "../api.js";
 import { h, patch } from "../dom.js";
-import { clock, day, duration, list, moment, money } from "../format.js";
+import { clock, day, duration, moment, money } from "../format.js";
 import { t, word } from "../i18n.js";
-import { cities, stationName, trip } from "../stations.js";
+import { cities, trip } from "../stations.js";
 import { button } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
-import { card, facts, heading, notice, status, table, toneOf } from "../ui/panels.js";
-import { amendOrder } from "./order-forms.js";
+import { card, heading, notice, status, table, toneOf } from "../ui/panels.js";
+import { amendOrder } from "./order-amend.js";
+import { confirmOrder } from "./order-confirm.js";
+import { passengerList, requestFacts, ticketCard } from "./order-summary.js";
 
 const REFRESH_MS = 1000;
 /** The railway counts to 20, and this stands for more. */
@@ -33,7 +35,11 @@ export function orderPage({ scope, pulse, id }) {
           order.state !== "ticketed" && explanation(order, routes, pulse.latest?.overview),
           card({ title: t("order.timeline"), about: t("app.beijing") }, timeline(events)),
         ),
-        h("div", "stack", request(order), order.passengers.length > 0 && passengers(order)),
+        h("div", "stack",
+          card({ title: t("order.request") }, requestFacts(order)),
+          order.passengers.length > 0 &&
+            card({ title: t("order.passengers") }, passengerList(order.passengers)),
+        ),
       ),
     ),
   );
@@ -43,43 +49,16 @@ export function orderPage({ scope, pulse, id }) {
 /** @param {Api.Order} order @param {() => Promise<void>} refresh */
 function actions(order, refresh) {
   const { id, state, reference: name } = order;
-  /** @param {"cancel" | "confirm"} action */
-  const ask = (action) => () => {
-    const act = () => send("POST", path`orders/${id}/${action}`).then(refresh);
-    const [title, verb] = [t(`order.${action}Title`, { name }), t(`order.${action}`)];
-    const about = t(`order.${action}About`, { total: money(order.ticket?.total_fen) });
-    dialog({ title, verb, act, danger: action === "cancel" }, h("p", {}, about));
+  const cancel = () => {
+    const act = () => send("POST", path`orders/${id}/cancel`).then(refresh);
+    const [title, verb] = [t("order.cancelTitle", { name }), t("order.cancel")];
+    dialog({ title, verb, act, danger: true }, h("p", {}, t("order.cancelAbout")));
   };
   return [
     state === "watching" && button(t("order.amend"), () => amendOrder(order, refresh)),
-    state === "held" && button(t("order.confirm"), ask("confirm"), "primary"),
-    ["watching", "holding", "held"].includes(state) &&
-      button(t("order.cancel"), ask("cancel"), "danger"),
+    state === "held" && button(t("order.confirm"), () => confirmOrder(order, refresh), "primary"),
+    ["watching", "holding", "held"].includes(state) && button(t("order.cancel"), cancel, "danger"),
   ];
-}
-
-/** @param {Api.Ticket} ticket @param {string} state */
-function ticketCard(ticket, state) {
-  const issued = state === "ticketed";
-  const seats = ticket.seats.flatMap(({ coach, seat }) =>
-    coach ? t("order.seat", { coach, seat: seat ?? "" }) : [],
-  );
-  return h("section", `card ticket ${issued ? "good" : "warn"}`,
-    h("div", "journey",
-      h("strong", {}, stationName(ticket.from)),
-      h("span", {}, ticket.train),
-      h("strong", {}, stationName(ticket.to)),
-    ),
-    facts([
-      [t("order.departs"), `${day(ticket.date)} ${ticket.depart}`],
-      [t("order.class"), word("class", ticket.class)],
-      [t("order.seats"), list(seats)],
-      [t("order.total"), money(ticket.total_fen)],
-      [t("suppliers.supplier"), ticket.supplier],
-      [t("order.ticketNumber"), ticket.ticket_number],
-      [t("order.heldUntil"), !issued && ticket.expires_at && moment(ticket.expires_at)],
-    ]),
-  );
 }
 
 /** @param {Api.Order} order @param {Api.RouteReport[]} routes @param {Api.Overview} [overview] */
@@ -123,40 +102,6 @@ function routeReport(route) {
       ]],
     ]),
   );
-}
-
-/** @param {Api.Order} order */
-function request(order) {
-  return card({ title: t("order.request") },
-    facts([
-      [t("order.distributor"), order.distributor],
-      [t("order.mode"), word("mode", order.mode)],
-      [t("order.trip"), [trip(order), order.same_city && h("p", "muted", t("order.sameCity"))]],
-      [t("order.dates"), list(order.dates.map(day))],
-      [t("order.classes"), list(order.classes.map((one) => word("class", one)))],
-      [t("order.trains"), list(order.trains) || t("app.any")],
-      [t("order.trainTypes"), list(order.train_types)],
-      [t("order.excluded"), list(order.exclude_trains)],
-      [t("order.departWindow"), order.depart],
-      [t("order.arriveBy"), order.arrive_by && moment(order.arrive_by)],
-      [t("order.maxFare"), order.max_fare_fen != null && money(order.max_fare_fen)],
-      [t("order.deadline"), order.deadline && moment(order.deadline)],
-      [t("order.seatsWanted"), order.seats],
-      [t("order.priority"), order.priority],
-    ]),
-  );
-}
-
-/** @param {Api.Order} order */
-function passengers(order) {
-  /** @param {Api.Passenger} one */
-  const row = ({ name, ticket, id_type, id_number }) =>
-    h("li", {},
-      h("strong", {}, name),
-      h("p", "muted", `${word("ticket", ticket)} · ${word("idType", id_type)} ${id_number}`),
-    );
-  const rows = h("ul", "stack tight", order.passengers.map(row));
-  return card({ title: t("order.passengers") }, rows);
 }
 
 /** @param {Api.OrderEvent[]} events */

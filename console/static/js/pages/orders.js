@@ -8,7 +8,7 @@ import { trip } from "../stations.js";
 import { button, field, form, input, select, submit } from "../ui/controls.js";
 import { Pager } from "../ui/pager.js";
 import { heading, orderLink, status, table } from "../ui/panels.js";
-import { placeOrder } from "./order-forms.js";
+import { placeOrder } from "./order-place.js";
 
 const REFRESH_MS = 2000;
 const DISTRIBUTORS_MS = 30_000;

@@ -1,4 +1,4 @@
-// Suppliers' circuits, their open holds, and settling a hold by hand.
+// Suppliers' circuits, their open and abandoned holds, and settling a hold by hand.
 
 import { get, path, send } from "../api.js";
 import { h, patch } from "../dom.js";
@@ -7,7 +7,8 @@ import { choices, t, word } from "../i18n.js";
 import { button, field, input, integer, select } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
 import { badge, card, heading, notice, orderLink, table } from "../ui/panels.js";
-import { supplierPauseButton } from "./frequency.js";
+import { abandonedHolds } from "./abandoned-holds.js";
+import { supplierPauseButton } from "./pauses.js";
 
 const REFRESH_MS = 2000;
 /** When a node raises its own alert. */
@@ -15,20 +16,26 @@ const UNSETTLED_MS = 120_000;
 
 /** @param {import("../main.js").Visit} visit */
 export function suppliersPage({ scope, pulse }) {
-  const [suppliers, open] = [h("div"), h("div")];
-  pulse.follow(scope, ({ overview }) => patch(suppliers, supplierTable(overview, pulse.refresh)));
-  const refresh = scope.every(REFRESH_MS, () => get("admin/holds"), ({ holds }) =>
-    patch(open, holdTable(holds, refresh)),
-  );
+  const [suppliers, open, givenUp] = [h("div"), h("div"), h("div", "stack")];
+  pulse.follow(scope, (beat) => patch(suppliers, supplierTable(beat, pulse.refresh)));
+  /** @type {() => Promise<Api.Holds>} */
+  const load = () => get("admin/holds");
+  const refresh = scope.every(REFRESH_MS, load, (all) => {
+    patch(open, holdTable(all.holds, refresh));
+    // A node of an older release does not list them, so what a newer one listed stays.
+    if (all.abandoned) patch(givenUp, abandonedHolds(all.abandoned, refresh));
+  });
   return [
     heading(word("page", "suppliers"), t("suppliers.about")),
     h("section", "card", suppliers),
     card({ title: t("suppliers.holds"), about: t("suppliers.holdsAbout") }, open),
+    givenUp,
   ];
 }
 
-/** @param {Api.Overview} overview @param {() => Promise<void>} refresh */
-function supplierTable({ suppliers, paused }, refresh) {
+/** @param {import("../pulse.js").Beat} beat @param {() => Promise<void>} refresh */
+function supplierTable(beat, refresh) {
+  const { suppliers, paused } = beat.overview;
   /** @param {Api.Supplier} supplier */
   const isPaused = ({ name }) => paused.suppliers.includes(name);
   return table(suppliers, t("suppliers.none"), [
@@ -41,7 +48,7 @@ function supplierTable({ suppliers, paused }, refresh) {
       isPaused(one) || paused.booking
         ? badge("warn", t("app.paused"))
         : badge("good", t("app.running"))],
-    ["", (one) => supplierPauseButton(one.name, isPaused(one), refresh)],
+    ["", (one) => supplierPauseButton(one.name, beat, refresh)],
   ]);
 }
 
@@ -71,14 +78,15 @@ function resolve(hold, refresh) {
   const state = select([["", ""], ...choices("outcome")]);
   state.required = true;
   const reason = input({ required: true, maxlength: 1000 });
-  const [number, total] = [input(), input({ type: "number", min: 0, step: 0.01 })];
-  const ticket = h("div", { class: "fields", hidden: true },
+  const number = input({ required: true, pattern: ".*\\S.*" });
+  const total = input({ type: "number", min: 0, step: 0.01 });
+  const ticket = h("fieldset", { class: "fields", hidden: true, disabled: true },
     field(t("order.ticketNumber"), number),
     field(t("suppliers.totalYuan"), total),
   );
-  state.onchange = () => (ticket.hidden = state.value !== "ticketed");
+  state.onchange = () => (ticket.hidden = ticket.disabled = state.value !== "ticketed");
   const act = async () => {
-    const issued = { ticket_number: number.value.trim() || null, total_fen: integer(total, 100) };
+    const issued = { ticket_number: number.value.trim(), total_fen: integer(total, 100) };
     const outcome = { state: state.value, reason: reason.value, ...(!ticket.hidden && issued) };
     await send("POST", path`admin/holds/${hold.id}/resolve`, outcome);
     await refresh();

@@ -2,6 +2,7 @@
 
 import { messageOf } from "../api.js";
 import { h, patch } from "../dom.js";
+import { rest, turnOff } from "../presses.js";
 import { notice } from "./panels.js";
 
 /** @typedef {import("../dom.js").Child} Child */
@@ -13,7 +14,8 @@ const TOAST_MS = 5000;
 export function toast(tone, text) {
   document.querySelector(".toast")?.remove();
   const element = h("div", { class: "toast", role: "status" }, notice(tone, text));
-  (document.querySelector("dialog[open]") ?? document.body).append(element);
+  const topmost = [...document.querySelectorAll("dialog[open]")].at(-1);
+  (topmost ?? document.body).append(element);
   setTimeout(() => element.remove(), TOAST_MS);
 }
 
@@ -25,7 +27,7 @@ export function toast(tone, text) {
 export function button(label, act, look = "") {
   /** @param {{ currentTarget: HTMLButtonElement }} event */
   const onclick = async ({ currentTarget: pressed }) => {
-    if (pressed.ariaBusy) return;
+    const turnOn = turnOff(pressed);
     pressed.ariaBusy = "true";
     try {
       await act();
@@ -33,8 +35,21 @@ export function button(label, act, look = "") {
       toast("bad", messageOf(error));
     }
     pressed.ariaBusy = null;
+    turnOn();
   };
   return h("button", { type: "button", class: `button ${look}`, onclick }, label);
+}
+
+/**
+ * A button that acts with no dialog, in a place where a refresh can give it another meaning.
+ * @param {string} label
+ * @param {string} subject Tells what it acts on from what its neighbours do.
+ * @param {() => unknown} act @param {"" | "danger"} [look]
+ */
+export function directButton(label, subject, act, look) {
+  const element = button(label, act, look);
+  element.dataset.intent = `${label} ${subject}`;
+  return element;
 }
 
 /** @param {string} label @param {"primary" | "danger"} [look] */
@@ -52,12 +67,21 @@ export function form(look, act, ...content) {
     try {
       await act();
     } catch (error) {
-      patch(refusal, notice("bad", messageOf(error)));
-      refusal.scrollIntoView({ block: "center" });
+      showRefusal(element, error);
+      // So that the refusal is read before the form is sent again.
+      if (event.submitter) rest(event.submitter);
     }
     element.ariaBusy = null;
   };
   return element;
+}
+
+/** @param {Element} within A form, or the dialog around one. @param {unknown} error */
+export function showRefusal(within, error) {
+  const refusal = within.querySelector(".refusal");
+  if (!refusal) return;
+  patch(refusal, notice("bad", messageOf(error)));
+  refusal.scrollIntoView({ block: "center" });
 }
 
 let fields = 0;
@@ -105,7 +129,11 @@ export function chips(legend, options, initial, { ranked }) {
       chosen = rank ? chosen.filter((other) => other !== value) : [...chosen, value];
       patch(row, options.map(chip));
     };
-    const state = { "aria-pressed": String(rank > 0), "data-rank": ranked && rank > 0 && rank };
+    const state = {
+      "aria-pressed": String(rank > 0),
+      "data-rank": ranked && rank > 0 && rank,
+      "data-intent": rank ? "drop" : "choose",
+    };
     return h("button", { type: "button", onclick, ...state }, label);
   };
   patch(row, options.map(chip));

@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { t } from "../i18n.js";
+import { rest } from "../presses.js";
 import { button, form, submit } from "./controls.js";
 
 /**
@@ -9,23 +10,34 @@ import { button, form, submit } from "./controls.js";
  * @property {string} title
  * @property {string} verb
  * @property {() => unknown} [act] Without it, there is nothing to back out of.
+ * @property {boolean} [harmless] The action costs nothing and can be undone, so Enter in a field
+ *   may start it. Any other needs a press of its own button.
+ * @property {boolean} [staysOpen] The action is only a step, and the caller closes the dialog.
  * @property {boolean} [danger]
  * @property {boolean} [wide]
  */
 
 /** @param {Prompt} prompt @param {...import("../dom.js").Child} content */
-export function dialog({ title, verb, act, danger, wide }, ...content) {
+export function dialog({ title, verb, act, harmless, staysOpen, danger, wide }, ...content) {
   const element = h("dialog", { class: wide && "wide", "aria-label": title });
   const finish = async () => {
     await act?.();
-    element.close();
+    if (!staysOpen) element.close();
   };
+  const heading = h("h2", { tabindex: -1 }, title);
+  const proceed = submit(verb, danger ? "danger" : "primary");
   const footer = h("footer", "actions",
+    // Enter in a field presses a form's first submit button, and does nothing if that is disabled.
+    !harmless && h("button", { disabled: true, hidden: true }),
     act && button(t("app.back"), () => element.close()),
-    submit(verb, danger ? "danger" : "primary"),
+    proceed,
   );
-  element.append(form("stack", finish, h("h2", {}, title), ...content, footer));
+  element.append(form("stack", finish, heading, ...content, footer));
   element.onclose = () => element.remove();
   document.body.append(element);
+  // Never a button, which the key that opened the dialog could go on to press.
+  (element.querySelector("input, select") ?? heading).setAttribute("autofocus", "");
   element.showModal();
+  if (!harmless) rest(proceed);
+  return element;
 }

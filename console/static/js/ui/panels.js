@@ -9,11 +9,12 @@ import { icon } from "./icons.js";
 
 /** @type {[Tone, string[]][]} */
 const TONES = [
-  ["good", ["ticketed", "on_sale", "matches", "found"]],
+  ["good", ["ticketed", "on_sale", "matches", "found", "adopted"]],
   ["info", ["watching", "accepted", "not_yet_polled"]],
   ["warn", ["holding", "held", "confirming", "cancelling", "paused", "backing_off", "hold_lost"]],
   ["warn", ["too_few_seats", "fare", "time", "refused", "unsuitable"]],
   ["bad", ["failed", "failing", "suspended", "dropped", "no_such_train", "other_stations"]],
+  ["bad", ["unwanted"]],
 ];
 
 /** @param {string} value A state, status, reason or event of the API. */

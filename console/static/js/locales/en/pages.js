@@ -1,9 +1,12 @@
 // The console's own texts, in English.
 
+import { orders } from "./orders.js";
+
 export const pages = {
   "app.any": "Any",
   "app.back": "Back",
   "app.beijing": "Beijing time",
+  "app.close": "Close",
   "app.comma": ", ",
   "app.copied": "Copied.",
   "app.copy": "Copy",
@@ -28,6 +31,7 @@ export const pages = {
   "app.signOut": "Sign out",
   "app.state": "State",
   "app.to": "To",
+  "app.unanswered": "The node did not answer, so this may or may not have been done.",
   "app.unreachable": "The node does not answer. What is shown may be out of date.",
 
   "unit.ms": "{n} ms",
@@ -50,12 +54,27 @@ export const pages = {
   "concern.circuit": "Supplier {name} does not answer. Its circuit is open.",
   "concern.degraded": "No leader, or etcd or the database is out of reach. Shards cannot move.",
   "concern.grab": "The railway refused requests. Polls resume at {time}.",
+  "concern.lost":
+    "The database went back and lost what was written from {from} to {to}, Beijing time. " +
+    "Booking paused itself at {noticed}. Check that span with the suppliers before resuming.",
+  "concern.lostUntil":
+    "The database went back and lost what was written up to {to}, Beijing time, " +
+    "from an unknown start. " +
+    "Booking paused itself at {noticed}. Check that span with the suppliers before resuming.",
+  "concern.noMark":
+    "Node {name} reaches neither Redis nor etcd, or cannot write its data_dir. " +
+    "It goes on buying, but could miss the database going back.",
   "concern.nodeLost": "Node {name} is lost.",
+  "concern.outdated": "Nodes of an older release hold newer features back: {names}.",
   "concern.paused": "Supplier {name} is paused.",
   "concern.polling": "Polling is paused. No order sees new seats.",
   "concern.query": "The railway refused look-ups. They resume at {time}.",
   "concern.stale": "Stale routes, with no good poll for three periods: {n}.",
   "concern.unsettled": "A supplier has left holds unanswered for two minutes.",
+  "concern.unwanted":
+    "Hold {name} was ticketed after its order had ended. Have the supplier refund it.",
+  "concern.wentBack":
+    "The database went back and lost data. Check with the suppliers before resuming booking.",
 
   "overview.about": "The whole cluster, every second. Times are Beijing time.",
   "overview.well": "All is well: no incidents, and nothing is paused.",
@@ -92,6 +111,17 @@ export const pages = {
   "cluster.routes": "Routes",
   "cluster.stale": "{n} stale",
   "cluster.heartbeat": "Heartbeat",
+  "cluster.format": "Data format",
+  "cluster.outdatedRunning":
+    "Node {name} runs an older release. Newer features are refused until it is upgraded.",
+  "cluster.outdatedStopped":
+    "Node {name}, of an older release, is not running. " +
+    "Newer features are refused until it is upgraded or forgotten.",
+  "cluster.forget": "Forget",
+  "cluster.forgetTitle": "Forget {name}?",
+  "cluster.forgetAbout":
+    "Do this only if it will never start on its old release again. " +
+    "Once no older node is left, newer features write data that it may not read.",
   "cluster.drain": "Drain",
   "cluster.undrain": "Undrain",
   "cluster.drainTitle": "Drain {name}?",
@@ -119,6 +149,14 @@ export const pages = {
   "frequency.polling": "Polling",
   "frequency.booking": "Booking",
   "frequency.supplier": "Supplier {name}",
+  "frequency.stalePage":
+    "This page is out of date, so nothing was resumed: the pause may be a newer one.",
+  "frequency.resumeTitle": "Resume booking after lost data?",
+  "frequency.resumeAbout":
+    "Orders that were bought in that span will be bought again, " +
+    "unless you have first checked them with the suppliers and cancelled them here.",
+  "frequency.resumeVerb": "Resume booking",
+  "frequency.lostAgain": "The lost span has changed, so booking stays paused. Check the new span.",
   "frequency.overrides": "Overrides",
   "frequency.overridesAbout": "Another period for one city pair, on one date or on all.",
   "frequency.noOverrides": "Every route uses the default period.",
@@ -128,74 +166,18 @@ export const pages = {
   "frequency.period": "Period",
   "frequency.everyDate": "Every date",
   "frequency.dateHint": "Leave empty for every date.",
+  "frequency.changedMeanwhile":
+    "Someone has set {cities} to {period} meanwhile, so nothing was changed. Look at it again.",
+  "frequency.removedMeanwhile": "Someone has removed this override meanwhile. Nothing was saved.",
+  "frequency.overrideExists": "{cities} already has an override of {period}. Edit that one.",
 
-  "orders.about": "Every distributor's orders, newest first.",
-  "orders.reference": "Reference or id",
-  "orders.none": "No order matches.",
-  "orders.place": "New order",
-  "orders.placeVerb": "Place order",
-  "orders.needDistributor": "An order belongs to a distributor. Create one first.",
-
-  "order.id": "Order {id}",
-  "order.reference": "Reference",
-  "order.distributor": "Distributor",
-  "order.mode": "Mode",
-  "order.trip": "Trip",
-  "order.sameCity": "Any station in these cities",
-  "order.dates": "Dates",
-  "order.laterDates": "Later dates",
-  "order.trains": "Trains",
-  "order.trainsHint": "First choice first. Empty means any.",
-  "order.trainTypes": "Train types",
-  "order.excluded": "Excluded trains",
-  "order.class": "Class",
-  "order.classes": "Classes",
-  "order.classesRanked": "Classes, best first",
-  "order.departWindow": "Departure window",
-  "order.arriveBy": "Arrive by",
-  "order.maxFare": "Fare cap",
-  "order.maxFareYuan": "Fare cap in yuan",
-  "order.maxFareHint": "For each passenger.",
-  "order.deadline": "Deadline",
-  "order.priority": "Priority",
-  "order.seatsWanted": "Seats wanted",
-  "order.more": "More options",
-  "order.passengers": "Passengers",
-  "order.addPassenger": "Add passenger",
-  "order.idType": "Document",
-  "order.idNumber": "Document number",
-  "order.ticketKind": "Ticket",
-  "order.placed": "Placed",
-  "order.request": "Request",
-  "order.timeline": "Timeline",
-  "order.amend": "Amend",
-  "order.amendTitle": "Amend {name}",
-  "order.amendAbout": "The order keeps its place in the queue.",
-  "order.cancel": "Cancel order",
-  "order.cancelTitle": "Cancel {name}?",
-  "order.cancelAbout": "It loses its place for good, and any held seats are released.",
-  "order.confirm": "Confirm and pay",
-  "order.confirmTitle": "Confirm {name}?",
-  "order.confirmAbout":
-    "The supplier charges {total} and issues the ticket. This cannot be undone.",
-  "order.departs": "Departs",
-  "order.seats": "Seats",
-  "order.seat": "Coach {coach} seat {seat}",
-  "order.total": "Total",
-  "order.ticketNumber": "Ticket number",
-  "order.heldUntil": "Held until",
-  "order.why": "Why no ticket",
-  "order.cannotBuy": "Nothing can be bought: booking is paused, or no supplier answers.",
-  "order.until": "Until {time}",
-  "order.every": "Polled every {period}",
-  "order.noTrains": "No train in the last reply fits the order's stations and train types.",
-  "order.left": "Left",
-  "order.fare": "Fare",
-  "order.ahead": "{n} ahead in the queue",
+  ...orders,
 
   "seats.about": "A watched route is answered from its last poll, at no cost to the budget.",
   "seats.prompt": "Choose two stations and a date.",
   "seats.stationHint": "北京南, beijingnan or bjn",
+  "station.unknown": "“{typed}” is not a station.",
+  "station.ambiguous": "“{typed}” could be several stations. Choose one: {names}.",
   "seats.swap": "Swap the stations",
   "seats.found": "Trains on {date}: {n}",
   "seats.observed": "Seen at {time}",
@@ -228,6 +210,16 @@ export const pages = {
   "suppliers.totalYuan": "Total in yuan",
   "suppliers.reasonHint": "Goes in the order's timeline and the audit trail.",
   "suppliers.record": "Record outcome",
+
+  "abandoned.title": "Abandoned holds",
+  "abandoned.about": "No order waits on these. Each is released again until its supplier answers.",
+  "abandoned.since": "Given up",
+  "abandoned.releasing": "Releasing",
+  "abandoned.unwanted": "Unwanted ticket",
+  "abandoned.dismiss": "Dismiss",
+  "abandoned.dismissTitle": "Dismiss the alert for this ticket?",
+  "abandoned.dismissAbout": "This refunds nothing. Have {name} refund the ticket first.",
+  "abandoned.reasonHint": "Goes in the audit trail.",
 
   "distributors.about": "Each has its own key, and sees only its own orders.",
   "distributors.none": "There is no distributor yet.",

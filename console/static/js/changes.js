@@ -1,0 +1,14 @@
+// What an operator changed in a form. Sending only that leaves another operator's changes alone.
+
+/**
+ * @template {object} Values
+ * @param {Values} before @param {Values} after
+ * @returns {Partial<Values>}
+ */
+export function changes(before, after) {
+  const old = new Map(Object.entries(before));
+  const changed = Object.entries(after).filter(
+    ([name, value]) => JSON.stringify(value) !== JSON.stringify(old.get(name)),
+  );
+  return /** @type {Partial<Values>} */ (Object.fromEntries(changed));
+}

@@ -1,0 +1,42 @@
+// Holds that no order waits on any more, and the tickets that suppliers issued for them anyway.
+
+import { path, send } from "../api.js";
+import { h } from "../dom.js";
+import { moment } from "../format.js";
+import { t } from "../i18n.js";
+import { button, field, input } from "../ui/controls.js";
+import { dialog } from "../ui/dialog.js";
+import { badge, card, facts, notice, orderLink, table } from "../ui/panels.js";
+
+/** Nothing if there is none. @param {Api.AbandonedHold[]} holds @param {() => unknown} refresh */
+export function abandonedHolds(holds, refresh) {
+  if (!holds.length) return null;
+  const unwantedFirst = [...holds].sort((a, b) => Number(b.ticketed) - Number(a.ticketed));
+  return card({ title: t("abandoned.title"), about: t("abandoned.about") },
+    table(unwantedFirst, "", [
+      [t("suppliers.hold"), (hold) => h("code", {}, hold.id)],
+      [t("app.order"), (hold) => orderLink(hold.order_id)],
+      [t("suppliers.supplier"), (hold) => hold.supplier],
+      [t("abandoned.since"), (hold) => h("time", {}, moment(hold.since))],
+      [t("app.state"), ({ ticketed }) =>
+        ticketed ? badge("bad", t("abandoned.unwanted")) : badge("info", t("abandoned.releasing"))],
+      [t("order.ticketNumber"), (hold) => hold.ticket_number ?? "–"],
+      ["", (hold) => hold.ticketed && button(t("abandoned.dismiss"), () => dismiss(hold, refresh))],
+    ]),
+  );
+}
+
+/** @param {Api.AbandonedHold} hold @param {() => unknown} refresh */
+function dismiss(hold, refresh) {
+  const reason = input({ required: true, maxlength: 1000 });
+  const act = () =>
+    send("POST", path`admin/holds/${hold.id}/dismiss`, { reason: reason.value }).then(refresh);
+  dialog({ title: t("abandoned.dismissTitle"), verb: t("abandoned.dismiss"), act, danger: true },
+    facts([
+      [t("suppliers.hold"), h("code", {}, hold.id)],
+      [t("order.ticketNumber"), hold.ticket_number],
+    ]),
+    notice("warn", t("abandoned.dismissAbout", { name: hold.supplier })),
+    field(t("app.reason"), reason, t("abandoned.reasonHint")),
+  );
+}
