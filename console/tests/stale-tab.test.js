@@ -139,6 +139,17 @@ test("a tab that is out of date can pause, but lifts no pause", async (t) => {
   await page.getByText("nothing was resumed").waitFor();
 });
 
+test("a node that stops answering is reported once, until it answers again", async (t) => {
+  const page = await visit(t, "frequency", { expected: [NO_ANSWER] });
+  const report = page.getByText("The node does not answer");
+  await page.route("**/v1/**", (call) => call.abort());
+  await page.waitForEvent("requestfailed", (request) => request.url().endsWith("/frequency"));
+  await settle(page);
+  assert.equal(await report.count(), 1);
+  await page.unrouteAll();
+  await report.waitFor({ state: "hidden" });
+});
+
 test("an override that someone else has changed is not overwritten", async (t) => {
   const override = { from: "北京", to: "上海", period_ms: 9000 };
   await tune(t, { overrides: [override] });

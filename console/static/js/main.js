@@ -15,7 +15,7 @@ import { signInPage } from "./pages/sign-in.js";
 import { suppliersPage } from "./pages/suppliers.js";
 import { ignoreRepeats } from "./presses.js";
 import { Pulse } from "./pulse.js";
-import { Scope } from "./scope.js";
+import { Scope, trouble } from "./scope.js";
 import { adminKey, session, signOut } from "./session.js";
 import { loadStations } from "./stations.js";
 import { frame, languageButton, navLink } from "./ui/frame.js";
@@ -76,8 +76,7 @@ async function render() {
   document.title = `${word("page", name)} · seatwatch`;
   // The overview lists the loss first among its concerns.
   const banner = name !== "overview" && lossBanner(scope, pulse);
-  const alerts = [signedIn.scope.trouble, scope.trouble, banner];
-  document.body.replaceChildren(frame(links, tools, alerts, page));
+  document.body.replaceChildren(frame(links, tools, trouble, banner, page));
   document.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   scrollTo(0, 0);
 }

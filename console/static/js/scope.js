@@ -4,14 +4,16 @@ import { messageOf } from "./api.js";
 import { h, patch } from "./dom.js";
 import { notice } from "./ui/panels.js";
 
+/** Says why refreshes are failing, so that old figures are not taken for live ones. */
+export const trouble = h("div", { class: "stack", role: "alert" });
+
+/** Of every view, so that a cause that they share is told once. @type {Map<unknown, string>} */
+const failures = new Map();
+
 export class Scope {
   #ending = new AbortController();
-  /** @type {Map<unknown, string>} */
-  #failures = new Map();
 
   signal = this.#ending.signal;
-  /** Says why a refresh is failing, so that old figures are not taken for live ones. */
-  trouble = h("div", { class: "stack", role: "alert" });
 
   end() {
     this.#ending.abort();
@@ -34,14 +36,21 @@ export class Scope {
       if (this.signal.aborted || turn !== latest) return;
       timer = setTimeout(refresh, ms);
       if (outcome.status === "fulfilled") {
-        this.#failures.delete(load);
+        report(load, undefined);
         show(outcome.value);
       } else {
-        this.#failures.set(load, messageOf(outcome.reason));
+        report(load, messageOf(outcome.reason));
       }
-      patch(this.trouble, [...new Set(this.#failures.values())].map((why) => notice("bad", why)));
     };
+    this.signal.addEventListener("abort", () => report(load, undefined));
     refresh();
     return refresh;
   }
+}
+
+/** @param {unknown} load @param {string | undefined} failure Nothing once it is over. */
+function report(load, failure) {
+  if (failure === undefined) failures.delete(load);
+  else failures.set(load, failure);
+  patch(trouble, [...new Set(failures.values())].map((why) => notice("bad", why)));
 }

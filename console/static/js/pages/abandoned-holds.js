@@ -14,13 +14,16 @@ export function abandonedHolds(holds, refresh) {
   const unwantedFirst = [...holds].sort((a, b) => Number(b.ticketed) - Number(a.ticketed));
   return card({ title: t("abandoned.title"), about: t("abandoned.about") },
     table(unwantedFirst, "", [
-      [t("suppliers.hold"), (hold) => h("code", {}, hold.id)],
+      [t("suppliers.hold"), (hold) => [
+        h("code", {}, hold.id),
+        h("p", "muted", t("abandoned.since", { time: moment(hold.since) })),
+      ]],
       [t("app.order"), (hold) => orderLink(hold.order_id)],
       [t("suppliers.supplier"), (hold) => hold.supplier],
-      [t("abandoned.since"), (hold) => h("time", {}, moment(hold.since))],
-      [t("app.state"), ({ ticketed }) =>
-        ticketed ? badge("bad", t("abandoned.unwanted")) : badge("info", t("abandoned.releasing"))],
-      [t("order.ticketNumber"), (hold) => hold.ticket_number ?? "–"],
+      [t("app.state"), ({ ticketed, ticket_number }) => [
+        ticketed ? badge("bad", t("abandoned.unwanted")) : badge("info", t("abandoned.releasing")),
+        ticket_number && h("p", {}, ticket_number),
+      ]],
       ["", (hold) => hold.ticketed && button(t("abandoned.dismiss"), () => dismiss(hold, refresh))],
     ]),
   );

@@ -72,7 +72,7 @@ export const pages = {
   "concern.stale": "Stale routes, with no good poll for three periods: {n}.",
   "concern.unsettled": "A supplier has left holds unanswered for two minutes.",
   "concern.unwanted":
-    "Hold {name} was ticketed after its order had ended. Have the supplier refund it.",
+    "Hold {name} was ticketed when its order no longer wanted it. Have the supplier refund it.",
   "concern.wentBack":
     "The database went back and lost data. Check with the suppliers before resuming booking.",
 
@@ -213,7 +213,7 @@ export const pages = {
 
   "abandoned.title": "Abandoned holds",
   "abandoned.about": "No order waits on these. Each is released again until its supplier answers.",
-  "abandoned.since": "Given up",
+  "abandoned.since": "Given up at {time}",
   "abandoned.releasing": "Releasing",
   "abandoned.unwanted": "Unwanted ticket",
   "abandoned.dismiss": "Dismiss",

@@ -71,7 +71,7 @@ export const pages = {
   "concern.query": "铁路方拒绝了余票查询，将于 {time} 恢复。",
   "concern.stale": "{n} 条线路已连续三个周期没有成功轮询。",
   "concern.unsettled": "有占座超过两分钟未获供应商答复。",
-  "concern.unwanted": "占座 {name} 在订单结束后仍被出票，请联系供应商退票。",
+  "concern.unwanted": "占座 {name} 已出票，但订单已不再需要，请联系供应商退票。",
   "concern.wentBack": "数据库发生回退并丢失了数据，恢复购票前请先向供应商核对。",
 
   "overview.about": "整个集群的实时状况，每秒更新。时间均为北京时间。",
@@ -112,11 +112,11 @@ export const pages = {
   "cluster.format": "数据格式",
   "cluster.outdatedRunning": "节点 {name} 运行的是旧版本，升级前无法使用新功能。",
   "cluster.outdatedStopped":
-    "旧版本节点 {name} 未在运行。将其升级或注销前，无法使用新功能。",
-  "cluster.forget": "注销",
-  "cluster.forgetTitle": "注销节点 {name}？",
+    "旧版本节点 {name} 未在运行。将其升级或移除前，无法使用新功能。",
+  "cluster.forget": "移除",
+  "cluster.forgetTitle": "移除节点 {name}？",
   "cluster.forgetAbout":
-    "仅当它不会再以旧版本启动时才可注销。旧节点全部清除后，新功能写入的数据它可能无法读取。",
+    "仅当它不会再以旧版本启动时才可移除。旧节点全部清除后，新功能写入的数据它可能无法读取。",
   "cluster.drain": "排空",
   "cluster.undrain": "取消排空",
   "cluster.drainTitle": "排空节点 {name}？",
@@ -204,7 +204,7 @@ export const pages = {
 
   "abandoned.title": "已放弃的占座",
   "abandoned.about": "已没有订单在等待这些占座，系统会持续请求释放，直到供应商答复。",
-  "abandoned.since": "放弃时间",
+  "abandoned.since": "放弃于 {time}",
   "abandoned.releasing": "释放中",
   "abandoned.unwanted": "多余的车票",
   "abandoned.dismiss": "解除告警",

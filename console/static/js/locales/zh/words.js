@@ -130,7 +130,7 @@ export const words = {
     "frequency.changed": "修改轮询频率",
     "node.drained": "排空节点",
     "node.undrained": "取消排空节点",
-    "node.forgotten": "注销节点",
+    "node.forgotten": "移除节点",
     "distributor.created": "创建分销商",
     "distributor.changed": "修改分销商",
     "distributor.rotated": "更换密钥",
