@@ -141,3 +141,22 @@ test("a ticket issued for an abandoned hold is listed until it is dismissed", as
   await page.goto(`${system.url}/#/orders/${id}`);
   await see(page, "Unwanted ticket issued");
 });
+
+test("a database that is put back from a copy is reported until booking is resumed", async (t) => {
+  const dates = [travelDate(5)];
+  const { id } = await system.order("agency", { reference: "forgotten", dates });
+  await system.rollBackAfter(async () => {
+    await system.releaseSeat(dates[0]);
+    await system.orderWhen(id, ({ state }) => state === "ticketed");
+  });
+  const page = await visit(t, "overview");
+  const report = page.getByText("The database went back");
+  await report.waitFor();
+  await page.getByRole("main").getByRole("link", { name: "Frequency" }).first().click();
+  await press(row(page, "Booking"), "Resume");
+  await answer(page, "Resume booking");
+  await report.waitFor({ state: "hidden" });
+  assert.ok(!(await isBookingPaused()));
+  await page.getByRole("link", { name: "Audit trail" }).click();
+  await see(page, "Database went back");
+});

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -47,9 +47,15 @@ export class System {
       polling.period = "500ms"
       suppliers = [{ name = "east", url = "${this.#simUrl}/supplier", token = "${SUPPLIER_TOKEN}" }]
     `);
-    const serve = ["serve", "--config", "seatwatch.toml"];
-    this.url = await this.#launch(serve, /listens on (http:\S+)\s/);
-    await until("the node to be ready", async () => (await fetch(`${this.url}/readyz`)).ok);
+    await this.#serve();
+  }
+
+  /** Runs `work`, then puts the database back as it was before. The node gets a new `url`. */
+  async rollBackAfter(work) {
+    const [data, backup] = ["data", "backup"].map((name) => join(this.#dir, name));
+    await this.#restartAfter(() => copyDatabase(data, backup));
+    await work();
+    await this.#restartAfter(() => copyDatabase(backup, data));
   }
 
   async stop() {
@@ -100,6 +106,19 @@ export class System {
     return call("POST", `${this.#simUrl}/supplier/holds/${holdId}/confirm`, {}, SUPPLIER_TOKEN);
   }
 
+  async #serve() {
+    const serve = ["serve", "--config", "seatwatch.toml"];
+    this.url = await this.#launch(serve, /listens on (http:\S+)\s/);
+    await until("the node to be ready", async () => (await fetch(`${this.url}/readyz`)).ok);
+  }
+
+  async #restartAfter(whileStopped) {
+    const node = this.#children.pop();
+    if (node.kill("SIGKILL")) await once(node, "exit");
+    await whileStopped();
+    await this.#serve();
+  }
+
   /** Runs the binary, and gives the address that it announces. */
   async #launch(args, announcement) {
     // With none of the caller's variables, which could override the settings or name a proxy.
@@ -114,6 +133,14 @@ export class System {
       return log.match(announcement)?.[1];
     });
   }
+}
+
+async function copyDatabase(from, to) {
+  // The file, and its write-ahead log.
+  const files = async (dir) => (await readdir(dir)).filter((one) => one.startsWith("seatwatch.db"));
+  await mkdir(to, { recursive: true });
+  for (const name of await files(to)) await rm(join(to, name));
+  for (const name of await files(from)) await cp(join(from, name), join(to, name));
 }
 
 async function call(method, url, body, key = ADMIN_KEY) {
