@@ -103,16 +103,22 @@ impl Day {
             "TOMORROW" | "明天" => Ok(today.plus(1)),
             "后天" => Ok(today.plus(2)),
             // With no year, the next such day.
-            day if day.contains('月') && !day.contains('年') => {
-                let year = NaiveDate::from_epoch_days(today.0).unwrap_or_default().year();
-                let days = [year, year + 1].map(|year| format!("{year}年{day}").parse::<Self>());
-                days.into_iter()
-                    .flatten()
-                    .find(|day| *day >= today)
-                    .map_or_else(|| typed.parse(), Ok)
-            }
-            _ => typed.parse(),
+            _ => today.namesakes(typed).find(|day| *day >= today).map_or_else(|| typed.parse(), Ok),
         }
+    }
+
+    /// Like `parse`, and reads `2月1日` as the nearest such day. A file may be read days after it
+    /// was written, and a date in it that has just passed must not become next year's.
+    pub fn written(typed: &str, today: Self) -> Result<Self, String> {
+        let nearest = today.namesakes(typed).min_by_key(|day| day.0.abs_diff(today.0));
+        nearest.map_or_else(|| typed.parse(), Ok)
+    }
+
+    /// What `2月1日` means in the year before this day's, in that year, and in the year after.
+    fn namesakes(self, month_and_day: &str) -> impl Iterator<Item = Self> {
+        let year = NaiveDate::from_epoch_days(self.0).unwrap_or_default().year();
+        let day = month_and_day.trim();
+        (year - 1..=year + 1).filter_map(move |year| format!("{year}年{day}").parse().ok())
     }
 }
 
@@ -259,6 +265,17 @@ mod tests {
         }
         for typed in ["1/2/2027", "27/2/1", "2027-02-30", "2027111", "", "+2027-2-1"] {
             assert!(Day::typed(typed, today).is_err(), "{typed}");
+        }
+    }
+
+    #[test]
+    fn a_written_date_without_a_year_is_the_nearest() {
+        for (today, typed, meant) in [
+            ("2026-12-26", "12月29日", "2026-12-29"),
+            ("2026-12-26", "2月1号", "2027-02-01"),
+            ("2027-01-02", "12月29日", "2026-12-29"),
+        ] {
+            assert_eq!(Day::written(typed, value(today)), Ok(value(meant)));
         }
     }
 

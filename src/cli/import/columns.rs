@@ -3,7 +3,8 @@
 use anyhow::bail;
 use itertools::Itertools;
 
-use crate::domain::text;
+use super::cells::{Cells, visible};
+use crate::domain::text::{self, Invalid};
 
 /// Each field, and its other names in capitals without spaces or underscores.
 const FIELDS: [(&str, &[&str]); 22] = [
@@ -50,7 +51,27 @@ pub const REQUIRED: [&str; 5] = ["reference", "from", "to", "dates", "classes"];
 const LIMITS: [&str; 10] =
     ["车次", "价", "截止", "时段", "最晚", "TRAIN", "FARE", "PRICE", "DEADLINE", "DEPART"];
 
-pub struct Header(Vec<Option<&'static str>>);
+/// An unknown column with one of these in its title states a wish that an order cannot carry.
+#[rustfmt::skip]
+const WISHES: [&str; 26] = [
+    "铺", "座", "窗", "过道", "车厢", "候补", "换乘", "中转", "上车", "下车", "到达时", "要求", "需求",
+    "偏好", "意向", "BERTH", "BUNK", "SEAT", "WINDOW", "AISLE", "COACH", "WAITLIST", "TRANSFER",
+    "ARRIV", "PREFER", "WISH",
+];
+/// What such a column says when there is no wish.
+const NO_WISH: [&str; 9] = ["", "-", "/", "无", "不限", "均可", "任意", "ANY", "NONE"];
+
+pub struct Header {
+    titles: Vec<String>,
+    fields: Vec<Option<&'static str>>,
+    /// The places of the columns that state a wish.
+    wishes: Vec<usize>,
+}
+
+/// An export's ticket columns say what was bought, and ask for nothing.
+fn mentions(title: &str, words: &[&str]) -> bool {
+    !title.starts_with("ticket_") && words.iter().any(|word| text::code(title).contains(word))
+}
 
 fn field(title: &str) -> Option<&'static str> {
     let squeeze = |text: &str| text::code(text).replace(|c: char| !c.is_alphanumeric(), "");
@@ -64,15 +85,17 @@ fn field(title: &str) -> Option<&'static str> {
 impl Header {
     /// A title and empty rows may stand above the header.
     pub const WITHIN_ROWS: usize = 50;
+    /// A row with this many known titles is the header.
+    pub const LEAST_KNOWN: usize = 3;
 
     pub fn known<'a>(titles: impl Iterator<Item = &'a str>) -> usize {
         titles.filter_map(field).count()
     }
 
-    /// `None` if this row is not the header. Also returns the titles that mean nothing here.
-    pub fn read(titles: &[String]) -> anyhow::Result<Option<(Self, Vec<&str>)>> {
+    /// `None` if this row is not the header.
+    pub fn read(titles: &[String]) -> anyhow::Result<Option<Self>> {
         let fields: Vec<_> = titles.iter().map(|title| field(title)).collect();
-        if fields.iter().flatten().count() < 3 {
+        if fields.iter().flatten().count() < Self::LEAST_KNOWN {
             return Ok(None);
         }
         if let Some((name, others)) =
@@ -86,34 +109,49 @@ impl Header {
         {
             bail!("the header has two columns for {name}");
         }
-        let unknown = titles
-            .iter()
-            .zip(&fields)
-            .filter(|(title, field)| field.is_none() && !title.trim().is_empty());
-        let unknown: Vec<&str> = unknown.map(|(title, _)| title.as_str()).collect();
-        // An export's ticket columns say what was bought, and limit nothing.
-        let limits = |title: &&&str| {
-            !title.starts_with("ticket_")
-                && LIMITS.iter().any(|word| text::code(title).contains(word))
-        };
-        if let Some(title) = unknown.iter().find(limits) {
+        let unknown = || (0..titles.len()).filter(|&place| fields[place].is_none());
+        if let Some(place) = unknown().find(|&place| mentions(&titles[place], &LIMITS)) {
             bail!(
-                "the column {title:?} looks like a limit, but is not known; rename it (see --help) or remove it"
+                "the column {:?} looks like a limit, but is not known; rename it (see --help) or remove it",
+                titles[place]
             );
         }
-        Ok(Some((Self(fields), unknown)))
+        let wishes = unknown().filter(|&place| mentions(&titles[place], &WISHES)).collect();
+        Ok(Some(Self { titles: titles.into(), fields, wishes }))
+    }
+
+    /// The titles that mean nothing here.
+    pub fn ignored(&self) -> impl Iterator<Item = &str> {
+        let unknown = |place: &usize| self.fields[*place].is_none() && !self.wishes.contains(place);
+        let titles = (0..self.width()).filter(unknown).map(|place| self.titles[place].trim());
+        titles.filter(|title| !title.is_empty())
+    }
+
+    /// Files that were joined, or printed in pages, have their header more than once.
+    pub fn is_repeated_by(&self, cells: &[String]) -> bool {
+        cells.len() == self.width()
+            && cells.iter().zip(&self.titles).all(|(a, b)| a == b || visible(a) == visible(b))
     }
 
     /// The filled cells, by field.
-    pub fn label(&self, cells: &[String]) -> impl Iterator<Item = (&'static str, String)> {
-        let labelled =
-            self.0.iter().zip(cells).filter_map(|(field, cell)| Some(((*field)?, cell.trim())));
-        labelled
-            .filter(|(field, cell)| *field != "note" && !cell.is_empty())
-            .map(|(field, cell)| (field, cell.into()))
+    pub fn label(&self, cells: &[String]) -> Cells {
+        let labelled = self.fields.iter().zip(cells);
+        let labelled = labelled.filter_map(|(field, cell)| Some(((*field)?, visible(cell))));
+        labelled.filter(|(field, cell)| *field != "note" && !cell.is_empty()).collect()
+    }
+
+    /// Ignoring a wish could buy a ticket that the traveller does not want.
+    pub fn unmet_wish(&self, cells: &[String]) -> Option<Invalid> {
+        let stated = |cell: &String| !NO_WISH.contains(&text::code(&visible(cell)).as_str());
+        let &place = self.wishes.iter().find(|&&place| cells.get(place).is_some_and(stated))?;
+        let cause = format!(
+            "{:?} is a wish that an order cannot carry; empty the cell to buy without it",
+            cells[place].trim()
+        );
+        Some(Invalid::new(self.titles[place].trim(), cause))
     }
 
     pub fn width(&self) -> usize {
-        self.0.len()
+        self.fields.len()
     }
 }

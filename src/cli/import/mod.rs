@@ -1,11 +1,15 @@
 //! `seatwatch orders import`: places a sheet of orders, a batch at a time.
 
+mod amount;
 mod cells;
 mod columns;
+mod limits;
+mod passengers;
 mod rows;
 mod sheet;
 #[cfg(test)]
 mod tests;
+mod workbook;
 
 use std::{path::PathBuf, time::Duration};
 
@@ -24,7 +28,7 @@ use super::{
     output::{field, items, say},
 };
 
-/// With rows of at most `sheet::MAX_ROW` bytes, a batch stays within the API's 4 MiB.
+/// With rows of at most `limits::MAX_ORDER_ROW` bytes, a batch stays within the API's 4 MiB.
 const BATCH: usize = 250;
 const TRIES: u32 = 10;
 
@@ -46,7 +50,7 @@ pub struct Options {
     /// The text encoding of a CSV file that is not UTF-8, such as gbk
     #[arg(long, value_parser = |name: &str| Encoding::for_label(name.as_bytes()).ok_or("not a known encoding"))]
     encoding: Option<&'static Encoding>,
-    /// The sheet of a workbook to read; default: the first
+    /// The sheet of a workbook to read; default: the first that holds orders
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
 }

@@ -10,12 +10,22 @@ use serde_json::Value;
 use super::{
     cells::{self, Cells},
     columns::Header,
-    sheet::{MAX_ROW, Source},
+    limits::{MAX_ORDER_ROW, Total},
+    passengers,
+    sheet::Source,
 };
-use crate::domain::text::Invalid;
+use crate::{
+    adapters::clock,
+    domain::text::{self, Invalid},
+};
 
-/// More rows than this under one reference are not a party.
-const MAX_PARTY_ROWS: usize = 9;
+/// More rows than this under one reference are not a party, even one that was pasted again.
+const MAX_PARTY_ROWS: usize = 100;
+/// The first word of a row that adds up those above it.
+const TOTALS: [&str; 10] =
+    ["合计", "总计", "小计", "共计", "汇总", "总数", "共", "TOTAL", "SUBTOTAL", "GRAND"];
+/// Of a file's notices, only so many are kept.
+const MAX_NOTICES: usize = 100;
 
 #[derive(Debug, PartialEq)]
 pub struct Entry {
@@ -62,18 +72,26 @@ fn parties(
 ) -> anyhow::Result<Vec<String>> {
     let (mut header, mut party): (Option<Header>, Option<Party>) = (None, None);
     let mut notices = Vec::from_iter(source.notice());
+    let mut total = Total::default();
     source.visit(bar, |row, cells: Vec<String>| {
+        total.add(row, &cells)?;
         let Some(header) = &header else {
             ensure!(row <= Header::WITHIN_ROWS as u64, NO_HEADER);
-            if let Some((found, unknown)) = Header::read(&cells)? {
-                notices
-                    .extend(unknown.iter().map(|title| format!("Ignoring the column {title:?}.")));
+            if let Some(found) = Header::read(&cells)? {
+                let ignored = found.ignored().take(MAX_NOTICES);
+                notices.extend(ignored.map(|title| format!("Ignoring the column {title:?}.")));
                 header = Some(found);
             }
             return Ok(());
         };
-        let labelled: Cells = header.label(&cells).collect();
-        if labelled.is_empty() {
+        let labelled = header.label(&cells);
+        if labelled.is_empty() || header.is_repeated_by(&cells) {
+            return Ok(());
+        }
+        if is_totals(&cells, &labelled) {
+            if notices.len() < MAX_NOTICES {
+                notices.push(format!("Skipping row {row}, which holds totals."));
+            }
             return Ok(());
         }
         let flaw = flaw(header, &cells);
@@ -92,20 +110,39 @@ fn parties(
 const NO_HEADER: &str = "no header row was found; it needs the columns reference, from, to, dates and classes \
     (订单号, 出发站, 到达站, 日期, 席别). In a workbook, --sheet picks the sheet";
 
+fn is_totals(cells: &[String], labelled: &Cells) -> bool {
+    if ["from", "to", "classes"].iter().all(|field| labelled.contains_key(field)) {
+        return false;
+    }
+    let first = cells.iter().map(|cell| cells::visible(cell)).find(|cell| !cell.is_empty());
+    let first = text::code(&first.unwrap_or_default());
+    // 合 计 is often spaced out. A passenger may be called GRAND too, but has a document.
+    let label: String = first.chars().take_while(|c| c.is_alphabetic() || *c == ' ').collect();
+    let has_document = labelled.get("id_number").is_some_and(|number| number.len() > 6);
+    let words = [label.replace(' ', ""), label.split(' ').next().unwrap_or_default().into()];
+    !has_document && words.iter().any(|word| TOTALS.contains(&word.as_str()))
+}
+
 fn flaw(header: &Header, cells: &[String]) -> Option<Invalid> {
-    if cells.iter().map(String::len).sum::<usize>() > MAX_ROW {
+    if cells.iter().map(String::len).sum::<usize>() > MAX_ORDER_ROW {
         return Some(Invalid::new(
             "size",
-            format!("over {MAX_ROW} bytes; look for a quote that is never closed"),
+            format!("over {MAX_ORDER_ROW} bytes; look for a quote that is never closed"),
         ));
     }
+    if cells.iter().any(|cell| cell.contains(char::REPLACEMENT_CHARACTER)) {
+        let cause = "a character is lost (\u{fffd}); check --encoding, or type the cell again";
+        return Some(Invalid::new("cells", cause));
+    }
     let spills = cells.iter().skip(header.width()).any(|cell| !cell.trim().is_empty());
-    spills.then(|| {
-        Invalid::new(
-            "cells",
-            "there are more than the header has; look for a comma that needs quotes",
-        )
-    })
+    spills
+        .then(|| {
+            Invalid::new(
+                "cells",
+                "there are more than the header has; look for a comma that needs quotes",
+            )
+        })
+        .or_else(|| header.unmet_wish(cells))
 }
 
 /// Rows that follow each other under one reference. A party is placed whole or not at all.
@@ -119,26 +156,30 @@ struct Party {
 impl Party {
     /// Merged cells leave the later rows with a passenger and nothing else.
     fn continues_with(&self, row: u64, next: &Cells) -> bool {
-        let only_a_passenger = next.keys().all(|field| cells::PASSENGER.contains(field));
+        let only_a_passenger = next.keys().all(|field| passengers::FIELDS.contains(field));
         only_a_passenger && row == self.last_row + 1
             || next.get("reference").is_some_and(|own| Some(own) == self.rows[0].get("reference"))
     }
 
     fn join(&mut self, row: u64, next: Cells, flaw: Option<Invalid>) {
         let differs = |(field, cell): &(&&str, &String)| {
-            !cells::PASSENGER.contains(field) && self.rows[0].get(**field) != Some(cell)
+            !passengers::FIELDS.contains(field) && self.rows[0].get(**field) != Some(cell)
         };
         let conflict = next.iter().find(differs).map(|(field, _)| {
             Invalid::new(*field, format!("row {row} has the same reference and another value"))
         });
         self.last_row = row;
         self.flaw = self.flaw.take().or(flaw).or(conflict);
-        if self.rows.len() <= MAX_PARTY_ROWS && !self.rows.contains(&next) {
+        if self.rows.len() < MAX_PARTY_ROWS {
             self.rows.push(next);
+        } else {
+            let cause = format!("over {MAX_PARTY_ROWS} rows share it");
+            self.flaw.get_or_insert(Invalid::new("reference", cause));
         }
     }
 
     fn entry(self) -> Entry {
-        Entry { row: self.row, order: self.flaw.map_or_else(|| cells::order(&self.rows), Err) }
+        let read = || cells::order(&self.rows, clock::now().day());
+        Entry { row: self.row, order: self.flaw.map_or_else(read, Err) }
     }
 }

@@ -6,24 +6,24 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, bail, ensure};
-use calamine::{DataRef, Reader, Xlsx};
+use anyhow::{bail, ensure};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::ProgressBar;
 
-use super::columns::Header;
+use super::{
+    columns::Header,
+    limits::{self, MAX_COLUMNS, MAX_ROW},
+    workbook::Workbook,
+};
 
-pub const MAX_ROW: usize = 8 << 10;
 /// The header is looked for in this much of a CSV file, to learn its separator.
 const OPENING: u64 = 64 << 10;
-const MAX_COLUMNS: usize = 256;
 
 pub enum Source {
     /// With its size in bytes.
     Csv(Box<dyn Read>, u64, Option<&'static Encoding>),
-    /// With the name of the sheet to read, if one was given.
-    Xlsx(Box<Xlsx<BufReader<File>>>, Option<String>),
+    Xlsx(Box<Workbook>),
 }
 
 /// Takes a row's number as a spreadsheet shows it, and its cells.
@@ -40,9 +40,7 @@ impl Source {
         ensure!(file.metadata()?.is_file(), "it is not a file; a pipe cannot be read twice");
         let (size, mut file) = (file.metadata()?.len(), BufReader::new(file));
         match file.fill_buf()? {
-            [b'P', b'K', 3, 4, ..] => {
-                Ok(Self::Xlsx(Box::new(Xlsx::new(file).context("not an xlsx workbook")?), sheet))
-            }
+            [b'P', b'K', 3, 4, ..] => Ok(Self::Xlsx(Workbook::open(file, sheet)?.into())),
             [0xD0, 0xCF, ..] => {
                 bail!("this is an old or encrypted workbook; save it as plain xlsx or CSV")
             }
@@ -51,11 +49,7 @@ impl Source {
     }
 
     pub(super) fn notice(&self) -> Option<String> {
-        let Self::Xlsx(workbook, None) = self else { return None };
-        let sheets = workbook.sheet_names();
-        (sheets.len() > 1).then(|| {
-            format!("Reading only the first of the sheets {sheets:?}; --sheet picks another.")
-        })
+        if let Self::Xlsx(workbook) = self { workbook.notice.clone() } else { None }
     }
 
     pub(super) fn visit(self, bar: &ProgressBar, visit: impl Visit) -> anyhow::Result<()> {
@@ -69,7 +63,7 @@ impl Source {
                     .build(bar.wrap_read(file));
                 csv_rows(text, visit)
             }
-            Self::Xlsx(workbook, sheet) => xlsx_rows(*workbook, sheet, bar, visit),
+            Self::Xlsx(workbook) => workbook.visit(bar, visit),
         }
     }
 }
@@ -92,12 +86,19 @@ fn csv_rows(mut text: impl Read, mut visit: impl Visit) -> anyhow::Result<()> {
     };
     let separator = [b'\t', b';', b','].into_iter().max_by_key(known_columns).unwrap_or(b',');
     // Rows are numbered by their line ends, which the last one may lack.
-    let mut reader =
-        builder(separator).from_reader(Cursor::new(&opening).chain(text).chain(&b"\n"[..]));
+    let whole = Cursor::new(&opening).chain(text).chain(&b"\n"[..]);
+    let mut reader = builder(separator).from_reader(whole.take(MAX_ROW));
     let (mut record, mut number) = (csv::StringRecord::new(), 0);
     loop {
         let line = reader.position().line();
-        match reader.read_record(&mut record) {
+        reader.get_mut().set_limit(MAX_ROW);
+        let outcome = reader.read_record(&mut record);
+        ensure!(
+            reader.get_ref().limit() > 0,
+            "{}; look for a quote that is never closed",
+            limits::long_row(number + 1)
+        );
+        match outcome {
             Ok(false) => return Ok(()),
             Ok(true) => {}
             Err(error) if matches!(error.kind(), csv::ErrorKind::Utf8 { .. }) => {
@@ -111,44 +112,7 @@ fn csv_rows(mut text: impl Read, mut visit: impl Visit) -> anyhow::Result<()> {
         // The reader passes over empty lines, which a spreadsheet counts as rows.
         let inner = record.as_slice().matches('\n').count() as u64;
         number += (reader.position().line() - line).saturating_sub(inner).max(1);
+        ensure!(record.len() <= MAX_COLUMNS, limits::wide_row(number));
         visit(number, record.iter().map(String::from).collect())?;
-    }
-}
-
-fn xlsx_rows(
-    mut workbook: Xlsx<BufReader<File>>,
-    sheet: Option<String>,
-    bar: &ProgressBar,
-    mut visit: impl Visit,
-) -> anyhow::Result<()> {
-    let sheets = workbook.sheet_names();
-    let chosen = sheets.iter().find(|name| sheet.as_ref().is_none_or(|wanted| wanted == *name));
-    let chosen = chosen.with_context(|| format!("--sheet: the workbook has only {sheets:?}"))?;
-    let mut reader = workbook.worksheet_cells_reader(chosen)?;
-    bar.set_length(reader.dimensions().end.0.into());
-    let (mut number, mut cells) = (0, Vec::new());
-    while let Some(cell) = reader.next_cell()? {
-        let (row, column) = (u64::from(cell.get_position().0) + 1, cell.get_position().1 as usize);
-        if row != number {
-            visit(number, std::mem::take(&mut cells))?;
-            number = row;
-            bar.set_position(row);
-        }
-        if column < MAX_COLUMNS {
-            cells.resize(cells.len().max(column + 1), String::new());
-            cells[column] = text(cell.get_value());
-        }
-    }
-    visit(number, cells)
-}
-
-fn text(cell: &DataRef) -> String {
-    match cell {
-        // A spreadsheet keeps 15 digits of a number. This form says that the rest are lost.
-        DataRef::Float(number) if number.abs() >= 1e15 => format!("{number:E}").replace('E', "E+"),
-        DataRef::DateTime(serial) => serial.as_datetime().map_or_else(String::new, |at| {
-            at.format("%Y-%m-%d %H:%M:%S").to_string().trim_end_matches(" 00:00:00").into()
-        }),
-        other => calamine::Data::from(other.clone()).to_string(),
     }
 }

@@ -1,6 +1,6 @@
 //! Files as people save them give the same orders as a clean one.
 
-use std::io::Cursor;
+use std::io::{Cursor, Read, Write};
 
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 
@@ -15,7 +15,7 @@ fn entries(open: impl Fn() -> anyhow::Result<Source>) -> Result<Vec<Entry>, Stri
         all.push(entry);
         Ok(())
     });
-    outcome.map(|()| all).map_err(|error| error.to_string())
+    outcome.map(|()| all).map_err(|error| format!("{error:#}"))
 }
 
 fn csv(
@@ -57,6 +57,12 @@ fn each_saved_form_of_csv_gives_the_clean_order() {
         file.replace('、', "/"),
         file.replace('、', " "),
         file.replace("G1、G3", "\"G1,G3\""),
+        file.replace("测试甲", "\u{200b}测\u{a0}试\u{3000}甲\u{a0}"),
+        format!("{file}{ROW}\n"),
+        format!("{file}{HEADER}\n"),
+        format!("{file}合 计,,,,,,1,\n"),
+        format!("{file},,,,,,共1人,\n"),
+        format!("{file}Total:,,,,,,,1\n"),
         file.replace('1', "１").replace('2', "２"),
     ] {
         assert_eq!(orders(csv(saved.clone(), None)), clean(), "{saved}");
@@ -141,4 +147,146 @@ fn a_workbook_with_a_title_and_date_cells_gives_the_clean_order() {
     let Entry { row, order } = found.pop().unwrap();
     assert!(row == 6 && order.unwrap_err().to_string().contains("rounded"));
     assert_eq!(orders(Ok(found)), clean());
+}
+
+/// What comes of one more column: the order, or why its row is refused.
+fn with_column(title: &str, cell: &str) -> Result<Value, String> {
+    let mut found = csv(format!("{HEADER},{title}\n{ROW},\"{cell}\""), None).unwrap();
+    found.remove(0).order.map_err(|invalid| invalid.to_string())
+}
+
+#[test]
+fn a_fare_is_read_unless_it_could_mean_two_amounts() {
+    for (typed, fen) in [
+        ("661.5", 66_150),
+        ("661,5", 66_150),
+        ("661.4999999", 66_150),
+        ("1200元", 120_000),
+        ("1,200", 120_000),
+        ("¥1,200.00", 120_000),
+        ("￥ 1 200,00", 120_000),
+        ("CNY 1.200,00", 120_000),
+    ] {
+        assert_eq!(with_column("最高票价", typed).unwrap()["max_fare_fen"], fen, "{typed}");
+    }
+    for typed in ["1.200", "¥661.500", "661,500"] {
+        assert!(with_column("最高票价", typed).unwrap_err().contains("could mean"), "{typed}");
+    }
+    for typed in ["1,20,0", "12,00.5", "-5", "¥", "600-700"] {
+        assert!(with_column("最高票价", typed).unwrap_err().contains("not an amount"), "{typed}");
+    }
+}
+
+#[test]
+fn a_row_that_states_a_wish_is_refused() {
+    for (title, wish) in [("铺位", "下铺"), ("座位偏好", "靠窗"), ("Berth", "lower")] {
+        assert!(with_column(title, wish).unwrap_err().starts_with(title));
+        assert_eq!([with_column(title, "").unwrap()], clean());
+        assert_eq!([with_column(title, "不限").unwrap()], clean());
+    }
+}
+
+#[test]
+fn documents_are_known_by_their_usual_names() {
+    for (typed, id_type) in [
+        ("中国护照", "passport"),
+        ("外国护照", "passport"),
+        ("居住证", "residence_permit"),
+        ("港澳台居民居住证", "residence_permit"),
+        ("中华人民共和国台湾居民居住证", "residence_permit"),
+    ] {
+        assert_eq!(with_column("证件类型", typed).unwrap()["passengers"][0]["id_type"], id_type);
+    }
+}
+
+#[test]
+fn a_name_is_cleaned_of_odd_spaces_and_refused_if_a_character_was_lost() {
+    let name = |typed: &str| {
+        let order = csv(format!("{HEADER}\n{}", ROW.replace("测试甲", typed)), None)
+            .unwrap()
+            .remove(0)
+            .order;
+        order.map(|order| order["passengers"][0]["name"].clone())
+    };
+    assert_eq!(name("SAN\u{a0} ZHANG").unwrap(), "SAN ZHANG");
+    for typed in ["测?甲", "测试？", "测\u{fffd}"] {
+        assert!(name(typed).unwrap_err().cause.contains("lost"), "{typed}");
+    }
+}
+
+#[test]
+fn a_date_may_leave_out_its_year() {
+    let day = crate::adapters::clock::now().day().plus(3).to_string();
+    let typed = format!("{}月{}日", &day[5..7], &day[8..]);
+    let found = orders(csv(format!("{HEADER}\n{}", ROW.replace("2027-02-01", &typed)), None));
+    assert_eq!(found[0]["dates"], json!([day]));
+}
+
+#[test]
+fn children_on_one_document_each_get_a_seat_and_a_pasted_party_counts_once() {
+    let seats = |kinds: &str| {
+        let row = |kind: char| format!("{ROW},{}\n", if kind == 'a' { "成人" } else { "儿童" });
+        let rows: String = kinds.chars().map(row).collect();
+        let order = csv(format!("{HEADER},票种\n{rows}"), None).unwrap().remove(0).order;
+        order.ok().map(|order| items(&order["passengers"]).len())
+    };
+    assert_eq!(["acc", "accacc", "acac", "aac"].map(seats), [3, 3, 2, 2].map(Some));
+    assert_eq!(seats("aacc"), None);
+}
+
+#[test]
+fn the_first_visible_sheet_that_holds_orders_is_read() {
+    let mut workbook = Workbook::new();
+    workbook.add_worksheet().write(0, 0, "填写说明").unwrap();
+    workbook.add_worksheet().write_row(0, 0, HEADER.split(',')).unwrap();
+    for (reference, hidden) in [("old", true), ("A-1", false), ("later", false)] {
+        let sheet = workbook.add_worksheet().set_hidden(hidden);
+        sheet.write_row(0, 0, HEADER.split(',')).unwrap();
+        sheet.write_row(1, 0, ROW.replace("A-1", reference).split(',')).unwrap();
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    workbook.save(&file).unwrap();
+    assert_eq!(orders(entries(|| Source::open(file.path(), None, None))), clean());
+}
+
+/// Why a workbook is refused whose first row uses one shared string in 256 cells, once `from` is
+/// replaced by `to` in all of its parts.
+fn refusal_of_workbook(from: &str, to: &str) -> String {
+    let mut workbook = Workbook::new();
+    workbook.add_worksheet().write_row(0, 0, ["shared"; 256]).unwrap();
+    let mut plain = zip::ZipArchive::new(Cursor::new(workbook.save_to_buffer().unwrap())).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut changed = zip::ZipWriter::new(file.as_file());
+    for index in 0..plain.len() {
+        let (mut part, mut xml) = (plain.by_index(index).unwrap(), String::new());
+        part.read_to_string(&mut xml).unwrap();
+        changed.start_file(part.name().unwrap(), zip::write::SimpleFileOptions::default()).unwrap();
+        changed.write_all(xml.replacen(from, to, 1).as_bytes()).unwrap();
+    }
+    changed.finish().unwrap();
+    entries(|| Source::open(file.path(), None, None)).unwrap_err()
+}
+
+#[test]
+fn a_file_past_a_limit_is_refused_by_that_limit() {
+    let text = |bytes: usize| format!("<t>{}</t>", "x".repeat(bytes));
+    let inline = format!("<c r=\"A1\" t=\"inlineStr\"><is>{}</is></c>", text(1 << 20));
+    let runs = format!("<r>{}</r>", text(1000)).repeat(1000);
+    for (from, to, limit) in [
+        ("<t>shared</t>", text(1 << 20), "256 KiB"),
+        ("<t>shared</t>", runs, "256 KiB"),
+        ("<c r=\"A1\" t=\"s\"><v>0</v></c>", inline, "256 KiB"),
+        ("<t>shared</t>", text(30_000), "row 1 is over the limit of 1 MiB"),
+        ("</styleSheet>", " ".repeat(33 << 20), "32 MiB"),
+    ] {
+        let refusal = refusal_of_workbook(from, &to);
+        assert!(refusal.contains(limit), "{refusal}");
+    }
+
+    let endless = || Cursor::new(format!("{HEADER}\n")).chain(std::io::repeat(b','));
+    let refusal = entries(|| Ok(Source::Csv(Box::new(endless()), 0, None))).unwrap_err();
+    assert!(refusal.starts_with("row 2 is over the limit of 1 MiB"), "{refusal}");
+    assert!(
+        csv(format!("{HEADER}\n{}", ",".repeat(20_000)), None).unwrap_err().contains("columns")
+    );
 }

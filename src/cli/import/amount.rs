@@ -1,0 +1,47 @@
+//! Amounts of money as people and spreadsheets write them.
+
+use itertools::Itertools;
+
+/// No fare comes near it, so `66,500` is likelier to be ¥66.50 than a cap.
+const MAX_GROUPED_YUAN: f64 = 10_000.0;
+const MAX_YUAN: f64 = 1e7;
+
+/// Reads yuan, such as `661.5`, `661,5` or `¥1,200.00`. `text` has no full-width forms.
+pub fn fen(text: &str) -> Result<u32, String> {
+    let upper = text.to_uppercase();
+    let bare = upper.replace("RMB", "").replace("CNY", "");
+    let bare = bare.trim_matches(['¥', '元', ' ']);
+    let not_an_amount = || format!("{text:?} is not an amount in yuan, such as 661.5");
+    let (whole, fraction) = match bare.rsplit_once(['.', ',']) {
+        Some((whole, fraction)) if fraction.len() != 3 => (whole, fraction),
+        Some(_) if bare.contains('.') => return Err(ambiguous(text)),
+        _ => (bare, ""),
+    };
+    let whole = ungrouped(whole).filter(|_| is_digits(fraction)).ok_or_else(not_an_amount)?;
+    let yuan: f64 = format!("{whole}.{fraction}").parse().map_err(|_| not_an_amount())?;
+    if fraction.is_empty() && bare.contains(',') && yuan > MAX_GROUPED_YUAN {
+        return Err(ambiguous(text));
+    }
+    (yuan < MAX_YUAN).then(|| (yuan * 100.0).round() as u32).ok_or_else(not_an_amount)
+}
+
+/// Reads `70000`, `70,000` or `70000.00`.
+pub fn whole_number(text: &str) -> Option<i32> {
+    let text = [".0", ".00"].iter().find_map(|zeros| text.strip_suffix(zeros)).unwrap_or(text);
+    text.parse().ok().or_else(|| ungrouped(text).filter(|_| !text.contains('.'))?.parse().ok())
+}
+
+fn ambiguous(text: &str) -> String {
+    format!("{text:?} could mean thousands or a fraction; write it like 1200 or 1.20")
+}
+
+/// The digits of a whole number, which may stand in groups of three.
+fn ungrouped(text: &str) -> Option<String> {
+    let groups = text.split([',', '.', ' ', '\'', '’']).collect_vec();
+    let in_threes = (1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|g| g.len() == 3);
+    Some(groups.concat()).filter(|digits| is_digits(digits) && (groups.len() == 1 || in_threes))
+}
+
+fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}

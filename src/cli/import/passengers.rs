@@ -1,0 +1,100 @@
+//! The passengers of a party's rows.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::cells::{Cells, ROUNDED, SLASHES, is_scientific, split, unguarded, word};
+use crate::domain::text::{self, Invalid};
+
+pub const FIELDS: [&str; 4] = ["name", "id_type", "id_number", "ticket"];
+
+/// Rows that were pasted twice count once. But two children on one adult's document have equal
+/// rows too, so those count twice unless the whole party is repeated.
+pub fn of_party(rows: &[Cells]) -> Result<Vec<Value>, Invalid> {
+    let mut rows: Vec<Vec<Value>> = rows.iter().map(of_row).try_collect()?;
+    let repeats_every = |size: &usize| rows.chunks(*size).all_equal();
+    rows.truncate((1..rows.len()).find(repeats_every).unwrap_or(rows.len()));
+
+    let only_children = |row: &[Value]| row.iter().all(|one| one["ticket"] == "child");
+    let (mut kept, mut twin_children, mut pasted) = (Vec::<Vec<Value>>::new(), false, false);
+    for row in rows.into_iter().filter(|row| !row.is_empty()) {
+        let seen = kept.contains(&row);
+        if seen && !only_children(&row) {
+            pasted = true;
+            continue;
+        }
+        twin_children |= seen;
+        kept.push(row);
+    }
+    if pasted && twin_children {
+        let cause = "an adult's row and a child's are both repeated, so the number of children \
+                     is unclear; remove the copies";
+        return Err(Invalid::new("name", cause));
+    }
+    Ok(kept.concat())
+}
+
+fn of_row(row: &Cells) -> Result<Vec<Value>, Invalid> {
+    let cell = |field: &str| row.get(field).map_or("", String::as_str);
+    if is_scientific(cell("id_number")) {
+        return Err(Invalid::new("id_number", ROUNDED));
+    }
+    let numbers = split(cell("id_number"), &SLASHES);
+    // A passport spells one name as ZHANG/SAN or ZHANG, SAN.
+    let whole = Vec::from_iter(row.get("name").map(String::as_str));
+    let readings = [whole, split(cell("name"), &[]), split(cell("name"), &SLASHES)];
+    let one_of_several = numbers.len() == 1 && cell("name").contains(['、', '，']);
+    let Some(names) = readings.iter().find(|names| names.len() == numbers.len() && !one_of_several)
+    else {
+        let cause = format!("{} names for {} id numbers", readings[1].len(), numbers.len());
+        return Err(Invalid::new("name", cause));
+    };
+    let each = |field: &str, default: &str| match split(cell(field), &SLASHES)
+        .into_iter()
+        .map(word)
+        .collect_vec()
+    {
+        words if words.len() == numbers.len() => Ok(words),
+        words if words.len() <= 1 => {
+            Ok(vec![words.first().map_or(default, String::as_str).into(); numbers.len()])
+        }
+        words => {
+            let cause = format!("{} values for {} passengers", words.len(), numbers.len());
+            Err(Invalid::new(field, cause))
+        }
+    };
+    let (id_types, tickets) = (each("id_type", "resident_id")?, each("ticket", "adult")?);
+    let passenger = |(typed, number, id_type, ticket): (&&str, &&str, String, String)| {
+        let name = name(typed).map_err(|cause| Invalid::new("name", cause))?;
+        let number = id_number(number).map_err(|cause| Invalid::new("id_number", cause))?;
+        Ok(json!({"name": name, "id_type": id_type, "id_number": number, "ticket": ticket}))
+    };
+    itertools::izip!(names, &numbers, id_types, tickets).map(passenger).collect()
+}
+
+/// As on the document: one space between words, and none where a Chinese name was padded.
+fn name(cell: &str) -> Result<String, &'static str> {
+    if cell.contains(['?', '？']) {
+        return Err("it holds a ?, as after a save that lost a rare character; type it again, \
+                    and save as xlsx or UTF-8");
+    }
+    let words = unguarded(cell).split_whitespace().collect_vec();
+    let is_han = |c: char| matches!(c, '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{323af}');
+    let padded = words.iter().all(|word| word.chars().all(is_han));
+    Ok(words.join(if padded { "" } else { " " }))
+}
+
+fn id_number(cell: &str) -> Result<String, String> {
+    let number = text::code(unguarded(cell));
+    let digits = number.len() == 18 && number.bytes().all(|byte| byte.is_ascii_digit());
+    if digits && number.ends_with("000") && unguarded(cell) == cell {
+        // One rounded id in eleven still has a right checksum, so that cannot decide.
+        Err(format!("{ROUNDED} (if it truly ends in 000, put ' before it)"))
+    } else if number.contains(' ') {
+        Err("it holds a space; separate a party's numbers with 、".into())
+    } else if number.contains('?') {
+        Err("it holds a ?, as after a save that lost a character; type it again".into())
+    } else {
+        Ok(number)
+    }
+}
