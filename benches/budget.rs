@@ -64,7 +64,9 @@ fn run(market: &Market, weighted: bool) -> (u32, u32) {
         world.release(offer, 1, Some(SEAT_LIFE), now);
         while let Some(Query { asked, .. }) = list.take_due(now) {
             let body = world.reply(asked, now);
-            let Ok(Reply::Trains(seen)) = parse(body.as_bytes(), None) else { panic!("no trains") };
+            let Ok(Reply::Trains(seen)) = parse(body.as_bytes(), None, &world.stations) else {
+                panic!("no trains")
+            };
             let offer = seen.rows[0].key(asked.date, Class::Second);
             let shown = seen.count(&offer).unwrap_or_default();
             tickets += (0..shown).filter_map(|_| world.take(offer, 1, now)).count() as u32;

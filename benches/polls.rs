@@ -17,18 +17,23 @@ fn scene() -> (World, Route) {
     (World::new(1, stations, 40), Route { pair, date: NOW.day().plus(3) })
 }
 
-fn snapshot(body: &str) -> Snapshot {
-    let Ok(Reply::Trains(snapshot)) = parse(body.as_bytes(), None) else { panic!("no trains") };
+fn snapshot(world: &mut World, route: Route) -> Snapshot {
+    let body = world.reply(route, NOW);
+    let Ok(Reply::Trains(snapshot)) = parse(body.as_bytes(), None, &world.stations) else {
+        panic!("no trains")
+    };
     snapshot
 }
 
 fn parsing(criterion: &mut Criterion) {
     let (mut world, route) = scene();
-    let known = snapshot(&world.reply(route, NOW)).digest;
+    let known = snapshot(&mut world, route).digest;
     let body = world.reply(route, NOW);
     for (name, known) in [("parse 40 changed rows", None), ("parse 40 unchanged rows", Some(known))]
     {
-        criterion.bench_function(name, |run| run.iter(|| parse(black_box(body.as_bytes()), known)));
+        criterion.bench_function(name, |run| {
+            run.iter(|| parse(black_box(body.as_bytes()), known, &world.stations))
+        });
     }
 }
 
@@ -38,7 +43,7 @@ fn matching(criterion: &mut Criterion) {
         let (mut world, route) = scene();
         let offer = world.offers(route, |one| one == class)[0];
         world.release(offer, 3, None, NOW);
-        let mut snapshot = snapshot(&world.reply(route, NOW));
+        let mut snapshot = snapshot(&mut world, route);
         for orders in [1000, 100_000] {
             let mut book = Book::default();
             for id in 0..orders {
@@ -64,6 +69,7 @@ fn matching(criterion: &mut Criterion) {
                     route,
                     asked: route.pair,
                     snapshot,
+                    stations: &world.stations,
                     began: NOW,
                     now: NOW,
                     stop_sale,

@@ -240,3 +240,35 @@ tests:
           - exp_labels: { severity: warning, instance: a, actor: recorder }
             exp_annotations:
               summary: The recorder actor of a is falling behind
+
+  - name: lost commits, no mark, and a ticket too many
+    interval: 1m
+    input_series:
+      - series: seatwatch_database_went_back{instance="a"}
+        values: 0 0 1x10
+      - series: seatwatch_no_high_water_mark{instance="a"}
+        values: 0 0 1x10
+      - series: seatwatch_unwanted_tickets{instance="a"}
+        values: 0 0 2x10
+    alert_rule_test:
+      - { eval_time: 1m, alertname: SeatwatchDatabaseWentBack, exp_alerts: [] }
+      - { eval_time: 1m, alertname: SeatwatchNoHighWaterMark, exp_alerts: [] }
+      - { eval_time: 1m, alertname: SeatwatchUnwantedTicket, exp_alerts: [] }
+      - eval_time: 2m
+        alertname: SeatwatchDatabaseWentBack
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: The database has lost commits, and booking is paused
+      - eval_time: 3m
+        alertname: SeatwatchNoHighWaterMark
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: a }
+            exp_annotations:
+              summary: a might not notice the database losing commits
+      - eval_time: 2m
+        alertname: SeatwatchUnwantedTicket
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: "Tickets that no order needs: 2"

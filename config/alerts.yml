@@ -24,6 +24,19 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot reach the database"
 
+      - alert: SeatwatchDatabaseWentBack
+        expr: max(seatwatch_database_went_back) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: The database has lost commits, and booking is paused
+
+      - alert: SeatwatchNoHighWaterMark
+        expr: seatwatch_no_high_water_mark == 1
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} might not notice the database losing commits"
+
       - alert: SeatwatchServiceDown
         expr: seatwatch_service_up{service!="sql"} == 0
         for: 2m
@@ -95,6 +108,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "A hold has waited {{ $value | humanizeDuration }} for its supplier"
+
+      - alert: SeatwatchUnwantedTicket
+        expr: sum(seatwatch_unwanted_tickets) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "Tickets that no order needs: {{ $value }}"
 
       - alert: SeatwatchWebhooksFailing
         expr: |

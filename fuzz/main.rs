@@ -28,16 +28,19 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn reply(body: &[u8]) {
-    let Ok(Reply::Trains(snapshot)) = parse(body, None) else { return };
-    assert_eq!(parse(body, Some(snapshot.digest)), Ok(Reply::Unchanged));
+    let Ok(Reply::Trains(snapshot)) = parse(body, None, &STATIONS) else { return };
+    assert_eq!(parse(body, Some(snapshot.digest), &STATIONS), Ok(Reply::Unchanged));
     let order = json!({
         "reference": "a", "mode": "notify", "from": "北京", "to": "上海", "same_city": true,
         "dates": ["2027-02-01"], "classes": ["second", "standing"],
     });
     let want = want(order, &STATIONS, NOW).unwrap();
     let route: Route = want.itinerary.routes().next().unwrap();
-    serde_json::to_string(&(verdicts(&want, route, &snapshot, Duration::ZERO, NOW), &snapshot))
-        .unwrap();
+    serde_json::to_string(&(
+        verdicts(&want, route, &snapshot, &STATIONS, Duration::ZERO, NOW),
+        &snapshot,
+    ))
+    .unwrap();
 }
 
 fn stations(script: &str) {

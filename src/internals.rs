@@ -26,7 +26,12 @@ pub use crate::{
 pub fn want(order: serde_json::Value, stations: &Stations, now: Time) -> anyhow::Result<Want> {
     let mut request: OrderRequest = serde_json::from_value(order)?;
     request.normalise(stations);
-    let (spec, _) =
-        request.check(&Intake { stations, now, max_priority: 9, has_suppliers: true })?;
+    let (spec, _) = request.check(&Intake {
+        stations,
+        now,
+        max_priority: 9,
+        has_suppliers: true,
+        outdated_nodes: &[],
+    })?;
     Ok(spec.want(Memory::default()))
 }

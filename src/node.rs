@@ -23,12 +23,14 @@ use crate::{
         alerter::Alerter,
         booking::{self, Booking},
         coordinator::{Coordinator, takers},
+        high_water::{self, Guard, HighWater, Outside},
         hub::{Hub, Versioned, View, Wakers},
         keeper::Keeper,
         membership::{Depart, Enrolment, Membership},
         notifier::Notifier,
         recorder::Recorder,
         region::{Close, Region},
+        releaser::Releaser,
         supervisor::Mailbox,
     },
     adapters::{
@@ -36,9 +38,10 @@ use crate::{
         bus::Bus,
         cache::{Copies, Redis, SeatCache},
         clock,
+        mark_file::MarkFile,
         metrics::METRICS,
         railway::{self, Pool, Railway},
-        store::Store,
+        store::{AuditEntry, Store},
         supplier::Supplier,
     },
     config::{Keys, Settings},
@@ -63,7 +66,8 @@ pub struct Node {
 }
 
 impl Node {
-    pub async fn start(settings: Settings) -> anyhow::Result<Self> {
+    /// With `paused`, it first pauses booking for the whole cluster.
+    pub async fn start(settings: Settings, paused: bool) -> anyhow::Result<Self> {
         let listen = settings.node.listen;
         let listener = TcpListener::bind(listen)
             .with_context(|| format!("node.listen: cannot use {listen}"))?;
@@ -75,10 +79,16 @@ impl Node {
 
         // Nothing is written under this node's id before it is known to be free.
         let membership = join(&hub).await?;
+        high_water::verify(&hub).await?;
+        if paused {
+            pause_booking(&hub).await?;
+        }
         hub.survey().await?;
         let region = Mailbox::new(MAILBOX).supervise("region", Region::new(hub.clone(), refused)?);
         bookings.supervise("booking", Booking::new(hub.clone()));
         Mailbox::new(MAILBOX).supervise("notifier", Notifier::new(hub.clone())?);
+        Mailbox::new(MAILBOX).supervise("guard", Guard(hub.clone()));
+        Mailbox::new(MAILBOX).supervise("releaser", Releaser::new(hub.clone()));
         Mailbox::new(MAILBOX).supervise("keeper", Keeper::new(hub.clone()));
         if !hub.settings.alerts.is_empty() {
             Mailbox::new(MAILBOX).supervise(
@@ -109,10 +119,13 @@ impl Node {
             tracing::warn!("shards were not all taken over in {HAND_OVER:?}");
         }
         timeout(FAREWELL, self.region.send(Close)).await.ok();
+        timeout(FAREWELL, high_water::leave_marks(&self.hub)).await.ok();
         if let Some((membership, _)) = &self.membership {
             timeout(FAREWELL, membership.send(Depart)).await.ok();
         }
         self.server.stop(true).await;
+        // The last requests may have raised them again.
+        timeout(FAREWELL, high_water::leave_marks(&self.hub)).await.ok();
         self.hub.store.close().await;
         Ok(())
     }
@@ -150,7 +163,7 @@ async fn wire(
 ) -> anyhow::Result<Arc<Hub>> {
     let view = View::default();
     if let Some(file) = &settings.railway.stations_file {
-        view.stations.set(Versioned { version: 1, value: railway::read_stations(file)? });
+        view.stations.set(Versioned { version: 1, value: railway::read_stations(file)?.into() });
     }
     let cluster = settings.cluster.as_ref();
     let store =
@@ -165,6 +178,14 @@ async fn wire(
     let default_id =
         || format!("{}:{}", gethostname::gethostname().to_string_lossy(), address.port());
     let (recorder, backlog) = Recorder::new();
+    let (high_water, clearances) = HighWater::new(match &redis {
+        Some(redis) => Outside::in_services(redis.clone()),
+        None => {
+            let file = MarkFile::new(&settings.node.data_dir, store.id());
+            store.expected_marks().inherit(file.read()?);
+            Outside::in_file(file)
+        }
+    });
     let hub = Arc::new(Hub {
         node: settings.node.id.clone().unwrap_or_else(default_id),
         rules: settings.railway.rules(),
@@ -180,6 +201,7 @@ async fn wire(
         query,
         suppliers: settings.suppliers.iter().map(supplier).collect::<Result<_, _>>()?,
         recorder,
+        high_water,
         booking,
         view,
         wake: Wakers::default(),
@@ -187,6 +209,7 @@ async fn wire(
         settings,
     });
     actix::spawn(backlog.run(hub.clone()));
+    actix::spawn(clearances.run(hub.clone()));
     Ok(hub)
 }
 
@@ -214,6 +237,18 @@ async fn join(
         return Err(duplicate(hub));
     }
     Ok(Some((address, enrolment)))
+}
+
+async fn pause_booking(hub: &Hub) -> anyhow::Result<()> {
+    let audit = AuditEntry {
+        at: clock::now(),
+        actor: format!("node {} (serve --paused)", hub.node),
+        action: "frequency.changed".into(),
+        detail: String::new(),
+    };
+    hub.store.tune(audit, |frequency| frequency.paused.booking = true).await?;
+    tracing::warn!("booking is paused; `seatwatch frequency resume booking` resumes it");
+    Ok(())
 }
 
 fn duplicate(hub: &Hub) -> anyhow::Error {
@@ -262,7 +297,7 @@ mod tests {
             dir.path()
         ));
         System::new().block_on(async {
-            let node = Node::start(settings.unwrap()).await.unwrap();
+            let node = Node::start(settings.unwrap(), false).await.unwrap();
             let (hub, admin) = (node.hub.clone(), Api::new(node.address.port(), ADMIN_KEY));
             let trial = tokio::task::spawn_blocking(move || {
                 let (client, _) = admin.distributor(json!({"name": "one"}));

@@ -78,7 +78,8 @@ impl Newsroom {
         if census.is_fresh(now) && now.since(census.regained).as_secs() < 3 {
             return;
         }
-        let mut seen = incidents(&census.heartbeats, census.at);
+        let mut seen =
+            incidents(&census.heartbeats, hub.view.frequency.get().value.lost, census.at);
         if !census.is_fresh(now) {
             seen.insert("database".into(), format!("node {} cannot reach the database", hub.node));
         }

@@ -9,7 +9,9 @@ use actix::Addr;
 use parking_lot::RwLock;
 use tokio::sync::Notify;
 
-use super::{booking::Booking, membership::Coordination, recorder::Recorder};
+use super::{
+    booking::Booking, high_water::HighWater, membership::Coordination, recorder::Recorder,
+};
 use crate::{
     adapters::{
         bus::Bus,
@@ -24,7 +26,7 @@ use crate::{
         budget::Ration,
         calendar::{SalesRules, Time},
         frequency::Frequency,
-        heartbeat::{Heartbeat, STALE_AFTER},
+        heartbeat::{Heartbeat, STALE_AFTER, UnwantedTicket},
         order::Surroundings,
         placement::Assignment,
         route::{Route, ShardId},
@@ -47,6 +49,7 @@ pub struct Hub {
     pub lookups: Railway,
     pub suppliers: Vec<Supplier>,
     pub recorder: Recorder,
+    pub high_water: HighWater,
     pub booking: Addr<Booking>,
     pub view: View,
     pub wake: Wakers,
@@ -55,7 +58,7 @@ pub struct Hub {
 
 #[derive(Default)]
 pub struct View {
-    pub stations: Latest<Versioned<Stations>>,
+    pub stations: Latest<Versioned<Arc<Stations>>>,
     pub frequency: Latest<Versioned<Frequency>>,
     pub distributors: Latest<Versioned<Vec<Arc<Distributor>>>>,
     pub assignment: Latest<Assignment>,
@@ -65,6 +68,7 @@ pub struct View {
     /// The shards that run here and whose fences are this node's.
     pub homes: Latest<Vec<ShardId>>,
     pub unsettled_holds: Latest<usize>,
+    pub unwanted_tickets: Latest<Vec<UnwantedTicket>>,
 }
 
 #[derive(Default)]
@@ -72,6 +76,7 @@ pub struct Wakers {
     pub region: Arc<Notify>,
     pub coordinator: Arc<Notify>,
     pub notifier: Arc<Notify>,
+    pub releaser: Arc<Notify>,
 }
 
 /// The last good reading of the shard and node rows.
@@ -152,7 +157,23 @@ impl Hub {
     }
 
     pub fn surroundings(&self) -> Surroundings {
-        Surroundings { now: clock::now(), period: self.default_period() }
+        Surroundings {
+            now: clock::now(),
+            period: self.default_period(),
+            stations: self.stations(),
+            paused: self.view.frequency.get().value.paused.clone(),
+        }
+    }
+
+    pub fn stations(&self) -> Arc<Stations> {
+        self.view.stations.get().value.clone()
+    }
+
+    /// The other known nodes that read only an older format. A silent one may be frozen, and wake.
+    pub fn outdated_nodes(&self) -> Vec<String> {
+        let census = self.view.census.get();
+        let others = census.heartbeats.iter().filter(|beat| beat.node != self.node);
+        others.filter(|beat| beat.is_outdated()).map(|beat| beat.node.clone()).collect()
     }
 
     pub fn supplier(&self, name: &str) -> Option<&Supplier> {
@@ -164,10 +185,6 @@ impl Hub {
         let paused = &self.view.frequency.get().value.paused;
         let passed = self.suppliers.iter().position(|supplier| Some(supplier.name()) == after);
         let mut rest = self.suppliers.iter().skip(passed.map_or(0, |index| index + 1));
-        rest.find(|one| {
-            !(paused.booking
-                || one.circuit_open()
-                || paused.suppliers.iter().any(|name| name == one.name()))
-        })
+        rest.find(|one| paused.allows_holds_with(one.name()) && !one.circuit_open())
     }
 }

@@ -3,11 +3,13 @@
 pub mod alerter;
 pub mod booking;
 pub mod coordinator;
+pub mod high_water;
 pub mod hub;
 pub mod keeper;
 pub mod membership;
 pub mod notifier;
 pub mod recorder;
 pub mod region;
+pub mod releaser;
 mod shard;
 pub mod supervisor;

@@ -97,6 +97,9 @@ fn follow_up(hub: &Hub, Applied { record, notes, .. }: &Applied) {
         if note.kind.is_webhook() {
             hub.wake.notifier.notify_one();
         }
+        if note.abandoned.is_some() {
+            hub.wake.releaser.notify_one();
+        }
         if note.kind == Kind::Ticketed {
             METRICS.tickets.inc();
         }

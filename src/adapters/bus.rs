@@ -16,7 +16,7 @@ use super::{
     cache::{Observation, Seen},
     clock,
     metrics::METRICS,
-    wire,
+    wire::{self, Wire},
 };
 use crate::{
     config::Cluster,
@@ -49,6 +49,20 @@ pub enum News {
     Changed(Route, Observation),
     Unchanged(Vec<Seen>),
     Paused { grab: Time, query: Time },
+}
+
+impl Wire for News {
+    type Later = <Observation as Wire>::Later;
+
+    fn later(&self) -> Self::Later {
+        if let Self::Changed(_, seen) = self { seen.later() } else { Self::Later::default() }
+    }
+
+    fn set_later(&mut self, later: Self::Later) {
+        if let Self::Changed(_, seen) = self {
+            seen.set_later(later);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -144,13 +158,14 @@ impl Bus {
             });
         let questions =
             self.subscribe(format!("explain.{shard}")).filter_map(|(nats, message)| async move {
-                let (question, inbox) = (wire::decode(&message.payload)?, message.reply?);
+                let (question, inbox) =
+                    (wire::decode::<Question>(&message.payload)?, message.reply?);
                 let (reply, answer) = oneshot::channel::<Findings>();
                 tokio::spawn(async move {
                     let payload = serde_json::to_vec(&answer.await.ok()?).ok()?;
                     nats.outbox.try_send((inbox.to_string(), payload)).ok()
                 });
-                Some(Mail::Question(question, reply))
+                Some(Mail::Question(question.into(), reply))
             });
         stream::select(ReceiverStream::new(local), stream::select(changes, questions))
     }

@@ -1,5 +1,5 @@
-//! etcd: who is alive, who leads, and the assignment. Every call has its own deadline, because
-//! a frozen etcd hangs without an error.
+//! etcd: who is alive, who leads, the assignment, and high-water marks. Every call has its own
+//! deadline, because a frozen etcd hangs without an error.
 
 use std::{collections::BTreeSet, fs, time::Duration};
 
@@ -10,9 +10,18 @@ use etcd_client::{
 };
 use secrecy::ExposeSecret;
 
-use crate::{config::Cluster, domain::placement::Assignment};
+use super::json::rewrite;
+use crate::{
+    config::Cluster,
+    domain::{
+        high_water::{Marks, MarksByProcess},
+        placement::Assignment,
+    },
+};
 
 const DEADLINE: Duration = Duration::from_millis(1500);
+/// A transaction takes 128 operations.
+const MAX_DELETES: usize = 100;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Lease(i64);
@@ -23,7 +32,19 @@ pub struct Roll {
     pub members: BTreeSet<String>,
     pub leader: Option<(String, Lease)>,
     pub assignment: Assignment,
+    assignment_json: String,
     assignment_revision: i64,
+    /// By database id and process, with a slash between.
+    marks: MarksByProcess,
+}
+
+impl Roll {
+    pub fn marks(&self, database: &str) -> MarksByProcess {
+        let of_database = |(key, marks): (&String, &Marks)| {
+            Some((key.strip_prefix(database)?.strip_prefix('/')?.into(), marks.clone()))
+        };
+        self.marks.iter().filter_map(of_database).collect()
+    }
 }
 
 #[derive(Clone)]
@@ -124,7 +145,7 @@ impl Etcd {
         let key = self.key("assignment");
         let unchanged =
             Compare::mod_revision(key.clone(), CompareOp::Equal, roll.assignment_revision);
-        let write = TxnOp::put(key, serde_json::to_vec(next)?, None);
+        let write = TxnOp::put(key, rewrite(&roll.assignment_json, &roll.assignment, next), None);
         let txn = Txn::new().when([self.leads(lease), unchanged]).and_then([write]);
         Ok(timely(self.client.txn(txn)).await?.succeeded())
     }
@@ -140,13 +161,36 @@ impl Etcd {
                 b"leader" => roll.leader = Some((value(), Lease(entry.lease()))),
                 b"assignment" => {
                     roll.assignment = serde_json::from_slice(entry.value()).unwrap_or_default();
+                    roll.assignment_json = value();
                     roll.assignment_revision = entry.mod_revision();
+                }
+                key if let Some(name) = key.strip_prefix(b"marks/") => {
+                    let name = String::from_utf8_lossy(name).into_owned();
+                    match serde_json::from_slice(entry.value()) {
+                        Ok(marks) => drop(roll.marks.insert(name, marks)),
+                        Err(why) => tracing::warn!("etcd's key marks/{name} holds no marks: {why}"),
+                    }
                 }
                 key if key.starts_with(b"nodes/") => drop(roll.members.insert(value())),
                 _ => {}
             }
         }
         Ok(roll)
+    }
+
+    /// Stores one process's marks, and drops those of the `retired` ones.
+    pub async fn save_marks(
+        &mut self,
+        database: &str,
+        process: &str,
+        marks: &Marks,
+        retired: &[String],
+    ) -> anyhow::Result<()> {
+        let key = |process: &str| self.key(&format!("marks/{database}/{process}"));
+        let put = TxnOp::put(key(process), serde_json::to_vec(marks)?, None);
+        let deletes = retired.iter().take(MAX_DELETES).map(|old| TxnOp::delete(key(old), None));
+        let txn = Txn::new().and_then(deletes.chain([put]).collect::<Vec<_>>());
+        timely(self.client.txn(txn)).await.map(drop)
     }
 
     pub async fn watch(&mut self) -> anyhow::Result<Watch> {

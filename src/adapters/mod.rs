@@ -5,6 +5,8 @@ pub mod bus;
 pub mod cache;
 pub mod clock;
 pub mod etcd;
+mod json;
+pub mod mark_file;
 pub mod metrics;
 pub mod railway;
 pub mod store;

@@ -85,7 +85,7 @@ impl Supplier {
     pub fn request(&self, order: &Order, hold: &Hold, passengers: &[Passenger]) -> HoldRequest {
         HoldRequest {
             order_id: order.id.to_string(),
-            offer: hold.offer.key,
+            offer: hold.offer.key_for_supplier(),
             train_id: hold.offer.train_id.to_string(),
             depart: hold.offer.depart,
             class_code: hold.offer.class_code,

@@ -31,17 +31,20 @@ enum ClusterAction {
     Drain { node: String },
     /// Let a node take shards again
     Undrain { node: String },
+    /// Forget a node that has stopped for good
+    Forget { node: String },
 }
 
 impl Cluster {
     pub async fn run(self) -> anyhow::Result<()> {
         let client = self.target.client()?;
         if let Some(action) = self.action {
-            let (method, node) = match action {
-                ClusterAction::Drain { node } => (Method::POST, node),
-                ClusterAction::Undrain { node } => (Method::DELETE, node),
+            let (method, path) = match &action {
+                ClusterAction::Drain { node } => (Method::POST, vec![&**node, "drain"]),
+                ClusterAction::Undrain { node } => (Method::DELETE, vec![&**node, "drain"]),
+                ClusterAction::Forget { node } => (Method::DELETE, vec![&**node]),
             };
-            client.send(client.request(method, &["admin", "nodes", &node, "drain"])).await?;
+            client.send(client.request(method, &[&["admin", "nodes"], &path[..]].concat())).await?;
         }
         let mut cluster = client.get(&["admin", "cluster"]).await?;
         if self.target.json {
@@ -60,9 +63,21 @@ impl Cluster {
             "{}",
             listing(
                 &cluster["nodes"],
-                &["id", "shards", "routes", "stale_routes", "orders", "healthy", "draining"]
+                &[
+                    "id",
+                    "shards",
+                    "routes",
+                    "stale_routes",
+                    "orders",
+                    "healthy",
+                    "draining",
+                    "format"
+                ]
             )
         );
+        if !items(&cluster["outdated_nodes"]).is_empty() {
+            say!("to upgrade or forget: {}", field(&cluster, "outdated_nodes"));
+        }
         Ok(())
     }
 }
@@ -133,6 +148,12 @@ impl Frequency {
             flags.chain(items(&state["paused"]["suppliers"]).iter().filter_map(Value::as_str))
         {
             say!("paused: {paused}");
+        }
+        if state["paused"]["booking"] == true {
+            let overview = client.get(&["admin", "overview"]).await?;
+            if let Some(why) = overview["incidents"]["database_went_back"].as_str() {
+                say!("{why}");
+            }
         }
         if !items(&state["overrides"]).is_empty() {
             say!("{}", listing(&state["overrides"], &["from", "to", "date", "period_ms"]));

@@ -25,24 +25,29 @@ use crate::{
 
 const DEADLINE: Duration = Duration::from_secs(12);
 
+/// What is usable, but unsafe.
+type Warnings = Vec<String>;
+type Check<'a> = LocalBoxFuture<'a, anyhow::Result<Warnings>>;
+
+fn reach<'a>(probe: impl Future<Output = anyhow::Result<()>> + 'a) -> Check<'a> {
+    probe.map(|reached| reached.map(|()| Warnings::new())).boxed_local()
+}
+
 pub async fn run(settings: &Settings) -> anyhow::Result<()> {
-    let mut checks: Vec<(String, LocalBoxFuture<anyhow::Result<()>>)> = vec![
+    let mut checks: Vec<(String, Check)> = vec![
         ("database".into(), database(settings).boxed_local()),
-        ("railway".into(), stations(settings).boxed_local()),
+        ("railway".into(), reach(stations(settings))),
     ];
     if let Some(cluster) = &settings.cluster {
-        checks.push((
-            "etcd".into(),
-            async { Etcd::connect(cluster).await?.roll().await.map(drop) }.boxed_local(),
-        ));
-        checks.push(("nats".into(), Bus::check(cluster).boxed_local()));
-        checks
-            .push(("redis".into(), async { Redis::new(cluster, "")?.ping().await }.boxed_local()));
+        let etcd = async { Etcd::connect(cluster).await?.roll().await.map(drop) };
+        checks.push(("etcd".into(), reach(etcd)));
+        checks.push(("nats".into(), reach(Bus::check(cluster))));
+        checks.push(("redis".into(), reach(async { Redis::new(cluster, "")?.ping().await })));
     }
     for supplier in &settings.suppliers {
         let probe =
             async { Supplier::new(supplier, None)?.probe().await.map_err(anyhow::Error::msg) };
-        checks.push((format!("supplier {}", supplier.name), probe.boxed_local()));
+        checks.push((format!("supplier {}", supplier.name), reach(probe)));
     }
     let timed = |(name, check)| async {
         (name, timeout(DEADLINE, check).await.unwrap_or(Err(anyhow!("no answer in time"))))
@@ -51,7 +56,12 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
     let mut failed = Vec::new();
     for (name, outcome) in join_all(checks.into_iter().map(timed)).await {
         match outcome {
-            Ok(()) => say!("ok      {name}"),
+            Ok(warnings) => {
+                say!("ok      {name}");
+                for warning in warnings {
+                    say!("WARNING {name}: {warning}");
+                }
+            }
             Err(error) => {
                 say!("FAILED  {name}: {error:#}");
                 failed.push(name);
@@ -62,7 +72,7 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn database(settings: &Settings) -> anyhow::Result<()> {
+async fn database(settings: &Settings) -> anyhow::Result<Warnings> {
     let dir = &settings.node.data_dir;
     if settings.database.url.is_none() && !dir.join("seatwatch.db").exists() {
         let file = dir.ancestors().find(|path| path.exists()).filter(|path| !path.is_dir());
@@ -71,7 +81,7 @@ async fn database(settings: &Settings) -> anyhow::Result<()> {
             "node.data_dir: {} is not a directory",
             file.unwrap_or(dir).display()
         );
-        return Ok(());
+        return Ok(Warnings::new());
     }
     let shards = settings.cluster.as_ref().map(|cluster| cluster.shards);
     Store::check(&database_url(settings), Keys::existing(settings)?.as_ref(), shards).await

@@ -48,7 +48,7 @@ pub async fn run(stop: impl Future<Output = ()>) -> anyhow::Result<()> {
          suppliers = [{{ name = 'east', url = 'http://{sim}/supplier', token = '{token}' }}]",
         json!(dir.path())
     ))?;
-    let node = Node::start(settings.clone()).await?;
+    let node = Node::start(settings.clone(), false).await?;
     let url: Url = format!("http://{}", node.address).parse()?;
     let admin = secrecy::ExposeSecret::expose_secret(&Keys::of(&settings)?.admin).to_owned();
     let mut outcome = Ok(());

@@ -48,7 +48,13 @@ enum Command {
     #[command(
         after_help = "Example:\n  SEATWATCH_POLLING__PERIOD=2s seatwatch serve --config seatwatch.toml"
     )]
-    Serve(SettingsFile),
+    Serve {
+        #[command(flatten)]
+        file: SettingsFile,
+        /// Pause booking for the whole cluster first, as after a restore; an operator resumes it
+        #[arg(long)]
+        paused: bool,
+    },
     /// Check the settings, and reach each service that they name
     Check(SettingsFile),
     /// Run the simulated railway and supplier
@@ -62,7 +68,7 @@ enum Command {
     Watch(watch::Options),
     /// Import, export, list, show and cancel orders
     Orders(orders::Options),
-    /// Show the cluster, or drain a node
+    /// Show the cluster, or drain or forget a node
     Cluster(admin::Cluster),
     /// Show or change how often routes are polled; pause and resume
     Frequency(admin::Frequency),
@@ -92,7 +98,7 @@ impl SettingsFile {
 pub fn run() -> ExitCode {
     let Cli { command } = Cli::parse();
     web::set_up_tls();
-    let level = if matches!(command, Command::Serve(_) | Command::Sim(_)) {
+    let level = if matches!(command, Command::Serve { .. } | Command::Sim(_)) {
         "warn,seatwatch=info,actix_http=off,sqlx=error"
     } else {
         "warn"
@@ -123,10 +129,10 @@ pub fn run() -> ExitCode {
 async fn dispatch(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Demo => demo::run(stop_signal()?).await,
-        Command::Serve(file) => {
+        Command::Serve { file, paused } => {
             let mut stop = std::pin::pin!(stop_signal()?);
             tokio::select! {
-                node = Node::start(file.load()?) => node?.run(stop).await,
+                node = Node::start(file.load()?, paused) => node?.run(stop).await,
                 () = &mut stop => Ok(()),
             }
         }

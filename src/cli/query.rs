@@ -91,7 +91,8 @@ pub async fn run(Options { from, to, date, json, source }: Options) -> anyhow::R
         .context("date")?;
     let (railway, stations) = connect(&settings).await?;
     let trip = stations.trip(&from, &to)?;
-    let inquiry = railway.query(Route { pair: stations.cities(trip), date }, None, false).await;
+    let inquiry =
+        railway.query(Route { pair: stations.cities(trip), date }, None, false, &stations).await;
     let rows = inquiry.outcome?.unwrap_or_default().rows;
     if json {
         let trains: Vec<Train> = rows.iter().map(Train::from).collect();

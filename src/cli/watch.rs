@@ -104,6 +104,7 @@ impl Options {
             now: clock::now(),
             max_priority: 0,
             has_suppliers: false,
+            outdated_nodes: &[],
         })?;
         spec.warnings.iter().for_each(|warning| eprintln!("{warning}"));
         Ok(spec.want(Memory::default()))
@@ -150,7 +151,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
                 Some(Idle::Closed(at)) => {
                     format!("Waiting for closed hours to end at {} Beijing time.", at.clock())
                 }
-                None => match railway.query(route, None, false).await.outcome {
+                None => match railway.query(route, None, false, &watch.stations).await.outcome {
                     Ok(snapshot) => watch.look(route, &snapshot.unwrap_or_default(), clock::now()),
                     Err(failure) => format!("Trying again: {failure}."),
                 },
@@ -175,7 +176,14 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
 impl Watch {
     /// Raises the alert for new seats, and returns what to show.
     fn look(&mut self, route: Route, snapshot: &Snapshot, now: Time) -> String {
-        let verdicts = verdicts(&self.want, route, snapshot, self.settings.railway.stop_sale, now);
+        let verdicts = verdicts(
+            &self.want,
+            route,
+            snapshot,
+            &self.stations,
+            self.settings.railway.stop_sale,
+            now,
+        );
         let matching = verdicts
             .iter()
             .filter(|one| one.reason == Why::Matches)
@@ -203,7 +211,7 @@ impl Watch {
             lines.push(format!("SEATS FOUND: {line}"));
         }
         lines.extend(verdicts.iter().filter_map(|one| match one.reason {
-            Why::NoSuchTrain | Why::OtherStations => {
+            Why::NoSuchTrain | Why::OtherStations if !self.want.trains.is_empty() => {
                 Some(format!("{} does not run between these stations on this date.", one.train))
             }
             Why::ClassNotOffered if !self.want.trains.is_empty() => {
@@ -215,8 +223,7 @@ impl Watch {
         let mut rows = snapshot.rows.clone();
         rows.retain(|row| {
             (trains.is_empty() || trains.contains(&row.train))
-                && terms.from.contains(&row.stations.from)
-                && terms.to.contains(&row.stations.to)
+                && terms.serves(row.stations, row.sold_as, &self.stations)
                 && terms.depart.is_none_or(|window| window.contains(row.depart))
         });
         let table = if rows.is_empty() {

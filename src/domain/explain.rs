@@ -8,7 +8,8 @@ use utoipa::ToSchema;
 use super::{
     calendar::Time,
     route::{Route, Telecode},
-    seats::{Class, Fen, Offer, OfferKey, Snapshot, TrainNumber, TrainStatus},
+    seats::{Class, Fen, Offer, OfferKey, Row, Snapshot, TrainNumber, TrainStatus},
+    stations::Stations,
     want::{Mismatch, OrderId, Want},
 };
 
@@ -77,6 +78,7 @@ pub fn verdicts(
     want: &Want,
     route: Route,
     snapshot: &Snapshot,
+    table: &Stations,
     stop_sale: Duration,
     now: Time,
 ) -> Vec<Verdict> {
@@ -95,10 +97,7 @@ pub fn verdicts(
     let mut lines = Vec::new();
     for row in &snapshot.rows {
         let listed = (trains.is_empty() || trains.contains(&row.train)) && terms.allows(row.train);
-        if !listed
-            || !terms.from.contains(&row.stations.from)
-            || !terms.to.contains(&row.stations.to)
-        {
+        if !listed || !terms.serves(row.stations, row.sold_as, table) {
             continue;
         }
         let selling = matches!(row.status, TrainStatus::OnSale | TrainStatus::SoldOut)
@@ -107,7 +106,7 @@ pub fn verdicts(
         for seats in terms.classes.iter().filter_map(|&class| row.seats_of(class)) {
             let offer = Offer::new(route.date, row, seats);
             let free = if row.status == TrainStatus::OnSale { seats.count } else { 0 };
-            let reason = match terms.judge(&offer, free, now) {
+            let reason = match terms.judge(&offer, free, table, now) {
                 _ if !selling => Why::NotOnSale,
                 Ok(()) => Why::Matches,
                 Err(Mismatch::Time) => Why::Time,
@@ -133,15 +132,22 @@ pub fn verdicts(
                 .push(bare(row.train, if selling { Why::ClassNotOffered } else { Why::NotOnSale }));
         }
     }
+    let elsewhere = |row: &Row| Verdict {
+        from: Some(row.stations.from),
+        to: Some(row.stations.to),
+        ..bare(row.train, Why::OtherStations)
+    };
+    if trains.is_empty() && lines.is_empty() {
+        let reason = |row: &Row| {
+            if terms.allows(row.train) { elsewhere(row) } else { bare(row.train, Why::Excluded) }
+        };
+        lines.extend(snapshot.rows.iter().map(reason));
+    }
     for &train in trains {
         if !lines.iter().any(|line| line.train == train) {
             lines.push(match snapshot.rows.iter().find(|row| row.train == train) {
                 _ if !terms.allows(train) => bare(train, Why::Excluded),
-                Some(row) => Verdict {
-                    from: Some(row.stations.from),
-                    to: Some(row.stations.to),
-                    ..bare(train, Why::OtherStations)
-                },
+                Some(row) => elsewhere(row),
                 None => bare(train, Why::NoSuchTrain),
             });
         }

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use super::{
     calendar::Day,
+    high_water::Loss,
     route::{Pair, Route, Telecode},
 };
 
@@ -20,6 +21,9 @@ pub struct Frequency {
     pub period_ms: Option<u64>,
     pub overrides: Vec<Override>,
     pub paused: Paused,
+    /// Why booking is paused, if the database went back. Resuming clears it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost: Option<Loss>,
 }
 
 /// Another period for one city pair, on one date or on all.
@@ -32,8 +36,9 @@ pub struct Override {
     pub period_ms: u64,
 }
 
+// Add no field while nodes of format 1 may run: they would read it as "nothing is paused".
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub struct Paused {
     pub polling: bool,
     /// No new holds. Open ones are still settled.
@@ -42,7 +47,23 @@ pub struct Paused {
     pub suppliers: Vec<String>,
 }
 
+impl Paused {
+    pub fn allows_holds_with(&self, supplier: &str) -> bool {
+        !self.booking && !self.suppliers.iter().any(|name| name == supplier)
+    }
+}
+
 impl Frequency {
+    /// Stands in for a stored value that cannot be read, and that may have held a pause.
+    pub fn booking_paused() -> Self {
+        Self { paused: Paused { booking: true, ..Paused::default() }, ..Self::default() }
+    }
+
+    pub fn pause_for(&mut self, loss: Loss) {
+        self.paused.booking = true;
+        self.lost = Some(self.lost.map_or(loss, |earlier| earlier.widened_by(loss)));
+    }
+
     pub fn default_period(&self, configured: Duration) -> Duration {
         self.period_ms.map_or(configured, Duration::from_millis)
     }

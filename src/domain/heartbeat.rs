@@ -5,10 +5,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{budget::Appetite, calendar::Time};
+use super::{budget::Appetite, calendar::Time, order::HoldId, want::OrderId};
 
 /// A node whose last heartbeat is older than this is of no use, whatever its lease says.
 pub const STALE_AFTER: Duration = Duration::from_secs(4);
+
+/// The highest stored format that this release reads. docs/architecture.md lists the formats.
+pub const FORMAT: u32 = 2;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Heartbeat {
@@ -24,6 +27,15 @@ impl Heartbeat {
         now.since(self.at) <= STALE_AFTER
     }
 
+    /// The highest stored format that the node reads.
+    pub fn format(&self) -> u32 {
+        self.report.format.unwrap_or(1)
+    }
+
+    pub fn is_outdated(&self) -> bool {
+        self.format() < FORMAT
+    }
+
     pub fn is_willing(&self) -> bool {
         !(self.draining || self.report.leaving || self.report.lookups_only)
     }
@@ -33,6 +45,8 @@ impl Heartbeat {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Report {
+    /// Nodes of format 1 leave it out.
+    pub format: Option<u32>,
     pub leaving: bool,
     pub lookups_only: bool,
     pub load: Load,
@@ -42,7 +56,19 @@ pub struct Report {
     pub open_circuits: Vec<String>,
     pub refused_accounts: Vec<String>,
     pub unsettled_holds: usize,
+    /// Of the orders whose home is here.
+    pub unwanted_tickets: Vec<UnwantedTicket>,
+    /// It buys with nowhere to keep its high-water mark.
+    pub no_high_water_mark: bool,
     pub totals: Totals,
+}
+
+/// A ticket that a supplier issued on an abandoned hold, for an order that no longer needs it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UnwantedTicket {
+    pub hold: HoldId,
+    pub order: OrderId,
+    pub supplier: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]

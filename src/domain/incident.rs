@@ -2,7 +2,11 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use super::{calendar::Time, heartbeat::Heartbeat};
+use super::{
+    calendar::Time,
+    heartbeat::{Heartbeat, UnwantedTicket},
+    high_water::Loss,
+};
 
 /// An incident is over when it has not been seen for this long, so that a flicker is one incident.
 const QUIET: Duration = Duration::from_secs(5);
@@ -10,8 +14,14 @@ const QUIET: Duration = Duration::from_secs(5);
 /// A sentence for each incident, under a key that stays the same while it lasts.
 pub type Incidents = BTreeMap<String, String>;
 
-pub fn incidents(heartbeats: &[Heartbeat], now: Time) -> Incidents {
+pub fn incidents(heartbeats: &[Heartbeat], lost: Option<Loss>, now: Time) -> Incidents {
     let mut open = Incidents::new();
+    if let Some(loss) = lost {
+        open.insert(
+            "database_went_back".into(),
+            format!("{loss}; booking is paused until an operator has reconciled and resumes it"),
+        );
+    }
     let (mut stale, mut unsettled) = (0, 0);
     for beat @ Heartbeat { node, report, .. } in heartbeats {
         if !beat.is_fresh(now) {
@@ -22,6 +32,23 @@ pub fn incidents(heartbeats: &[Heartbeat], now: Time) -> Incidents {
         }
         stale += report.load.stale_routes;
         unsettled += report.unsettled_holds;
+        if report.no_high_water_mark {
+            open.insert(
+                format!("no_high_water_mark:{node}"),
+                format!(
+                    "node {node} cannot keep its high-water mark; it buys on, and might not \
+                     notice the database going back"
+                ),
+            );
+        }
+        for UnwantedTicket { hold, order, supplier } in &report.unwanted_tickets {
+            open.insert(
+                format!("unwanted_ticket:{hold}"),
+                format!(
+                    "supplier {supplier} ticketed hold {hold}, which order {order} does not need"
+                ),
+            );
+        }
         for name in &report.open_circuits {
             open.insert(
                 format!("circuit_open:{name}"),
@@ -84,7 +111,7 @@ mod tests {
             let unsettled_holds = if second < 10 && second % 3 == 0 { 2 } else { 0 };
             let report = Report { unsettled_holds, ..Report::default() };
             let beat = Heartbeat { node: "a".into(), at: now, draining: false, report };
-            let open = recent.see(incidents(&[beat], now), now);
+            let open = recent.see(incidents(&[beat], None, now), now);
             said.extend(bulletin(&told, &open).into_iter().map(|line| format!("{second} {line}")));
             told = open;
         }

@@ -7,6 +7,7 @@ pub mod circuit;
 pub mod explain;
 pub mod frequency;
 pub mod heartbeat;
+pub mod high_water;
 pub mod incident;
 pub mod order;
 pub mod ownership;

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::{
     calendar::{SalesRules, Time},
-    order::{Intake, Order, OrderRequest},
+    frequency::Paused,
+    order::{Intake, Order, OrderRequest, Surroundings},
     route::{Pair, Route},
     seats::{Class, Fen, Row, Seats, Snapshot, TrainStatus},
     stations::Stations,
@@ -39,6 +40,10 @@ pub fn stations() -> Stations {
     Stations::parse(STATIONS).unwrap()
 }
 
+pub fn around(now: Time) -> Surroundings {
+    Surroundings { now, period: PERIOD, stations: stations().into(), paused: Paused::default() }
+}
+
 pub fn pair(from: &str, to: &str) -> Pair {
     Pair { from: value(from), to: value(to) }
 }
@@ -61,6 +66,7 @@ pub fn row(train: &str, seats: &[(Class, u8)]) -> Row {
         sale_start: None,
         base_class: Class::Second,
         seats: seats.iter().map(|&(class, count)| Seats { class, count, fare }).collect(),
+        sold_as: None,
     }
 }
 
@@ -85,7 +91,7 @@ pub fn request(changes: Value) -> OrderRequest {
 }
 
 pub fn intake(stations: &Stations) -> Intake<'_> {
-    Intake { stations, now: NOW, max_priority: 5, has_suppliers: true }
+    Intake { stations, now: NOW, max_priority: 5, has_suppliers: true, outdated_nodes: &[] }
 }
 
 pub fn order(id: i64, changes: Value) -> Order {

@@ -220,7 +220,7 @@ impl Seats {
     pub const PLENTY: u8 = 21;
 }
 
-/// One train between two stations.
+/// One train between two stations. Stored in its field order: see `adapters/wire`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     pub train: TrainNumber,
@@ -235,6 +235,9 @@ pub struct Row {
     /// The class under which standing room is sold.
     pub base_class: Class,
     pub seats: SmallVec<[Seats; 4]>,
+    /// The railway's own codes, where it lists the train under a station's twin telecode.
+    #[serde(skip)]
+    pub sold_as: Option<Pair>,
 }
 
 impl Row {
@@ -303,20 +306,36 @@ pub struct Offer {
     pub class_code: char,
     pub count: u8,
     pub fare: Option<Fen>,
+    /// The codes to give a supplier, where they differ from the key's: see `Row::sold_as`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sold_as: Option<Pair>,
+}
+
+impl OfferKey {
+    pub fn stations(&self) -> Pair {
+        Pair { from: self.from, to: self.to }
+    }
 }
 
 impl Offer {
     pub fn new(date: Day, row: &Row, seats: Seats) -> Self {
-        let sold_as = if seats.class == Class::Standing { row.base_class } else { seats.class };
+        let paid_class = if seats.class == Class::Standing { row.base_class } else { seats.class };
         Self {
             key: row.key(date, seats.class),
             train_id: row.train_id.clone(),
             depart: row.depart,
             arrives: row.arrives(date),
-            class_code: sold_as.code().into(),
+            class_code: paid_class.code().into(),
             count: seats.count,
             fare: seats.fare,
+            sold_as: row.sold_as,
         }
+    }
+
+    /// The offer under the railway's own station codes.
+    pub fn key_for_supplier(&self) -> OfferKey {
+        let Pair { from, to } = self.sold_as.unwrap_or(self.key.stations());
+        OfferKey { from, to, ..self.key }
     }
 }
 

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     route::{Pair, Telecode},
@@ -24,6 +25,9 @@ pub struct Station {
     pinyin: String,
     #[serde(skip)]
     initials: String,
+    /// Other ways to write it in Latin letters, in the form of `unspaced_code`.
+    #[serde(skip)]
+    spellings: Vec<String>,
 }
 
 #[derive(Debug, Default)]
@@ -34,12 +38,13 @@ pub struct Stations {
     by_pinyin: HashMap<String, Vec<Telecode>>,
     /// The station that stands for the city comes first.
     by_city: HashMap<String, Vec<Telecode>>,
+    digest: u64,
 }
 
 impl Stations {
     /// Reads `station_name.js`, skipping broken records. A station without a city is its own.
     pub fn parse(script: &str) -> Result<Self, String> {
-        let mut table = Self::default();
+        let mut table = Self { digest: xxh3_64(script.as_bytes()), ..Self::default() };
         for station in script.split('@').skip(1).filter_map(record) {
             if table.by_code.contains_key(&station.code) {
                 continue;
@@ -52,6 +57,11 @@ impl Stations {
             city.insert(place, station.code);
             table.all.push(station);
         }
+        for station in &table.all {
+            for spelling in &station.spellings {
+                table.by_pinyin.entry(spelling.clone()).or_insert_with(|| vec![station.code]);
+            }
+        }
         if table.all.is_empty() {
             return Err(
                 "it holds no station record such as @bjb|北京北|VAP|beijingbei|bjb|0".into()
@@ -62,6 +72,11 @@ impl Stations {
 
     pub fn all(&self) -> &[Station] {
         &self.all
+    }
+
+    /// Differs between two tables.
+    pub fn digest(&self) -> u64 {
+        self.digest
     }
 
     pub fn get(&self, code: Telecode) -> Option<&Station> {
@@ -77,7 +92,7 @@ impl Stations {
     pub fn resolve(&self, typed: &str) -> Result<Telecode, String> {
         self.find(typed).ok_or_else(|| {
             let key = text::code(typed);
-            match (self.by_pinyin.get(&key), self.suggest(&key).as_slice()) {
+            match (self.by_pinyin.get(&unspaced_code(&key)), self.suggest(&key).as_slice()) {
                 (Some(codes), _) => format!("{typed:?} is ambiguous: {}", self.describe(codes)),
                 (None, []) => format!("{typed:?} is not a station"),
                 (None, near) => {
@@ -101,19 +116,25 @@ impl Stations {
     pub fn find(&self, typed: &str) -> Option<Telecode> {
         let key = text::code(typed);
         let by_code = || key.parse().ok().filter(|code| self.by_code.contains_key(code));
-        let by_pinyin = || self.by_pinyin.get(&key)?.iter().copied().exactly_one().ok();
-        let by_name = self.by_name.get(&key).or_else(|| self.by_name.get(key.strip_suffix('站')?));
+        let by_pinyin =
+            || self.by_pinyin.get(&unspaced_code(&key))?.iter().copied().exactly_one().ok();
+        let by_name = self.by_name.get(&key).or_else(|| {
+            let unspaced = unspaced_code(&key);
+            self.by_name.get(&unspaced).or_else(|| self.by_name.get(unspaced.strip_suffix('站')?))
+        });
         by_name.copied().or_else(by_code).or_else(by_pinyin)
     }
 
     /// Stations for a completion list: exact matches, then prefixes, then the rest of a city.
     pub fn search(&self, typed: &str) -> impl Iterator<Item = &Station> {
         let key = text::code(typed);
+        let unspaced = unspaced_code(&key);
         let rank = |station: &Station| {
-            let keys = [station.code.as_str(), &station.name, &station.pinyin, &station.initials];
-            if keys.contains(&key.as_str()) {
+            let names = [&station.name, &station.pinyin, &station.initials];
+            let names = || names.into_iter().chain(&station.spellings);
+            if station.code.as_str() == key || names().any(|name| *name == unspaced) {
                 Some(0)
-            } else if keys[1..].iter().any(|known| known.starts_with(&key)) {
+            } else if names().any(|name| name.starts_with(&unspaced)) {
                 Some(1)
             } else {
                 (station.city == key || station.name.contains(&key)).then_some(2)
@@ -126,6 +147,18 @@ impl Stations {
     /// Every station of the same city, led by the one that stands for it.
     pub fn city_of<'a>(&'a self, code: &'a Telecode) -> &'a [Telecode] {
         self.get(*code).map_or(std::slice::from_ref(code), |station| &self.by_city[&station.city])
+    }
+
+    /// The station that a twin stands for, or `None` for any other code.
+    ///
+    /// A loop train ends under a second telecode of the station where it began. Such a twin has
+    /// the station's name with spaces inside. `name` is what a reply calls it: newer tables omit it.
+    pub fn behind_twin(&self, code: Telecode, name: Option<&str>) -> Option<Telecode> {
+        let name = name.or_else(|| Some(&self.get(code)?.name))?.trim();
+        if !name.contains(char::is_whitespace) {
+            return None;
+        }
+        self.by_name.get(&unspaced_code(name)).copied().filter(|usual| *usual != code)
     }
 
     /// The pair to ask the railway about. A trip within one city keeps its own stations.
@@ -156,26 +189,55 @@ impl Stations {
     }
 }
 
+/// In capitals, without spaces.
+fn unspaced_code(typed: &str) -> String {
+    text::code(typed).replace(char::is_whitespace, "")
+}
+
 fn record(record: &str) -> Option<Station> {
     let fields: Vec<&str> = record.split('|').map(str::trim).collect();
     let [_, name, code, pinyin, initials, ..] = fields[..] else { return None };
     let city = fields.get(7).copied().filter(|city| !city.is_empty()).unwrap_or(name);
+    // The last record runs into the end of the script.
+    let spellings = fields.get(10).map_or("", |field| field.trim_end_matches(['\'', '"', ';']));
     (!name.is_empty()).then_some(Station {
         code: code.parse().ok()?,
         name: name.into(),
         city: city.into(),
         pinyin: text::code(pinyin),
         initials: text::code(initials),
+        spellings: spellings.split('#').map(unspaced_code).filter(|one| !one.is_empty()).collect(),
     })
 }
 
 #[cfg(test)]
 mod tests {
+    use super::Stations;
     use crate::domain::samples::{pair, stations, value};
 
     #[test]
+    fn a_station_is_found_by_the_other_spellings_that_the_table_lists() {
+        let script = "@x|香港西九龙|XJA|hkwestkowloon|xg|1|3|香港|||xianggangxijiulong#hongkong\
+                      @w|万荣|VOM|wanrong|wr|2|9|万荣|lao|老挝|Vang Vieng';";
+        let table = Stations::parse(script).unwrap();
+        for (typed, code) in [("hongkong", "XJA"), ("Hong Kong", "XJA"), ("vang vieng", "VOM")] {
+            assert_eq!(table.resolve(typed), Ok(value(code)), "{typed}");
+            assert_eq!(table.search(typed).next().unwrap().code, value(code), "{typed}");
+        }
+    }
+
+    #[test]
+    fn a_twin_is_known_by_its_name_in_a_reply_or_in_an_older_table() {
+        let table = Stations::parse("@a|三亚|SEQ|sanya|sy|1@b|三  亚|JUQ|sanya|sy|2").unwrap();
+        let behind = |code, name| table.behind_twin(value(code), name);
+        assert_eq!([behind("JUQ", None), behind("ZZZ", Some("三 亚"))], [Some(value("SEQ")); 2]);
+        assert_eq!([behind("SEQ", None), behind("ZZZ", Some("三亚"))], [None; 2]);
+    }
+
+    #[test]
     fn a_station_is_found_by_name_code_or_pinyin_in_any_case() {
-        for typed in ["北京南", "北京南站", " 北京南\u{3000}", "vnp", "ＶＮＰ", "BeijingNan"]
+        for typed in
+            ["北京南", "北京南站", "北京 南", " 北京南\u{3000}", "vnp", "ＶＮＰ", "BeijingNan"]
         {
             assert_eq!(stations().resolve(typed), Ok(value("VNP")), "{typed}");
         }

@@ -1,6 +1,6 @@
 //! What an order book knows of an order: which offers it accepts, and nothing of its passengers.
 //!
-//! These types are stored in their field order. A change to them needs a new stored format.
+//! These types are stored in their field order. `adapters/wire` says how to add a field.
 
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use super::{
     calendar::{Day, Time, Window},
     route::{Pair, Route, Telecode},
     seats::{Class, Fen, Offer, OfferKey, TrainNumber, TrainType},
+    stations::Stations,
     text::text_or_compact,
 };
 
@@ -72,6 +73,7 @@ pub struct Terms {
     pub priority: i32,
     pub notify: bool,
     pub party: u8,
+    /// The stations as listed; with `same_city`, then the others that their cities had at intake.
     pub from: SmallVec<[Telecode; 4]>,
     pub to: SmallVec<[Telecode; 4]>,
     pub classes: SmallVec<[Class; 8]>,
@@ -81,6 +83,15 @@ pub struct Terms {
     pub arrive_by: Option<Time>,
     pub max_fare: Option<Fen>,
     pub memory: Memory,
+    #[serde(skip)]
+    pub same_city: Option<Named>,
+}
+
+/// How many stations at the head of `Terms::from` and `Terms::to` the order named itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Named {
+    pub from: u8,
+    pub to: u8,
 }
 
 /// What an order has learned while watching.
@@ -135,11 +146,17 @@ pub enum Mismatch {
 
 impl Terms {
     /// Judges an offer of which `free` seats are not already asked for.
-    pub fn judge(&self, offer: &Offer, free: u8, now: Time) -> Result<(), Mismatch> {
-        let OfferKey { date, train, from, to, class } = offer.key;
+    pub fn judge(
+        &self,
+        offer: &Offer,
+        free: u8,
+        table: &Stations,
+        now: Time,
+    ) -> Result<(), Mismatch> {
+        let OfferKey { date, train, class, .. } = offer.key;
         let require = |holds: bool, otherwise: Mismatch| holds.then_some(()).ok_or(otherwise);
         require(self.classes.contains(&class), Mismatch::Class)?;
-        require(self.from.contains(&from) && self.to.contains(&to), Mismatch::Stations)?;
+        require(self.serves(offer.key.stations(), offer.sold_as, table), Mismatch::Stations)?;
         require(self.allows(train), Mismatch::Train)?;
         require(!self.memory.dropped.contains(&(date, train)), Mismatch::Dropped)?;
         require(self.depart.is_none_or(|window| window.contains(offer.depart)), Mismatch::Time)?;
@@ -148,6 +165,21 @@ impl Terms {
         require(free >= self.party, Mismatch::TooFewSeats)?;
         let mut shunned = self.memory.shunned.iter().filter(|(key, _)| *key == offer.key);
         require(!shunned.any(|(_, pause)| pause.blocks(offer.count, now)), Mismatch::BackingOff)
+    }
+
+    /// Whether a train between these stations will do. `sold_as` is as in `Row`.
+    pub fn serves(&self, stations: Pair, sold_as: Option<Pair>, table: &Stations) -> bool {
+        // Today's table decides, since a station may have opened after the order was placed. A
+        // city at both ends is not widened, or the trip could turn round.
+        let fits = |station: Telecode, this_end: &[Telecode], other_end: &[Telecode]| {
+            let in_city =
+                |end: &[Telecode]| table.city_of(&station).iter().any(|s| end.contains(s));
+            this_end.contains(&station)
+                || self.same_city.is_some() && in_city(this_end) && !in_city(other_end)
+        };
+        let both_fit =
+            |Pair { from, to }| fits(from, &self.from, &self.to) && fits(to, &self.to, &self.from);
+        both_fit(stations) || sold_as.is_some_and(both_fit)
     }
 
     pub fn allows(&self, train: TrainNumber) -> bool {
@@ -159,15 +191,25 @@ impl Terms {
     pub fn preference(&self, trains: &[TrainNumber], offer: &Offer) -> Option<impl Ord + use<>> {
         let train = trains.iter().position(|&train| train == offer.key.train);
         let class = self.classes.iter().position(|&class| class == offer.key.class);
-        (train.is_some() || trains.is_empty()).then_some((train, class, offer.depart, offer.key))
+        // The stations that were not named come last, and tie.
+        let place = |station: Telecode, end: &[Telecode], named: Option<u8>| {
+            let named = end.iter().take(named.map_or(end.len(), usize::from));
+            named.take_while(|known| **known != station).count()
+        };
+        let stations = (
+            place(offer.key.from, &self.from, self.same_city.map(|named| named.from)),
+            place(offer.key.to, &self.to, self.same_city.map(|named| named.to)),
+        );
+        let rank = (train, class, stations, offer.depart, offer.key);
+        (train.is_some() || trains.is_empty()).then_some(rank)
     }
 }
 
 impl Want {
-    pub fn accepts(&self, offer: &Offer, now: Time) -> bool {
+    pub fn accepts(&self, offer: &Offer, table: &Stations, now: Time) -> bool {
         self.itinerary.dates.contains(&offer.key.date)
             && self.terms.preference(&self.trains, offer).is_some()
-            && self.terms.judge(offer, offer.count, now).is_ok()
+            && self.terms.judge(offer, offer.count, table, now).is_ok()
     }
 }
 

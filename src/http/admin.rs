@@ -14,14 +14,18 @@ use crate::{
         access::{Admin, Caller},
         cluster::{AuditPage, ClusterView, Overview},
         frequency::{FrequencyView, Tuning},
-        holds::{Callback, OpenHolds, Resolution},
+        holds::{Callback, Dismissal, OpenHolds, Resolution},
     },
 };
 
 pub fn routes(config: &mut ServiceConfig) {
     config.service(get_overview).service(get_cluster).service(drain_node).service(undrain_node);
-    config.service(get_frequency).service(set_frequency).service(audit_trail);
-    config.service(list_holds).service(resolve_hold).service(supplier_callback);
+    config.service(forget_node).service(get_frequency).service(set_frequency).service(audit_trail);
+    config
+        .service(list_holds)
+        .service(resolve_hold)
+        .service(dismiss_hold)
+        .service(supplier_callback);
 }
 
 /// Read the load, the budget, suppliers and open incidents
@@ -54,6 +58,18 @@ async fn undrain_node(api: Api, Key(admin): Key<Admin>, id: Path<String>) -> Res
     api.drain(&admin, &id, false).await.map(|()| HttpResponse::Accepted().finish())
 }
 
+/// Forget a node that has stopped for good
+///
+/// It is then no longer reported lost, and no longer holds back a newer stored format.
+#[utoipa::path(tag = "admin", responses(
+    (status = 204, description = "Forgotten"),
+    (status = 409, description = "It is running"),
+))]
+#[delete("/v1/admin/nodes/{id}")]
+async fn forget_node(api: Api, Key(admin): Key<Admin>, id: Path<String>) -> Result<HttpResponse> {
+    api.forget_node(&admin, &id).await.map(|()| HttpResponse::NoContent().finish())
+}
+
 /// Read the periods and pauses
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The frequency", body = FrequencyView)))]
 #[get("/v1/admin/frequency")]
@@ -83,7 +99,7 @@ async fn audit_trail(api: Api, _: Key<Admin>, request: HttpRequest) -> Answer<Au
     api.audit_trail(&input::query::<Paging>(&request)?).await.map(Json)
 }
 
-/// List open holds
+/// List open and abandoned holds
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The holds", body = OpenHolds)))]
 #[get("/v1/admin/holds")]
 async fn list_holds(api: Api, _: Key<Admin>) -> Answer<OpenHolds> {
@@ -103,6 +119,22 @@ async fn resolve_hold(
     payload: Payload,
 ) -> Answer<OrderView> {
     api.resolve(&admin, HoldId(id.into_inner()), input::body(payload).await?).await.map(Json)
+}
+
+/// End the alert about a ticket that no order needs
+#[utoipa::path(tag = "admin", request_body = Dismissal, responses(
+    (status = 204, description = "Dismissed"),
+    (status = 409, description = "Its supplier has not answered yet"),
+))]
+#[post("/v1/admin/holds/{id}/dismiss")]
+async fn dismiss_hold(
+    api: Api,
+    Key(admin): Key<Admin>,
+    id: Path<String>,
+    payload: Payload,
+) -> Result<HttpResponse> {
+    api.dismiss(&admin, HoldId(id.into_inner()), input::body(payload).await?).await?;
+    Ok(HttpResponse::NoContent().finish())
 }
 
 /// Prompt seatwatch to ask about a hold again

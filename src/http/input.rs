@@ -39,6 +39,14 @@ pub async fn body<T: DeserializeOwned>(payload: Payload) -> Result<T> {
     json(&bytes(payload, MAX_BODY).await?)
 }
 
+/// No body, or `null`, gives the default.
+pub async fn optional_body<T: DeserializeOwned + Default>(payload: Payload) -> Result<T> {
+    match bytes(payload, MAX_BODY).await?.trim_ascii() {
+        b"" | b"null" => Ok(T::default()),
+        body => json(body),
+    }
+}
+
 pub fn json<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let is_object = bytes.trim_ascii_start().starts_with(b"{");

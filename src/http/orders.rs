@@ -178,7 +178,7 @@ async fn get_order(
 /// It keeps its place in the queue.
 #[utoipa::path(tag = "orders", request_body = Amendment, responses(
     (status = 200, description = "The order", body = OrderView),
-    (status = 409, description = "It is not watching"),
+    (status = 409, description = "It is not watching, or has changed since `version`"),
 ))]
 #[patch("/v1/orders/{id}")]
 async fn amend_order(
@@ -228,18 +228,27 @@ async fn cancel_order(
     api.act(&caller, &id, Event::Cancel).await.map(Json)
 }
 
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Confirmation {
+    /// The order's version as last read. Without it, whichever hold is current is paid for.
+    version: Option<i32>,
+}
+
 /// Pay for a held order
-#[utoipa::path(tag = "orders", responses(
+#[utoipa::path(tag = "orders", request_body = Option<Confirmation>, responses(
     (status = 200, description = "The order", body = OrderView),
-    (status = 409, description = "It is neither held nor already confirmed"),
+    (status = 409, description = "It is neither held nor already confirmed, or has changed since `version`"),
 ))]
 #[post("/v1/orders/{id}/confirm")]
 async fn confirm_order(
     api: Api,
     Key(Either(caller)): Key<Either>,
     id: Path<String>,
+    payload: Payload,
 ) -> Answer<OrderView> {
-    api.act(&caller, &id, Event::Confirm).await.map(Json)
+    let Confirmation { version } = input::optional_body(payload).await?;
+    api.act(&caller, &id, Event::Confirm { version }).await.map(Json)
 }
 
 /// Catch up on webhook events

@@ -1,4 +1,4 @@
-//! The state of the cluster as a whole, draining nodes, and the audit trail.
+//! The state of the cluster as a whole, draining and forgetting nodes, and the audit trail.
 
 use std::sync::atomic::Ordering;
 
@@ -12,6 +12,7 @@ use crate::{
         calendar::Time,
         frequency::Paused,
         heartbeat::{Heartbeat, Load, Report, Totals},
+        high_water::Loss,
         incident::{Incidents, incidents},
     },
 };
@@ -24,6 +25,9 @@ pub struct ClusterView {
     coordination: Coordination,
     shard_count: u16,
     nodes: Vec<NodeView>,
+    /// Known nodes, running or not, that read only an older stored format. Whatever needs a newer
+    /// one is refused until they are upgraded or forgotten.
+    outdated_nodes: Vec<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -47,6 +51,8 @@ struct NodeView {
     healthy: bool,
     heartbeat_at: Time,
     totals: Totals,
+    /// The highest stored format that it reads.
+    format: u32,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -60,9 +66,13 @@ pub struct Overview {
     grab_paused_until: Option<Time>,
     query_paused_until: Option<Time>,
     paused: Paused,
+    /// Set from when the database is found to have gone back until booking is resumed.
+    #[schema(required)]
+    lost: Option<Loss>,
     suppliers: Vec<SupplierView>,
     /// What the alert channels are told, by key: `stale_routes`, `unsettled_holds`,
-    /// `node_lost:ID`, `circuit_open:NAME`, `account_refused:NAME`.
+    /// `node_lost:ID`, `circuit_open:NAME`, `account_refused:NAME`, `database_went_back`,
+    /// `no_high_water_mark:ID`, `unwanted_ticket:HOLD`.
     #[schema(value_type = std::collections::BTreeMap<String, String>)]
     incidents: Incidents,
 }
@@ -118,6 +128,7 @@ impl Service {
                 healthy,
                 heartbeat_at: beat.at,
                 totals: report.totals,
+                format: beat.format(),
             })
         };
         let sound = leader.is_some() && census.is_fresh(now);
@@ -126,11 +137,13 @@ impl Service {
             coordination: if sound { Coordination::Ok } else { Coordination::Degraded },
             shard_count: hub.store.shards(),
             nodes: census.heartbeats.iter().filter_map(node).collect(),
+            outdated_nodes: hub.outdated_nodes(),
         }
     }
 
     pub fn overview(&self) -> Overview {
         let (hub, census) = (&self.hub, self.hub.view.census.get());
+        let frequency = &hub.view.frequency.get().value;
         let reports = || census.working().map(|beat| &beat.report);
         let ahead = |until: Time| (until > clock::now()).then_some(until);
         let lists = |name: &String, list: fn(&Report) -> &Vec<String>| {
@@ -147,9 +160,10 @@ impl Service {
             required_rate: reports().map(|report| report.appetite.rate).sum(),
             grab_paused_until: ahead(hub.grab.paused_until()),
             query_paused_until: ahead(hub.query.paused_until()),
-            paused: hub.view.frequency.get().value.paused.clone(),
+            paused: frequency.paused.clone(),
+            lost: frequency.lost,
             suppliers: hub.suppliers.iter().map(|one| supplier(one.name().into())).collect(),
-            incidents: incidents(&census.heartbeats, census.at),
+            incidents: incidents(&census.heartbeats, frequency.lost, census.at),
         }
     }
 
@@ -159,6 +173,19 @@ impl Service {
             return Err(Error::NotFound("id: no such node"));
         }
         Ok(self.hub.survey().await?)
+    }
+
+    pub async fn forget_node(&self, admin: &Admin, node: &str) -> Result<()> {
+        let hub = &self.hub;
+        hub.survey().await?;
+        let census = hub.view.census.get();
+        let beat = census.heartbeats.iter().find(|beat| beat.node == node);
+        let beat = beat.ok_or(Error::NotFound("id: no such node"))?;
+        let audit = Some(admin.did("node.forgotten", node));
+        if beat.is_fresh(census.at) || !hub.store.forget_node(beat, audit).await? {
+            return Err(Error::Conflict("id: the node is running; stop it first".into()));
+        }
+        Ok(hub.survey().await?)
     }
 
     pub async fn audit(&self, entry: AuditEntry) -> Result<()> {

@@ -76,7 +76,14 @@ impl Service {
             // Without its shard, the last observation still tells all but the queue.
             None => self.last_seen(route).await.map_or_else(Findings::default, |seen| Findings {
                 observed_at: Some(seen.at),
-                trains: verdicts(&order.want(), route, &seen.snapshot, hub.rules.stop_sale, now),
+                trains: verdicts(
+                    &order.want(),
+                    route,
+                    &seen.snapshot,
+                    &hub.stations(),
+                    hub.rules.stop_sale,
+                    now,
+                ),
                 ..Findings::default()
             }),
         };

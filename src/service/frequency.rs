@@ -12,12 +12,15 @@ use crate::{
         budget::{Appetite, Ration},
         calendar::{Day, millis},
         frequency::{Override, PERIODS, Paused},
+        heartbeat::Heartbeat,
         text::Invalid,
     },
 };
 
 /// Each route looks through them once a second.
 const MAX_OVERRIDES: usize = 200;
+/// A node of format 1 obeys a pause only once it has read it, which it does each second.
+const OLDER_NODES_READ_WITHIN: Duration = Duration::from_millis(2500);
 
 /// A field that is left out stays as it is. The answer's other fields may be sent back, and are
 /// ignored.
@@ -113,6 +116,7 @@ impl Service {
                 Invalid::new("paused.suppliers", format!("{name:?} is not a supplier")).into()
             );
         }
+        let pauses = tuning.paused.is_some();
         let tune = self.hub.store.tune(admin.did("frequency.changed", ""), |stored| {
             stored.period_ms = period_ms.or(stored.period_ms);
             if let Some(overrides) = overrides {
@@ -126,9 +130,13 @@ impl Service {
                     suppliers: suppliers.unwrap_or(was.suppliers),
                 };
             }
+            stored.lost.take_if(|_| !stored.paused.booking);
         });
         tune.await?;
         self.hub.wake.region.notify_one();
+        if pauses && self.hub.view.census.get().working().any(Heartbeat::is_outdated) {
+            tokio::time::sleep(OLDER_NODES_READ_WITHIN).await;
+        }
         self.frequency().await
     }
 
@@ -143,7 +151,7 @@ impl Service {
         }
         let mut all: Vec<Override> = Vec::new();
         for (index, one) in typed.iter().enumerate() {
-            let table = &self.stations()?.value;
+            let table = self.stations()?;
             let read = || {
                 let pair = table.cities(table.trip(&one.from, &one.to)?);
                 let date =

@@ -1,4 +1,4 @@
-//! Open holds: suppliers' callbacks, and settling one by hand.
+//! Open and abandoned holds: suppliers' callbacks, and what an operator settles by hand.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -9,11 +9,13 @@ use super::{
 };
 use crate::{
     actors::booking::Drive,
-    adapters::store::OpenHold,
+    adapters::store::{AbandonedHold, OpenHold},
     domain::{
-        order::{Call, Event, HoldId, HoldState, OrderView, Reply},
+        calendar::Time,
+        order::{Event, HoldId, HoldState, OrderView, Reply},
         seats::Fen,
         text::{self, Invalid},
+        want::OrderId,
     },
 };
 
@@ -26,7 +28,7 @@ pub struct Callback {
     hold_id: HoldId,
 }
 
-/// Ask the supplier first: a hold wrongly called closed can lead to a second ticket.
+/// Ask the supplier first: the order of a hold that is called closed may buy again.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Resolution {
@@ -35,6 +37,7 @@ pub struct Resolution {
     state: HoldState,
     /// For the order's history and the audit trail.
     reason: String,
+    /// Needed with `ticketed`.
     ticket_number: Option<String>,
     total_fen: Option<Fen>,
 }
@@ -43,11 +46,52 @@ pub struct Resolution {
 pub struct OpenHolds {
     /// Up to 1,000, of the oldest orders.
     holds: Vec<OpenHold>,
+    /// Up to 1,000, oldest first.
+    abandoned: Vec<AbandonedView>,
+}
+
+/// A hold that was settled by hand as closed, or was given back, and that its supplier has not
+/// called closed. seatwatch goes on releasing it until its travel date has passed.
+#[derive(Serialize, ToSchema)]
+#[schema(as = AbandonedHold)]
+struct AbandonedView {
+    id: HoldId,
+    order_id: OrderId,
+    supplier: String,
+    since: Time,
+    /// The supplier has ticketed it, and its order does not need the ticket.
+    ticketed: bool,
+    #[schema(required)]
+    ticket_number: Option<String>,
+}
+
+impl From<AbandonedHold> for AbandonedView {
+    fn from(one: AbandonedHold) -> Self {
+        let ticket = one.unwanted_ticket();
+        Self {
+            ticketed: ticket.is_some(),
+            ticket_number: ticket.and_then(|reply| reply.ticket_number.clone()),
+            id: one.hold.id,
+            order_id: one.order,
+            supplier: one.hold.supplier,
+            since: one.since,
+        }
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Dismissal {
+    /// What was done about the ticket, for the audit trail.
+    reason: String,
 }
 
 impl Service {
     pub async fn open_holds(&self) -> Result<OpenHolds> {
-        Ok(OpenHolds { holds: self.hub.store.open_holds(None, HOLDS_SHOWN).await? })
+        let store = &self.hub.store;
+        let (holds, abandoned) =
+            tokio::try_join!(store.open_holds(None, HOLDS_SHOWN), store.abandoned_holds(None))?;
+        Ok(OpenHolds { holds, abandoned: abandoned.into_iter().map(Into::into).collect() })
     }
 
     pub fn check_supplier(&self, caller: &Caller, name: &str) -> Result<()> {
@@ -80,6 +124,10 @@ impl Service {
             );
         }
         text::check("reason", reason.trim(), MAX_REASON)?;
+        let ticket_number = ticket_number.map(|number| number.trim().to_owned());
+        if state == HoldState::Ticketed && ticket_number.is_none() {
+            return Err(Invalid::new("ticket_number", "is needed to settle as ticketed").into());
+        }
         ticket_number
             .iter()
             .try_for_each(|number| text::check("ticket_number", number, MAX_REASON))?;
@@ -99,14 +147,22 @@ impl Service {
             .recorder
             .event(open.order_id, Event::Resolve { hold, reply, reason })
             .await??;
-        if state != HoldState::Ticketed {
-            // If the supplier is there after all, a request still on its way then holds nothing.
-            let hub = self.hub.clone();
-            tokio::spawn(async move {
-                hub.supplier(&open.supplier)?.call(Call::Release, &open.id, None).await.ok()
-            });
-        }
         self.hub.store.audit(audit).await?;
         Ok(applied.record.view())
+    }
+
+    /// Ends the alert about an unwanted ticket.
+    pub async fn dismiss(&self, admin: &Admin, id: HoldId, dismissal: Dismissal) -> Result<()> {
+        let (store, reason) = (&self.hub.store, dismissal.reason.trim());
+        text::check("reason", reason, MAX_REASON)?;
+        let found = store.abandoned_hold(&id).await?;
+        let found = found.ok_or(Error::NotFound("id: no such abandoned hold"))?;
+        if found.unwanted_ticket().is_none() {
+            return Err(Error::Conflict("id: its supplier has not answered yet".into()));
+        }
+        let audit = admin.did("hold.dismissed", format!("{id} of order {}: {reason}", found.order));
+        store.dismiss_abandoned(&id, audit).await?;
+        self.hub.wake.releaser.notify_one();
+        Ok(())
     }
 }

@@ -65,10 +65,11 @@ impl Service {
     ) -> Result<Vec<Result<Placed>>> {
         let (hub, stations) = (&self.hub, self.stations()?);
         let intake = Intake {
-            stations: &stations.value,
+            stations: &stations,
             now: clock::now(),
             max_priority: by.max_priority,
             has_suppliers: !hub.suppliers.is_empty(),
+            outdated_nodes: &hub.outdated_nodes(),
         };
         let mut submissions = Vec::with_capacity(requests.len());
         let mut submit = |request| submissions.push(hub.store.submission(request, by.id, &intake));
@@ -78,7 +79,7 @@ impl Service {
             let _turn = timeout(LONGEST_WAIT, self.intake.writing.acquire())
                 .await
                 .map_err(|_| overloaded())?;
-            Result::Ok(hub.store.admit(by, submissions, intake.now, dry_run).await?)
+            Result::Ok(hub.store.admit(by, submissions, &intake, dry_run).await?)
         };
         let (admissions, news) = timeout(DEADLINE, admit).await.map_err(|_| overloaded())??;
         for (shard, changes) in news {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::{
-    actors::hub::{Hub, Versioned},
+    actors::hub::Hub,
     adapters::{
         store::{Rejection, Unavailable},
         vault::key_hash,
@@ -89,9 +89,8 @@ impl Service {
         }
     }
 
-    fn stations(&self) -> Result<Arc<Versioned<Stations>>> {
-        let table =
-            Some(self.hub.view.stations.get()).filter(|table| !table.value.all().is_empty());
+    fn stations(&self) -> Result<Arc<Stations>> {
+        let table = Some(self.hub.stations()).filter(|table| !table.all().is_empty());
         table.ok_or_else(|| {
             Error::Unavailable("the station table is not yet fetched from the railway".into())
         })

@@ -94,13 +94,13 @@ impl Service {
     pub fn find_stations(&self, typed: &str) -> Result<StationMatches> {
         let most = if typed.trim().is_empty() { usize::MAX } else { MAX_STATIONS };
         Ok(StationMatches {
-            stations: self.stations()?.value.search(typed).take(most).cloned().collect(),
+            stations: self.stations()?.search(typed).take(most).cloned().collect(),
         })
     }
 
     pub async fn seats(self: &Arc<Self>, query: &SeatQuery) -> Result<Timetable<Arc<RawValue>>> {
         let (table, now) = (self.stations()?, clock::now());
-        let trip = table.value.trip(&query.from, &query.to)?;
+        let trip = table.trip(&query.from, &query.to)?;
         let on_sale = |date: Day| self.hub.rules.check_on_sale(date, now).map(|()| date);
         let date = Day::typed(&query.date, now.day())
             .and_then(on_sale)
@@ -110,8 +110,7 @@ impl Service {
             Some("true" | "1") => None,
             Some(_) => return Err(Invalid::new("same_city", "must be true or false").into()),
         };
-        let (mut seen, stale) =
-            self.observe(Route { pair: table.value.cities(trip), date }).await?;
+        let (mut seen, stale) = self.observe(Route { pair: table.cities(trip), date }).await?;
         if only.is_some() && !seen.snapshot.serves(trip) {
             // Monitoring polls a station pair on its own if its city's reply lacks it.
             seen = self
@@ -189,7 +188,7 @@ impl Service {
                 "the look-up queue is at its limit of {limit} routes; ask again shortly"
             )));
         }
-        let inquiry = hub.lookups.query(route, None, false).await;
+        let inquiry = hub.lookups.query(route, None, false, &hub.stations()).await;
         let snapshot = inquiry.outcome.map_err(|why| fail(why.to_string()))?.unwrap_or_default();
         Level::Railway.count("seats");
         let fresh_until = clock::now() + hub.period(route).max(LEAST_FRESH);

@@ -42,6 +42,8 @@ pub struct Faults {
     lose_replies: f64,
     /// Every call gets a 503, and has no effect.
     down: bool,
+    /// Releases get a 503, and have no effect.
+    refuse_releases: bool,
     pending_ms: u64,
     hold_ms: Option<u64>,
     refuse: Option<Reason>,
@@ -110,7 +112,7 @@ async fn serve(
     }
     let faults = sim.state.lock().supplier.faults(&name);
     delay(faults.delay_ms).await;
-    if faults.down {
+    if faults.down || faults.refuse_releases && request.path().ends_with("/release") {
         return HttpResponse::ServiceUnavailable().finish();
     }
     let State { world, supplier: ledger, .. } = &mut *sim.state.lock();

@@ -5,7 +5,7 @@ use harness::{
     cluster::{Cluster, Plan, owners},
     day,
     history::{Faults, judge, worst_gap},
-    order, servers, text, wait_for, wait_until,
+    order, servers, wait_for, wait_until,
 };
 use serde_json::{Value, json};
 
@@ -30,12 +30,6 @@ fn works(cluster: &Cluster, load: &Load) {
 fn works_without(cluster: &Cluster, load: &Load, lost: usize) {
     cluster.settled_among(&[(lost + 1) % 3, (lost + 2) % 3]);
     works(cluster, load);
-}
-
-fn alerted(cluster: &Cluster, line: &str) {
-    wait_until(line, || {
-        cluster.sim.inbox("alerts").iter().any(|one| text(&one["body"]).contains(line))
-    });
 }
 
 fn view(cluster: &Cluster) -> Value {
@@ -71,7 +65,7 @@ fn kill(after_leader: usize) {
         let victim = (leader + after_leader) % 3;
         cluster.nodes[victim].process.kill();
         works_without(cluster, load, victim);
-        alerted(cluster, &format!("ALERT: node {} is lost", cluster.nodes[victim].id));
+        cluster.sim.alerted(&format!("ALERT: node {} is lost", cluster.nodes[victim].id));
         cluster.nodes[victim].restart();
     });
 }
@@ -164,9 +158,9 @@ fn lose_sql() {
             client.get(&format!("/v1/seats?from=VNP&to=AOH&date={}", day(3)))["stale"],
             false
         );
-        alerted(cluster, "ALERT: node a cannot reach the database");
+        cluster.sim.alerted("ALERT: node a cannot reach the database");
         cluster.sql.restart();
-        alerted(cluster, "RECOVERED: node a cannot reach the database");
+        cluster.sim.alerted("RECOVERED: node a cannot reach the database");
     });
 }
 

@@ -117,6 +117,8 @@ fn a_restored_backup_is_believed_over_a_warm_redis() {
     cluster.nodes[0].process.terminate();
     tool("pg_restore", &["--clean", "--single-transaction"]);
     cluster.nodes[0].restart();
+    assert!(cluster.nodes[0].admin.get("/v1/admin/overview")["lost"].is_object());
+    cluster.nodes[0].admin.tune(json!({"paused": {"booking": false}}));
     cluster.sim.release(&date, "G1", "second", 2);
     cluster.client(0).reaches(&kept, "ticketed");
     assert_ne!(cluster.client(0).place(&order("later", &date, json!({}))), later);

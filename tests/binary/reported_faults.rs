@@ -24,7 +24,8 @@ fn row(train: &str, changes: &[(usize, &str)]) -> String {
 
 fn serving(rows: &[String]) -> Alone {
     let rig = Alone::start("");
-    let body = json!({"status": true, "data": {"result": rows}}).to_string();
+    let body =
+        json!({"status": true, "data": {"result": rows, "map": {"TWN": "上  海虹桥"}}}).to_string();
     rig.sim.faults("railway", json!({ "body": body }));
     rig.sim.faults("supplier", json!({"boundless": true}));
     rig
@@ -56,6 +57,44 @@ fn check<const N: usize>(rows: &[String], orders: [Value; N], trains: [&str; N])
 #[test]
 fn seats_to_another_station_of_the_city_do_not_match() {
     check(&[row("G1", &[(7, "SHH")])], [json!({}), json!({"same_city": true})], ["", "G1"]);
+}
+
+#[test]
+fn of_two_stations_of_a_city_the_named_one_wins() {
+    let rows = [row("G1", &[(6, "BJP"), (8, "06:10")]), row("G1", &[])];
+    let [requests] = holds(&rows, [json!({"same_city": true})]);
+    assert_eq!(requests[0]["from"], "VNP");
+}
+
+#[test]
+fn same_city_within_one_city_keeps_the_direction() {
+    let rig = serving(&[row("G1", &[(6, "BXP"), (7, "VNP")]), row("G3", &[(7, "BXP")])]);
+    let id = rig.place("a", json!({"to": "北京西", "same_city": true, "trains": ["G1", "G3"]}));
+    assert_eq!(rig.client.reaches(&id, "ticketed")["ticket"]["train"], "G3");
+}
+
+#[test]
+fn a_train_that_ends_at_a_twin_telecode_is_bought_under_that_code() {
+    let rig = serving(&[row("G1", &[(7, "TWN")])]);
+    let id = rig.place("a", json!({}));
+    assert_eq!(rig.client.reaches(&id, "ticketed")["ticket"]["to"], "AOH");
+    assert_eq!(rig.sim.ledger()[0]["request"]["to"], "TWN");
+}
+
+#[test]
+fn explain_names_the_other_stations_to_an_order_for_any_train() {
+    let rig = serving(&[row("G1", &[(7, "ZZZ")])]);
+    let path = format!("/v1/orders/{}/explain", rig.place("a", json!({"trains": []})));
+    wait_until("a poll", || rig.client.get(&path)["routes"][0]["observed_at"].is_string());
+    let line = rig.client.get(&path)["routes"][0]["trains"][0].take();
+    assert_eq!([&line["reason"], &line["to"]], ["other_stations", "ZZZ"]);
+}
+
+#[test]
+fn an_emu_sleeper_in_field_33_is_bought() {
+    let rows = [row("D311", &[(23, "无"), (33, "有"), (35, "F4")])];
+    let [requests] = holds(&rows, [json!({"trains": ["D311"], "classes": ["动卧"]})]);
+    assert_eq!(requests.iter().map(|one| &one["class_code"]).collect::<Vec<_>>(), ["F"]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::{
     actors::hub::Hub,
     adapters::{clock, metrics::METRICS, store::Record},
     domain::{
-        order::{Call, Event, Hold, HoldState, Reply},
+        order::{Call, Event, Hold, HoldId, HoldState, Reply},
         want::OrderId,
     },
 };
@@ -72,6 +72,7 @@ pub struct Driver {
 impl Driver {
     pub async fn run(self) {
         let (mut record, mut last, mut wait) = (None, None, FIRST_WAIT);
+        let mut cleared = None;
         loop {
             let before = self.cue.known.get();
             record = self.latest(record).await;
@@ -83,7 +84,7 @@ impl Driver {
             if current.order.version > before {
                 (last, wait) = (None, FIRST_WAIT);
             }
-            self.step(current, hold, &mut last).await;
+            self.step(current, hold, &mut last, &mut cleared).await;
             if self.cue.version.get() > current.order.version {
                 continue;
             }
@@ -96,7 +97,7 @@ impl Driver {
         }
     }
 
-    /// While SQL is down, the record at hand is driven on: each call that it leads to is safe.
+    /// While SQL is down, the record at hand is driven on. A hold that was never cleared waits.
     async fn latest(&self, known: Option<Record>) -> Option<Record> {
         let mut record =
             known.into_iter().chain(self.cue.record.take()).max_by_key(|r| r.order.version);
@@ -113,11 +114,18 @@ impl Driver {
     }
 
     /// Records what time has brought, or else makes one call and records what it says.
-    async fn step(&self, record: &Record, hold: &Hold, last: &mut Option<HoldState>) {
+    async fn step(
+        &self,
+        record: &Record,
+        hold: &Hold,
+        last: &mut Option<HoldState>,
+        cleared: &mut Option<HoldId>,
+    ) {
         if self.moves(record, &Event::Tick) {
             return self.record(Event::Tick).await;
         }
-        let Some(answer) = self.call(record, hold, hold.next_call(*last)).await else { return };
+        let call = self.allowed(hold.next_call(*last), hold, cleared).await;
+        let Some(answer) = self.call(record, hold, call).await else { return };
         *last = answer.as_ref().map(|reply| reply.state);
         let Some(reply) = answer else { return };
         let outcome = reply.reason.map_or(reply.state.to_string(), |reason| reason.to_string());
@@ -138,6 +146,17 @@ impl Driver {
             };
             join(self.record(event), tick).await;
         }
+    }
+
+    /// A hold that is not cleared is only asked about: an earlier request for it may have arrived.
+    async fn allowed(&self, call: Call, hold: &Hold, cleared: &mut Option<HoldId>) -> Call {
+        if call == Call::Put && cleared.as_ref() != Some(&hold.id) {
+            if !self.hub.high_water.clear(&hold.id).await {
+                return Call::Get;
+            }
+            *cleared = Some(hold.id.clone());
+        }
+        call
     }
 
     /// `None` leaves the outcome unknown.
@@ -161,7 +180,7 @@ impl Driver {
 
     fn moves(&self, record: &Record, event: &Event) -> bool {
         let mut order = record.order.clone();
-        order.apply(event.clone(), self.hub.surroundings()).is_ok()
+        order.apply(event.clone(), &self.hub.surroundings()).is_ok()
             && order.version != record.order.version
     }
 

@@ -24,7 +24,7 @@ use crate::{
     domain::{
         budget::Appetite,
         calendar::Time,
-        heartbeat::{Load, Report, STALE_AFTER},
+        heartbeat::{FORMAT, Load, Report, STALE_AFTER},
         ownership::epoch_to_run,
         route::ShardId,
     },
@@ -64,7 +64,7 @@ impl Region {
                 continue;
             };
             let handle = running.entry(id).or_insert_with(|| threads.start_shard(hub, id, epoch));
-            handle.brief(epoch, row.map(|row| row.version), hub.view.frequency.get().version);
+            handle.brief(epoch, row.map(|row| row.version), &hub.view.frequency.get());
             if row.is_some_and(|row| row.fence.owner == hub.node) {
                 homes.push(id);
             }
@@ -87,6 +87,7 @@ impl Region {
             hub.suppliers.iter().filter(|one| test(one)).map(|one| one.name().into()).collect()
         };
         shards.iter().all(|shard| now.since(shard.at) <= STALE_AFTER).then(|| Report {
+            format: Some(FORMAT),
             leaving: hub.leaving.load(Ordering::Relaxed),
             lookups_only: hub.settings.node.lookups_only,
             load,
@@ -96,6 +97,8 @@ impl Region {
             open_circuits: names(Supplier::circuit_open),
             refused_accounts: names(Supplier::account_refused),
             unsettled_holds: *hub.view.unsettled_holds.get(),
+            unwanted_tickets: hub.view.unwanted_tickets.get().to_vec(),
+            no_high_water_mark: hub.high_water.is_unkept(),
             totals: METRICS.totals(),
         })
     }

@@ -7,6 +7,7 @@ use crate::{
     adapters::{
         cache::Level,
         clock,
+        metrics::METRICS,
         store::{Document, Unavailable},
     },
     domain::{calendar::Time, stations::Stations},
@@ -36,9 +37,9 @@ impl Hub {
         let versions = store.versions().await?;
         let version = |document: Document| versions.get(&document).copied().unwrap_or_default();
         if version(Document::Frequency) != view.frequency.get().version {
-            let (version, text) = store.document(Document::Frequency).await?;
-            view.frequency
-                .set(Versioned { version, value: serde_json::from_str(&text).unwrap_or_default() });
+            let (version, value) = store.frequency().await?;
+            METRICS.database_went_back.set(value.lost.is_some().into());
+            view.frequency.set(Versioned { version, value });
         }
         if version(Document::Distributors) != view.distributors.get().version {
             let value = store.distributors().await?.into_iter().map(Arc::new).collect();
@@ -47,8 +48,10 @@ impl Hub {
         let own_table = self.settings.railway.stations_file.is_some();
         if !own_table && version(Document::Stations) > view.stations.get().version {
             let (version, script) = store.document(Document::Stations).await?;
-            view.stations
-                .set(Versioned { version, value: Stations::parse(&script).unwrap_or_default() });
+            view.stations.set(Versioned {
+                version,
+                value: Stations::parse(&script).unwrap_or_default().into(),
+            });
         }
         let generation = version(Document::Assignment);
         if let Some(copies) =

@@ -16,7 +16,7 @@ impl Shard {
         &mut self,
         Question { order, want, route }: &Question,
     ) -> Option<Findings> {
-        let (now, work) = (clock::now(), &mut self.work);
+        let (now, table, work) = (clock::now(), self.hub.stations(), &mut self.work);
         let book = work.book.as_mut()?;
         let Some(watch) = work.watchlist.get(*route) else { return Some(Findings::default()) };
         let watches = work.watchlist.iter().filter(|(_, watch)| watch.route == *route);
@@ -28,11 +28,11 @@ impl Shard {
         let seen = watch
             .seen
             .as_ref()
-            .map(|_| verdicts(want, *route, &snapshot, self.hub.rules.stop_sale, now));
+            .map(|_| verdicts(want, *route, &snapshot, &table, self.hub.rules.stop_sale, now));
         let mut trains = seen.unwrap_or_default();
         for verdict in &mut trains {
             let Some(offer) = &verdict.offer else { continue };
-            verdict.ahead = Some(book.ahead(*route, offer, *order, want.terms.priority));
+            verdict.ahead = Some(book.ahead(*route, offer, *order, want.terms.priority, &table));
             if verdict.reason == Why::Matches && book.backing_off(&offer.key, offer.count, now) {
                 verdict.reason = Why::BackingOff;
             }

@@ -63,6 +63,7 @@ struct Brief {
     epoch: i64,
     version: i64,
     frequency: i64,
+    loss_noticed_at: Option<Time>,
 }
 
 #[derive(Message)]
@@ -147,8 +148,9 @@ impl Handler<Brief> for Shard {
 
     fn handle(&mut self, brief: Brief, ctx: &mut Context<Self>) {
         let before = std::mem::replace(&mut self.brief, brief);
-        if brief.version < before.version {
-            tracing::warn!("shard {} went back in the database, and loads again", self.id);
+        // Later writes can hide the fall of a version, so every shard loads again after a loss.
+        if brief.version < before.version || brief.loss_noticed_at > before.loss_noticed_at {
+            tracing::debug!("shard {} loads again, since the database went back", self.id);
             (self.work.book, self.work.tenure, self.work.behind) = (None, None, 0);
         }
         self.read(ctx);

@@ -37,8 +37,9 @@ impl Shard {
     pub(super) fn poll_due(&mut self, ctx: &mut Context<Self>) {
         let now = clock::now();
         while let Some(Query { asked, known, urgent, due }) = self.work.watchlist.take_due(now) {
-            let railway = self.railway.clone();
-            let query = async move { railway.query(asked, known, urgent).await }.into_actor(self);
+            let (railway, table) = (self.railway.clone(), self.hub.stations());
+            let query =
+                async move { railway.query(asked, known, urgent, &table).await }.into_actor(self);
             let flight = ctx.spawn(
                 query.map(move |inquiry, shard, ctx| shard.landed(asked, due, inquiry, ctx)),
             );
@@ -107,6 +108,7 @@ impl Shard {
             route,
             asked: asked.pair,
             snapshot,
+            stations: &hub.stations(),
             began,
             now,
             stop_sale,

@@ -8,11 +8,11 @@ use tokio::sync::{Semaphore, oneshot};
 use super::{Brief, Progress, Shard, Stop};
 use crate::{
     actors::{
-        hub::{Hub, Latest},
+        hub::{Hub, Latest, Versioned},
         supervisor::Mailbox,
     },
     adapters::{clock, railway::Railway},
-    domain::route::ShardId,
+    domain::{frequency::Frequency, route::ShardId},
 };
 
 /// The region sends a brief only when something has changed, and again if this was full.
@@ -54,7 +54,7 @@ impl Threads {
         let progress = Arc::new(Latest::default());
         progress.set(Progress { at: clock::now(), ..Progress::default() });
         let mailbox = Mailbox::new(MAILBOX);
-        let brief = Brief { epoch, version: 0, frequency: 0 };
+        let brief = Brief { epoch, version: 0, frequency: 0, loss_noticed_at: None };
         let handle = Handle { address: mailbox.address.clone(), progress: progress.clone(), brief };
         let shard =
             Shard::new(hub.clone(), id, brief, railway.clone(), self.loaders.clone(), progress);
@@ -104,8 +104,13 @@ impl Handle {
         self.progress.get()
     }
 
-    pub fn brief(&mut self, epoch: i64, version: Option<i64>, frequency: i64) {
-        let brief = Brief { epoch, version: version.unwrap_or(self.brief.version), frequency };
+    pub fn brief(&mut self, epoch: i64, version: Option<i64>, frequency: &Versioned<Frequency>) {
+        let brief = Brief {
+            epoch,
+            version: version.unwrap_or(self.brief.version),
+            frequency: frequency.version,
+            loss_noticed_at: frequency.value.lost.map(|loss| loss.noticed_at),
+        };
         if brief != self.brief && self.address.try_send(brief).is_ok() {
             self.brief = brief;
         }

@@ -16,6 +16,7 @@ use crate::{
     domain::{
         book::Book,
         calendar::Time,
+        heartbeat::FORMAT,
         placement::Assignment,
         route::ShardId,
         want::{OrderId, Standing},
@@ -26,6 +27,8 @@ const LOCAL_BYTES: u64 = 32 << 20;
 const LIFE: Duration = Duration::from_secs(2 * 3600);
 /// Chunks read in one round trip: 1 MiB.
 const BATCH: usize = 16;
+/// Leads a copy. One with another mark is not used: its entries may lack fields.
+const MARK: u8 = FORMAT as u8;
 
 /// Names a copy of a book. It is written last, and to SQL: a database restored from a backup
 /// therefore never points at a copy from a history that it has lost.
@@ -53,7 +56,7 @@ impl Manifest {
     }
 }
 
-/// A copy in the making: the format's mark, then one order after another.
+/// A copy in the making: the mark, then each order's id and the bytes of its entry.
 pub struct Draft {
     shard: ShardId,
     manifest: Manifest,
@@ -65,12 +68,13 @@ impl Draft {
     pub fn new(shard: ShardId, version: i64, now: Time) -> Self {
         let manifest =
             Manifest { version, written: now, nonce: rand::random(), chunks: 0, checksum: 0 };
-        Self { shard, manifest, unwritten: wire::encode(&()), checksum: Box::default() }
+        Self { shard, manifest, unwritten: vec![MARK], checksum: Box::default() }
     }
 
     pub fn push(&mut self, id: OrderId, standing: &Standing) {
         let bytes = std::mem::take(&mut self.unwritten);
-        self.unwritten = postcard::to_extend(&(id, standing), bytes).expect("plain data");
+        let entry = (id, wire::encode(standing));
+        self.unwritten = postcard::to_extend(&entry, bytes).expect("plain data");
     }
 }
 
@@ -94,11 +98,11 @@ impl Copies {
     }
 
     fn decode(bytes: &[u8], version: i64) -> Option<Book> {
-        let mut rest = bytes.strip_prefix(wire::encode(&()).as_slice())?;
+        let mut rest = bytes.strip_prefix(&[MARK])?;
         let mut book = Book::at(version);
         while !rest.is_empty() {
-            let ((id, standing), tail) = postcard::take_from_bytes(rest).ok()?;
-            book.set(id, standing, Duration::ZERO, Time(0));
+            let ((id, entry), tail) = postcard::take_from_bytes(rest).ok()?;
+            book.set(id, wire::decode(entry)?, Duration::ZERO, Time(0));
             rest = tail;
         }
         Some(book)

@@ -1,6 +1,7 @@
-//! Redis as a store of small, expiring values. When it fails, a read misses and a write is lost.
+//! Redis as a store of small, expiring values, and of high-water marks. When it fails, a read of
+//! a value misses and a write is lost.
 
-use std::{fs, time::Duration};
+use std::{collections::BTreeMap, fs, time::Duration};
 
 use anyhow::{Context, anyhow};
 use deadpool_redis::{
@@ -12,6 +13,7 @@ use tokio::sync::mpsc;
 use crate::{
     adapters::{clock, metrics::METRICS},
     config::Cluster,
+    domain::high_water::{Marks, MarksByProcess},
 };
 
 pub const MAX_VALUE: usize = 64 << 10;
@@ -103,6 +105,29 @@ impl Redis {
     pub async fn delete(&self, keys: &[String]) {
         let keys: Vec<String> = keys.iter().map(|key| self.key(key)).collect();
         self.run::<()>(redis::pipe().unlink(keys).ignore()).await.ok();
+    }
+
+    /// Stores one process's marks, drops those of the `retired` ones, and reads all that are left.
+    pub async fn exchange_marks(
+        &self,
+        process: &str,
+        marks: &Marks,
+        retired: &[String],
+    ) -> anyhow::Result<MarksByProcess> {
+        let (key, mut pipe) = (self.key("marks"), redis::pipe());
+        if !marks.is_empty() {
+            pipe.hset(&key, process, serde_json::to_vec(marks)?).ignore();
+        }
+        if !retired.is_empty() {
+            pipe.hdel(&key, retired).ignore();
+        }
+        let (all,): (BTreeMap<String, Vec<u8>>,) = self.run(pipe.hgetall(&key)).await?;
+        let read = |(process, bytes): (String, Vec<u8>)| {
+            let marks = serde_json::from_slice(&bytes)
+                .with_context(|| format!("field {process} of {key} holds no marks; delete it"))?;
+            Ok((process, marks))
+        };
+        all.into_iter().map(read).collect()
     }
 
     fn key(&self, name: &str) -> String {

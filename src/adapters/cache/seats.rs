@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::redis::{Redis, Write};
 use crate::{
-    adapters::wire,
+    adapters::wire::{self, Nothing, Wire},
     domain::{
         calendar::Time,
         route::{Route, ShardId},
@@ -34,6 +34,22 @@ pub struct Seen {
     pub digest: u64,
     pub at: Time,
     pub fresh_until: Time,
+}
+
+impl Wire for Seen {
+    type Later = Nothing;
+}
+
+impl Wire for Observation {
+    type Later = <Snapshot as Wire>::Later;
+
+    fn later(&self) -> Self::Later {
+        self.snapshot.later()
+    }
+
+    fn set_later(&mut self, later: Self::Later) {
+        Arc::make_mut(&mut self.snapshot).set_later(later);
+    }
 }
 
 impl Observation {
@@ -108,10 +124,10 @@ impl SeatCache {
     }
 
     pub fn share_seen(&self, shard: ShardId, seen: &[Seen]) {
-        self.write(seen_key(shard), &seen);
+        self.write(seen_key(shard), &seen.to_vec());
     }
 
-    fn write(&self, key: String, value: &impl Serialize) {
+    fn write(&self, key: String, value: &impl Wire) {
         if let Some(redis) = &self.redis {
             redis.set_later(Write { key, value: wire::encode(value), life: LIFE });
         }

@@ -74,7 +74,13 @@ impl Railway {
     }
 
     /// Waits for the pool's budget, then asks about one route. An `urgent` query goes first.
-    pub async fn query(&self, route: Route, known: Option<u64>, urgent: bool) -> Inquiry {
+    pub async fn query(
+        &self,
+        route: Route,
+        known: Option<u64>,
+        urgent: bool,
+        table: &Stations,
+    ) -> Inquiry {
         let mut began = clock::now();
         let outcome = async {
             for _ in 0..=MAX_MOVES {
@@ -82,7 +88,7 @@ impl Railway {
                 let _flight = self.pool.turn(urgent).await;
                 began = clock::now();
                 let (status, body) = self.get(self.pool.query_url(route)).await?;
-                let snapshot = match reply::parse(&body, known) {
+                let snapshot = match reply::parse(&body, known, table) {
                     Ok(Reply::Moved(path)) => {
                         self.pool.follow(&path);
                         continue;

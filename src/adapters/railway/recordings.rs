@@ -13,7 +13,7 @@ use super::{
 use crate::{
     adapters::wire,
     domain::{
-        samples::{pair, value},
+        samples::{pair, stations, value},
         seats::{Row, Snapshot, TrainStatus},
     },
 };
@@ -35,7 +35,9 @@ fn body(file: &str) -> String {
 }
 
 fn snapshot(body: &str) -> Snapshot {
-    let Ok(Reply::Trains(snapshot)) = parse(body.as_bytes(), None) else { panic!("no trains") };
+    let Ok(Reply::Trains(snapshot)) = parse(body.as_bytes(), None, &stations()) else {
+        panic!("no trains")
+    };
     snapshot
 }
 
@@ -97,6 +99,21 @@ fn both_station_tables_parse() {
     assert_eq!([old.all().len(), new.all().len()], [2637, 3364]);
     assert_eq!(old.resolve("北京南"), Ok(value("VNP")));
     assert_eq!(new.cities(new.trip("北京丰台", "保定东").unwrap()), pair("BJP", "BDP"));
+    assert_eq!(new.resolve("hongkong"), Ok(value("XJA")));
+    assert_eq!(old.behind_twin(value("JUQ"), None), old.find("三亚"));
+}
+
+#[test]
+#[ignore = "needs SEATWATCH_RECORDINGS"]
+fn real_rows_have_their_emu_sleepers() {
+    for (file, seats) in [
+        ("2018-07-emu-and-soft-sleeper", "soft_sleeper 0, emu_sleeper 21"),
+        ("2023-01-emu-sleeper-in-33", "emu_sleeper 0 ¥1000.00"),
+    ] {
+        let line = fs::read_to_string(folder("rows").join(format!("{file}.rows.txt"))).unwrap();
+        let shown = describe(&super::row::parse(line.trim()).unwrap());
+        assert!(shown.contains(seats), "{file}: {shown}");
+    }
 }
 
 #[test]

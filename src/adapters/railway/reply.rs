@@ -1,12 +1,17 @@
 //! The envelope of a seat query's reply.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::row;
-use crate::domain::seats::Snapshot;
+use crate::domain::{
+    route::{Pair, Telecode},
+    seats::{Row, Snapshot},
+    stations::Stations,
+};
 
 /// Real replies reach about 120 rows. This keeps a snapshot within one 64 KiB cache value.
 const MAX_ROWS: usize = 400;
@@ -33,6 +38,8 @@ struct Envelope<'a> {
 struct Data<'a> {
     #[serde(borrow)]
     result: Vec<Line<'a>>,
+    /// Station names by telecode. It is read only when the rows have changed.
+    map: Option<&'a RawValue>,
 }
 
 /// Borrowed, unless the railway escaped its Chinese. Most rows are only hashed, so they stay bytes.
@@ -40,7 +47,7 @@ struct Data<'a> {
 struct Line<'a>(#[serde(borrow)] Cow<'a, [u8]>);
 
 /// An error is a failed poll. It is never a sold-out train.
-pub fn parse(body: &[u8], known: Option<u64>) -> Result<Reply, String> {
+pub fn parse(body: &[u8], known: Option<u64>, table: &Stations) -> Result<Reply, String> {
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start();
     match body.first() {
         None => return Err("an empty body".into()),
@@ -50,8 +57,8 @@ pub fn parse(body: &[u8], known: Option<u64>) -> Result<Reply, String> {
     let envelope: Envelope = serde_json::from_slice(body).map_err(|error| {
         format!("unexpected JSON at line {} column {}", error.line(), error.column())
     })?;
-    let lines = match envelope {
-        Envelope { status: Some(true), data: Some(data), .. } => data.result,
+    let Data { result: lines, map } = match envelope {
+        Envelope { status: Some(true), data: Some(data), .. } => data,
         Envelope { c_url: Some(path), .. } if is_query_path(&path) => {
             return Ok(Reply::Moved(path));
         }
@@ -62,7 +69,8 @@ pub fn parse(body: &[u8], known: Option<u64>) -> Result<Reply, String> {
         return Err(format!("{} rows; the limit is {MAX_ROWS}", lines.len()));
     }
     let lasting = lines.iter().flat_map(|line| row::without_tokens(&line.0));
-    let digest = lasting.fold(0, |digest, part| xxh3_64_with_seed(part, digest));
+    // Under another station table the same rows can mean something else.
+    let digest = lasting.fold(table.digest(), |digest, part| xxh3_64_with_seed(part, digest));
     if known == Some(digest) {
         return Ok(Reply::Unchanged);
     }
@@ -71,7 +79,21 @@ pub fn parse(body: &[u8], known: Option<u64>) -> Result<Reply, String> {
     if rows.is_empty() && !lines.is_empty() {
         return Err("no readable row".into());
     }
+    // The rows stand without their names, whatever shape the railway gives those.
+    let names = map.and_then(|map| serde_json::from_str(map.get()).ok()).unwrap_or_default();
+    rows.iter_mut().for_each(|row| replace_twins(row, &names, table));
     Ok(Reply::Trains(Snapshot { digest, rows }))
+}
+
+/// Gives a row its stations' usual telecodes, and keeps the railway's own for the supplier.
+fn replace_twins(row: &mut Row, names: &BTreeMap<String, String>, table: &Stations) {
+    let usual = |code: Telecode| {
+        table.behind_twin(code, names.get(code.as_str()).map(String::as_str)).unwrap_or(code)
+    };
+    let stations = Pair { from: usual(row.stations.from), to: usual(row.stations.to) };
+    if stations != row.stations {
+        row.sold_as = Some(std::mem::replace(&mut row.stations, stations));
+    }
 }
 
 /// Finds the path in a script line such as `var CLeftTicketUrl = 'leftTicket/queryG';`.
@@ -88,6 +110,11 @@ fn is_query_path(path: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::domain::{samples::stations, seats::Class};
+
+    fn parse(body: &[u8], known: Option<u64>) -> Result<Reply, String> {
+        super::parse(body, known, &stations())
+    }
 
     fn line(token: &str, second: &str) -> String {
         format!(
@@ -122,6 +149,27 @@ mod tests {
             assert!(parse(body, None).is_err(), "{}", String::from_utf8_lossy(body));
         }
         assert_eq!(parse("\u{feff}\r\n<!DOCTYPE html>".as_bytes(), None), Ok(Reply::ErrorPage));
+    }
+
+    #[test]
+    fn emu_sleepers_are_read_from_cell_33_unless_it_is_empty() {
+        use Class::{EmuSleeper, FirstSleeper, SoftSleeper};
+        for (cell_23, cell_33, codes, expected) in [
+            ("", "5", "FO", &[(EmuSleeper, 5)][..]),
+            ("3", "", "FO", &[(EmuSleeper, 3)]),
+            ("3", "5", "FO", &[(EmuSleeper, 5)]),
+            ("3", "5", "F4", &[(SoftSleeper, 3), (EmuSleeper, 5)]),
+            ("3", "", "FI", &[(FirstSleeper, 3)]),
+            ("3", "5", "4O", &[(SoftSleeper, 3)]),
+        ] {
+            let line = line("t", "");
+            let mut fields: Vec<&str> = line.split('|').collect();
+            (fields[23], fields[31], fields[32], fields[33]) = (cell_23, "", "", cell_33);
+            fields[35] = codes;
+            let row = row::parse(&fields.join("|")).unwrap();
+            let found: Vec<_> = row.seats.iter().map(|seats| (seats.class, seats.count)).collect();
+            assert_eq!(found, expected, "{cell_23:?} {cell_33:?} {codes}");
+        }
     }
 
     #[test]

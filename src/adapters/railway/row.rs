@@ -20,6 +20,8 @@ const ARRIVE: usize = 9;
 const DURATION: usize = 10;
 const BOOKABLE: usize = 11;
 const LAST_CELL: usize = 32;
+/// Where rows of 2017 to 2023 count 动卧. Later ones leave it empty, and use the usual cell.
+const EMU_SLEEPER_CELL: usize = 33;
 const CLASS_CODES: usize = 35;
 const FARES: usize = 39;
 const SALE_START: usize = 55;
@@ -47,14 +49,22 @@ pub fn parse(line: &str) -> Option<Row> {
             || fares.iter().any(|f| f.code == class.code())
     };
 
+    let cell_of = |class: Class| match class {
+        Class::EmuSleeper if listed(&class) && !field(EMU_SLEEPER_CELL).is_empty() => {
+            EMU_SLEEPER_CELL
+        }
+        _ => class.cell(),
+    };
+
     let mut seats = SmallVec::<[Seats; 4]>::new();
     let mut awaiting_sale = false;
     for class in Class::iter() {
-        let cell = field(class.cell());
+        let cell = field(cell_of(class));
         let Some(count) = count(cell) else { continue };
         // Some classes share a cell. The train's class codes say which one it means.
         let mut sharing = Class::iter().filter(|other| other.cell() == class.cell());
-        if sharing.clone().find(listed).or(sharing.next()) != Some(class) {
+        let shared = cell_of(class) == class.cell();
+        if shared && sharing.clone().find(listed).or(sharing.next()) != Some(class) {
             continue;
         }
         awaiting_sale |= cell == "*";
@@ -87,6 +97,7 @@ pub fn parse(line: &str) -> Option<Row> {
             .find(|class| Some(class.code()) == standing_under && *class != Class::Standing)
             .unwrap_or(if multiple_unit { Class::Second } else { Class::HardSeat }),
         seats,
+        sold_as: None,
     })
 }
 

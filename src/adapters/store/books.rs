@@ -94,11 +94,15 @@ impl Store {
     /// Every shard's noted routes, with the orders waiting on each.
     pub async fn noted_routes(&self) -> Result<Vec<(Route, u32)>> {
         let notes = timely(shard_note::Entity::find().all(&self.reader)).await?;
-        Ok(notes.iter().filter_map(|note| wire::decode::<Vec<_>>(&note.routes)).flatten().collect())
+        Ok(notes
+            .iter()
+            .filter_map(|note| wire::decode::<Vec<(Route, u32)>>(&note.routes))
+            .flatten()
+            .collect())
     }
 
     pub async fn note_routes(&self, shard: ShardId, routes: &[(Route, u32)]) -> Result<()> {
-        self.note(shard, shard_note::Column::Routes, wire::encode(&routes).into()).await
+        self.note(shard, shard_note::Column::Routes, wire::encode(&routes.to_vec()).into()).await
     }
 
     pub async fn note_copy(&self, shard: ShardId, manifest: Manifest) -> Result<()> {

@@ -11,18 +11,17 @@ use sea_orm::{
         sqlite::{SqliteJournalMode, SqliteSynchronous},
     },
 };
-use sea_orm_migration::MigratorTrait;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
 use super::{
-    DEADLINE, Store, bulk, json,
+    DEADLINE, Store, bulk, durability, json,
     meta::{Counter, Document},
-    migrations::Migrator,
+    migrations::migrate,
     tables::{meta, shard, shard_note},
 };
 use crate::{
-    adapters::{metrics::METRICS, vault::Vault},
+    adapters::{json::rewrite, metrics::METRICS, vault::Vault},
     config::{Keys, random_token},
 };
 
@@ -43,7 +42,7 @@ const MYSQL_SESSION: &str = "
     SET SESSION innodb_lock_wait_timeout = 4
         /*M!, idle_transaction_timeout = 2 */ /*!50700 , wait_timeout = 3 */";
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 struct Identity {
     id: String,
     shards: u16,
@@ -73,11 +72,16 @@ impl Store {
             vault: Vault::new(&data_key),
             id: identity.id,
             shards: identity.shards,
+            expected: Default::default(),
         })
     }
 
-    /// Reaches the database and checks the key against it, changing nothing.
-    pub async fn check(url: &str, keys: Option<&Keys>, shards: Option<u16>) -> anyhow::Result<()> {
+    /// Reaches the database and checks the key against it, changing nothing. Returns warnings.
+    pub async fn check(
+        url: &str,
+        keys: Option<&Keys>,
+        shards: Option<u16>,
+    ) -> anyhow::Result<Vec<String>> {
         let db = first_connection(url).await?;
         db.ping().await?;
         if let (Ok(Some(row)), Some(keys)) =
@@ -85,7 +89,7 @@ impl Store {
         {
             unlock(&serde_json::from_str(&row.value)?, keys, shards)?;
         }
-        Ok(())
+        Ok(durability::warnings(&db).await?)
     }
 }
 
@@ -151,22 +155,20 @@ async fn prepare(
         _ => "SELECT 1",
     };
     db.execute_unprepared(lock).await?;
-    Migrator::up(db, None)
+    migrate(db)
         .await
         .context("cannot migrate the database; has a newer seatwatch written to it?")?;
     let wrap = |data_key: Vec<u8>| hex::encode(Vault::new(&keys.passenger).seal(data_key));
-    let row = |identity: &Identity| meta::Model {
-        name: IDENTITY.into(),
-        version: 1,
-        value: json(identity),
-    };
+    let row = |value: String| meta::Model { name: IDENTITY.into(), version: 1, value };
 
     if let Some(stored) = meta::Entity::find_by_id(IDENTITY).one(db).await? {
-        let mut identity: Identity = serde_json::from_str(&stored.value)?;
+        let identity: Identity = serde_json::from_str(&stored.value)?;
         let data_key = unlock(&identity, keys, shards)?;
         if keys.previous_passenger.is_some() {
-            identity.data_key = wrap(data_key.clone());
-            bulk::upsert(db, vec![row(&identity)], &[meta::Column::Value]).await?;
+            let rotated =
+                Identity { id: identity.id.clone(), data_key: wrap(data_key.clone()), ..identity };
+            let value = rewrite(&stored.value, &identity, &rotated);
+            bulk::upsert(db, vec![row(value)], &[meta::Column::Value]).await?;
         }
         return Ok((identity, data_key));
     }
@@ -182,7 +184,7 @@ async fn prepare(
     let fence = |id| shard::Model { id, version: 0, epoch: 0, owner: String::new() };
     let note = |id| shard_note::Model { id, routes: Vec::new(), copy: String::new() };
     let txn = db.begin().await?;
-    bulk::insert(&txn, empty.chain([row(&identity)]).collect()).await?;
+    bulk::insert(&txn, empty.chain([row(json(&identity))]).collect()).await?;
     bulk::insert(&txn, ids().map(fence).collect()).await?;
     bulk::insert(&txn, ids().map(note).collect()).await?;
     txn.commit().await?;

@@ -9,9 +9,10 @@ use super::{
     tables::distributor::{Column, Entity, Model},
     timely,
 };
+use crate::adapters::json::rewrite;
 
 /// Stored as sealed JSON.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Distributor {
     pub id: i32,
@@ -36,19 +37,22 @@ impl Store {
         audit: AuditEntry,
         decide: impl FnOnce(Option<Distributor>) -> std::result::Result<Distributor, E>,
     ) -> Result<std::result::Result<Distributor, E>> {
-        self.write(async |txn| {
+        self.write_marked(audit.at, async |txn| {
             let version = raise(txn, Document::Distributors.into(), 0, 1).await?;
             let known =
                 self.all_distributors(txn).await?.into_iter().find(|known| known.name == name);
             let id = known.as_ref().map_or(version as i32, |known| known.id);
-            let decided = decide(known).map(|decided| Distributor { id, ..decided });
+            let decided = decide(known.clone()).map(|decided| Distributor { id, ..decided });
             if let Ok(distributor) = &decided {
-                let row = Model {
-                    id,
-                    profile: self.vault.seal(json(distributor).into()),
-                    feed: 0,
-                    live_orders: 0,
+                let row = Entity::find_by_id(id).one(txn).await?;
+                let profile = match row.and_then(|row| self.vault.open(&row.profile)).zip(known) {
+                    Some((stored, known)) => {
+                        rewrite(&String::from_utf8_lossy(&stored), &known, distributor)
+                    }
+                    None => json(distributor),
                 };
+                let row =
+                    Model { id, profile: self.vault.seal(profile.into()), feed: 0, live_orders: 0 };
                 bulk::upsert(txn, vec![row], &[Column::Profile]).await?;
                 audit.write(txn).await?;
             }

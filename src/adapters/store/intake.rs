@@ -8,14 +8,14 @@ use super::{
     books::Stamps,
     bulk, json,
     meta::{Counter, raise},
+    migrations::require_format_2,
     tables::{
         distributor,
         order::{Column, Entity, Model},
     },
 };
 use crate::domain::{
-    calendar::Time,
-    order::{Intake, Order, OrderRequest},
+    order::{Intake, Order, OrderRequest, Passenger, TypedStations},
     route::ShardId,
     text::Invalid,
     want::{Changes, OrderId},
@@ -23,7 +23,9 @@ use crate::domain::{
 
 /// A request made ready to store, so that this work is done outside the lock.
 pub struct Submission {
-    reference: Vec<u8>,
+    /// Normalised.
+    request: OrderRequest,
+    typed: TypedStations,
     fingerprint: Vec<u8>,
     checked: std::result::Result<(Record, Model), Invalid>,
 }
@@ -44,15 +46,16 @@ impl Store {
         distributor: i32,
         intake: &Intake,
     ) -> Submission {
+        let typed = TypedStations::of(&request);
         request.normalise(intake.stations);
-        let reference = request.reference.as_bytes().to_vec();
-        let fingerprint = self.vault.fingerprint(json(&request).as_bytes());
-        let checked = request.check(intake).map(|(spec, passengers)| {
+        let fingerprint = self.fingerprint(&request);
+        let checked = request.clone().check(intake).map(|(mut spec, passengers)| {
+            spec.station_names = Some(typed.meanings(intake.stations));
             let order = Order::new(OrderId(0), spec);
             let row = Model {
                 id: 0,
                 distributor,
-                reference: reference.clone(),
+                reference: request.reference.clone().into(),
                 fingerprint: fingerprint.clone(),
                 spec: json(&order.spec),
                 passengers: self.vault.seal(json(&passengers).into()),
@@ -66,7 +69,7 @@ impl Store {
             };
             (Record { order, passengers, distributor, created_at: intake.now }, row)
         });
-        Submission { reference, fingerprint, checked }
+        Submission { request, typed, fingerprint, checked }
     }
 
     /// One admission for each submission, and what to tell the shards. A dry run stores no order.
@@ -74,13 +77,13 @@ impl Store {
         &self,
         distributor: &Distributor,
         submissions: Vec<Submission>,
-        now: Time,
+        intake: &Intake<'_>,
         dry_run: bool,
     ) -> Result<(Vec<Admission>, Vec<(ShardId, Changes)>)> {
-        self.write(async |txn| {
+        self.write_marked(intake.now, async |txn| {
             // Ids follow the clock, so that a restored backup does not give one out twice.
-            let count = submissions.len() as i64;
-            let mut id = raise(txn, Counter::OrderId.into(), now.0 * 1000, count).await? - count;
+            let (floor, count) = (intake.now.0 * 1000, submissions.len() as i64);
+            let mut id = raise(txn, Counter::OrderId.into(), floor, count).await? - count;
             let mut rows = known(txn, distributor.id, &submissions).await?;
             let stored = rows.len();
             let mut by_reference: HashMap<Vec<u8>, usize> = rows
@@ -91,50 +94,80 @@ impl Store {
             let room = room(txn, distributor).await?;
 
             let mut admissions = Vec::with_capacity(submissions.len());
-            for Submission { reference, fingerprint, checked } in submissions {
-                admissions.push(
-                    match (by_reference.get(&reference).map(|&index| &rows[index]), checked) {
-                        (Some(row), _) if row.fingerprint == fingerprint => {
-                            self.record(row).map_or(Admission::Conflict, Admission::Repeated)
-                        }
-                        (Some(_), _) => Admission::Conflict,
-                        (None, Err(invalid)) => Admission::Invalid(invalid),
-                        _ if (rows.len() - stored) as u64 >= room => {
-                            Admission::OverQuota(distributor.max_live_orders.unwrap_or_default())
-                        }
-                        (None, Ok((mut record, row))) => {
-                            id += 1;
-                            record.order.id = OrderId(id);
-                            by_reference.insert(reference, rows.len());
-                            rows.push(Model { id, ..row });
-                            Admission::Created(record)
-                        }
-                    },
-                );
+            for submission in submissions {
+                if let Some(&index) = by_reference.get(submission.request.reference.as_bytes()) {
+                    admissions.push(self.repeat(&submission, &rows[index]));
+                    continue;
+                }
+                admissions.push(match submission.checked {
+                    Err(invalid) => Admission::Invalid(invalid),
+                    _ if (rows.len() - stored) as u64 >= room => {
+                        Admission::OverQuota(distributor.max_live_orders.unwrap_or_default())
+                    }
+                    Ok((mut record, row)) => {
+                        id += 1;
+                        record.order.id = OrderId(id);
+                        by_reference.insert(row.reference.clone(), rows.len());
+                        rows.push(Model { id, ..row });
+                        Admission::Created(record)
+                    }
+                });
             }
-            if dry_run {
+            if dry_run || rows.len() == stored {
                 return Ok((admissions, Vec::new()));
             }
-            let created = rows.len() - stored;
-            bulk::insert(txn, rows.split_off(stored)).await?;
-            let news = self.enter(txn, &admissions).await?;
-            count_in(txn, distributor, created).await?;
+            let created = admissions.iter_mut().filter_map(|admission| match admission {
+                Admission::Created(record) => Some(record),
+                _ => None,
+            });
+            let mut created: Vec<&mut Record> = created.collect();
+            let news = self.enter(txn, &mut created, rows.split_off(stored), intake).await?;
+            count_in(txn, distributor, created.len()).await?;
             Ok((admissions, news))
         })
         .await
     }
 
+    fn fingerprint(&self, normalised: &OrderRequest) -> Vec<u8> {
+        self.vault.fingerprint(json(normalised).as_bytes())
+    }
+
+    /// Judges a submission whose reference `row` already has.
+    fn repeat(&self, submission: &Submission, row: &Model) -> Admission {
+        let Submission { request, typed, fingerprint, .. } = submission;
+        let same = |record: &Record| {
+            row.fingerprint == *fingerprint
+                || row.fingerprint
+                    == self.fingerprint(&typed.as_read_for(&record.order.spec, request))
+        };
+        self.record(row).filter(same).map_or(Admission::Conflict, Admission::Repeated)
+    }
+
+    /// Stores new orders, given as records and as rows in the same order.
     async fn enter(
         &self,
         txn: &DatabaseTransaction,
-        admissions: &[Admission],
+        records: &mut [&mut Record],
+        mut rows: Vec<Model>,
+        intake: &Intake<'_>,
     ) -> DbResult<Vec<(ShardId, Changes)>> {
-        let mut entries = Vec::new();
-        for admission in admissions {
-            if let Admission::Created(Record { order, .. }) = admission {
-                let entry = |shard| (shard, order.id, order.standing(shard, self.shards));
-                entries.extend(order.shards(self.shards).into_iter().map(entry));
+        let listing = self.warn_of_other_orders(txn, records, intake.stations).await?;
+        let records = || records.iter().map(|record| &**record);
+        self.list_travellers(txn, &listing, records()).await?;
+        for (row, Record { order, .. }) in rows.iter_mut().zip(records()) {
+            if !order.spec.warnings.is_empty() {
+                row.spec = json(&order.spec);
             }
+        }
+        bulk::insert(txn, rows).await?;
+        if records().flat_map(|record| &record.passengers).any(Passenger::needs_format_2) {
+            require_format_2(txn, intake.now).await?;
+        }
+
+        let mut entries = Vec::new();
+        for Record { order, .. } in records() {
+            let entry = |shard| (shard, order.id, order.standing(shard, self.shards));
+            entries.extend(order.shards(self.shards).into_iter().map(entry));
         }
         let mut stamps = Stamps::lock(txn, entries.iter().map(|entry| entry.0)).await?;
         entries
@@ -150,7 +183,7 @@ async fn known(
     distributor: i32,
     submissions: &[Submission],
 ) -> DbResult<Vec<Model>> {
-    let references = submissions.iter().map(|one| one.reference.clone());
+    let references = submissions.iter().map(|one| one.request.reference.as_bytes().to_vec());
     let mut rows =
         Entity::find().filter(bulk::among(Column::Reference, references)).all(txn).await?;
     rows.retain(|row| row.distributor == distributor);

@@ -1,16 +1,15 @@
 //! Counters, and the small documents that every node keeps a copy of.
 
 use foldhash::HashMap;
-use sea_orm::{ColumnTrait, DatabaseTransaction, DbErr, EntityTrait, QueryFilter, QuerySelect};
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, DatabaseTransaction, DbErr, EntityTrait, QueryFilter, QuerySelect,
+};
 
 use super::{
-    DbResult, Result, Store,
-    audit::AuditEntry,
-    json,
-    tables::meta::{Column, Entity},
+    DbResult, Result, Store, bulk,
+    tables::meta::{Column, Entity, Model},
     timely,
 };
-use crate::domain::frequency::Frequency;
 
 #[derive(
     Debug,
@@ -44,6 +43,27 @@ pub(super) enum Counter {
     AuditId,
 }
 
+/// Numbers whose rows are made at their first use, since format 1 has none.
+#[derive(Clone, Copy, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(super) enum Position {
+    /// The marks below it have been purged.
+    MarksPurged,
+    /// The orders up to this id have been backfilled.
+    Backfilled,
+}
+
+impl Position {
+    pub async fn read(self, db: &impl ConnectionTrait) -> DbResult<i64> {
+        Ok(Entity::find_by_id(<&str>::from(self)).one(db).await?.map_or(0, |row| row.version))
+    }
+
+    pub async fn write(self, db: &impl ConnectionTrait, version: i64) -> DbResult<()> {
+        let row = Model { name: <&str>::from(self).into(), version, value: String::new() };
+        bulk::upsert(db, vec![row], &[Column::Version]).await
+    }
+}
+
 impl Store {
     pub async fn versions(&self) -> Result<HashMap<Document, i64>> {
         let query = Entity::find().select_only().columns([Column::Name, Column::Version]);
@@ -73,27 +93,6 @@ impl Store {
             .filter(Column::Name.eq(<&str>::from(document)))
             .filter(Column::Version.lt(version));
         timely(update.exec(&self.writer)).await.map(drop)
-    }
-
-    /// Changes the frequency under a lock, and audits the result.
-    pub async fn tune(
-        &self,
-        mut audit: AuditEntry,
-        change: impl FnOnce(&mut Frequency),
-    ) -> Result<()> {
-        self.write(async |txn| {
-            let name: &str = Document::Frequency.into();
-            raise(txn, name, 0, 1).await?;
-            let stored = Entity::find_by_id(name).one(txn).await?;
-            let mut frequency =
-                stored.and_then(|row| serde_json::from_str(&row.value).ok()).unwrap_or_default();
-            change(&mut frequency);
-            audit.detail = json(&frequency);
-            let update = Entity::update_many().col_expr(Column::Value, audit.detail.clone().into());
-            update.filter(Column::Name.eq(name)).exec(txn).await?;
-            audit.write(txn).await
-        })
-        .await
     }
 
     /// A generation that was never used, and is above `floor`.

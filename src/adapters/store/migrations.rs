@@ -1,15 +1,35 @@
 //! The schema. A released migration is never edited: add another.
 //!
 //! MySQL commits each statement of a migration, so each must be safe to run twice.
+//!
+//! A release does not start on a database with a migration that it does not know. So tables that
+//! it can ignore are added outside the list, and a format's migration is recorded only once a row
+//! needs that format. Until then, an older node can still be restarted.
 
-use sea_orm::DbBackend;
-use sea_orm_migration::prelude::*;
+use sea_orm::{DatabaseConnection, DatabaseTransaction, DbBackend};
+use sea_orm_migration::{prelude::*, seaql_migrations};
 
-pub struct Migrator;
+use super::{DbResult, bulk};
+use crate::domain::calendar::Time;
+
+pub async fn migrate(db: &DatabaseConnection) -> DbResult<()> {
+    if Migrator::get_applied_migrations(db).await?.is_empty() {
+        Migrator::up(db, Some(1)).await?;
+    }
+    create(&SchemaManager::new(db), &ADDED_TABLES, &ADDED_INDEXES).await
+}
+
+/// Shuts out the nodes of format 1. Call it in the transaction that stores what they cannot read.
+pub async fn require_format_2(txn: &DatabaseTransaction, now: Time) -> DbResult<()> {
+    let row = seaql_migrations::Model { version: Format2.name().into(), applied_at: now.0 / 1000 };
+    bulk::upsert(txn, vec![row], &[seaql_migrations::Column::Version]).await
+}
+
+struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(Initial)]
+        vec![Box::new(Initial), Box::new(Format2)]
     }
 }
 
@@ -18,6 +38,22 @@ struct Initial;
 impl MigrationName for Initial {
     fn name(&self) -> &str {
         "m0001_initial"
+    }
+}
+
+/// Changes no table: see `require_format_2`.
+struct Format2;
+
+impl MigrationName for Format2 {
+    fn name(&self) -> &str {
+        "m0002_format_2"
+    }
+}
+
+#[async_trait::async_trait]
+impl MigrationTrait for Format2 {
+    async fn up(&self, _: &SchemaManager) -> Result<(), DbErr> {
+        Ok(())
     }
 }
 
@@ -88,34 +124,57 @@ const INDEXES: [(&str, Names, bool); 10] = [
     ("outbox", &["distributor", "failed_at"], false),
 ];
 
+#[rustfmt::skip]
+const ADDED_TABLES: [(&str, Names, Columns); 3] = [
+    ("marks", &["id"], &[("id", Long)]),
+    ("abandoned_holds", &["id"], &[
+        ("id", Word), ("order_id", Long), ("home", Int), ("hold", Text), ("since", Long),
+    ]),
+    ("travellers", &["order_id", "traveller"], &[("order_id", Long), ("traveller", Long)]),
+];
+
+const ADDED_INDEXES: [(&str, Names, bool); 1] = [("travellers", &["traveller"], false)];
+
 #[async_trait::async_trait]
 impl MigrationTrait for Initial {
     async fn up(&self, schema: &SchemaManager) -> Result<(), DbErr> {
-        let mysql = schema.get_database_backend() == DbBackend::MySql;
-        for (name, key, columns) in TABLES {
-            let mut table = Table::create();
-            table.table(name).if_not_exists().primary_key(&mut index(key));
-            for &(name, kind) in columns {
-                table.col(column(name, kind, mysql));
-            }
-            if mysql {
-                table.character_set("utf8mb4").collate("utf8mb4_bin");
-            }
+        create(schema, &TABLES, &INDEXES).await
+    }
+}
+
+/// Creates those that are missing.
+async fn create(
+    schema: &SchemaManager<'_>,
+    tables: &[(&'static str, Names, Columns)],
+    indexes: &[(&'static str, Names, bool)],
+) -> DbResult<()> {
+    let mysql = schema.get_database_backend() == DbBackend::MySql;
+    for &(name, key, columns) in tables {
+        let mut table = Table::create();
+        table.table(name).if_not_exists().primary_key(&mut index(key));
+        for &(name, kind) in columns {
+            table.col(column(name, kind, mysql));
+        }
+        if mysql {
+            table.character_set("utf8mb4").collate("utf8mb4_bin");
+        }
+        // Asked first, so that a user who may not create tables can start once they exist.
+        if !schema.has_table(name).await? {
             schema.create_table(table).await?;
         }
-        for (table, columns, unique) in INDEXES {
-            let name = format!("{table}_by_{}", columns.join("_"));
-            let mut index = index(columns);
-            index.table(table).name(&name);
-            if unique {
-                index.unique();
-            }
-            if !schema.has_index(table, &name).await? {
-                schema.create_index(index).await?;
-            }
-        }
-        Ok(())
     }
+    for &(table, columns, unique) in indexes {
+        let name = format!("{table}_by_{}", columns.join("_"));
+        let mut index = index(columns);
+        index.table(table).name(&name);
+        if unique {
+            index.unique();
+        }
+        if !schema.has_index(table, &name).await? {
+            schema.create_index(index).await?;
+        }
+    }
+    Ok(())
 }
 
 fn index(columns: Names) -> IndexCreateStatement {

@@ -2,13 +2,18 @@
 //!
 //! Transactions lock in one order: a `meta` counter, orders by id, shards by id, distributors by id.
 
+mod abandoned;
 mod audit;
+mod backfill;
 mod books;
 mod bulk;
 mod change;
 mod connect;
 mod distributors;
+mod durability;
+mod frequency;
 mod intake;
+mod marks;
 mod meta;
 mod migrations;
 mod nodes;
@@ -19,15 +24,18 @@ mod released;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod travellers;
 
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use sea_orm::{
     DatabaseConnection, DatabaseTransaction, DbErr, SqliteTransactionMode, TransactionOptions,
     TransactionTrait,
 };
 
 pub use self::{
+    abandoned::AbandonedHold,
     audit::AuditEntry,
     books::ShardRow,
     change::{Applied, Change, Rejection},
@@ -38,6 +46,7 @@ pub use self::{
     outbox::{Delivery, Webhook},
 };
 use super::vault::Vault;
+use crate::domain::high_water::Expected;
 
 /// Leaves a second of the five in which the API must answer.
 const DEADLINE: Duration = Duration::from_secs(4);
@@ -57,6 +66,8 @@ pub struct Store {
     vault: Vault,
     id: String,
     shards: u16,
+    /// The high-water marks that the database must have, unless it has gone back.
+    expected: Mutex<Expected>,
 }
 
 impl Store {

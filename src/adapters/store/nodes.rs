@@ -47,8 +47,17 @@ impl Store {
         .await
     }
 
-    pub async fn purge_nodes(&self, silent_since: Time) -> Result<()> {
-        let delete = Entity::delete_many().filter(Column::At.lt(silent_since.0));
-        timely(delete.exec(&self.writer)).await.map(drop)
+    /// Deletes its row, unless it has beaten since `beat`. False if nothing was deleted.
+    pub async fn forget_node(&self, beat: &Heartbeat, audit: Option<AuditEntry>) -> Result<bool> {
+        self.write(async |txn| {
+            let delete = Entity::delete_many().filter(Column::Id.eq(beat.node.as_bytes()));
+            let deleted =
+                delete.filter(Column::At.eq(beat.at.0)).exec(txn).await?.rows_affected > 0;
+            if let Some(audit) = audit.filter(|_| deleted) {
+                audit.write(txn).await?;
+            }
+            Ok(deleted)
+        })
+        .await
     }
 }

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use super::{
     Result, Store, bulk,
-    tables::{entry, event, history, hold, order},
+    tables::{entry, event, history, hold, order, traveller},
     timely,
 };
 use crate::domain::{
@@ -171,6 +171,10 @@ impl Store {
                 .await?;
             history::Entity::delete_many()
                 .filter(bulk::among(history::Column::OrderId, ids()))
+                .exec(txn)
+                .await?;
+            traveller::Entity::delete_many()
+                .filter(bulk::among(traveller::Column::OrderId, ids()))
                 .exec(txn)
                 .await?;
             Ok(ids().len())

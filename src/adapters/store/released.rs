@@ -1,9 +1,16 @@
 //! Each database in tests/released was written by a release, and must open whole for ever.
 
+use harness::{
+    items,
+    released::{Engine, formats},
+};
 use serde_json::{Value, json};
 
 use super::{Document, Filter, Store};
-use crate::{config::Keys, domain::route::ShardId};
+use crate::{
+    config::Keys,
+    domain::{order::Order, route::ShardId, want::Standing},
+};
 
 const PASSENGER_KEY: &[u8; 32] = b"seatwatch-tests-passenger-key-32";
 
@@ -31,20 +38,82 @@ async fn contents(store: &Store) -> Vec<Value> {
     all
 }
 
+async fn open(url: &str) -> Store {
+    let keys = Keys { admin: "".into(), passenger: *PASSENGER_KEY, previous_passenger: None };
+    Store::open(url, &keys, None).await.unwrap()
+}
+
 #[test]
-fn every_released_database_opens_whole() {
-    let mut opened = String::new();
-    let files = std::fs::read_dir("tests/released").unwrap().map(|file| file.unwrap().path());
-    for file in itertools::sorted(files) {
-        let dir = tempfile::tempdir().unwrap();
-        std::fs::copy(&file, dir.path().join("copy.db")).unwrap();
-        let keys = Keys { admin: "".into(), passenger: *PASSENGER_KEY, previous_passenger: None };
-        let url = format!("sqlite:{}/copy.db", dir.path().display());
-        let read = async { contents(&Store::open(&url, &keys, None).await.unwrap()).await };
-        let lines = actix::System::new().block_on(read);
-        opened += &format!("# {}\n{}\n", file.display(), itertools::join(lines, "\n"));
-    }
+fn the_first_database_opens_as_reviewed() {
+    let (file, dir) = ("tests/released/0.1.0.db", tempfile::tempdir().unwrap());
+    std::fs::copy(file, dir.path().join("copy.db")).unwrap();
+    let url = format!("sqlite:{}/copy.db", dir.path().display());
+    let lines = actix::System::new().block_on(async { contents(&open(&url).await).await });
+    let opened = format!("# {file}\n{}\n", itertools::join(lines, "\n"));
     insta::with_settings!({snapshot_path => "../../../tests/binary/snapshots"}, {
         insta::assert_snapshot!("released", opened);
     });
+}
+
+#[test]
+fn on_sqlite() {
+    check(Engine::Sqlite);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; scripts/test installs it"]
+fn on_postgres() {
+    check(Engine::Postgres);
+}
+
+#[test]
+#[ignore = "needs MariaDB; scripts/test installs it"]
+fn on_mariadb() {
+    check(Engine::Mariadb);
+}
+
+fn check(engine: Engine) {
+    for format in formats() {
+        let database = engine.load(&format);
+        actix::System::new().block_on(async {
+            let store = open(&database.url).await;
+            shows_what_the_release_showed(&store, &engine.account(&format)).await;
+            the_backfill_completes_each_book_entry(&store).await;
+        });
+    }
+}
+
+async fn shows_what_the_release_showed(store: &Store, account: &Value) {
+    let (records, _) = store.orders(Filter { limit: 100, ..Filter::default() }).await.unwrap();
+    assert_eq!(records.len(), items(&account["orders"]).len());
+    for (record, shown) in records.iter().zip(items(&account["orders"])) {
+        assert_eq!(json!(store.history(record).await.unwrap()), shown["events"]);
+        assert_eq!(json!(record.clone().view()), shown["order"]);
+    }
+    assert_eq!(json!(store.open_holds(None, 100).await.unwrap()), account["holds"]);
+    let feed = store.feed(records[0].distributor, 0, 100).await.unwrap();
+    let shown = items(&account["feed"]).iter().map(|event| event["id"].clone());
+    assert_eq!(
+        feed.iter().map(|hook| json!(hook.id)).collect::<Vec<_>>(),
+        shown.collect::<Vec<_>>()
+    );
+    let (_, frequency) = store.frequency().await.unwrap();
+    assert_eq!(json!(frequency.paused), account["frequency"]["paused"]);
+    assert_eq!(json!(frequency.overrides), account["frequency"]["overrides"]);
+}
+
+async fn the_backfill_completes_each_book_entry(store: &Store) {
+    while store.backfill().await.unwrap().is_some() {}
+    let (records, _) = store.orders(Filter { limit: 100, ..Filter::default() }).await.unwrap();
+    for order in records.iter().map(|record| &record.order) {
+        assert_eq!(
+            entry(store, order).await,
+            order.standing(order.home(store.shards), store.shards)
+        );
+    }
+}
+
+async fn entry(store: &Store, order: &Order) -> Standing {
+    let entries = store.changes(order.home(store.shards), 0, 0).await.unwrap().entries;
+    entries.into_iter().find(|(id, _)| *id == order.id).unwrap().1
 }

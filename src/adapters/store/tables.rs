@@ -168,3 +168,35 @@ table! {
         pub detail: String,
     }
 }
+
+table! {
+    /// High-water marks: one for each recent transaction that an order's safety rests on.
+    mark "marks" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: i64,
+    }
+}
+
+table! {
+    /// Holds that their orders have left, and that their suppliers have not yet called closed.
+    abandoned "abandoned_holds" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: String,
+        pub order_id: i64,
+        pub home: i32,
+        /// JSON. Its reply says if it has become a ticket that no order needs.
+        pub hold: String,
+        pub since: i64,
+    }
+}
+
+table! {
+    /// Each traveller's latest orders with one distributor.
+    traveller "travellers" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub order_id: i64,
+        /// A keyed hash of the distributor and the document.
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub traveller: i64,
+    }
+}

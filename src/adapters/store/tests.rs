@@ -2,6 +2,7 @@
 
 use futures_util::future::join_all;
 use harness::servers;
+use sea_orm::{ConnectionTrait, EntityTrait};
 use serde_json::{Value, json};
 
 use super::*;
@@ -9,17 +10,17 @@ use crate::{
     config::Keys,
     domain::{
         calendar::Time,
-        order::{Attempt, Event, HoldId, HoldState, Reply, State, Surroundings},
+        high_water::{KEPT_FOR, Mark},
+        order::{Attempt, Event, HoldId, HoldState, Reply, State},
         placement::Tenure,
         route::ShardId,
-        samples::{NOW, PERIOD, intake, request, route, row, stations},
+        samples::{NOW, PERIOD, around, intake, request, route, row, stations},
         seats::{Class, Offer},
         want::{OrderId, Standing},
     },
 };
 
 const SHARD: ShardId = ShardId(0);
-const AROUND: Surroundings = Surroundings { now: NOW, period: PERIOD };
 
 #[test]
 fn on_sqlite() {
@@ -52,6 +53,11 @@ fn check(url: &str, nodes: usize) {
         webhooks_wait_behind_a_failed_one(&store).await;
         a_quota_holds_under_a_race(&store).await;
         a_purge_takes_only_ended_orders(&store).await;
+        a_rewrite_keeps_the_fields_of_a_newer_release(&store).await;
+        a_pause_stops_claims_that_have_not_heard_of_it(&store).await;
+        a_traveller_is_warned_of_the_latest_orders(&store).await;
+        a_missing_mark_stops_writes_until_it_has_paused_booking(&store).await;
+        only_a_row_of_format_2_records_its_migration(&store).await;
         the_passenger_key_is_checked_and_can_be_rotated(url).await;
     });
 }
@@ -62,20 +68,24 @@ async fn open(url: &str, key: u8, previous: Option<u8>) -> anyhow::Result<Store>
         .await
 }
 
+fn audit() -> AuditEntry {
+    AuditEntry { at: NOW, actor: "test".into(), action: "made".into(), detail: String::new() }
+}
+
 async fn distributor(store: &Store, name: &str, max_live_orders: Option<u32>) -> Distributor {
-    let audit =
-        AuditEntry { at: NOW, actor: "test".into(), action: "made".into(), detail: name.into() };
     let webhook_url = Some("http://127.0.0.1:9".into());
     let new =
         Distributor { name: name.into(), max_live_orders, webhook_url, ..Distributor::default() };
-    store.save_distributor(name, audit, |_| Ok::<_, ()>(new)).await.unwrap().unwrap()
+    store.save_distributor(name, audit(), |_| Ok::<_, ()>(new)).await.unwrap().unwrap()
 }
 
 async fn admit(store: &Store, by: &Distributor, orders: &[Value]) -> Vec<(u16, Option<OrderId>)> {
     let stations = stations();
     let submit = |one: &Value| store.submission(request(one.clone()), by.id, &intake(&stations));
-    let (admissions, _) =
-        store.admit(by, orders.iter().map(submit).collect(), NOW, false).await.unwrap();
+    let (admissions, _) = store
+        .admit(by, orders.iter().map(submit).collect(), &intake(&stations), false)
+        .await
+        .unwrap();
     let status = |admission| match admission {
         Admission::Created(record) => (201, Some(record.order.id)),
         Admission::Repeated(record) => (200, Some(record.order.id)),
@@ -99,7 +109,7 @@ fn apply(
     by: Option<Tenure>,
 ) -> impl Future<Output = change::Verdict> {
     let change = Change { order, event, fence: by.map(|tenure| (SHARD, tenure)) };
-    async { store.change(vec![change], AROUND).await.unwrap().0.remove(0) }
+    async { store.change(vec![change], around(NOW)).await.unwrap().0.remove(0) }
 }
 
 fn claim(hold: &str) -> Event {
@@ -210,6 +220,89 @@ async fn a_purge_takes_only_ended_orders(store: &Store) {
     assert!(store.feed(by.id, 0, 9).await.unwrap().is_empty());
     let (left, _) = store.orders(Filter { limit: 99, ..Filter::default() }).await.unwrap();
     assert_eq!(left.iter().filter(|one| one.order.state == State::Watching).count(), 7);
+}
+
+async fn a_rewrite_keeps_the_fields_of_a_newer_release(store: &Store) {
+    let (_, id) = one_order(store, "newer").await;
+    let add_fields = format!(
+        r#"UPDATE orders SET progress = '{{"later":1}}',
+            spec = REPLACE(spec, '"asked":{{', '"asked":{{"later":2,') WHERE id = {id}"#
+    );
+    store.writer.execute_unprepared(&add_fields).await.unwrap();
+    let frequency = r#"{"later":3,"paused":{"polling":true,"later":4}}"#;
+    store.save_document(Document::Frequency, 1, frequency.into()).await.unwrap();
+
+    let amendment = serde_json::from_value(json!({"trains": ["G1"]})).unwrap();
+    for event in [Event::Amend(std::sync::Arc::new(amendment)), claim("newer")] {
+        apply(store, id, event, None).await.unwrap();
+    }
+    store.tune(audit(), |frequency| frequency.period_ms = Some(900)).await.unwrap();
+    let row = tables::order::Entity::find_by_id(id.0).one(&store.reader).await.unwrap().unwrap();
+    let stored = [row.progress, row.spec, store.document(Document::Frequency).await.unwrap().1];
+    let [progress, spec, frequency] = stored.map(|text| text.parse::<Value>().unwrap());
+    let later = [&progress, &spec["asked"], &frequency, &frequency["paused"]];
+    assert_eq!(later.map(|object| &object["later"]), [1, 2, 3, 4]);
+    assert_eq!(frequency["paused"]["polling"], true);
+}
+
+async fn a_pause_stops_claims_that_have_not_heard_of_it(store: &Store) {
+    let (_, id) = one_order(store, "paused").await;
+    let pause = |suppliers: &'static [&str]| {
+        let names = suppliers.iter().map(|name| name.to_string()).collect();
+        store.tune(audit(), |frequency| frequency.paused.suppliers = names)
+    };
+    pause(&["east"]).await.unwrap();
+    assert!(apply(store, id, claim("paused"), None).await.is_err());
+    pause(&[]).await.unwrap();
+    let (version, _) = store.frequency().await.unwrap();
+    store.save_document(Document::Frequency, version + 1, "{damaged".into()).await.unwrap();
+    assert!(apply(store, id, claim("paused"), None).await.is_err());
+    store.tune(audit(), |frequency| frequency.paused.booking = false).await.unwrap();
+    apply(store, id, claim("paused"), None).await.unwrap();
+}
+
+async fn a_traveller_is_warned_of_the_latest_orders(store: &Store) {
+    let by = distributor(store, "commuter", None).await;
+    let listed = async || tables::traveller::Entity::find().all(&store.reader).await.unwrap().len();
+    let before = listed().await;
+    for batch in [0..10, 10..20, 20..21] {
+        let orders: Vec<_> = batch.map(|n| json!({"reference": n.to_string()})).collect();
+        let id = admit(store, &by, &orders).await.pop().unwrap().1.unwrap();
+        let Record { order, .. } = store.order(id).await.unwrap().unwrap();
+        let last_but_one = order.spec.asked.reference.parse::<i32>().unwrap() - 1;
+        assert!(order.spec.warnings[0].ends_with(&format!("\"{last_but_one}\"")), "{order:?}");
+    }
+    assert_eq!(listed().await - before, 16);
+}
+
+async fn a_missing_mark_stops_writes_until_it_has_paused_booking(store: &Store) {
+    let first = *store.expected_marks().own().first().unwrap();
+    let later = NOW + KEPT_FOR * 2;
+    store.mark_holds(&[], later).await.unwrap();
+    store.purge_marks().await.unwrap();
+    assert_eq!(tables::mark::Entity::find().all(&store.reader).await.unwrap().len(), 1);
+    store.expected_marks().inherit([first].into());
+    assert!(store.is_whole().await.unwrap(), "a purged mark is not a lost one");
+
+    store.expected_marks().inherit([Mark::new(later + PERIOD, 0)].into());
+    assert!(store.mark_holds(&[], later).await.is_err() && !store.is_whole().await.unwrap());
+    let loss = store.notice_loss("a", later).await.unwrap().unwrap();
+    assert_eq!((loss.from, loss.to), (Some(later), later + PERIOD));
+    assert_eq!(store.notice_loss("a", later).await.unwrap(), None);
+    assert!(store.frequency().await.unwrap().1.paused.booking);
+    assert!(store.mark_holds(&[], later).await.is_ok() && !store.is_whole().await.unwrap());
+}
+
+async fn only_a_row_of_format_2_records_its_migration(store: &Store) {
+    let by = distributor(store, "permits", None).await;
+    for (id_type, migrations) in [("passport", 1), ("residence_permit", 2), ("residence_permit", 2)]
+    {
+        let passengers = json!([{"name": "测试甲", "id_type": id_type, "id_number": "1"}]);
+        let reference = crate::config::random_token("");
+        admit(store, &by, &[json!({"reference": reference, "passengers": passengers})]).await;
+        let recorded = sea_orm_migration::seaql_migrations::Entity::find().all(&store.reader);
+        assert_eq!(recorded.await.unwrap().len(), migrations);
+    }
 }
 
 async fn the_passenger_key_is_checked_and_can_be_rotated(url: &str) {

@@ -11,6 +11,7 @@ use crate::domain::{
     calendar::Time,
     route::{Pair, Route},
     seats::{Offer, Snapshot, TrainStatus},
+    stations::Stations,
     want::{Mismatch, OrderId, Terms},
 };
 
@@ -22,6 +23,7 @@ pub struct Poll<'a> {
     /// What the railway was asked: the route's cities, or a station pair polled on its own.
     pub asked: Pair,
     pub snapshot: &'a Snapshot,
+    pub stations: &'a Stations,
     pub began: Time,
     pub now: Time,
     pub stop_sale: Duration,
@@ -60,7 +62,7 @@ impl Book {
             for (slot, orders) in demand.lanes(offer.key.train) {
                 let terms = &self.terms[slot];
                 let lanes = if terms.notify { &mut watching } else { &mut buying };
-                match terms.judge(offer, offer.count, poll.now) {
+                match terms.judge(offer, offer.count, poll.stations, poll.now) {
                     Ok(()) => lanes.push(Lane { offer: index, terms, orders }),
                     Err(why) => may_fit_later |= why == Mismatch::BackingOff,
                 }
@@ -114,7 +116,9 @@ impl Book {
             }
             let trains = &self.entries[&id].trains;
             let best = (0..offers.len())
-                .filter(|&at| lane.terms.judge(&offers[at], free[at], poll.now).is_ok())
+                .filter(|&at| {
+                    lane.terms.judge(&offers[at], free[at], poll.stations, poll.now).is_ok()
+                })
                 .filter_map(|at| Some((lane.terms.preference(trains, &offers[at])?, at)))
                 .min();
             if let Some((_, at)) = best {

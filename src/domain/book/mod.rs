@@ -22,6 +22,7 @@ use super::{
     calendar::Time,
     route::{Pair, Route},
     seats::{Class, Offer, OfferKey, TrainNumber},
+    stations::Stations,
     want::{Changes, Itinerary, Mismatch, OrderId, Standing, Terms, Trains, Want},
 };
 
@@ -153,13 +154,20 @@ impl Book {
     }
 
     /// How many orders would be served from `offer` before one with this id and priority.
-    pub fn ahead(&mut self, route: Route, offer: &Offer, id: OrderId, priority: i32) -> usize {
+    pub fn ahead(
+        &mut self,
+        route: Route,
+        offer: &Offer,
+        id: OrderId,
+        priority: i32,
+        table: &Stations,
+    ) -> usize {
         let Some(demand) = self.routes.get_mut(&route) else { return 0 };
         demand.sort(offer.key.train);
         let ahead = |(slot, lane): (Slot, &[Posting])| {
             let terms = &self.terms[slot];
             let fits = matches!(
-                terms.judge(offer, u8::MAX, Time::NEVER),
+                terms.judge(offer, u8::MAX, table, Time::NEVER),
                 Ok(()) | Err(Mismatch::BackingOff)
             );
             match terms.priority.cmp(&priority) {

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::domain::{
-    samples::{NOW, PERIOD, order, pair, party, route, row, seeded, snapshot},
+    samples::{
+        self, NOW, PERIOD, order, pair, party, route, row, seeded, snapshot, stations, value,
+    },
     seats::{
         Class::{First, Second},
         Row, Snapshot,
@@ -34,6 +36,7 @@ fn allot(book: &mut Book, snapshot: &Snapshot, now: Time) -> Vec<(OrderId, Win)>
         route,
         asked: route.pair,
         snapshot,
+        stations: &stations(),
         began: now,
         now,
         stop_sale,
@@ -96,6 +99,52 @@ fn after_sold_out_all_orders_back_off_for_doubling_times_or_until_the_count_chan
     assert_eq!(winners(&mut book, 2, 200_000), [1, 2]);
 }
 
+/// The stations of the offer that one order takes, from a row for each of `pairs`.
+fn taken(order: Value, pairs: &[(&str, &str)]) -> Option<Pair> {
+    let train = |(minute, (from, to)): (u16, &(&str, &str))| {
+        let mut row = Row { stations: pair(from, to), ..row("G1", &[(Second, 1)]) };
+        row.depart.0 += minute;
+        row
+    };
+    let snapshot = snapshot((0..).zip(pairs).map(train).collect());
+    let mut book = book(&[order]);
+    let route = book.routes().next().unwrap().0;
+    let (stations, stop_sale) = (&stations(), Duration::ZERO);
+    let (asked, snapshot) = (route.pair, &snapshot);
+    let poll =
+        Poll { route, asked, snapshot, stations, began: NOW, now: NOW, stop_sale, can_book: true };
+    let Some((_, Win::Claim(offer))) = book.allot(&poll).pop() else { return None };
+    Some(offer.key.stations())
+}
+
+#[test]
+fn the_stations_as_named_and_listed_come_before_the_earlier_departure() {
+    let rows = [("BJP", "AOH"), ("BXP", "AOH"), ("VNP", "SHH"), ("VNP", "AOH")];
+    assert_eq!(taken(json!({"same_city": true}), &rows), Some(pair("VNP", "AOH")));
+    assert_eq!(taken(json!({"from": ["BXP", "BJP"]}), &rows), Some(pair("BXP", "AOH")));
+    let unnamed = [("BXP", "AOH"), ("BJP", "AOH")];
+    assert_eq!(taken(json!({"same_city": true}), &unnamed), Some(pair("BXP", "AOH")));
+}
+
+#[test]
+fn within_one_city_the_direction_is_kept() {
+    let trip = json!({"from": "VNP", "to": "BXP", "same_city": true});
+    assert_eq!(taken(trip.clone(), &[("BXP", "VNP"), ("BJP", "VNP"), ("BXP", "BJP")]), None);
+    assert_eq!(taken(trip, &[("BXP", "VNP"), ("VNP", "BXP")]), Some(pair("VNP", "BXP")));
+}
+
+#[test]
+fn same_city_takes_a_station_that_opened_after_the_order_was_placed() {
+    let opened = format!("{}@|北京朝阳|IFP|beijingchaoyang|bjcy|7|1|北京|", samples::STATIONS);
+    let newer = Stations::parse(&opened).unwrap();
+    let serves = |same_city: bool, table: &Stations| {
+        let terms = order(1, json!({"same_city": same_city})).want().terms;
+        terms.serves(Pair { from: value("IFP"), to: value("AOH") }, None, table)
+    };
+    assert_eq!([serves(true, &newer), serves(false, &newer)], [true, false]);
+    assert!(!serves(true, &stations()));
+}
+
 #[test]
 fn changes_apply_only_in_sequence() {
     let mut book = book(&[json!({})]);
@@ -110,12 +159,13 @@ fn scan(wants: &BTreeMap<OrderId, Want>, rows: &[Row]) -> Vec<(OrderId, Win)> {
     let offers =
         rows.iter().flat_map(|row| row.seats.iter().map(|&s| Offer::new(route().date, row, s)));
     let mut offers: Vec<(u8, Offer)> = offers.map(|offer| (offer.count, offer)).collect();
+    let table = stations();
     let mut queue: Vec<_> = wants.iter().collect();
     queue.sort_by_key(|(id, want)| (Reverse(want.terms.priority), **id));
     let serve = |(id, want): (&OrderId, &Want)| {
         let fits = offers
             .iter_mut()
-            .filter(|(free, one)| *free >= want.terms.party && want.accepts(one, NOW));
+            .filter(|(free, one)| *free >= want.terms.party && want.accepts(one, &table, NOW));
         let (free, best) = fits.min_by_key(|(_, one)| want.terms.preference(&want.trains, one))?;
         *free -= want.terms.party;
         Some((*id, Win::Claim(best.clone())))

@@ -34,6 +34,9 @@ pub struct Hold {
     pub stage: Stage,
     /// The supplier's word once it has left `pending`.
     pub reply: Option<Reply>,
+    /// The order's version that was confirmed, so that a repeat of that request is recognised.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confirmed_version: Option<i32>,
 }
 
 /// What seatwatch means to do with a hold. It only ever moves down this list.
@@ -121,6 +124,13 @@ pub struct Seat {
     pub fare_fen: Option<Fen>,
 }
 
+impl HoldState {
+    /// Whether it proves that no seat is held.
+    pub fn is_closed(self) -> bool {
+        matches!(self, Self::Refused | Self::Released | Self::Expired)
+    }
+}
+
 impl Reply {
     pub fn bare(state: HoldState) -> Self {
         Self {
@@ -165,6 +175,16 @@ impl Reply {
 }
 
 impl Hold {
+    /// Whether the supplier owes an answer.
+    pub fn is_waiting(&self) -> bool {
+        self.stage != Stage::Held
+    }
+
+    /// Whether the supplier has been silent since `before`, whatever else has happened.
+    pub fn still_waits_as(&self, before: &Self) -> bool {
+        self.id == before.id && before.is_waiting() && self.reply == before.reply
+    }
+
     /// The call that moves this hold on, given what the supplier answered to the last one.
     pub fn next_call(&self, last: Option<HoldState>) -> Call {
         match (self.stage, last) {

@@ -6,7 +6,10 @@ use super::{
     Amendment, Attempt, Hold, HoldId, HoldState, Kind, Mode, Note, Order, Reason, Reply, Stage,
     State,
 };
-use crate::domain::{calendar::Time, route::Route, seats::Offer, text::Invalid, want::Backoff};
+use crate::domain::{
+    calendar::Time, frequency::Paused, route::Route, seats::Offer, stations::Stations,
+    text::Invalid, want::Backoff,
+};
 
 /// An order remembers this many offers to back off from; the oldest is forgotten first.
 const MAX_SHUNNED: usize = 16;
@@ -34,24 +37,49 @@ pub enum Event {
         reply: Reply,
         reason: String,
     },
-    Confirm,
+    /// The supplier has ticketed a hold that the order had abandoned.
+    LateTicket {
+        hold: Box<Hold>,
+        reply: Reply,
+    },
+    /// `version` is the one that the caller saw, if it says.
+    Confirm {
+        version: Option<i32>,
+    },
     Cancel,
     Amend(Arc<Amendment>),
     /// Acts on whatever time has brought: the deadline, or a hold left unconfirmed.
     Tick,
 }
 
-#[derive(Clone, Copy)]
+impl Event {
+    /// Whether it could lead to a new hold.
+    pub fn may_claim(&self) -> bool {
+        match self {
+            Self::Claim { .. } => true,
+            Self::Answer { reply, next, .. } => next.is_some() && reply.state.is_closed(),
+            _ => false,
+        }
+    }
+}
+
+#[derive(Clone)]
 pub struct Surroundings {
     pub now: Time,
     /// The polling period, which is the unit of back-off.
     pub period: Duration,
+    pub stations: Arc<Stations>,
+    pub paused: Paused,
 }
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Refusal {
     #[error("state: the order is {0}, so {1}")]
     Conflict(State, &'static str),
+    #[error(
+        "version: the order has changed since version {seen}, and is at {current}; read it again"
+    )]
+    Changed { seen: i32, current: i32 },
     #[error(transparent)]
     Invalid(#[from] Invalid),
 }
@@ -60,18 +88,15 @@ type Outcome = Result<Vec<Note>, Refusal>;
 
 impl Order {
     /// A refused event changes nothing. Any change raises the version.
-    pub fn apply(&mut self, event: Event, around: Surroundings) -> Outcome {
+    pub fn apply(&mut self, event: Event, around: &Surroundings) -> Outcome {
         let mut next = self.clone();
         let notes = match event {
-            Event::Claim { offer, attempt } => next.claim(offer, attempt, around.now),
+            Event::Claim { offer, attempt } => next.claim(offer, attempt, around),
             Event::Sighting { source, offers } => next.sight(source, offers),
             Event::Answer { hold, reply, next: other } => next.answer(&hold, reply, other, around),
-            Event::Resolve { hold, reply, reason } => {
-                let note =
-                    Note::new(Kind::HoldResolved, format!("{} by hand: {reason}", reply.state));
-                next.answer(&hold, reply, None, around).map(|notes| [vec![note], notes].concat())
-            }
-            Event::Confirm => next.confirm(around.now),
+            Event::Resolve { hold, reply, reason } => next.resolve(&hold, reply, &reason, around),
+            Event::LateTicket { hold, reply } => Ok(next.late_ticket(*hold, reply)),
+            Event::Confirm { version } => next.confirm(version, around.now),
             Event::Cancel => next.cancel(),
             Event::Amend(amendment) => next.amend(&amendment, around.now),
             Event::Tick => Ok(next.tick(around.now)),
@@ -87,11 +112,14 @@ impl Order {
         Ok(notes)
     }
 
-    fn claim(&mut self, offer: Offer, attempt: Attempt, now: Time) -> Outcome {
+    fn claim(&mut self, offer: Offer, attempt: Attempt, around: &Surroundings) -> Outcome {
+        if !around.paused.allows_holds_with(&attempt.supplier) {
+            return Err(Refusal::Conflict(self.state, "it waits while booking is paused"));
+        }
         let wanted = self.state == State::Watching
             && self.spec.asked.mode != Mode::Notify
-            && now < self.spec.ends()
-            && self.want().accepts(&offer, now);
+            && around.now < self.spec.ends()
+            && self.want().accepts(&offer, &around.stations, around.now);
         if !wanted {
             return Err(Refusal::Conflict(self.state, "it does not want this offer"));
         }
@@ -101,7 +129,14 @@ impl Order {
     fn ask(&mut self, offer: Offer, Attempt { id, supplier }: Attempt) -> Note {
         let note = Note::new(Kind::Holding, format!("asked {supplier} for {} as {id}", offer.key));
         self.state = State::Holding;
-        self.progress.hold = Some(Hold { id, supplier, offer, stage: Stage::Asking, reply: None });
+        self.progress.hold = Some(Hold {
+            id,
+            supplier,
+            offer,
+            stage: Stage::Asking,
+            reply: None,
+            confirmed_version: None,
+        });
         note
     }
 
@@ -120,7 +155,7 @@ impl Order {
             1 => best.key.to_string(),
             all => format!("{} and {} more", best.key, all - 1),
         };
-        Ok(vec![Note { kind: Kind::SeatsFound, detail, offers: fresh }])
+        Ok(vec![Note { offers: fresh, ..Note::new(Kind::SeatsFound, detail) }])
     }
 
     fn answer(
@@ -128,7 +163,7 @@ impl Order {
         id: &HoldId,
         reply: Reply,
         next: Option<Attempt>,
-        around: Surroundings,
+        around: &Surroundings,
     ) -> Outcome {
         let Some(mut hold) = self.open_hold().filter(|hold| hold.id == *id).cloned() else {
             return Err(Refusal::Conflict(self.state, "that hold is not open"));
@@ -138,11 +173,7 @@ impl Order {
                 return Ok(self.close(hold, &reply, next, around));
             }
             // A ticket is a fact, even one that was not asked for.
-            (HoldState::Ticketed, _) => {
-                self.state = State::Ticketed;
-                let number = reply.ticket_number.as_deref().unwrap_or("without a number");
-                Note::new(Kind::Ticketed, format!("{} issued ticket {number}", hold.supplier))
-            }
+            (HoldState::Ticketed, _) => return Ok(vec![self.end_ticketed(hold, reply)]),
             (HoldState::Held, Stage::Asking) => {
                 match reply.flaw(&self.spec, hold.offer.key.class) {
                     Some(flaw) => {
@@ -162,13 +193,47 @@ impl Order {
         Ok(vec![note])
     }
 
+    /// An operator can be wrong, so a hold that is called closed is abandoned, not forgotten.
+    fn resolve(
+        &mut self,
+        id: &HoldId,
+        reply: Reply,
+        reason: &str,
+        around: &Surroundings,
+    ) -> Outcome {
+        let note = Note {
+            abandoned: self.open_hold().filter(|_| reply.state.is_closed()).cloned(),
+            ..Note::new(Kind::HoldResolved, format!("{} by hand: {reason}", reply.state))
+        };
+        Ok([vec![note], self.answer(id, reply, None, around)?].concat())
+    }
+
+    fn late_ticket(&mut self, hold: Hold, reply: Reply) -> Vec<Note> {
+        if self.has_ticket_from(&hold.id) {
+            return Vec::new();
+        }
+        let (id, supplier) = (&hold.id, &hold.supplier);
+        if !self.state.is_live() {
+            let (issued, state) = (issued(&hold, &reply), self.state);
+            let detail = format!("{issued} on hold {id}, though the order is already {state}");
+            return vec![Note::new(Kind::TicketUnwanted, detail)];
+        }
+        let other = self.open_hold().cloned();
+        let mut detail = format!("{supplier} ticketed hold {id} after all");
+        if let Some(other) = &other {
+            detail += &format!("; giving back hold {}", other.id);
+        }
+        let adopted = Note { abandoned: other, ..Note::new(Kind::HoldAdopted, detail) };
+        vec![adopted, self.end_ticketed(hold, reply)]
+    }
+
     /// The supplier has proved that no seat is held.
     fn close(
         &mut self,
         hold: Hold,
         reply: &Reply,
         next: Option<Attempt>,
-        Surroundings { now, period }: Surroundings,
+        &Surroundings { now, period, ref paused, .. }: &Surroundings,
     ) -> Vec<Note> {
         self.progress.hold = None;
         self.state = State::Watching;
@@ -201,6 +266,7 @@ impl Order {
                 self.progress.memory.dropped.push((key.date, key.train));
             }
             Some(reason) if hold.stage == Stage::Asking => {
+                let next = next.filter(|attempt| paused.allows_holds_with(&attempt.supplier));
                 match next.filter(|_| matches!(reason, Reason::Busy | Reason::Account)) {
                     Some(attempt) => notes.push(self.ask(hold.offer, attempt)),
                     None => self.progress.refused = Some((key, count)),
@@ -216,7 +282,20 @@ impl Order {
         notes
     }
 
-    fn confirm(&mut self, now: Time) -> Outcome {
+    fn check_version(&self, seen: Option<i32>) -> Result<(), Refusal> {
+        match seen {
+            Some(seen) if seen != self.version => {
+                Err(Refusal::Changed { seen, current: self.version })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn confirm(&mut self, seen: Option<i32>, now: Time) -> Outcome {
+        let confirmed = self.progress.hold.as_ref().and_then(|hold| hold.confirmed_version);
+        if seen != confirmed {
+            self.check_version(seen)?;
+        }
         match self.state {
             State::Confirming | State::Ticketed => Ok(Vec::new()),
             State::Held if now >= self.spec.ends() => {
@@ -224,6 +303,9 @@ impl Order {
             }
             State::Held => {
                 self.enter(State::Confirming, Stage::Confirming);
+                if let Some(hold) = &mut self.progress.hold {
+                    hold.confirmed_version = Some(self.version);
+                }
                 Ok(vec![Note::new(Kind::Confirming, "paying for the held seats")])
             }
             state => Err(Refusal::Conflict(state, "it has no hold to confirm")),
@@ -242,6 +324,7 @@ impl Order {
     }
 
     fn amend(&mut self, amendment: &Amendment, now: Time) -> Outcome {
+        self.check_version(amendment.version)?;
         if self.state != State::Watching {
             return Err(Refusal::Conflict(
                 self.state,
@@ -269,7 +352,7 @@ impl Order {
                 vec![self.release(Stage::Expiring, "not confirmed in time")]
             }
             State::Held if self.spec.asked.mode == Mode::Ticket => {
-                self.confirm(now).unwrap_or_default()
+                self.confirm(None, now).unwrap_or_default()
             }
             _ => Vec::new(),
         }
@@ -287,6 +370,13 @@ impl Order {
         Note::new(Kind::Cancelling, format!("{why}; releasing the open hold"))
     }
 
+    fn end_ticketed(&mut self, hold: Hold, reply: Reply) -> Note {
+        let note = Note::new(Kind::Ticketed, issued(&hold, &reply));
+        self.state = State::Ticketed;
+        self.progress.hold = Some(Hold { reply: Some(reply.over(hold.reply)), ..hold });
+        note
+    }
+
     fn end_cancelled(&mut self) -> Note {
         self.state = State::Cancelled;
         Note::new(Kind::Cancelled, "cancelled on request")
@@ -301,6 +391,11 @@ impl Order {
         };
         Note::new(Kind::Expired, why)
     }
+}
+
+fn issued(hold: &Hold, reply: &Reply) -> String {
+    let number = reply.ticket_number.as_deref().unwrap_or("without a number");
+    format!("{} issued ticket {number}", hold.supplier)
 }
 
 fn lapsed(hold: &Hold, now: Time) -> bool {

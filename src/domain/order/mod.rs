@@ -4,10 +4,12 @@ mod hold;
 mod machine;
 mod note;
 mod passenger;
+mod repeat;
 mod request;
 mod spec;
 #[cfg(test)]
 mod tests;
+mod travellers;
 mod view;
 
 use serde::{Deserialize, Serialize};
@@ -18,8 +20,10 @@ pub use self::{
     machine::{Event, Refusal, Surroundings},
     note::{Kind, Note},
     passenger::Passenger,
+    repeat::TypedStations,
     request::{Amendment, Intake, OrderRequest, one_of},
     spec::{Mode, Spec},
+    travellers::documents,
     view::{OfferView, OrderView},
 };
 use super::{
@@ -94,6 +98,10 @@ impl Order {
 
     pub fn open_hold(&self) -> Option<&Hold> {
         self.progress.hold.as_ref().filter(|_| self.state.is_live())
+    }
+
+    pub fn has_ticket_from(&self, hold: &HoldId) -> bool {
+        self.state == State::Ticketed && self.progress.hold.as_ref().is_some_and(|h| h.id == *hold)
     }
 
     /// The shards that watch this order, lowest first.

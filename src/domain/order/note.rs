@@ -1,5 +1,6 @@
 //! A line of an order's history.
 
+use super::Hold;
 use crate::domain::seats::Offer;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -8,6 +9,8 @@ pub struct Note {
     pub detail: String,
     /// For `SeatsFound`.
     pub offers: Vec<Offer>,
+    /// A hold that the order has left without its supplier's word that it is closed.
+    pub abandoned: Option<Hold>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
@@ -40,13 +43,17 @@ pub enum Kind {
     HoldClosed,
     #[strum(serialize = "hold.resolved")]
     HoldResolved,
+    #[strum(serialize = "hold.adopted")]
+    HoldAdopted,
+    #[strum(serialize = "ticket.unwanted")]
+    TicketUnwanted,
     #[strum(serialize = "seats.found")]
     SeatsFound,
 }
 
 impl Note {
     pub(super) fn new(kind: Kind, detail: impl Into<String>) -> Self {
-        Self { kind, detail: detail.into(), offers: Vec::new() }
+        Self { kind, detail: detail.into(), offers: Vec::new(), abandoned: None }
     }
 }
 

@@ -18,6 +18,7 @@ const MAX_ID_NUMBER: usize = 64;
     Copy,
     PartialEq,
     Eq,
+    Hash,
     Serialize,
     Deserialize,
     ToSchema,
@@ -32,6 +33,7 @@ pub enum IdType {
     HkMacauPermit,
     TaiwanPermit,
     ForeignResidence,
+    ResidencePermit,
 }
 
 #[derive(
@@ -109,6 +111,11 @@ impl Passenger {
             })
         };
         checked().map_err(|invalid: Invalid| invalid.within(&format!("passengers[{index}]")))
+    }
+
+    /// Whether a node of format 1 would be unable to read an order with this passenger.
+    pub fn needs_format_2(&self) -> bool {
+        self.id_type == IdType::ResidencePermit
     }
 
     /// Keeps at most a third of the number, and never more than its last four characters.

@@ -11,6 +11,7 @@ use utoipa::ToSchema;
 use super::{
     passenger::{Passenger, PassengerRequest, TicketKind},
     spec::{Asked, Mode, Spec},
+    travellers,
 };
 use crate::domain::{
     calendar::{Day, Time, rfc3339},
@@ -31,6 +32,9 @@ const MAX_STATIONS: usize = 60;
 /// The longest text that MySQL can index beside a distributor's id, with room to spare.
 const MAX_REFERENCE: usize = 255;
 
+const STUDENT_WARNING: &str = "passengers: only the adult stock is watched. The student stock can \
+    differ, so a seat may be missed, or be refused to a student";
+
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(untagged, expecting = "expected a station or a list of stations")]
 pub enum StationList {
@@ -39,7 +43,7 @@ pub enum StationList {
 }
 
 impl StationList {
-    fn names(&self) -> &[String] {
+    pub(super) fn names(&self) -> &[String] {
         match self {
             Self::One(name) => std::slice::from_ref(name),
             Self::Many(names) => names,
@@ -47,6 +51,8 @@ impl StationList {
     }
 }
 
+// Its JSON is its fingerprint, which no release may change. So keep the order of the fields, and
+// have a new one skipped unless it is set.
 /// A standing order. Names and codes are trimmed, and their letter case is ignored.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -91,6 +97,8 @@ pub struct OrderRequest {
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Amendment {
+    /// The order's version as last read. If it has changed since, the answer is 409.
+    pub version: Option<i32>,
     pub dates: Option<Vec<String>>,
     pub trains: Option<Vec<String>>,
     pub exclude_trains: Option<Vec<String>>,
@@ -116,6 +124,8 @@ pub struct Intake<'a> {
     pub now: Time,
     pub max_priority: i32,
     pub has_suppliers: bool,
+    /// The known nodes that read only an older stored format.
+    pub outdated_nodes: &'a [String],
 }
 
 impl OrderRequest {
@@ -161,6 +171,7 @@ impl OrderRequest {
             return Err(Invalid::new("priority", cause));
         }
         let passengers = passengers(self.passengers.as_deref().unwrap_or_default(), mode)?;
+        check_format(&passengers, intake.outdated_nodes)?;
         let party = party(self.seats, passengers.len() as u8, mode)?;
         let resolve = |name: &str| intake.stations.resolve(name);
         let from = required("from", list("from", self.from.names(), MAX_STATIONS, resolve)?)?;
@@ -174,6 +185,7 @@ impl OrderRequest {
             legs: legs(&from, &to, same_city, intake.stations)?,
             widened: same_city.then(|| (widen(&from), widen(&to))),
             warnings: Vec::new(),
+            station_names: None,
             asked: Asked {
                 reference: self.reference,
                 mode,
@@ -193,7 +205,20 @@ impl OrderRequest {
                 deadline: None,
             },
         };
+        if let Some((from, to)) = &spec.widened {
+            if let Some(&shared) = from.iter().find(|station| to.contains(station)) {
+                spec.warnings.push(format!(
+                    "same_city: the city of {} is at both ends, so only its named stations match",
+                    intake.stations.name(shared)
+                ));
+            }
+            spec.widened = Some(spec.ends_by_preference());
+        }
+        if passengers.iter().any(|one| one.ticket == TicketKind::Student) {
+            spec.warnings.push(STUDENT_WARNING.into());
+        }
         let criteria = Amendment {
+            version: None,
             dates: Some(self.dates),
             trains: self.trains,
             exclude_trains: self.exclude_trains,
@@ -212,9 +237,15 @@ impl OrderRequest {
 impl Amendment {
     /// On an error, `spec` is left half changed: work on a copy.
     pub fn apply(&self, spec: &mut Spec, now: Time) -> Result<(), Invalid> {
+        // The warnings about the limits are worked out afresh at the end.
+        let outdated = spec.contradictions();
+        spec.warnings.retain(|warning| !outdated.contains(warning));
         let asked = &mut spec.asked;
         if let Some(typed) = &self.dates {
-            (asked.dates, spec.warnings) = dates(typed, now.day())?;
+            let past;
+            (asked.dates, past) = dates(typed, now.day())?;
+            spec.warnings.retain(|warning| !warning.starts_with("dates:"));
+            spec.warnings.extend(past);
         }
         replace(&mut asked.trains, "trains", &self.trains)?;
         replace(&mut asked.exclude_trains, "exclude_trains", &self.exclude_trains)?;
@@ -236,7 +267,6 @@ impl Amendment {
                 format!("with from and to they make {routes} routes; the limit is {MAX_ROUTES}");
             return Err(Invalid::new("dates", cause));
         }
-        spec.warnings.retain(|warning| warning.starts_with("dates:"));
         spec.warnings.extend(spec.contradictions());
         Ok(())
     }
@@ -341,15 +371,22 @@ fn passengers(typed: &[PassengerRequest], mode: Mode) -> Result<Vec<Passenger>, 
     }
     let all: Vec<Passenger> =
         typed.iter().enumerate().map(|(index, one)| Passenger::check(index, one)).try_collect()?;
-    // A child may travel on the document of the adult with them.
-    let grown: Vec<&Passenger> = all.iter().filter(|p| p.ticket != TicketKind::Child).collect();
-    if grown.is_empty() && !all.is_empty() {
+    if !all.is_empty() && all.iter().all(|one| one.ticket == TicketKind::Child) {
         return refuse("children cannot travel alone".into());
     }
-    if grown.iter().tuple_combinations().any(|(a, b)| a == b) {
-        return refuse("the same person is listed twice".into());
-    }
+    travellers::check_documents(&all)?;
     Ok(all)
+}
+
+fn check_format(passengers: &[Passenger], outdated_nodes: &[String]) -> Result<(), Invalid> {
+    let first = passengers.iter().position(Passenger::needs_format_2);
+    let Some(index) = first.filter(|_| !outdated_nodes.is_empty()) else { return Ok(()) };
+    let cause = format!(
+        "residence_permit needs stored format 2, which these nodes do not read: {}; an operator \
+         must upgrade or forget them",
+        outdated_nodes.join(", ")
+    );
+    Err(Invalid::new(format!("passengers[{index}].id_type"), cause))
 }
 
 fn party(seats: Option<u8>, passengers: u8, mode: Mode) -> Result<u8, Invalid> {

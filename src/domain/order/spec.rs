@@ -1,6 +1,9 @@
 //! An order as it was accepted: checked, in telecodes, and without its passengers.
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, FixedOffset};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -8,7 +11,7 @@ use crate::domain::{
     calendar::{Day, Time, Window},
     route::Telecode,
     seats::{Class, Fen, TrainNumber, TrainType},
-    want::{Itinerary, Leg, Memory, Terms, Want},
+    want::{Itinerary, Leg, Memory, Named, Terms, Want},
 };
 
 #[derive(
@@ -46,6 +49,10 @@ pub struct Spec {
     pub widened: Option<(Vec<Telecode>, Vec<Telecode>)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// What each typed station name meant at intake: names move between telecodes. Format 1
+    /// leaves it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub station_names: Option<BTreeMap<String, Telecode>>,
 }
 
 /// The fields that an answer repeats from the request.
@@ -94,9 +101,22 @@ impl Spec {
         warnings
     }
 
+    /// The stations at each end: those named, then those that `same_city` added. It adds none of
+    /// a city that lies at both ends, though format 1 stored them.
+    pub(super) fn ends_by_preference(&self) -> (Vec<Telecode>, Vec<Telecode>) {
+        let Asked { from, to, .. } = &self.asked;
+        let Some((wide_from, wide_to)) = &self.widened else { return (from.clone(), to.clone()) };
+        let end = |named: &[Telecode], wide: &[Telecode], other_end: &[Telecode]| {
+            let added = wide.iter().filter(|station| !other_end.contains(station));
+            named.iter().chain(added).copied().unique().collect()
+        };
+        (end(from, wide_from, wide_to), end(to, wide_to, wide_from))
+    }
+
     pub fn want(&self, memory: Memory) -> Want {
         let asked = &self.asked;
-        let (from, to) = self.widened.as_ref().map_or((&asked.from, &asked.to), |(f, t)| (f, t));
+        let (from, to) = self.ends_by_preference();
+        let named = Named { from: asked.from.len() as u8, to: asked.to.len() as u8 };
         Want {
             itinerary: Itinerary { legs: self.legs[..].into(), dates: asked.dates[..].into() },
             trains: asked.trains[..].into(),
@@ -113,6 +133,7 @@ impl Spec {
                 arrive_by: asked.arrive_by.map(Time::from),
                 max_fare: asked.max_fare_fen,
                 memory,
+                same_city: asked.same_city.then_some(named),
             },
         }
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::domain::{
     calendar::Time,
-    samples::{NOW, PERIOD, intake, order, party, request, route, row, seeded, stations},
+    samples::{NOW, around, intake, order, party, request, route, row, seeded, stations},
     seats::{Class, Fen, Offer},
 };
 
@@ -71,7 +71,7 @@ fn event(step: &Step, holds: usize, now: Time) -> Event {
                 next: Some(attempt(holds + 1)),
             }
         }
-        Step::Confirm => Event::Confirm,
+        Step::Confirm => Event::Confirm { version: None },
         Step::Cancel => Event::Cancel,
         Step::Tick(_) => Event::Tick,
     }
@@ -89,7 +89,7 @@ proptest! {
         for step in steps {
             now.0 += if let Step::Tick(minutes) = step { minutes * 60_000 } else { 0 };
             let before = order.clone();
-            let outcome = order.apply(event(&step, holds, now), Surroundings { now, period: PERIOD });
+            let outcome = order.apply(event(&step, holds, now), &around(now));
             prop_assert_eq!(order.version, before.version + i32::from(order != before));
             prop_assert!(order == before || outcome.is_ok() && before.state.is_live());
             let open = |order: &Order| order.open_hold().map(|hold| hold.id.clone());
@@ -190,11 +190,124 @@ fn a_hold_that_breaks_the_order_is_released() {
         (vec![at_cap(), seat("second", None)], Call::Release),
     ] {
         let mut order = order(1, json!({"max_fare_fen": 70_000, "passengers": party(2)}));
-        let around = Surroundings { now: NOW, period: PERIOD };
+        let around = &around(NOW);
         let offer = Offer::new(route().date, &train, train.seats[0]);
         order.apply(Event::Claim { offer, attempt: attempt(1) }, around).unwrap();
         let reply = Reply { seats: Some(seats), ..Reply::bare(HoldState::Held) };
         order.apply(Event::Answer { hold: attempt(1).id, reply, next: None }, around).unwrap();
         assert_eq!(order.open_hold().unwrap().next_call(None), call, "{order:?}");
     }
+}
+
+/// Takes an order through steps, under the hold ids 1, 2 and so on. Returns the last one's notes.
+fn walk(order: &mut Order, holds: &mut usize, steps: &[Step]) -> Vec<Note> {
+    let mut notes = Vec::new();
+    for step in steps {
+        notes = order.apply(event(step, *holds, NOW), &around(NOW)).unwrap();
+        *holds += usize::from(matches!(step, Step::Claim));
+    }
+    notes
+}
+
+fn answer(state: HoldState) -> Step {
+    Step::Answer(0, state, Reason::Unknown, true)
+}
+
+#[test]
+fn a_version_confirms_only_the_hold_that_was_seen_and_may_be_repeated() {
+    let (mut order, mut holds) = (order(1, json!({"mode": "hold"})), 0);
+    walk(&mut order, &mut holds, &[Step::Claim, answer(HoldState::Held)]);
+    let first = order.version;
+    walk(&mut order, &mut holds, &[answer(HoldState::Released)]);
+    order.progress.memory.shunned.clear();
+    walk(&mut order, &mut holds, &[Step::Claim, answer(HoldState::Held)]);
+    let second = order.version;
+    let confirms = |order: &mut Order, version: i32| {
+        order.apply(Event::Confirm { version: Some(version) }, &around(NOW)).is_ok()
+    };
+    assert_eq!((confirms(&mut order, first), order.state), (false, State::Held));
+    assert_eq!([second, second, first].map(|seen| confirms(&mut order, seen)), [true, true, false]);
+    walk(&mut order, &mut holds, &[answer(HoldState::Ticketed)]);
+    assert!(confirms(&mut order, second));
+}
+
+#[test]
+fn a_pause_stops_a_claim_and_the_move_to_the_next_supplier() {
+    let busy = Step::Answer(0, HoldState::Refused, Reason::Busy, true);
+    for paused in [json!({"booking": true}), json!({"suppliers": ["east"]})] {
+        let around =
+            Surroundings { paused: serde_json::from_value(paused).unwrap(), ..around(NOW) };
+        let mut order = order(1, json!({}));
+        assert!(order.apply(event(&Step::Claim, 0, NOW), &around).is_err());
+        walk(&mut order, &mut 0, &[Step::Claim]);
+        order.apply(event(&busy, 1, NOW), &around).unwrap();
+        assert_eq!(order.state, State::Watching);
+    }
+}
+
+#[test]
+fn a_late_ticket_is_adopted_while_the_order_lives_and_is_unwanted_once_it_has_ended() {
+    let cases: [(&[Step], &[Kind], Option<&str>); 4] = [
+        (&[], &[Kind::HoldAdopted, Kind::Ticketed], None),
+        (&[Step::Claim], &[Kind::HoldAdopted, Kind::Ticketed], Some("2")),
+        (&[Step::Claim, answer(HoldState::Ticketed)], &[Kind::TicketUnwanted], None),
+        (&[Step::Cancel], &[Kind::TicketUnwanted], None),
+    ];
+    for (meanwhile, kinds, given_back) in cases {
+        let (mut order, mut holds) = (order(1, json!({})), 0);
+        walk(&mut order, &mut holds, &[Step::Claim]);
+        let (hold, reply) = (attempt(1).id, Reply::bare(HoldState::Released));
+        let by_hand = Event::Resolve { hold, reply, reason: "by phone".into() };
+        let abandoned = order.apply(by_hand, &around(NOW)).unwrap().remove(0).abandoned.unwrap();
+        order.progress.memory.shunned.clear();
+        walk(&mut order, &mut holds, meanwhile);
+
+        let reply = Reply::bare(HoldState::Ticketed);
+        let late = Event::LateTicket { hold: abandoned.into(), reply };
+        let notes = order.apply(late, &around(NOW)).unwrap();
+        assert_eq!(notes.iter().map(|note| note.kind).collect::<Vec<_>>(), kinds);
+        assert_eq!(notes[0].abandoned.as_ref().map(|hold| &*hold.id.0), given_back);
+        assert_eq!(order.has_ticket_from(&attempt(1).id), kinds.len() == 2);
+    }
+}
+
+#[test]
+fn a_document_is_listed_once_but_for_children_on_an_adults() {
+    let accepts = |party: &[(&str, &str, &str)]| {
+        let person = |(name, number, ticket): &(&str, &str, &str)| json!({"name": name, "id_type": "passport", "id_number": number, "ticket": ticket});
+        let mut request =
+            request(json!({"passengers": Value::from_iter(party.iter().map(person))}));
+        request.normalise(&stations());
+        request.check(&intake(&stations())).is_ok()
+    };
+    let adult = ("甲", "E1", "adult");
+    assert!(accepts(&[("甲", "E1", "child"), adult, ("甲", "E1", "child")]));
+    assert!(accepts(&[adult, ("乙", "E2", "child")]));
+    assert!(!accepts(&[adult, ("甲", "E1", "student")]));
+    assert!(!accepts(&[adult, ("乙", " e1", "adult")]));
+    assert!(!accepts(&[adult, ("乙", "E2", "child"), ("丙", "E2", "child")]));
+}
+
+#[test]
+fn warnings_about_students_and_one_city_outlast_an_amendment() {
+    let student =
+        json!([{"name": "甲", "id_type": "passport", "id_number": "E1", "ticket": "student"}]);
+    let changes = json!({"to": "BXP", "same_city": true, "passengers": student, "max_fare_fen": 0});
+    let mut order = order(1, changes);
+    let amendment = json!({"dates": ["2027-02-02"], "max_fare_fen": null});
+    let amend = Event::Amend(serde_json::from_value::<Amendment>(amendment).unwrap().into());
+    order.apply(amend, &around(NOW)).unwrap();
+    let fields = order.spec.warnings.iter().flat_map(|warning| warning.split(':').next());
+    assert_eq!(fields.collect::<Vec<_>>(), ["same_city", "passengers"]);
+}
+
+#[test]
+fn an_order_stored_with_one_city_widened_at_both_ends_keeps_its_direction() {
+    let mut order = order(1, json!({"to": "BXP", "same_city": true}));
+    let city = stations().city_of(&order.spec.asked.to[0]).to_vec();
+    order.spec.widened = Some((city.clone(), city));
+    let serves = |from, to| {
+        order.want().terms.serves(crate::domain::samples::pair(from, to), None, &stations())
+    };
+    assert_eq!([serves("VNP", "BXP"), serves("BXP", "VNP")], [true, false]);
 }

@@ -1,6 +1,6 @@
 //! Nodes, their four servers and the simulator.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use serde_json::{Value, json};
 
@@ -41,6 +41,8 @@ pub struct Plan {
     pub database: Database,
     /// Each node reaches etcd and SQL through links of its own.
     pub links: bool,
+    /// The nodes start on this binary, in place of the one under test.
+    pub release: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy)]
@@ -58,6 +60,7 @@ impl Default for Plan {
             sim: &[],
             database: Database::Postgres("-c fsync=off"),
             links: true,
+            release: None,
         }
     }
 }
@@ -88,7 +91,11 @@ impl Plan {
         };
         for id in ('a'..).take(cluster.plan.nodes) {
             let settings = cluster.settings(&id.to_string());
-            cluster.nodes.push(Node::spawn(&id.to_string(), settings));
+            cluster.nodes.push(Node::spawn_release(
+                cluster.plan.release.as_deref(),
+                &id.to_string(),
+                settings,
+            ));
         }
         cluster.nodes.iter_mut().for_each(Node::ready);
         let profile = json!({"name": "acme", "webhook_url": cluster.sim.url("/sim/inbox/hooks")});

@@ -9,6 +9,7 @@ mod link;
 mod load;
 mod node;
 mod process;
+pub mod released;
 pub mod servers;
 mod sim;
 
@@ -20,6 +21,7 @@ use serde_json::{Value, json};
 
 pub use self::{
     api::{Api, items, text},
+    link::Link,
     load::Load,
     node::{ADMIN_KEY, Alone, Node, Settings},
     process::{Process, free_port, seatwatch},

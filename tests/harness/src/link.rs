@@ -5,7 +5,7 @@ use std::{
     net::{Shutdown, TcpListener, TcpStream},
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering::SeqCst},
+        atomic::{AtomicBool, AtomicU16, Ordering::SeqCst},
     },
     thread,
 };
@@ -19,6 +19,7 @@ pub struct Link {
 
 #[derive(Default)]
 struct State {
+    server: AtomicU16,
     cut: AtomicBool,
     cut_at_commit: AtomicBool,
     closed: AtomicBool,
@@ -28,10 +29,11 @@ impl Link {
     pub fn to(server: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a port");
         let port = listener.local_addr().expect("an address").port();
-        let state = Arc::<State>::default();
+        let state = Arc::new(State { server: server.into(), ..State::default() });
         let shared = state.clone();
         thread::spawn(move || {
             for near in listener.incoming().flatten().take_while(|_| !shared.closed.load(SeqCst)) {
+                let server = shared.server.load(SeqCst);
                 let Ok(far) = TcpStream::connect(("127.0.0.1", server)) else { continue };
                 let (near, far) = (Arc::new(near), Arc::new(far));
                 for (from, to) in [(near.clone(), far.clone()), (far, near)] {
@@ -41,6 +43,11 @@ impl Link {
             }
         });
         Self { port, state }
+    }
+
+    /// New connections go to another server, as after a failover.
+    pub fn point_at(&self, server: u16) {
+        self.state.server.store(server, SeqCst);
     }
 
     pub fn cut(&self) {

@@ -1,11 +1,18 @@
 //! `seatwatch serve`.
 
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{Api, Process, Signal, Sim, day, free_port, order, seatwatch, wait_until};
+use crate::{
+    Api, Process, Signal, Sim, day, free_port, order, process::seatwatch_at, seatwatch, wait_until,
+};
 
 pub const ADMIN_KEY: &str = "admin-key-for-tests";
 const PASSENGER_KEY: &str = "c2VhdHdhdGNoLXRlc3RzLXBhc3Nlbmdlci1rZXktMzI=";
@@ -57,6 +64,11 @@ pub struct Node {
 impl Node {
     /// Does not wait for it to be ready.
     pub fn spawn(id: &str, settings: Settings) -> Self {
+        Self::spawn_release(None, id, settings)
+    }
+
+    /// The same, of another binary than the one under test.
+    pub fn spawn_release(binary: Option<&Path>, id: &str, settings: Settings) -> Self {
         let (dir, port) = (TempDir::new().expect("a directory"), free_port());
         let settings = settings.with(&format!(
             "node.id = '{id}'
@@ -64,11 +76,7 @@ impl Node {
              node.public_url = 'http://127.0.0.1:{port}'"
         ));
         fs::write(dir.path().join("settings.toml"), settings.toml()).expect("a settings file");
-        let mut command = seatwatch();
-        // Far from Beijing, so that nothing can lean on the host's zone.
-        command.args(["serve", "--config", "settings.toml"]).env("TZ", "America/New_York");
-        command.current_dir(&dir);
-        let process = Process::start(&format!("node {id}"), command, Signal::SIGKILL);
+        let process = Process::start(&format!("node {id}"), serve(binary, &dir), Signal::SIGKILL);
         Self { id: id.into(), admin: Api::new(port, ADMIN_KEY), process, settings, dir }
     }
 
@@ -91,6 +99,14 @@ impl Node {
         self.ready();
     }
 
+    /// Kills it if it runs, and starts another binary, or the same with more flags, in its place.
+    pub fn replace(&mut self, binary: Option<&Path>, flags: &[&str]) {
+        self.process.kill();
+        let mut command = serve(binary, &self.dir);
+        command.args(flags);
+        self.process = Process::start(&format!("node {}", self.id), command, Signal::SIGKILL);
+    }
+
     /// Takes effect at the next start.
     pub fn configure(&mut self, lines: &str) {
         self.settings = self.settings.clone().with(lines);
@@ -100,6 +116,14 @@ impl Node {
     pub fn path(&self, name: &str) -> PathBuf {
         self.dir.path().join(name)
     }
+}
+
+fn serve(binary: Option<&Path>, dir: &TempDir) -> Command {
+    let mut command = binary.map_or_else(seatwatch, seatwatch_at);
+    // Far from Beijing, so that nothing can lean on the host's zone.
+    command.args(["serve", "--config", "settings.toml"]).env("TZ", "America/New_York");
+    command.current_dir(dir);
+    command
 }
 
 /// One node on SQLite, the simulator, and a distributor whose webhooks go to the inbox `hooks`.

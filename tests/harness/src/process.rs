@@ -4,6 +4,7 @@ use std::{
     env,
     fs::{self, File},
     net::TcpListener,
+    path::Path,
     process::{Child, Command, ExitStatus, Stdio},
     time::Duration,
 };
@@ -24,7 +25,12 @@ const TICK: Duration = Duration::from_millis(10);
 /// The binary under test, with none of the caller's settings.
 pub fn seatwatch() -> Command {
     let path = env::var_os("CARGO_BIN_EXE_seatwatch").or_else(|| env::var_os("SEATWATCH_BIN"));
-    let mut command = Command::new(path.expect("SEATWATCH_BIN names the binary"));
+    seatwatch_at(path.expect("SEATWATCH_BIN names the binary").as_ref())
+}
+
+/// Any seatwatch binary, with none of the caller's settings.
+pub fn seatwatch_at(path: &Path) -> Command {
+    let mut command = Command::new(path);
     for (name, _) in env::vars().filter(|(name, _)| name.starts_with("SEATWATCH_")) {
         command.env_remove(name);
     }

@@ -136,6 +136,16 @@ pub fn give_to_postgres(path: &Path) -> Option<User> {
 
 /// Its database is at `postgres_url`.
 pub fn postgres(more: &str) -> Server {
+    postgres_made_by("initdb", "-U seatwatch --auth trust -E UTF8 --no-locale", more)
+}
+
+/// An asynchronous streaming replica of the server at this port.
+pub fn postgres_replica(primary: u16) -> Server {
+    let source = format!("-h 127.0.0.1 -p {primary} -U seatwatch");
+    postgres_made_by("pg_basebackup", &format!("{source} --write-recovery-conf -c fast"), "")
+}
+
+fn postgres_made_by(maker: &str, maker_arguments: &str, more: &str) -> Server {
     let (port, dir) = place();
     let owner = give_to_postgres(dir.path());
     let tool = |name: &str, arguments: &str| {
@@ -145,7 +155,7 @@ pub fn postgres(more: &str) -> Server {
         }
         command
     };
-    run(&mut tool("initdb", "-D data -U seatwatch --auth trust --no-sync -E UTF8 --no-locale"));
+    run(&mut tool(maker, &format!("-D data --no-sync {maker_arguments}")));
     let options = format!("-D data -p {port} -h 127.0.0.1 -c unix_socket_directories= {more}");
     let answers = |port: u16| {
         let mut probe = Command::new(postgres_tool("pg_isready"));
@@ -153,6 +163,12 @@ pub fn postgres(more: &str) -> Server {
         probe.arg(port.to_string()).status().is_ok_and(|status| status.success())
     };
     Server::start(tool("postgres", &options), port, dir, answers)
+}
+
+/// Runs SQL, and returns the bare result.
+pub fn ask_postgres(server: &Server, sql: &str) -> String {
+    let mut psql = Command::new(postgres_tool("psql"));
+    run(psql.args([&postgres_url(server.port), "-XAt", "-c", sql])).trim().into()
 }
 
 pub fn postgres_url(port: u16) -> String {
@@ -169,6 +185,14 @@ pub fn mariadb() -> Server {
         dir.path().display()
     );
     Server::start(command("/usr/sbin/mariadbd", &arguments, &dir), port, dir, listens)
+}
+
+/// `mariadb` or `mariadb-dump`, aimed at the server's database.
+pub fn mariadb_tool(name: &str, server: &Server) -> Command {
+    let mut command = Command::new(name);
+    command.args(["--no-defaults", "--default-character-set=utf8mb4", "-h127.0.0.1", "-uroot"]);
+    command.arg(format!("-P{}", server.port)).arg("seatwatch");
+    command
 }
 
 pub fn mariadb_url(port: u16) -> String {

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::{Api, Process, Signal, free_port, items, now_ms, seatwatch, wait_until};
+use crate::{
+    Api, Process, Signal, free_port, items, now_ms, seatwatch, text, wait_for, wait_until,
+};
 
 pub struct Sim {
     pub api: Api,
@@ -79,6 +81,15 @@ impl Sim {
 
     pub fn inbox(&self, name: &str) -> Vec<Value> {
         items(&self.api.get(&format!("/sim/inbox/{name}"))).to_vec()
+    }
+
+    /// Waits for a message with `words` in the inbox `alerts`, and returns its body.
+    #[track_caller]
+    pub fn alerted(&self, words: &str) -> String {
+        wait_for(words, || {
+            let bodies = self.inbox("alerts").into_iter().map(|one| text(&one["body"]).to_owned());
+            bodies.into_iter().find(|body| body.contains(words))
+        })
     }
 
     /// Sets how an inbox answers.

@@ -58,6 +58,7 @@ fn main() {
         sim: &["--trains", "40"],
         database: Database::Postgres(POSTGRES),
         links: false,
+        release: None,
     };
     let workload = Workload::new((orders / 2000 * 10).min(MAX_ROUTES));
     println!("| Measure | Figure |\n|---|---|");

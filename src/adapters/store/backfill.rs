@@ -1,0 +1,58 @@
+//! Derives, for orders that nodes of format 1 wrote, what those nodes leave out: the later fields
+//! of their book entries, and their place in the listing of travellers.
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+
+use super::{
+    Record, Result, Store,
+    books::Stamps,
+    meta::Position,
+    tables::order::{Column, Entity},
+    timely,
+};
+use crate::domain::{
+    order::{Order, State},
+    route::ShardId,
+    want::Changes,
+};
+
+/// Orders in one transaction.
+const PAGE: u64 = 256;
+const DONE: i64 = i64::MAX;
+
+impl Store {
+    pub async fn restart_backfill(&self) -> Result<()> {
+        timely(Position::Backfilled.write(&self.writer, 0)).await
+    }
+
+    /// Does the next page, and returns what to tell the shards. `None` once nothing is left.
+    pub async fn backfill(&self) -> Result<Option<Vec<(ShardId, Changes)>>> {
+        let after = timely(Position::Backfilled.read(&self.reader)).await?;
+        if after == DONE {
+            return Ok(None);
+        }
+        self.write(async |txn| {
+            let page = Entity::find().filter(Column::Id.gt(after)).order_by_asc(Column::Id);
+            let rows = page.limit(PAGE).lock_exclusive().all(txn).await?;
+            let records: Vec<Record> = rows.iter().filter_map(|row| self.record(row)).collect();
+
+            let widened =
+                |order: &&Order| order.state == State::Watching && order.spec.asked.same_city;
+            let widened = || records.iter().map(|record| &record.order).filter(widened);
+            let shards = widened().flat_map(|order| order.shards(self.shards));
+            let mut stamps = Stamps::lock(txn, shards).await?;
+            for order in widened() {
+                for shard in order.shards(self.shards) {
+                    stamps.stamp(shard, order.id, order.standing(shard, self.shards))?;
+                }
+            }
+
+            let stored = self.listing(txn, records.iter()).await?;
+            self.list_travellers(txn, &stored, records.iter()).await?;
+            let last = rows.get(PAGE as usize - 1).map_or(DONE, |row| row.id);
+            Position::Backfilled.write(txn, last).await?;
+            stamps.write(txn, false).await.map(Some)
+        })
+        .await
+    }
+}

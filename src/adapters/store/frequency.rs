@@ -1,0 +1,79 @@
+//! The stored frequency, which holds the pauses.
+
+use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, QueryFilter};
+
+use super::{
+    AuditEntry, DbResult, Document, Result, Store,
+    books::Stamps,
+    json,
+    meta::raise,
+    tables::meta::{Column, Entity, Model},
+    timely,
+};
+use crate::{
+    adapters::json::rewrite,
+    domain::{calendar::Time, frequency::Frequency, route::ShardId},
+};
+
+impl Store {
+    /// With its version.
+    pub async fn frequency(&self) -> Result<(i64, Frequency)> {
+        let row = timely(row(&self.reader)).await?;
+        Ok((row.version, parse(&row.value)))
+    }
+
+    /// Changes the frequency, and audits the result. Once it has returned, every claim obeys it.
+    pub async fn tune(
+        &self,
+        mut audit: AuditEntry,
+        change: impl FnOnce(&mut Frequency),
+    ) -> Result<()> {
+        self.write_marked(audit.at, async |txn| {
+            audit.detail = json(&self.change_frequency(txn, audit.at, change).await?);
+            audit.write(txn).await
+        })
+        .await
+    }
+
+    pub(super) async fn change_frequency(
+        &self,
+        txn: &DatabaseTransaction,
+        now: Time,
+        change: impl FnOnce(&mut Frequency),
+    ) -> DbResult<Frequency> {
+        let name: &str = Document::Frequency.into();
+        // Versions follow the clock, so that a database that went back repeats none.
+        raise(txn, name, now.0, 1).await?;
+        // A claim reads the pauses under its shard's lock. So it has either committed by now, or
+        // will see this change.
+        Stamps::lock(txn, (0..self.shards).map(ShardId)).await?;
+        let stored = row(txn).await?.value;
+        let before = parse(&stored);
+        let mut after = before.clone();
+        change(&mut after);
+        let readable = serde_json::from_str::<Frequency>(&stored).is_ok();
+        let value = if readable { rewrite(&stored, &before, &after) } else { json(&after) };
+        let update = Entity::update_many().col_expr(Column::Value, value.into());
+        update.filter(Column::Name.eq(name)).exec(txn).await?;
+        Ok(after)
+    }
+}
+
+pub(super) async fn read(db: &impl ConnectionTrait) -> DbResult<Frequency> {
+    Ok(parse(&row(db).await?.value))
+}
+
+async fn row(db: &impl ConnectionTrait) -> DbResult<Model> {
+    let row = Entity::find_by_id(<&str>::from(Document::Frequency)).one(db).await?;
+    row.ok_or_else(|| sea_orm::DbErr::RecordNotFound("meta.frequency".into()))
+}
+
+fn parse(stored: &str) -> Frequency {
+    if stored.is_empty() {
+        return Frequency::default();
+    }
+    serde_json::from_str(stored).unwrap_or_else(|why| {
+        tracing::error!("the stored frequency cannot be read, so booking is paused: {why}");
+        Frequency::booking_paused()
+    })
+}

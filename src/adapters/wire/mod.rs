@@ -1,0 +1,192 @@
+//! The compact binary form of book entries, messages and cached values.
+//!
+//! A value is the byte 1, its fields of format 1 in postcard, and then, as JSON, whichever later
+//! fields are set. postcard is positional and cannot gain a field, but it ignores what follows. So
+//! each release reads the fields that it knows, and gives the others their defaults.
+//!
+//! To add a field, mark it `#[serde(skip)]`, and carry it in its type's `Wire::Later`.
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::domain::{
+    explain::Question,
+    placement::Assignment,
+    route::{Pair, Route},
+    seats::{Row, Snapshot},
+    want::{Changes, Named, Standing, Want},
+};
+
+/// Leads every value. SQL holds book entries in this form, so it must stay readable.
+const MARK: u8 = 1;
+
+pub trait Wire: Serialize + DeserializeOwned {
+    /// The fields that came after format 1.
+    type Later: Default + PartialEq + Serialize + DeserializeOwned;
+
+    fn later(&self) -> Self::Later {
+        Self::Later::default()
+    }
+
+    fn set_later(&mut self, _: Self::Later) {}
+}
+
+pub fn encode<T: Wire>(value: &T) -> Vec<u8> {
+    let mut bytes = postcard::to_extend(value, vec![MARK]).expect("plain data has a known length");
+    let later = value.later();
+    if later != T::Later::default() {
+        serde_json::to_writer(&mut bytes, &later).expect("plain data has only simple keys");
+    }
+    bytes
+}
+
+/// `None` for another format, or for damage.
+pub fn decode<T: Wire>(bytes: &[u8]) -> Option<T> {
+    let (mut value, rest) = postcard::take_from_bytes::<T>(bytes.strip_prefix(&[MARK])?).ok()?;
+    if !rest.is_empty() {
+        value.set_later(serde_json::from_slice(rest).ok()?);
+    }
+    Some(value)
+}
+
+/// The later fields of a type that has none yet. It skips those of a newer release.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub struct Nothing {}
+
+/// The later fields of a list's items, by their places. Items that have none are left out.
+type ByPlace<T> = BTreeMap<usize, <T as Wire>::Later>;
+
+fn gather<'a, T: Wire + 'a>(items: impl Iterator<Item = &'a T>) -> ByPlace<T> {
+    items.map(T::later).enumerate().filter(|(_, later)| *later != T::Later::default()).collect()
+}
+
+fn spread<'a, T: Wire + 'a>(items: impl Iterator<Item = &'a mut T>, mut later: ByPlace<T>) {
+    for (place, item) in items.enumerate() {
+        if let Some(later) = later.remove(&place) {
+            item.set_later(later);
+        }
+    }
+}
+
+impl<T: Wire> Wire for Vec<T> {
+    type Later = ByPlace<T>;
+
+    fn later(&self) -> Self::Later {
+        gather(self.iter())
+    }
+
+    fn set_later(&mut self, later: Self::Later) {
+        spread(self.iter_mut(), later);
+    }
+}
+
+impl Wire for Assignment {
+    type Later = Nothing;
+}
+
+/// A route, with the number of orders that wait on it.
+impl Wire for (Route, u32) {
+    type Later = Nothing;
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaterWant {
+    same_city: Option<Named>,
+}
+
+impl Wire for Want {
+    type Later = LaterWant;
+
+    fn later(&self) -> LaterWant {
+        LaterWant { same_city: self.terms.same_city }
+    }
+
+    fn set_later(&mut self, later: LaterWant) {
+        self.terms.same_city = later.same_city;
+    }
+}
+
+impl Wire for Standing {
+    type Later = LaterWant;
+
+    fn later(&self) -> LaterWant {
+        if let Self::Watching { want, .. } = self { want.later() } else { LaterWant::default() }
+    }
+
+    fn set_later(&mut self, later: LaterWant) {
+        if let Self::Watching { want, .. } = self {
+            want.set_later(later);
+        }
+    }
+}
+
+impl Wire for Question {
+    type Later = LaterWant;
+
+    fn later(&self) -> LaterWant {
+        self.want.later()
+    }
+
+    fn set_later(&mut self, later: LaterWant) {
+        self.want.set_later(later);
+    }
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaterChanges {
+    entries: ByPlace<Standing>,
+}
+
+impl Wire for Changes {
+    type Later = LaterChanges;
+
+    fn later(&self) -> LaterChanges {
+        LaterChanges { entries: gather(self.entries.iter().map(|(_, standing)| standing)) }
+    }
+
+    fn set_later(&mut self, later: LaterChanges) {
+        spread(self.entries.iter_mut().map(|(_, standing)| standing), later.entries);
+    }
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaterRow {
+    sold_as: Option<Pair>,
+}
+
+impl Wire for Row {
+    type Later = LaterRow;
+
+    fn later(&self) -> LaterRow {
+        LaterRow { sold_as: self.sold_as }
+    }
+
+    fn set_later(&mut self, later: LaterRow) {
+        self.sold_as = later.sold_as;
+    }
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaterSnapshot {
+    rows: ByPlace<Row>,
+}
+
+impl Wire for Snapshot {
+    type Later = LaterSnapshot;
+
+    fn later(&self) -> LaterSnapshot {
+        LaterSnapshot { rows: self.rows.later() }
+    }
+
+    fn set_later(&mut self, later: LaterSnapshot) {
+        self.rows.set_later(later.rows);
+    }
+}

@@ -1,0 +1,76 @@
+//! What format 1 wrote is still read, and is still how each value begins.
+
+use std::fmt::Debug;
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::*;
+use crate::{
+    adapters::{bus::News, cache::Observation},
+    domain::{
+        samples::{NOW, order, pair, route, row, snapshot},
+        seats::Class,
+        want::OrderId,
+    },
+};
+
+fn want(same_city: bool) -> Want {
+    let limits = json!({
+        "same_city": same_city, "trains": ["G1"], "exclude_trains": ["G3"], "train_types": ["G"],
+        "depart": "06:00-12:00", "arrive_by": "2027-02-02T00:00:00Z", "max_fare_fen": 70_000,
+    });
+    order(1, limits).want()
+}
+
+fn changes(same_city: bool) -> Changes {
+    let offer = row("G1", &[]).key(route().date, Class::Second);
+    let watching = Standing::Watching { want: want(same_city).into(), refused: Some((offer, 2)) };
+    let standings = [Standing::Out, watching, Standing::Asking { offer, party: 2 }];
+    Changes { after: 1, upto: 4, entries: (1..).map(OrderId).zip(standings).collect() }
+}
+
+fn seats(sold_as: Option<Pair>) -> Snapshot {
+    let rows = vec![row("G1", &[]), Row { sold_as, ..row("G3", &[(Class::First, 2)]) }];
+    Snapshot { digest: 7, ..snapshot(rows) }
+}
+
+/// The snapshot holds bytes that format 1 wrote. It must never change.
+#[test]
+fn a_value_without_later_fields_has_the_bytes_of_format_1() {
+    let observation = Observation { snapshot: seats(None).into(), at: NOW, fresh_until: NOW };
+    let values = [
+        encode(&changes(false)),
+        encode(&Question { order: OrderId(1), want: want(false), route: route() }),
+        encode(&News::Unchanged(vec![observation.seen(route())])),
+        encode(&News::Changed(route(), observation)),
+        encode(&News::Paused { grab: NOW, query: NOW }),
+        encode(&Assignment::alone("a", 2, 3)),
+        encode(&vec![(route(), 5)]),
+    ];
+    insta::with_settings!({snapshot_path => "../../../tests/binary/snapshots"}, {
+        insta::assert_snapshot!("format-1", values.iter().map(hex::encode).join("\n"));
+    });
+}
+
+#[track_caller]
+fn check<T: Wire + PartialEq + Debug>(value: T) {
+    let bytes = encode(&value);
+    assert_eq!(decode::<T>(&bytes).as_ref(), Some(&value));
+
+    // As format 1 reads it.
+    let mut older: T = postcard::from_bytes(&bytes[1..]).unwrap();
+    assert_ne!(older, value);
+    older.set_later(value.later());
+    assert_eq!(older, value);
+
+    let newer = [&bytes[..bytes.len() - 1], br#","unknown":[1]}"#].concat();
+    assert_eq!(decode(&newer), Some(value));
+}
+
+#[test]
+fn later_fields_come_back_and_stop_no_other_release_from_reading() {
+    check(changes(true));
+    check(changes(true).entries.remove(1).1);
+    check(seats(Some(pair("VNP", "ZZZ"))));
+}

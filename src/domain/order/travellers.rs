@@ -1,0 +1,96 @@
+//! One document gets one ticket for a train: the checks within an order, and across orders.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{
+    Mode, Order, Passenger, State,
+    passenger::{IdType, TicketKind},
+};
+use crate::domain::{route::Route, stations::Stations, text::Invalid};
+
+const WARNING_START: &str = "passengers[";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+pub struct Document<'a>(IdType, &'a str);
+
+impl Passenger {
+    fn document(&self) -> Document<'_> {
+        Document(self.id_type, &self.id_number)
+    }
+}
+
+/// Each document once, with the place of the first passenger who has it.
+pub fn documents(passengers: &[Passenger]) -> impl Iterator<Item = (usize, Document<'_>)> {
+    passengers.iter().map(Passenger::document).enumerate().unique_by(|(_, document)| *document)
+}
+
+/// Only children may share a document, and only that of an adult in the party.
+pub(super) fn check_documents(party: &[Passenger]) -> Result<(), Invalid> {
+    let is_child = |one: &Passenger| one.ticket == TicketKind::Child;
+    let with_an_adult = |child: &Passenger| {
+        party.iter().any(|other| !is_child(other) && other.document() == child.document())
+    };
+    let own_document = party.iter().enumerate().filter(|(_, p)| !(is_child(p) && with_an_adult(p)));
+    for ((first, a), (second, b)) in own_document.tuple_combinations() {
+        if a.document() == b.document() {
+            let cause = format!(
+                "passengers[{first}] has the same document, so the same person is listed twice; \
+                 only a child may use an adult's"
+            );
+            return Err(Invalid::new(format!("passengers[{second}].id_number"), cause));
+        }
+    }
+    Ok(())
+}
+
+impl Order {
+    /// The routes on which its passengers have a ticket, or may get one.
+    fn travelled_routes(&self, table: &Stations) -> Vec<Route> {
+        match (self.state, &self.progress.hold) {
+            _ if self.spec.asked.mode == Mode::Notify => Vec::new(),
+            (State::Ticketed, Some(hold)) => {
+                let key = hold.offer.key;
+                vec![Route { pair: table.cities(key.stations()), date: key.date }]
+            }
+            (state, _) if state.is_live() => self.want().itinerary.routes().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Replaces its warnings about passengers who already have an order for one of its routes.
+    /// `others` pairs a passenger's place with another order of that passenger.
+    pub fn warn_of_other_orders<'a>(
+        &mut self,
+        others: impl Iterator<Item = (usize, &'a Self)>,
+        table: &Stations,
+    ) {
+        self.spec.warnings.retain(|warning| !warning.starts_with(WARNING_START));
+        let mut others = others.filter(|(_, other)| other.id != self.id).peekable();
+        if others.peek().is_none() {
+            return;
+        }
+        let (own, mut warned) = (self.travelled_routes(table), None);
+        let mut warnings = Vec::new();
+        for (passenger, other) in others {
+            if warned == Some(passenger) {
+                continue;
+            }
+            let Some(Route { pair, date }) =
+                other.travelled_routes(table).into_iter().find(|route| own.contains(route))
+            else {
+                continue;
+            };
+            warned = Some(passenger);
+            let what = if other.state == State::Ticketed { "a ticket" } else { "a live order" };
+            warnings.push(format!(
+                "{WARNING_START}{passenger}]: already has {what} for {}→{} on {date}, under the \
+                 reference {:?}",
+                table.name(pair.from),
+                table.name(pair.to),
+                other.spec.asked.reference,
+            ));
+        }
+        self.spec.warnings.extend(warnings);
+    }
+}
