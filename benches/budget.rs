@@ -6,8 +6,8 @@ use std::time::Duration;
 use itertools::iproduct;
 use rand::{RngExt, SeedableRng, distr::weighted::WeightedIndex, rngs::SmallRng};
 use seatwatch::internals::{
-    Class, Frequency, OfferKey, Pair, Query, Ration, Regime, Reply, Route, SalesRules, Stations,
-    Time, Watchlist, World, parse, script,
+    Class, Frequency, OfferKey, Outcome, Pair, Query, Rations, Regime, Reply, Route, SalesRules,
+    Stations, Time, Watchlist, World, parse, script,
 };
 
 const SEED: u64 = 1;
@@ -50,11 +50,11 @@ fn run(market: &Market, weighted: bool) -> (u32, u32) {
     let mut regime = Regime {
         frequency: &frequency,
         configured: SET_PERIOD,
-        ration: Ration::Ample,
+        rations: Rations::default(),
         rules: &rules,
     };
     list.follow(routes.iter().copied().zip(demand.iter().map(orders)), START);
-    regime.ration = Ration::solve(&list.plan(&regime, START).appetites, BUDGET);
+    regime.rations = Rations::solve(&list.plan(&regime, START).appetites, BUDGET);
     list.plan(&regime, START);
 
     let (mut tickets, mut requests) = (0, 0);
@@ -71,7 +71,7 @@ fn run(market: &Market, weighted: bool) -> (u32, u32) {
             let shown = seen.count(&offer).unwrap_or_default();
             tickets += (0..shown).filter_map(|_| world.take(offer, 1, now)).count() as u32;
             requests += 1;
-            list.finish(asked, now, Ok(Some(seen)));
+            list.finish(asked, now, Outcome::Good(Some(seen), Duration::ZERO));
         }
     }
     (tickets, requests)

@@ -70,7 +70,7 @@ fn matching(criterion: &mut Criterion) {
                     asked: route.pair,
                     snapshot,
                     stations: &world.stations,
-                    began: NOW,
+                    observed_at: NOW,
                     now: NOW,
                     stop_sale,
                     can_book: true,

@@ -9,7 +9,7 @@ pub use crate::{
     cli::import::{Source, read},
     domain::{
         book::{Book, Poll},
-        budget::Ration,
+        budget::Rations,
         calendar::{Day, SalesRules, Time, Window},
         explain::verdicts,
         frequency::Frequency,
@@ -17,7 +17,7 @@ pub use crate::{
         seats::{Class, OfferKey, Snapshot},
         stations::Stations,
         want::{OrderId, Standing},
-        watchlist::{Query, Regime, Watchlist},
+        watchlist::{Outcome, Query, Regime, Watchlist},
     },
     sim::{World, script},
 };

@@ -86,7 +86,6 @@ impl Node {
         hub.survey().await?;
         let region = Mailbox::new(MAILBOX).supervise("region", Region::new(hub.clone(), refused)?);
         bookings.supervise("booking", Booking::new(hub.clone()));
-        Mailbox::new(MAILBOX).supervise("notifier", Notifier::new(hub.clone())?);
         Mailbox::new(MAILBOX).supervise("guard", Guard(hub.clone()));
         Mailbox::new(MAILBOX).supervise("releaser", Releaser::new(hub.clone()));
         Mailbox::new(MAILBOX).supervise("keeper", Keeper::new(hub.clone()));
@@ -172,12 +171,12 @@ async fn wire(
         .map(|cluster| Redis::new(cluster, store.id()))
         .transpose()
         .context("cluster.redis")?;
-    let pool = |name, egress| Pool::new(name, &settings.railway.url, egress, refused.clone());
+    let pool = |name, egress| Pool::new(name, &settings.railway, egress, refused.clone());
     let query = pool("query", &settings.railway.query);
     let supplier = |one| Supplier::new(one, settings.node.public_url.as_ref());
     let default_id =
         || format!("{}:{}", gethostname::gethostname().to_string_lossy(), address.port());
-    let (recorder, backlog) = Recorder::new();
+    let (recorder, [urgent, background]) = Recorder::new();
     let (high_water, clearances) = HighWater::new(match &redis {
         Some(redis) => Outside::in_services(redis.clone()),
         None => {
@@ -208,7 +207,13 @@ async fn wire(
         leaving: false.into(),
         settings,
     });
-    actix::spawn(backlog.run(hub.clone()));
+    actix::spawn(urgent.run(hub.clone()));
+    // What can wait has a thread of its own, so that no purchase waits for it.
+    let (notifier, shared) = (Notifier::new(hub.clone())?, hub.clone());
+    Arbiter::new().spawn_fn(move || {
+        actix::spawn(background.run(shared));
+        Mailbox::new(MAILBOX).supervise("notifier", notifier);
+    });
     actix::spawn(clearances.run(hub.clone()));
     Ok(hub)
 }
@@ -225,8 +230,7 @@ async fn join(
         METRICS.leader.set(1);
         return Ok(None);
     };
-    Mailbox::new(MAILBOX)
-        .supervise("coordinator", Coordinator::new(hub.clone(), cluster.lease_ttl));
+    Mailbox::new(MAILBOX).supervise("coordinator", Coordinator::new(hub.clone()));
     let ((sender, mut enrolment), mailbox) =
         (watch::channel(Enrolment::Waiting), Mailbox::new(MAILBOX));
     let (address, actor) = (mailbox.address.clone(), Membership::new(hub.clone(), cluster, sender));

@@ -1,19 +1,32 @@
 //! Tells each alert channel of incidents and their ends. The working node with the lowest id
 //! speaks for all: unlike a leader, it is still there when etcd or SQL is not.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use actix::prelude::*;
 use futures_util::future::join_all;
 
 use super::{hub::Hub, supervisor::Rounds};
 use crate::{
-    adapters::{alerts::Channel, clock, store::Document},
+    adapters::{
+        alerts::Channel,
+        clock,
+        store::{Document, Unavailable},
+        unreadable,
+    },
     domain::{
+        alerting::{Listener, Style},
         calendar::Time,
-        incident::{Incidents, Recent, bulletin, incidents},
+        incident::{Incidents, Recent},
     },
 };
+
+/// Just after SQL returns, every heartbeat looks old.
+const SETTLING: Duration = Duration::from_secs(3);
 
 /// By channel name. It is kept in SQL, so that the next speaker repeats nothing.
 type Told = BTreeMap<String, Incidents>;
@@ -22,87 +35,119 @@ pub struct Alerter {
     hub: Arc<Hub>,
     channels: Arc<[Channel]>,
     /// `None` while another node speaks.
-    newsroom: Option<Newsroom>,
+    speaker: Option<Speaker>,
 }
 
-#[derive(Default)]
-struct Newsroom {
-    told: Told,
+struct Speaker {
+    /// For each channel, with when it may next be sent to.
+    listeners: Vec<(Listener, Instant)>,
     recent: Recent,
-    /// When each channel may next be sent to.
-    quiet_until: Vec<Time>,
     /// `Census::regained` when SQL was last asked what others have told.
     read_at: Option<Time>,
+    /// Of the stored document.
+    version: i64,
+    /// The last time that the database took no writes.
+    unwritable_at: Option<Instant>,
 }
 
 impl Alerter {
     pub fn new(hub: Arc<Hub>, channels: Vec<Channel>) -> Self {
-        Self { hub, channels: channels.into(), newsroom: None }
+        Self { hub, channels: channels.into(), speaker: None }
     }
 }
 
 impl Rounds for Alerter {
     fn round(&mut self) -> ResponseActFuture<Self, ()> {
-        let (hub, channels, newsroom) =
-            (self.hub.clone(), self.channels.clone(), self.newsroom.take());
+        let (hub, channels, speaker) =
+            (self.hub.clone(), self.channels.clone(), self.speaker.take());
         let speak = async move {
-            if hub.view.census.get().working().any(|beat| beat.node < hub.node) {
+            if !speaks(&hub) {
                 return None;
             }
-            let mut newsroom = newsroom.unwrap_or_default();
-            newsroom.quiet_until.resize(channels.len(), Time(0));
-            newsroom.catch_up(&hub).await?;
-            newsroom.tell(&hub, &channels).await;
-            Some(newsroom)
+            let mut speaker = speaker.unwrap_or_else(|| Speaker::new(channels.len()));
+            if let Err(error) = speaker.catch_up(&hub, &channels).await {
+                tracing::debug!("what the channels were told could not be read: {error}");
+            }
+            speaker.tell(&hub, &channels).await;
+            Some(speaker)
         };
-        Box::pin(speak.into_actor(self).map(|newsroom, alerter, _| alerter.newsroom = newsroom))
+        Box::pin(speak.into_actor(self).map(|speaker, alerter, _| alerter.speaker = speaker))
     }
 }
 
-impl Newsroom {
-    async fn catch_up(&mut self, hub: &Hub) -> Option<()> {
-        let regained = Some(hub.view.census.get().regained);
-        if std::mem::replace(&mut self.read_at, regained) != regained {
-            let (_, stored) = hub.store.document(Document::Incidents).await.ok()?;
-            for (channel, told) in serde_json::from_str::<Told>(&stored).unwrap_or_default() {
-                self.recent.see(told.clone(), clock::now());
-                self.told.entry(channel).or_default().extend(told);
-            }
+fn speaks(hub: &Hub) -> bool {
+    let (now, coordination) = (clock::now(), hub.view.coordination.get());
+    // While nobody can write a heartbeat, only etcd knows who is there.
+    let member_before = hub.store.write_health().last_heartbeat_failed()
+        && coordination.is_sound(now)
+        && coordination.roll.members.iter().any(|member| *member < hub.node);
+    !member_before && !hub.view.census.get().working().any(|beat| beat.node < hub.node)
+}
+
+impl Speaker {
+    fn new(channels: usize) -> Self {
+        Self {
+            listeners: (0..channels).map(|_| (Listener::default(), Instant::now())).collect(),
+            recent: Recent::default(),
+            read_at: None,
+            version: 0,
+            unwritable_at: None,
         }
-        Some(())
+    }
+
+    async fn catch_up(&mut self, hub: &Hub, channels: &[Channel]) -> Result<(), Unavailable> {
+        let census = hub.view.census.get();
+        if self.read_at == Some(census.regained) || !census.is_fresh(clock::now()) {
+            return Ok(());
+        }
+        let (version, stored) = hub.store.document(Document::Incidents).await?;
+        (self.read_at, self.version) = (Some(census.regained), version);
+        if stored.is_empty() {
+            return Ok(());
+        }
+        let read = serde_json::from_str::<Told>(&stored);
+        let mut told =
+            unreadable::or_report("incidents", "the stored incidents", read).unwrap_or_default();
+        for (channel, (listener, _)) in channels.iter().zip(&mut self.listeners) {
+            let told = told.remove(&channel.name()).unwrap_or_default();
+            self.recent.see(told.clone(), clock::now());
+            listener.told.extend(told);
+        }
+        Ok(())
     }
 
     async fn tell(&mut self, hub: &Hub, channels: &[Channel]) {
         let (now, census) = (clock::now(), hub.view.census.get());
-        // Just after SQL returns, every heartbeat looks old.
-        if census.is_fresh(now) && now.since(census.regained).as_secs() < 3 {
+        if hub.write_failure(now).is_some() {
+            self.unwritable_at = Some(Instant::now());
+        } else if census.is_fresh(now) && now.since(census.regained) < SETTLING
+            || self.unwritable_at.is_some_and(|at| at.elapsed() < SETTLING)
+        {
             return;
         }
-        let mut seen =
-            incidents(&census.heartbeats, hub.view.frequency.get().value.lost, census.at);
-        if !census.is_fresh(now) {
-            seen.insert("database".into(), format!("node {} cannot reach the database", hub.node));
+        let open = self.recent.see(hub.incidents(now), now);
+        let send =
+            async |(channel, (listener, quiet_until)): (&Channel, &mut (Listener, Instant))| {
+                if Instant::now() < *quiet_until {
+                    return false;
+                }
+                let wait = channel.tell(listener, &open, Style::Incidents, "seatwatch").await;
+                wait.map(|wait| *quiet_until = Instant::now() + wait).is_some()
+            };
+        if join_all(channels.iter().zip(&mut self.listeners).map(send)).await.contains(&true) {
+            self.save(hub, channels, now).await;
         }
-        let open = self.recent.see(seen, now);
-        let send = async |(channel, quiet_until): (&Channel, &mut Time)| {
-            let lines =
-                bulletin(self.told.get(&channel.name()).unwrap_or(&Incidents::new()), &open);
-            if lines.is_empty() || now < *quiet_until {
-                return None;
-            }
-            let sent = channel.send("seatwatch", &lines.join("\n")).await;
-            *quiet_until = clock::now() + channel.spacing();
-            sent.inspect_err(|why| {
-                tracing::warn!("alert channel {} failed: {why}", channel.name())
-            })
-            .ok()?;
-            Some((channel.name(), open.clone()))
-        };
-        let sent = join_all(channels.iter().zip(&mut self.quiet_until).map(send)).await;
-        if sent.iter().any(Option::is_some) {
-            self.told.extend(sent.into_iter().flatten());
-            let told = serde_json::json!(self.told).to_string();
-            hub.store.save_document(Document::Incidents, now.0, told).await.ok();
+    }
+
+    async fn save(&mut self, hub: &Hub, channels: &[Channel], now: Time) {
+        let told = self.listeners.iter().map(|(listener, _)| listener.told.clone());
+        let told: Told = channels.iter().map(Channel::name).zip(told).collect();
+        self.version = now.0.max(self.version + 1);
+        let document = serde_json::json!(told).to_string();
+        if let Err(error) =
+            hub.store.save_document(Document::Incidents, self.version, document).await
+        {
+            tracing::debug!("what the channels were told could not be stored: {error}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! On the leader, decides where shards should run.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc};
 
 use actix::prelude::*;
 use anyhow::ensure;
@@ -23,23 +23,21 @@ const LENIENT_LIVES: u32 = 2;
 
 pub struct Coordinator {
     hub: Arc<Hub>,
-    lease_ttl: Duration,
     /// The last generation known to be in SQL, where a node finds it while etcd is down.
     filed: i64,
 }
 
 impl Coordinator {
-    pub fn new(hub: Arc<Hub>, lease_ttl: Duration) -> Self {
-        Self { hub, lease_ttl, filed: 0 }
+    pub fn new(hub: Arc<Hub>) -> Self {
+        Self { hub, filed: 0 }
     }
 }
 
 impl Rounds for Coordinator {
     fn round(&mut self) -> ResponseActFuture<Self, ()> {
-        let (hub, grace) = (self.hub.clone(), self.lease_ttl * LENIENT_LIVES);
-        let filed = self.filed;
+        let (hub, filed) = (self.hub.clone(), self.filed);
         let lead = async move {
-            if let Err(error) = rebalance(&hub, grace).await {
+            if let Err(error) = rebalance(&hub).await {
                 tracing::warn!("could not rebalance: {error}");
             }
             let plan = hub.view.assignment.get();
@@ -51,12 +49,13 @@ impl Rounds for Coordinator {
     }
 }
 
-async fn rebalance(hub: &Hub, grace: Duration) -> anyhow::Result<()> {
+async fn rebalance(hub: &Hub) -> anyhow::Result<()> {
     let (now, coordination, census) =
         (clock::now(), hub.view.coordination.get(), hub.view.census.get());
     let leading = coordination.session.clone().filter(|_| hub.is_leader() && census.is_fresh(now));
     let Some((mut etcd, lease)) = leading else { return Ok(()) };
     let current = hub.view.assignment.get();
+    let grace = coordination.lease_ttl * LENIENT_LIVES;
     let lenient = now.since(coordination.regained.max(census.regained)) < grace;
     let nodes = takers(&coordination, &census, &current, lenient);
     let fences: Vec<Tenure> = census.shards.iter().map(|row| row.fence.clone()).collect();

@@ -23,16 +23,20 @@ use crate::{
     },
     config::Settings,
     domain::{
-        budget::Ration,
+        budget::Rations,
         calendar::{SalesRules, Time},
         frequency::Frequency,
         heartbeat::{Heartbeat, STALE_AFTER, UnwantedTicket},
+        incident::{Incidents, incidents},
         order::Surroundings,
         placement::Assignment,
         route::{Route, ShardId},
         stations::Stations,
     },
 };
+
+/// Loading a book or taking it over needs less than this.
+const IDLE_TOO_LONG: Duration = Duration::from_secs(20);
 
 pub struct Hub {
     pub node: String,
@@ -64,7 +68,7 @@ pub struct View {
     pub assignment: Latest<Assignment>,
     pub census: Latest<Census>,
     pub coordination: Latest<Coordination>,
-    pub ration: Latest<Ration>,
+    pub rations: Latest<Rations>,
     /// The shards that run here and whose fences are this node's.
     pub homes: Latest<Vec<ShardId>>,
     pub unsettled_holds: Latest<usize>,
@@ -87,11 +91,14 @@ pub struct Census {
     pub heartbeats: Vec<Heartbeat>,
     /// When SQL was last reached after a gap.
     pub regained: Time,
+    /// How many shards no working node is matching, and since when there have been such.
+    pub idle_shards: Option<(usize, Time)>,
 }
 
 impl Census {
     pub fn is_fresh(&self, now: Time) -> bool {
-        now.since(self.at) <= STALE_AFTER
+        // It is from the future if the clock has been set back.
+        now.since(self.at) <= STALE_AFTER && self.at.since(now) <= STALE_AFTER
     }
 
     /// The nodes that were working when this was read.
@@ -182,9 +189,44 @@ impl Hub {
 
     /// The first supplier that may get a new hold, of those listed after `after`.
     pub fn next_supplier(&self, after: Option<&str>) -> Option<&Supplier> {
-        let paused = &self.view.frequency.get().value.paused;
         let passed = self.suppliers.iter().position(|supplier| Some(supplier.name()) == after);
-        let mut rest = self.suppliers.iter().skip(passed.map_or(0, |index| index + 1));
-        rest.find(|one| paused.allows_holds_with(one.name()) && !one.circuit_open())
+        self.available(&self.suppliers[passed.map_or(0, |index| index + 1)..]).next()
+    }
+
+    /// Those of `suppliers` that may get a new hold.
+    pub fn available<'a>(
+        &self,
+        suppliers: &'a [Supplier],
+    ) -> impl Iterator<Item = &'a Supplier> + use<'a> {
+        let frequency = self.view.frequency.get();
+        let allowed = move |one: &&Supplier| frequency.value.paused.allows_holds_with(one.name());
+        suppliers.iter().filter(allowed).filter(|one| one.is_available())
+    }
+
+    /// Why the database takes no writes, though it answers.
+    pub fn write_failure(&self, now: Time) -> Option<String> {
+        self.store.write_health().failure().filter(|_| self.view.census.get().is_fresh(now))
+    }
+
+    pub fn incidents(&self, now: Time) -> Incidents {
+        let (census, node) = (self.view.census.get(), &self.node);
+        let mut open =
+            incidents(&census.heartbeats, self.view.frequency.get().value.lost, census.at);
+        if !census.is_fresh(now) {
+            open.insert("database".into(), format!("node {node} cannot reach the database"));
+        } else if let Some(why) = self.write_failure(now) {
+            // Every heartbeat is old then, which says nothing about its node.
+            open.retain(|key, _| !key.starts_with("node_lost:"));
+            let text = format!("node {node} cannot write to the database: {why}");
+            open.insert("database_unwritable".into(), text);
+        } else if let Some((idle, since)) = census.idle_shards
+            && now.since(since) > IDLE_TOO_LONG
+        {
+            open.insert(
+                "idle_shards".into(),
+                format!("shards whose orders nobody matches: {idle}"),
+            );
+        }
+        open
     }
 }

@@ -1,7 +1,10 @@
-//! Slow upkeep: the station table, the backfill after an upgrade, and the purge of what has
-//! outlived its retention.
+//! Slow upkeep: the station table, damaged orders, the backfill after an upgrade, and the purge of
+//! what has outlived its retention.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use actix::prelude::*;
 
@@ -14,7 +17,7 @@ use crate::{
         clock,
         store::{Document, Unavailable},
     },
-    domain::{calendar::Time, heartbeat::Heartbeat},
+    domain::{calendar::Time, heartbeat::Heartbeat, want::OrderId},
 };
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
@@ -25,71 +28,84 @@ const BACKFILL_PAGES: usize = 8;
 /// Another node may restart a backfill that was done.
 const BACKFILL_RECHECK: Duration = Duration::from_secs(60);
 
+#[derive(Clone)]
 pub struct Keeper {
     hub: Arc<Hub>,
-    next_fetch: Time,
+    next_fetch: Instant,
     retry: Duration,
-    next_purge: Time,
-    next_backfill: Time,
+    next_purge: Instant,
+    next_backfill: Instant,
     /// An older release ran under this node's id, and the backfill has not been told yet.
     was_outdated: bool,
+    /// The last of the damaged orders that was read again.
+    rechecked: Option<OrderId>,
 }
 
 impl Keeper {
     /// Call it before this node's first heartbeat, which replaces that of its last life.
     pub fn new(hub: Arc<Hub>) -> Self {
         let last_life = |beat: &Heartbeat| beat.node == hub.node && beat.is_outdated();
-        let was_outdated = hub.view.census.get().heartbeats.iter().any(last_life);
+        let now = Instant::now();
         Self {
+            was_outdated: hub.view.census.get().heartbeats.iter().any(last_life),
             hub,
-            next_fetch: Time(0),
+            next_fetch: now,
             retry: Self::EVERY,
-            next_purge: Time(0),
-            next_backfill: Time(0),
-            was_outdated,
+            next_purge: now,
+            next_backfill: now,
+            rechecked: None,
         }
+    }
+
+    async fn keep_stations(&mut self) -> anyhow::Result<()> {
+        let (hub, now) = (&self.hub, Instant::now());
+        let fetched = Time(hub.view.stations.get().version);
+        let wanted = fetched == Time(0) || clock::now().since(fetched) > DAY && hub.is_leader();
+        if !wanted || now < self.next_fetch || hub.settings.railway.stations_file.is_some() {
+            return Ok(());
+        }
+        self.retry = (self.retry * 2).min(LONGEST_RETRY);
+        self.next_fetch = now + if fetched == Time(0) { self.retry } else { DAY / 24 };
+        fetch_stations(hub).await
+    }
+
+    async fn keep_orders(&mut self) -> Result<(), Unavailable> {
+        let (hub, now) = (&self.hub, Instant::now());
+        let (rechecked, news) = hub.store.recheck_damaged(self.rechecked).await?;
+        self.rechecked = rechecked;
+        news.into_iter().for_each(|(shard, changes)| hub.bus.send_changes(shard, changes));
+
+        // While an older node works, it writes more orders that need the backfill.
+        if self.was_outdated || hub.view.census.get().working().any(Heartbeat::is_outdated) {
+            hub.store.restart_backfill().await?;
+            (self.was_outdated, self.next_backfill) = (false, now);
+        } else if now >= self.next_backfill && hub.is_leader() && backfill(hub).await? {
+            self.next_backfill = now + BACKFILL_RECHECK;
+        }
+        if now >= self.next_purge && hub.is_leader() {
+            self.next_purge = now + PURGE_EVERY.min(hub.settings.database.retention);
+            purge(hub, clock::now()).await?;
+        }
+        Ok(())
     }
 }
 
 impl Rounds for Keeper {
     fn round(&mut self) -> ResponseActFuture<Self, ()> {
-        let (hub, now) = (self.hub.clone(), clock::now());
-        let fetched = Time(hub.view.stations.get().version);
-        let wanted = fetched == Time(0) || now.since(fetched) > DAY && hub.is_leader();
-        let fetch =
-            wanted && now >= self.next_fetch && hub.settings.railway.stations_file.is_none();
-        if fetch {
-            self.retry = (self.retry * 2).min(LONGEST_RETRY);
-            self.next_fetch = now + if fetched == Time(0) { self.retry } else { DAY / 24 };
-        }
-        let purge = now >= self.next_purge && hub.is_leader();
-        if purge {
-            self.next_purge = now + PURGE_EVERY.min(hub.settings.database.retention);
-        }
-        // While an older node works, it writes more orders that need the backfill.
-        let restart =
-            self.was_outdated || hub.view.census.get().working().any(Heartbeat::is_outdated);
-        let go_on = now >= self.next_backfill && hub.is_leader();
+        let mut next = self.clone();
         let upkeep = async move {
-            if fetch && let Err(error) = fetch_stations(&hub).await {
+            if let Err(error) = next.keep_stations().await {
                 tracing::warn!("{error:#}; check railway.url, or set railway.stations_file");
             }
-            if purge && let Err(error) = self::purge(&hub, now).await {
-                tracing::warn!("could not purge: {error}");
+            // The region reports an outage of SQL.
+            if next.hub.view.census.get().is_fresh(clock::now())
+                && let Err(error) = next.keep_orders().await
+            {
+                tracing::warn!("the upkeep of orders waits: {error}");
             }
-            if restart {
-                hub.store.restart_backfill().await.map(|()| Some(now))
-            } else if go_on {
-                backfill(&hub).await.map(|done| done.then_some(now + BACKFILL_RECHECK))
-            } else {
-                Ok(None)
-            }
+            next
         };
-        Box::pin(upkeep.into_actor(self).map(|next_backfill, keeper, _| match next_backfill {
-            Ok(None) => {}
-            Ok(Some(at)) => (keeper.next_backfill, keeper.was_outdated) = (at, false),
-            Err(error) => tracing::debug!("the backfill waits: {error}"),
-        }))
+        Box::pin(upkeep.into_actor(self).map(|next, keeper, _| *keeper = next))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{Arc, atomic::Ordering},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use actix::prelude::*;
@@ -14,6 +14,7 @@ use crate::{
         clock,
         etcd::{Etcd, Lease, Roll},
         metrics::METRICS,
+        web,
     },
     config::Cluster,
     domain::calendar::Time,
@@ -23,6 +24,8 @@ use crate::{
 const TRUSTED_FOR: Duration = Duration::from_millis(2500);
 /// A crashed node's lease is gone well within this many lives. If not, the node is alive.
 const RIVAL_LIVES: u32 = 2;
+/// A watch that is silent for this long is opened again.
+const WATCH_FOR: Duration = Duration::from_secs(15);
 
 /// The last round's view of etcd.
 #[derive(Clone, Default)]
@@ -33,6 +36,8 @@ pub struct Coordination {
     pub at: Time,
     /// When etcd, or a lease, was last regained after a loss.
     pub regained: Time,
+    /// The life that etcd gave this node's lease, which can be longer than was asked for.
+    pub lease_ttl: Duration,
 }
 
 impl Coordination {
@@ -58,10 +63,13 @@ pub enum Enrolment {
 #[derive(Clone, Default)]
 struct Session {
     etcd: Option<Etcd>,
+    /// The place in `cluster.etcd` of the member that is talked to.
+    member: usize,
     lease: Option<Lease>,
+    lease_ttl: Duration,
     registered: bool,
     /// Since when another lease has been seen to hold this node's id.
-    blocked: Option<Time>,
+    blocked: Option<Instant>,
     lost: bool,
 }
 
@@ -86,7 +94,12 @@ impl Membership {
         METRICS.service("etcd", &outcome);
         let (now, view, session) = (clock::now(), &self.hub.view, &mut self.session);
         let before = view.coordination.get();
-        let mut next = Coordination { session: None, ..(*before).clone() };
+        let mut next = Coordination {
+            session: None,
+            regained: before.regained.min(now),
+            lease_ttl: session.lease_ttl,
+            ..(*before).clone()
+        };
         let enrolment = match outcome {
             Ok(Some(roll)) => {
                 if std::mem::take(&mut session.lost) {
@@ -102,13 +115,12 @@ impl Membership {
                 Enrolment::Admitted
             }
             Ok(None) => {
-                let waited = now.since(*session.blocked.get_or_insert(now));
-                let patience = self.settings.lease_ttl * RIVAL_LIVES + Duration::from_secs(1);
+                let waited = session.blocked.get_or_insert_with(Instant::now).elapsed();
+                let patience = session.lease_ttl * RIVAL_LIVES + Duration::from_secs(1);
                 if waited > patience { Enrolment::Duplicate } else { Enrolment::Waiting }
             }
             Err(_) => {
-                // A password's token dies with the server, so connect afresh.
-                (session.etcd, session.blocked, session.lost) = (None, None, true);
+                (session.blocked, session.lost) = (None, true);
                 Enrolment::Admitted
             }
         };
@@ -128,17 +140,40 @@ impl Membership {
 }
 
 impl Session {
+    /// Tries each member in turn, from the one that last answered.
+    async fn attend_any(&mut self, hub: &Hub, settings: &Cluster) -> anyhow::Result<Option<Roll>> {
+        let mut untried = settings.etcd.len();
+        loop {
+            let error = match self.attend(hub, settings).await {
+                Ok(roll) => return Ok(roll),
+                Err(error) => error,
+            };
+            // Connect afresh even to the same member: a password's token dies with the server.
+            let failed = &settings.etcd[self.member];
+            (self.etcd, self.member) = (None, (self.member + 1) % settings.etcd.len());
+            untried -= 1;
+            if untried == 0 {
+                return Err(error);
+            }
+            if !self.lost {
+                tracing::warn!("etcd member {} failed: {error}", web::without_login(failed));
+            }
+        }
+    }
+
     /// `None` while another lease holds this node's id.
     async fn attend(&mut self, hub: &Hub, settings: &Cluster) -> anyhow::Result<Option<Roll>> {
         let etcd = match &mut self.etcd {
             Some(etcd) => etcd,
-            none => none.insert(Etcd::connect(settings).await?),
+            none => none.insert(Etcd::connect(settings, &settings.etcd[self.member]).await?),
         };
         let lease = match self.lease {
             Some(lease) if etcd.renew(lease).await? => lease,
             dead => {
                 (self.registered, self.lost) = (false, self.lost || dead.is_some());
-                *self.lease.insert(etcd.grant(settings.lease_ttl).await?)
+                let (lease, ttl) = etcd.grant(settings.lease_ttl).await?;
+                self.lease_ttl = ttl;
+                *self.lease.insert(lease)
             }
         };
         self.registered = self.registered || etcd.register(&hub.node, lease).await?;
@@ -165,7 +200,7 @@ impl Rounds for Membership {
     fn round(&mut self) -> ResponseActFuture<Self, ()> {
         let (hub, settings, mut session) =
             (self.hub.clone(), self.settings.clone(), self.session.clone());
-        let attend = async move { (session.attend(&hub, &settings).await, session) };
+        let attend = async move { (session.attend_any(&hub, &settings).await, session) };
         Box::pin(attend.into_actor(self).map(|(outcome, session), membership, _| {
             membership.session = session;
             membership.publish(outcome);
@@ -189,7 +224,8 @@ async fn watch(hub: Arc<Hub>, wake: Arc<Notify>) {
         if let Some((mut etcd, _)) = hub.view.coordination.get().session.clone()
             && let Ok(mut watch) = etcd.watch().await
         {
-            while watch.changed().await.is_ok() {
+            // A watch on a member that has frozen never ends by itself.
+            while let Ok(Ok(())) = tokio::time::timeout(WATCH_FOR, watch.changed()).await {
                 wake.notify_one();
             }
         }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use actix::prelude::*;
 use foldhash::HashMap;
 use futures_util::{StreamExt, stream};
-use reqwest::{Client, header};
+use reqwest::{Client, StatusCode, header};
 use tokio::task::JoinHandle;
 
 use super::{hub::Hub, supervisor::Rounds};
@@ -15,13 +15,14 @@ use crate::adapters::{
     store::{Delivery, Distributor, Unavailable, Webhook},
     web,
 };
+use crate::domain::delivery::{Setback, next_attempt};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// Orders whose webhooks are in flight to one distributor.
 const IN_FLIGHT: usize = 16;
-const FIRST_RETRY: Duration = Duration::from_millis(500);
-const LONGEST_RETRY: Duration = Duration::from_secs(600);
-const GIVE_UP_AFTER: Duration = Duration::from_secs(24 * 3600);
+/// A failed attempt keeps its place in flight this long. So however many events wait, a receiver
+/// that fails them all gets `IN_FLIGHT` attempts a second.
+const REST_AFTER_FAILURE: Duration = Duration::from_secs(1);
 
 pub struct Notifier {
     hub: Arc<Hub>,
@@ -87,11 +88,12 @@ async fn deliver(client: &Client, to: &Distributor, hooks: Vec<Webhook>) -> Deli
             .webhooks
             .with_label_values(&[if sent.is_ok() { "delivered" } else { "failed" }])
             .inc();
-        if let Err(cause) = sent {
-            let now = clock::now();
-            let wait = FIRST_RETRY.mul_f64(1.5f64.powi(hook.attempts.min(30))).min(LONGEST_RETRY);
-            let retry = (now.since(hook.queued_at) < GIVE_UP_AFTER).then(|| now + wait);
+        if let Err((setback, cause)) = sent {
+            let retry = next_attempt(setback, hook.attempts, hook.queued_at, clock::now());
             delivery.failed = Some((hook.seq, cause, retry));
+            if to.webhook_url.is_some() {
+                tokio::time::sleep(REST_AFTER_FAILURE).await;
+            }
             break;
         }
         delivery.delivered.push(hook.seq);
@@ -99,13 +101,15 @@ async fn deliver(client: &Client, to: &Distributor, hooks: Vec<Webhook>) -> Deli
     delivery
 }
 
-async fn post(client: &Client, to: &Distributor, hook: &Webhook) -> Result<(), String> {
-    // With its URL taken away, a distributor reads the feed.
-    let Some(url) = &to.webhook_url else { return Ok(()) };
+async fn post(client: &Client, to: &Distributor, hook: &Webhook) -> Result<(), (Setback, String)> {
+    let url = to.webhook_url.as_ref().ok_or((Setback::Gone, "there is no webhook_url".into()))?;
+    if hook.body.is_empty() {
+        return Err((Setback::Gone, "the stored event is damaged".into()));
+    }
     let seconds = clock::now().0 / 1000;
     let signature = standardwebhooks::Webhook::new(&to.webhook_secret)
         .and_then(|signer| signer.sign(&hook.id, seconds, hook.body.as_bytes()))
-        .map_err(|error| error.to_string())?;
+        .map_err(|error| (Setback::Other, error.to_string()))?;
     let request = client
         .post(url)
         .header(header::CONTENT_TYPE, "application/json")
@@ -113,8 +117,11 @@ async fn post(client: &Client, to: &Distributor, hook: &Webhook) -> Result<(), S
         .header("webhook-timestamp", seconds)
         .header("webhook-signature", signature)
         .body(hook.body.clone());
-    match request.send().await.map_err(web::cause)?.status() {
-        status if status.is_success() => Ok(()),
-        status => Err(format!("HTTP {}", status.as_u16())),
-    }
+    let response = request.send().await.map_err(|error| (Setback::Other, web::cause(error)))?;
+    let setback = match response.status() {
+        status if status.is_success() => return Ok(()),
+        StatusCode::GONE => Setback::Gone,
+        _ => web::retry_after(&response).map_or(Setback::Other, Setback::RetryAfter),
+    };
+    Err((setback, format!("HTTP {}", response.status().as_u16())))
 }

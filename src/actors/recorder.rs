@@ -16,52 +16,91 @@ use crate::{
     },
 };
 
-/// Changes that may wait: a second's worth of the largest release of seats.
+/// Changes that may wait in a lane: a second's worth of the largest release of seats.
 const BACKLOG: usize = 32_768;
-const BATCH: usize = 256;
-/// One can be read and decided while the other commits.
-const TRANSACTIONS: usize = 2;
-const DEADLINE: Duration = Duration::from_millis(4500);
 
-type Outcome = Result<Result<Applied, Rejection>, Unavailable>;
+pub type Outcome = Result<Result<Applied, Rejection>, Unavailable>;
 type Job = (Change, oneshot::Sender<Outcome>);
 
-pub struct Recorder(mpsc::Sender<Job>);
-pub struct Backlog(mpsc::Receiver<Job>);
+#[derive(Clone, Copy)]
+pub enum Lane {
+    /// Purchases, and whatever a caller waits for.
+    Urgent,
+    /// Sightings and expiries, which can come by the thousand. A purchase waits for at most one
+    /// small transaction of theirs.
+    Background,
+}
+
+impl Lane {
+    fn batch(self) -> usize {
+        match self {
+            Self::Urgent => 256,
+            Self::Background => 32,
+        }
+    }
+
+    /// With two, one can be read and decided while the other commits.
+    fn transactions(self) -> usize {
+        match self {
+            Self::Urgent => 2,
+            Self::Background => 1,
+        }
+    }
+
+    fn deadline(self) -> Duration {
+        match self {
+            Self::Urgent => Duration::from_millis(4500),
+            Self::Background => Duration::from_secs(30),
+        }
+    }
+}
+
+/// By lane.
+pub struct Recorder([mpsc::Sender<Job>; 2]);
+pub struct Backlog(Lane, mpsc::Receiver<Job>);
 
 impl Recorder {
-    pub fn new() -> (Self, Backlog) {
-        let (sender, receiver) = mpsc::channel(BACKLOG);
-        (Self(sender), Backlog(receiver))
+    /// Also returns the urgent backlog and the background one, which must each be run.
+    pub fn new() -> (Self, [Backlog; 2]) {
+        let [(urgent, first), (background, second)] = [(); 2].map(|()| mpsc::channel(BACKLOG));
+        (
+            Self([urgent, background]),
+            [Backlog(Lane::Urgent, first), Backlog(Lane::Background, second)],
+        )
     }
 
     pub fn depth(&self) -> usize {
-        BACKLOG - self.0.capacity()
+        self.0.iter().map(|lane| BACKLOG - lane.capacity()).sum()
     }
 
     pub fn event(&self, order: OrderId, event: Event) -> impl Future<Output = Outcome> + use<> {
-        self.change(Change { order, event, fence: None })
+        self.change(Change { order, event, fence: None }, Lane::Urgent)
     }
 
     /// The change takes its place in line at once, without being awaited.
-    pub fn change(&self, change: Change) -> impl Future<Output = Outcome> + use<> {
+    pub fn change(&self, change: Change, lane: Lane) -> impl Future<Output = Outcome> + use<> {
         let (reply, outcome) = oneshot::channel();
-        self.0.try_send((change, reply)).ok();
-        async {
-            let outcome = tokio::time::timeout(DEADLINE, outcome).await.ok().and_then(Result::ok);
+        self.0[lane as usize].try_send((change, reply)).ok();
+        async move {
+            let outcome =
+                tokio::time::timeout(lane.deadline(), outcome).await.ok().and_then(Result::ok);
             outcome.unwrap_or_else(|| Err(Unavailable("too many changes are waiting".into())))
         }
     }
 }
 
 impl Backlog {
-    pub async fn run(mut self, hub: Arc<Hub>) {
-        let slots = Arc::new(Semaphore::new(TRANSACTIONS));
+    pub async fn run(self, hub: Arc<Hub>) {
+        let Self(lane, mut waiting) = self;
+        let slots = Arc::new(Semaphore::new(lane.transactions()));
         let mut jobs = Vec::new();
         while let Ok(slot) = slots.clone().acquire_owned().await
-            && self.0.recv_many(&mut jobs, BATCH).await > 0
+            && waiting.recv_many(&mut jobs, lane.batch()).await > 0
         {
             jobs.retain(|(_, reply)| !reply.is_closed());
+            if jobs.is_empty() {
+                continue;
+            }
             let (hub, jobs) = (hub.clone(), std::mem::take(&mut jobs));
             // A task of its own, so that a panic costs one batch.
             actix::spawn(async move {

@@ -95,8 +95,8 @@ async fn release(
     hub.store.forget_abandoned(&hold.id).await
 }
 
-/// A supplier may refuse to release what it has ticketed, and still say so when asked.
-async fn ask(hub: &Hub, hold: &Hold) -> Option<Reply> {
+/// Releases the hold. A supplier may refuse if it has ticketed it, and still say so when asked.
+pub async fn ask(hub: &Hub, hold: &Hold) -> Option<Reply> {
     let supplier = hub.supplier(&hold.supplier)?;
     for call in [Call::Release, Call::Get] {
         match supplier.call(call, &hold.id, None).await {

@@ -8,13 +8,19 @@ use ring::hmac;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use super::{clock, vault::key_hash, web};
-use crate::config::{Alert, AlertKind};
+use super::{clock, metrics::METRICS, vault::key_hash, web};
+use crate::{
+    config::{Alert, AlertKind},
+    domain::{
+        alerting::{Listener, Sent, Style},
+        incident::Incidents,
+    },
+};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_ANSWER: usize = 64 << 10;
-/// WeCom takes 2,048 bytes, which is the least of all channels.
-const MAX_TEXT: usize = 2000;
+/// The codes by which DingTalk, Feishu and WeCom say that they are busy, or are sent too much.
+const TRY_LATER: [i64; 7] = [-1, 9499, 11232, 45009, 45033, 130_101, 410_100];
 
 #[derive(Clone)]
 pub struct Channel {
@@ -37,7 +43,7 @@ impl Channel {
     }
 
     /// The least time between two messages that keeps within the channel's limit.
-    pub fn spacing(&self) -> Duration {
+    fn spacing(&self) -> Duration {
         Duration::from_secs(match self.settings.kind {
             AlertKind::Dingtalk | AlertKind::Wecom => 4,
             AlertKind::Ntfy => 5,
@@ -45,11 +51,53 @@ impl Channel {
         })
     }
 
-    pub async fn send(&self, title: &str, text: &str) -> Result<(), String> {
-        let text = &text[..text.floor_char_boundary(MAX_TEXT.saturating_sub(title.len()))];
-        let response = self.request(title, text).send().await.map_err(web::cause)?;
-        if !response.status().is_success() {
-            return Err(format!("HTTP {}", response.status().as_u16()));
+    /// In bytes, with room for a title. WeCom takes 2,048, and Bark and ntfy 4,096.
+    fn longest_text(&self) -> usize {
+        match self.settings.kind {
+            AlertKind::Wecom => 2000,
+            AlertKind::Bark | AlertKind::Ntfy => 3000,
+            AlertKind::Dingtalk | AlertKind::Feishu | AlertKind::Webhook => 15_000,
+        }
+    }
+
+    /// Sends the next message that `listener` needs, if any. Returns how long the channel must
+    /// then be left alone.
+    pub async fn tell(
+        &self,
+        listener: &mut Listener,
+        open: &Incidents,
+        style: Style,
+        title: &str,
+    ) -> Option<Duration> {
+        let message = listener.next_message(open, style, self.longest_text())?;
+        let (sent, outcome) = match self.send(title, &message.text).await {
+            Ok(()) => (Sent::Delivered, "delivered"),
+            Err((sent, why)) => {
+                tracing::warn!("alert channel {} failed: {why}", self.name());
+                (sent, "failed")
+            }
+        };
+        METRICS.alerts.with_label_values(&[outcome]).inc();
+        let text = message.text.clone();
+        let (wait, given_up) = listener.record(message, sent, self.spacing());
+        if given_up {
+            tracing::error!("alert channel {} will never get this: {text}", self.name());
+        }
+        Some(wait)
+    }
+
+    async fn send(&self, title: &str, text: &str) -> Result<(), (Sent, String)> {
+        let later = |why: String| (Sent::TryLater, why);
+        let response = self.request(title, text).send().await.map_err(web::cause).map_err(later)?;
+        let (status, body) = (response.status(), web::body(response, MAX_ANSWER).await);
+        let words = || match &body {
+            Ok(body) => web::excerpt(&String::from_utf8_lossy(body)),
+            Err(why) => why.clone(),
+        };
+        if !status.is_success() {
+            let passing = status.is_server_error() || matches!(status.as_u16(), 408 | 429);
+            let sent = if passing { Sent::TryLater } else { Sent::Rejected };
+            return Err((sent, format!("HTTP {} {}", status.as_u16(), words())));
         }
         let (field, success) = match self.settings.kind {
             AlertKind::Dingtalk | AlertKind::Wecom => ("errcode", 0),
@@ -57,9 +105,12 @@ impl Channel {
             AlertKind::Bark => ("code", 200),
             AlertKind::Ntfy | AlertKind::Webhook => return Ok(()),
         };
-        let answer: Value =
-            serde_json::from_slice(&web::body(response, MAX_ANSWER).await?).unwrap_or_default();
-        if answer[field] == success { Ok(()) } else { Err(format!("{field} {}", answer[field])) }
+        let answer = serde_json::from_slice::<Value>(body.as_ref().map_err(|_| later(words()))?);
+        match answer.ok().and_then(|answer| answer[field].as_i64()) {
+            Some(code) if code == success => Ok(()),
+            Some(code) if TRY_LATER.contains(&code) => Err(later(words())),
+            _ => Err((Sent::Rejected, format!("it answered {}", words()))),
+        }
     }
 
     fn request(&self, title: &str, text: &str) -> RequestBuilder {

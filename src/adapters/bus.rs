@@ -4,6 +4,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use anyhow::Context;
 use async_nats::{Client, ConnectOptions, Message};
 use foldhash::HashMap;
 use futures_util::{Stream, StreamExt, stream};
@@ -16,6 +17,7 @@ use super::{
     cache::{Observation, Seen},
     clock,
     metrics::METRICS,
+    unreadable, versions, web,
     wire::{self, Wire},
 };
 use crate::{
@@ -99,7 +101,7 @@ impl Bus {
     }
 
     pub async fn check(settings: &Cluster) -> anyhow::Result<()> {
-        connect(settings, ConnectOptions::new()).await.map(drop)
+        versions::NATS.check(&connect(settings, ConnectOptions::new()).await?.server_info().version)
     }
 
     /// Updates the gauges.
@@ -143,7 +145,11 @@ impl Bus {
             let nats = self.nats.as_ref().filter(|nats| nats.is_up())?;
             let subject = format!("{}.explain.{shard}", nats.name);
             let answer = nats.client.request(subject, wire::encode(&question).into()).await.ok()?;
-            serde_json::from_slice(&answer.payload).ok()
+            unreadable::or_report(
+                "message",
+                "a shard's answer",
+                serde_json::from_slice(&answer.payload),
+            )
         };
         tokio::time::timeout(ANSWER_WITHIN, answer).await.ok()?
     }
@@ -205,9 +211,9 @@ impl Nats {
 }
 
 async fn connect(settings: &Cluster, options: ConnectOptions) -> anyhow::Result<Client> {
-    let mut url =
-        settings.nats.clone().ok_or_else(|| anyhow::anyhow!("cluster.nats is not set"))?;
+    let url = settings.nats.first().context("cluster.nats is not set")?;
     let mut options = options
+        .require_tls(settings.nats_tls.is_set() || url.scheme() == "tls")
         .no_echo()
         .ping_interval(Duration::from_secs(2))
         .subscription_capacity(OUTBOX)
@@ -220,12 +226,13 @@ async fn connect(settings: &Cluster, options: ConnectOptions) -> anyhow::Result<
         (user, Some(password)) => options.user_and_password(plain(user), plain(password)),
     };
     if let Some(ca) = &settings.nats_tls.ca {
-        options = options.add_root_certificates(ca.clone()).require_tls(true);
+        options = options.add_root_certificates(ca.clone());
     }
     if let Some((cert, key)) = settings.nats_tls.identity() {
         options = options.add_client_certificate(cert.clone(), key.clone());
     }
-    // The client logs its server's address.
-    url.set_password(None).and(url.set_username("")).ok();
-    Ok(options.connect(url.as_str()).await?)
+    // The client logs its servers' addresses.
+    let servers: Vec<String> =
+        settings.nats.iter().map(|url| web::without_login(url).into()).collect();
+    Ok(options.connect(servers).await?)
 }

@@ -9,8 +9,9 @@ use etcd_client::{
     TlsOptions, Txn, TxnOp, WatchOptions, WatchStream,
 };
 use secrecy::ExposeSecret;
+use url::Url;
 
-use super::json::rewrite;
+use super::{json::rewrite, unreadable, versions};
 use crate::{
     config::Cluster,
     domain::{
@@ -73,15 +74,18 @@ async fn timely<T>(call: impl Future<Output = Result<T, etcd_client::Error>>) ->
 }
 
 impl Etcd {
+    /// Talks to one member. Given them all, the client would go on sending calls to a dead one.
     /// Succeeds with no server, unless there is a password to check.
-    pub async fn connect(settings: &Cluster) -> anyhow::Result<Self> {
-        let mut options = ConnectOptions::new().with_connect_timeout(DEADLINE);
+    pub async fn connect(settings: &Cluster, member: &Url) -> anyhow::Result<Self> {
+        // A member that is cut off from the others then says so at once.
+        let mut options =
+            ConnectOptions::new().with_connect_timeout(DEADLINE).with_require_leader(true);
         if let Some((user, password)) =
             settings.etcd_user.as_ref().zip(settings.etcd_password.as_ref())
         {
             options = options.with_user(user, password.expose_secret());
         }
-        if settings.etcd.iter().any(|url| url.scheme() == "https") {
+        if member.scheme() == "https" {
             let mut tls = match &settings.etcd_tls.ca {
                 Some(ca) => TlsOptions::new().ca_certificate(Certificate::from_pem(fs::read(ca)?)),
                 None => TlsOptions::new().with_native_roots(),
@@ -91,12 +95,19 @@ impl Etcd {
             }
             options = options.with_tls(tls);
         }
-        let client = timely(Client::connect(&settings.etcd, Some(options))).await?;
+        let client = timely(Client::connect([member], Some(options))).await?;
         Ok(Self { client, prefix: format!("{}/", settings.name) })
     }
 
-    pub async fn grant(&mut self, ttl: Duration) -> anyhow::Result<Lease> {
-        Ok(Lease(timely(self.client.lease_grant(ttl.as_secs() as i64, None)).await?.id()))
+    pub async fn check(&mut self) -> anyhow::Result<()> {
+        self.roll().await?;
+        versions::ETCD.check(timely(self.client.status()).await?.version())
+    }
+
+    /// Also returns the lease's life, which etcd lengthens to outlast its own elections.
+    pub async fn grant(&mut self, ttl: Duration) -> anyhow::Result<(Lease, Duration)> {
+        let granted = timely(self.client.lease_grant(ttl.as_secs() as i64, None)).await?;
+        Ok((Lease(granted.id()), Duration::from_secs(granted.ttl().unsigned_abs())))
     }
 
     /// False if the lease is dead. Only the server's answer counts as a renewal.
@@ -160,7 +171,10 @@ impl Etcd {
             match &entry.key()[self.prefix.len()..] {
                 b"leader" => roll.leader = Some((value(), Lease(entry.lease()))),
                 b"assignment" => {
-                    roll.assignment = serde_json::from_slice(entry.value()).unwrap_or_default();
+                    let read = serde_json::from_slice(entry.value());
+                    roll.assignment =
+                        unreadable::or_report("assignment", "the assignment in etcd", read)
+                            .unwrap_or_default();
                     roll.assignment_json = value();
                     roll.assignment_revision = entry.mod_revision();
                 }
@@ -168,7 +182,7 @@ impl Etcd {
                     let name = String::from_utf8_lossy(name).into_owned();
                     match serde_json::from_slice(entry.value()) {
                         Ok(marks) => drop(roll.marks.insert(name, marks)),
-                        Err(why) => tracing::warn!("etcd's key marks/{name} holds no marks: {why}"),
+                        Err(why) => unreadable::report("mark", format!("etcd's marks/{name}"), why),
                     }
                 }
                 key if key.starts_with(b"nodes/") => drop(roll.members.insert(value())),

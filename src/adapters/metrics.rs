@@ -37,6 +37,8 @@ pub struct Metrics {
     pub no_high_water_mark: IntGauge,
     pub circuit_open: IntGaugeVec,
     pub webhooks: IntCounterVec,
+    pub alerts: IntCounterVec,
+    pub unreadable: IntCounterVec,
     pub restarts: IntCounterVec,
     pub mailbox_depth: IntGaugeVec,
     pub sql_statements: IntCounter,
@@ -96,7 +98,7 @@ impl Metrics {
             tickets: counter("tickets_total", "Orders ticketed."),
             sighting_to_hold: seconds(
                 "sighting_to_hold_seconds",
-                "From a reply to its committed claim.",
+                "From a reply until its hold request is sent.",
             ),
             oldest_unsettled_hold: real(
                 "unsettled_hold_age_seconds",
@@ -111,6 +113,8 @@ impl Metrics {
                 &["supplier"],
             ),
             webhooks: counters("webhooks_total", "Delivery attempts.", &["outcome"]),
+            alerts: counters("alerts_total", "Messages to alert channels.", &["outcome"]),
+            unreadable: counters("unreadable_total", "What could not be read.", &["kind"]),
             restarts: counters("actor_restarts_total", "Restarts after a panic.", &["actor"]),
             mailbox_depth: gauges("mailbox_depth", "Messages waiting.", &["actor"]),
             sql_statements: counter("sql_statements_total", "Statements sent to the database."),

@@ -9,13 +9,15 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
 
-use super::{clock, metrics::METRICS, web};
+use super::{clock, metrics::METRICS, turns::Turns, unreadable, web};
 use crate::{
     config,
     domain::{
         calendar::Clock,
-        circuit::Circuit,
-        order::{Attempt, Call, Hold, HoldId, HoldState, Order, Passenger, Reason, Reply},
+        circuit::{BusySpell, Circuit},
+        order::{
+            Attempt, Call, CallRank, Hold, HoldId, HoldState, Order, Passenger, Reason, Reply,
+        },
         seats::{Fen, OfferKey},
     },
 };
@@ -42,7 +44,10 @@ pub struct Supplier {
     settings: config::Supplier,
     callback_url: Option<Url>,
     client: Client,
+    /// Take one for each call about an order.
+    pub turns: Turns<CallRank>,
     circuit: Mutex<Circuit>,
+    busy: Mutex<BusySpell>,
     /// From an `account` refusal until the next hold that it grants.
     account_refused: AtomicBool,
 }
@@ -57,7 +62,9 @@ impl Supplier {
             callback_url: public_url.map(|base| web::below(base, callback)),
             client: web::client(settings.timeout).build()?,
             settings: settings.clone(),
+            turns: Turns::new(settings.max_in_flight),
             circuit: Mutex::default(),
+            busy: Mutex::default(),
             account_refused: AtomicBool::new(false),
         })
     }
@@ -74,12 +81,25 @@ impl Supplier {
         self.circuit.lock().is_open()
     }
 
+    /// Whether it should get a new hold now.
+    pub fn is_available(&self) -> bool {
+        !self.circuit_open() && !self.busy.lock().is_resting(clock::now())
+    }
+
+    pub fn is_long_busy(&self) -> bool {
+        self.busy.lock().is_long(clock::now()) && !self.account_refused()
+    }
+
     pub fn account_refused(&self) -> bool {
         self.account_refused.load(Ordering::Relaxed)
     }
 
     pub fn attempt(&self) -> Attempt {
-        Attempt { id: HoldId(config::random_token("")), supplier: self.name().into() }
+        Attempt {
+            id: HoldId(config::random_token("")),
+            supplier: self.name().into(),
+            sighted_at: clock::now(),
+        }
     }
 
     pub fn request(&self, order: &Order, hold: &Hold, passengers: &[Passenger]) -> HoldRequest {
@@ -123,10 +143,19 @@ impl Supplier {
             }
             Ok(response) => web::body(response, MAX_REPLY).await.and_then(|body| {
                 // The parser's own message could quote a passenger's details.
-                serde_json::from_slice(&body).map_err(|_| "an answer that is not a hold".into())
+                serde_json::from_slice(&body).map(Some).map_err(|error| {
+                    let (line, column) = (error.line(), error.column());
+                    let cause = format!("it is not a hold, at line {line} column {column}");
+                    unreadable::report(
+                        "supplier_answer",
+                        format!("{}'s answer on {id}", self.name()),
+                        &cause,
+                    );
+                    format!("its answer cannot be read: {cause}")
+                })
             }),
         };
-        self.judge(&outcome, unreachable);
+        self.judge(call, &outcome, unreachable);
         outcome
     }
 
@@ -139,7 +168,7 @@ impl Supplier {
         self.call(Call::Get, &self.attempt().id, None).await.map(drop)
     }
 
-    fn judge(&self, outcome: &Result<Option<Reply>, String>, unreachable: bool) {
+    fn judge(&self, call: Call, outcome: &Result<Option<Reply>, String>, unreachable: bool) {
         let mut circuit = self.circuit.lock();
         let was_open = circuit.is_open();
         match outcome {
@@ -156,6 +185,12 @@ impl Supplier {
             }
         }
         let Ok(Some(reply)) = outcome else { return };
+        match reply.reason {
+            Some(Reason::Busy | Reason::Account) => self.busy.lock().extend(clock::now()),
+            // The other answers can be about holds that it took before it became busy.
+            _ if call == Call::Put => self.busy.lock().end(),
+            _ => {}
+        }
         if reply.reason == Some(Reason::Account) {
             if !self.account_refused.swap(true, Ordering::Relaxed) {
                 tracing::error!(

@@ -4,8 +4,11 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use reqwest::{Body, ClientBuilder, Response, redirect::Policy};
+use reqwest::{Body, ClientBuilder, Response, header::RETRY_AFTER, redirect::Policy};
 use url::Url;
+
+use super::clock;
+use crate::domain::calendar::Time;
 
 /// Chooses the cryptography for the whole process. Call it before any client is built.
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but needs only a C compiler")]
@@ -28,13 +31,36 @@ pub async fn body(response: Response, limit: usize) -> Result<Bytes, String> {
         Err(error) if error.is::<LengthLimitError>() => {
             Err(format!("the answer is over the limit of {} KiB", limit / 1024))
         }
-        Err(_) => Err("the answer was cut off".into()),
+        Err(error) => Err(format!(
+            "the answer was cut off: {}",
+            anyhow::Error::from_boxed(error).root_cause()
+        )),
     }
 }
 
 /// The cause of a failed call, without its URL, which may hold a secret.
 pub fn cause(error: reqwest::Error) -> String {
     anyhow::Error::from(error.without_url()).root_cause().to_string()
+}
+
+/// `Retry-After`, as seconds or as an HTTP date.
+pub fn retry_after(response: &Response) -> Option<Duration> {
+    let value = response.headers().get(RETRY_AFTER)?.to_str().ok()?.trim();
+    let date = || chrono::DateTime::parse_from_rfc2822(value).ok();
+    let seconds = value.parse().ok().map(Duration::from_secs);
+    seconds.or_else(|| Some(Time::from(date()?).since(clock::now())))
+}
+
+pub fn without_login(url: &Url) -> Url {
+    let mut url = url.clone();
+    // Only a URL without a host refuses this, and it has no login.
+    url.set_password(None).and(url.set_username("")).unwrap_or_default();
+    url
+}
+
+/// Another party's words, cut to what a log line or an error needs.
+pub fn excerpt(text: &str) -> String {
+    text.trim().chars().filter(|c| !c.is_control()).take(200).collect()
 }
 
 /// `base` with more path segments, each escaped.

@@ -111,6 +111,8 @@ enum FrequencyAction {
     Pause { what: String },
     /// Resume what was paused
     Resume { what: String },
+    /// End the pause that a refusal by the railway has brought
+    LiftRailwayPause,
 }
 
 #[derive(Args)]
@@ -126,8 +128,10 @@ impl Frequency {
     pub async fn run(self) -> anyhow::Result<()> {
         let (client, path) = (self.target.client()?, ["admin", "frequency"]);
         let mut state = client.get(&path).await?;
-        if let Some(action) = self.action {
-            state = client.call(Method::PUT, &path, &action.change(&client, &state).await?).await?;
+        if let Some(action) = self.action
+            && let Some(change) = action.change(&client, &state).await?
+        {
+            state = client.call(Method::PUT, &path, &change).await?;
         }
         if self.target.json {
             say!("{state:#}");
@@ -163,7 +167,8 @@ impl Frequency {
 }
 
 impl FrequencyAction {
-    async fn change(self, client: &Client, state: &Value) -> anyhow::Result<Value> {
+    /// The change to send, if the action is not done by another call.
+    async fn change(self, client: &Client, state: &Value) -> anyhow::Result<Option<Value>> {
         let pause = |what: String, paused: bool| match what.as_str() {
             "polling" | "booking" => json!({"paused": {what: paused}}),
             _ => {
@@ -175,7 +180,11 @@ impl FrequencyAction {
             }
         };
         let mut overrides = items(&state["overrides"]).to_vec();
-        Ok(match self {
+        Ok(Some(match self {
+            Self::LiftRailwayPause => {
+                client.send(client.request(Method::DELETE, &["admin", "railway", "pause"])).await?;
+                return Ok(None);
+            }
             Self::Set { period } => json!({"period_ms": millis(*period)}),
             Self::Pause { what } => pause(what, true),
             Self::Resume { what } => pause(what, false),
@@ -198,7 +207,7 @@ impl FrequencyAction {
                 ensure!(kept.len() < overrides.len(), "there is no such override");
                 json!({"overrides": kept})
             }
-        })
+        }))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::{anyhow, ensure};
+use anyhow::{Context, anyhow, ensure};
 use futures_util::{
     FutureExt,
     future::{LocalBoxFuture, join_all},
@@ -14,12 +14,18 @@ use crate::{
     adapters::{
         bus::Bus,
         cache::Redis,
+        clock,
         etcd::Etcd,
         railway::{self, Pool, Railway},
         store::Store,
         supplier::Supplier,
+        web,
     },
-    config::{Keys, Settings},
+    config::{Cluster, Keys, Settings},
+    domain::{
+        budget::Rank,
+        route::{Pair, Route},
+    },
     node::database_url,
 };
 
@@ -36,13 +42,12 @@ fn reach<'a>(probe: impl Future<Output = anyhow::Result<()>> + 'a) -> Check<'a> 
 pub async fn run(settings: &Settings) -> anyhow::Result<()> {
     let mut checks: Vec<(String, Check)> = vec![
         ("database".into(), database(settings).boxed_local()),
-        ("railway".into(), reach(stations(settings))),
+        ("railway".into(), seat_query(settings).boxed_local()),
     ];
     if let Some(cluster) = &settings.cluster {
-        let etcd = async { Etcd::connect(cluster).await?.roll().await.map(drop) };
-        checks.push(("etcd".into(), reach(etcd)));
+        checks.push(("etcd".into(), etcd(cluster).boxed_local()));
         checks.push(("nats".into(), reach(Bus::check(cluster))));
-        checks.push(("redis".into(), reach(async { Redis::new(cluster, "")?.ping().await })));
+        checks.push(("redis".into(), reach(async { Redis::new(cluster, "")?.check().await })));
     }
     for supplier in &settings.suppliers {
         let probe =
@@ -87,12 +92,29 @@ async fn database(settings: &Settings) -> anyhow::Result<Warnings> {
     Store::check(&database_url(settings), Keys::existing(settings)?.as_ref(), shards).await
 }
 
-/// One request, for the station table.
-async fn stations(settings: &Settings) -> anyhow::Result<()> {
+/// A dead member is a warning, as long as another answers.
+async fn etcd(cluster: &Cluster) -> anyhow::Result<Warnings> {
+    let check = async |member| {
+        let checked = async { Etcd::connect(cluster, member).await?.check().await };
+        checked.await.err().map(|why| format!("{}: {why:#}", web::without_login(member)))
+    };
+    let failures: Warnings =
+        join_all(cluster.etcd.iter().map(check)).await.into_iter().flatten().collect();
+    ensure!(failures.len() < cluster.etcd.len(), "{}", failures.join("; "));
+    Ok(failures)
+}
+
+/// Three requests: the station table, the query's page, and the seats of one route tomorrow.
+async fn seat_query(settings: &Settings) -> anyhow::Result<Warnings> {
     let config = &settings.railway;
     config.stations_file.as_deref().map(railway::read_stations).transpose()?;
-    Railway::new(Pool::new("query", &config.url, &config.query, Arc::default()))?
-        .stations()
-        .await
-        .map(drop)
+    let pool = Pool::new("query", config, &config.query, Arc::default());
+    let client = Railway::new(pool.clone())?;
+    let (table, _) = client.stations().await?;
+    let (first, last) = (table.all()[0].code, table.all()[table.all().len() - 1].code);
+    let pair = table.trip("北京", "上海").unwrap_or(Pair { from: first, to: last });
+    let date = clock::now().day().plus(i32::from(config.presale_days > 1));
+    let inquiry = client.query(Route { pair, date }, None, Rank::Ordinary, &table).await;
+    inquiry.outcome.context("its seat query")?;
+    Ok(pool.dead_proxies().map(|proxy| format!("proxy {proxy} does not answer")).collect())
 }

@@ -70,6 +70,7 @@ pub async fn run(Command::Check(options): Command) -> anyhow::Result<()> {
                 url: url.clone(),
                 token: token.into(),
                 timeout,
+                max_in_flight: config::Supplier::usual_in_flight(),
             },
             None,
         )

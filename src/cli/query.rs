@@ -18,6 +18,7 @@ use crate::{
     },
     config::Settings,
     domain::{
+        budget::Rank,
         calendar::{Clock, Day},
         route::Route,
         seats::{Class, Row, Seats, TrainStatus},
@@ -70,7 +71,7 @@ impl Source {
 pub async fn connect(settings: &Settings) -> anyhow::Result<(Railway, Stations)> {
     let client = Railway::new(Pool::new(
         "query",
-        &settings.railway.url,
+        &settings.railway,
         &settings.railway.query,
         Arc::default(),
     ))?;
@@ -91,19 +92,16 @@ pub async fn run(Options { from, to, date, json, source }: Options) -> anyhow::R
         .context("date")?;
     let (railway, stations) = connect(&settings).await?;
     let trip = stations.trip(&from, &to)?;
-    let inquiry =
-        railway.query(Route { pair: stations.cities(trip), date }, None, false, &stations).await;
+    let inquiry = railway
+        .query(Route { pair: stations.cities(trip), date }, None, Rank::Ordinary, &stations)
+        .await;
+    let observed_at = inquiry.observed_at();
     let rows = inquiry.outcome?.unwrap_or_default().rows;
     if json {
         let trains: Vec<Train> = rows.iter().map(Train::from).collect();
         say!(
             "{}",
-            serde_json::to_string_pretty(&Timetable {
-                date,
-                observed_at: inquiry.began,
-                stale: false,
-                trains
-            })?
+            serde_json::to_string_pretty(&Timetable { date, observed_at, stale: false, trains })?
         );
     } else if rows.is_empty() {
         say!(

@@ -1,15 +1,14 @@
 //! `seatwatch watch`: one traveller's watch, in a terminal.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    io::IsTerminal,
-    time::Duration,
-};
+use std::{collections::BTreeMap, io::IsTerminal, time::Duration};
 
 use anyhow::ensure;
 use itertools::Itertools;
 use strum::IntoEnumIterator;
-use tokio::{sync::mpsc, time::sleep};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep},
+};
 use url::Url;
 
 use super::{
@@ -17,23 +16,31 @@ use super::{
     query::{Source, connect, day, seat_table},
 };
 use crate::{
-    adapters::{alerts::Channel, clock},
+    adapters::{
+        alerts::Channel,
+        clock,
+        railway::{Failure, Railway},
+    },
     config::{Alert, AlertKind, Settings},
     domain::{
+        alerting::{Listener, Style},
+        budget::Rank,
         calendar::{Day, Time, Window},
         explain::{Why, verdicts},
+        incident::Incidents,
         order::{Intake, OrderRequest},
         route::Route,
         schedule::{Idle, idle},
         seats::{Class, OfferKey, Snapshot, TrainNumber},
         stations::Stations,
-        want::{Memory, Want},
+        want::{Backoff, Memory, Want},
     },
 };
 
-/// Alerts that may wait for one channel, and the tries that each message gets.
-const BACKLOG: usize = 100;
-const TRIES: usize = 5;
+/// A traveller is told when seats cannot be looked for during this long.
+const BLIND_TOO_LONG: Duration = Duration::from_secs(60);
+/// Its key among what the channels are told.
+const BLIND: &str = "blind";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -116,34 +123,51 @@ struct Watch {
     stations: Stations,
     want: Want,
     columns: Vec<Class>,
-    /// What was there at each route's last good look. Seats are announced once while they stay.
-    found: BTreeMap<Route, BTreeSet<OfferKey>>,
-    couriers: Vec<mpsc::Sender<String>>,
+    /// A line for each offer at each route's last good look. It is announced once while it stays.
+    found: BTreeMap<Route, Incidents>,
+    /// The routes whose last look failed.
+    trouble: BTreeMap<Route, Trouble>,
+}
+
+struct Trouble {
+    cause: String,
+    since: Instant,
+    /// Times in a row that the railway turned the route away.
+    rejections: u32,
+    next_try: Instant,
 }
 
 pub async fn run(options: Options) -> anyhow::Result<()> {
     let settings = options.settings()?;
     let (railway, stations) = connect(&settings).await?;
     let (want, rules) = (options.want(&stations)?, settings.railway.rules());
-    let couriers = Channel::all(&settings.alerts)?.into_iter().map(courier).collect();
+    let news = watch::Sender::new(Incidents::new());
+    for channel in Channel::all(&settings.alerts)? {
+        actix::spawn(keep_told(channel, news.subscribe()));
+    }
     let mut watch = Watch {
         settings,
         stations,
         want,
         columns: options.class,
         found: BTreeMap::new(),
-        couriers,
+        trouble: BTreeMap::new(),
     };
     let (routes, mut shown) = (watch.want.itinerary.routes().collect_vec(), String::new());
     loop {
-        let next = tokio::time::Instant::now() + watch.settings.polling.period;
+        let next = Instant::now() + watch.settings.polling.period;
         ensure!(
             routes.iter().any(|route| route.date >= clock::now().day()),
             "the last date has passed"
         );
         let mut screen = Vec::new();
         for &route in &routes {
-            let body = match idle(route, &rules, clock::now()) {
+            let idle = idle(route, &rules, clock::now());
+            if idle.is_some() {
+                watch.found.remove(&route);
+                watch.trouble.remove(&route);
+            }
+            let body = match idle {
                 Some(Idle::Past) => "This date has passed.".into(),
                 Some(Idle::BeforePresale(at)) => {
                     format!("Waiting for presale, which opens on {}.", at.day())
@@ -151,11 +175,9 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
                 Some(Idle::Closed(at)) => {
                     format!("Waiting for closed hours to end at {} Beijing time.", at.clock())
                 }
-                None => match railway.query(route, None, false, &watch.stations).await.outcome {
-                    Ok(snapshot) => watch.look(route, &snapshot.unwrap_or_default(), clock::now()),
-                    Err(failure) => format!("Trying again: {failure}."),
-                },
+                None => watch.ask(&railway, route).await,
             };
+            news.send_replace(watch.news(&railway));
             let [from, to] = [route.pair.from, route.pair.to].map(|code| watch.stations.name(code));
             screen.push(format!("{from} → {to} on {}\n{body}", route.date));
         }
@@ -174,7 +196,51 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
 }
 
 impl Watch {
-    /// Raises the alert for new seats, and returns what to show.
+    /// Returns what to show.
+    async fn ask(&mut self, railway: &Railway, route: Route) -> String {
+        let (now, paused_until) = (Instant::now(), railway.paused_until());
+        let waiting = self.trouble.get(&route).filter(|trouble| now < trouble.next_try);
+        if let Some(Trouble { cause, .. }) = waiting {
+            return format!("Trying again soon: {cause}.");
+        }
+        if paused_until > clock::now() + self.settings.polling.period {
+            return format!(
+                "The railway has refused. Waiting until {} Beijing time.",
+                paused_until.clock()
+            );
+        }
+        match railway.query(route, None, Rank::Ordinary, &self.stations).await.outcome {
+            Ok(snapshot) => {
+                self.trouble.remove(&route);
+                self.look(route, &snapshot.unwrap_or_default(), clock::now())
+            }
+            Err(failure) => {
+                let new =
+                    || Trouble { cause: String::new(), since: now, rejections: 0, next_try: now };
+                let trouble = self.trouble.entry(route).or_insert_with(new);
+                trouble.cause = failure.to_string();
+                if let Failure::Rejected(_) = failure {
+                    trouble.next_try =
+                        now + Backoff::length(self.settings.polling.period, trouble.rejections);
+                    trouble.rejections += 1;
+                }
+                format!("Trying again soon: {failure}.")
+            }
+        }
+    }
+
+    /// What the alert channels should know now.
+    fn news(&self, railway: &Railway) -> Incidents {
+        let mut news: Incidents = self.found.values().flat_map(Incidents::clone).collect();
+        let pause = railway.paused_until().since(clock::now());
+        let is_long = |trouble: &&Trouble| trouble.since.elapsed() + pause >= BLIND_TOO_LONG;
+        if let Some(Trouble { cause, .. }) = self.trouble.values().find(is_long) {
+            news.insert(BLIND.into(), format!("Seats are NOT being watched: {cause}"));
+        }
+        news
+    }
+
+    /// Notes the seats that were found, and returns what to show.
     fn look(&mut self, route: Route, snapshot: &Snapshot, now: Time) -> String {
         let verdicts = verdicts(
             &self.want,
@@ -188,10 +254,7 @@ impl Watch {
             .iter()
             .filter(|one| one.reason == Why::Matches)
             .filter_map(|one| one.offer.as_ref());
-        let before = self
-            .found
-            .insert(route, matching.clone().map(|offer| offer.key).collect())
-            .unwrap_or_default();
+        let before = self.found.remove(&route).unwrap_or_default();
         let mut lines = Vec::new();
         for offer in matching {
             let OfferKey { date, train, from, to, class } = offer.key;
@@ -202,13 +265,12 @@ impl Watch {
                 class.chinese(),
                 offer.count
             );
-            if !before.contains(&offer.key) {
-                self.couriers.iter().for_each(|courier| drop(courier.try_send(line.clone())));
-                if std::io::stdout().is_terminal() {
-                    eprint!("\x07");
-                }
+            let (key, line) = (offer.key.to_string(), format!("SEATS FOUND: {line}"));
+            if !before.contains_key(&key) && std::io::stdout().is_terminal() {
+                eprint!("\x07");
             }
-            lines.push(format!("SEATS FOUND: {line}"));
+            self.found.entry(route).or_default().insert(key, line.clone());
+            lines.push(line);
         }
         lines.extend(verdicts.iter().filter_map(|one| match one.reason {
             Why::NoSuchTrain | Why::OtherStations if !self.want.trains.is_empty() => {
@@ -235,24 +297,16 @@ impl Watch {
     }
 }
 
-/// Sends what has gathered as one message, within the channel's limit.
-fn courier(channel: Channel) -> mpsc::Sender<String> {
-    let (sender, mut waiting) = mpsc::channel(BACKLOG);
-    actix::spawn(async move {
-        let mut lines = Vec::new();
-        while waiting.recv_many(&mut lines, BACKLOG).await > 0 {
-            for _ in 0..TRIES {
-                let sent = channel.send("seatwatch: seats found", &lines.join("\n")).await;
-                let sent = sent.inspect_err(|why| {
-                    tracing::warn!("alert channel {} failed: {why}", channel.name())
-                });
-                sleep(channel.spacing()).await;
-                if sent.is_ok() {
-                    break;
-                }
-            }
-            lines.clear();
+/// Tells a channel of whatever is true and new to it, for as long as that stays true.
+async fn keep_told(channel: Channel, mut news: watch::Receiver<Incidents>) {
+    let mut listener = Listener::default();
+    loop {
+        let now = news.borrow_and_update().clone();
+        let title = if now.contains_key(BLIND) { "seatwatch" } else { "seatwatch: seats found" };
+        match channel.tell(&mut listener, &now, Style::News, title).await {
+            Some(wait) => sleep(wait).await,
+            None if news.changed().await.is_ok() => {}
+            None => return,
         }
-    });
-    sender
+    }
 }

@@ -57,6 +57,13 @@ impl Settings {
         require(!database.retention.is_zero(), "database.retention", "must be above zero")?;
 
         http("railway.url", &railway.url)?;
+        let printable =
+            |text: &String| !text.is_empty() && text.bytes().all(|b| (32..127).contains(&b));
+        require(
+            railway.user_agent.iter().all(printable),
+            "railway.user_agent",
+            "must be printable ASCII",
+        )?;
         let presale = (1..=366).contains(&railway.presale_days);
         require(presale, "railway.presale_days", "must be from 1 to 366")?;
         for (name, pool) in [("grab", &railway.grab), ("query", &railway.query)] {
@@ -85,6 +92,8 @@ impl Settings {
             http(&key("url"), &supplier.url)?;
             text::check(&key("token"), supplier.token.expose_secret(), 4096)?;
             require(!supplier.timeout.is_zero(), &key("timeout"), "must be above zero")?;
+            let in_flight = (1..=4096).contains(&supplier.max_in_flight);
+            require(in_flight, &key("max_in_flight"), "must be from 1 to 4096")?;
         }
         let distinct = self.suppliers.iter().map(|supplier| &supplier.name).all_unique();
         require(distinct, "suppliers", "two have the same name")?;
@@ -108,11 +117,21 @@ impl Cluster {
         self.etcd.iter().try_for_each(|url| http("cluster.etcd", url))?;
         let paired = self.etcd_user.is_some() == self.etcd_password.is_some();
         require(paired, "cluster.etcd_user", "goes with etcd_password")?;
-        for (key, url, schemes) in [
-            ("cluster.nats", &self.nats, ["nats", "tls"]),
-            ("cluster.redis", &self.redis, ["redis", "rediss"]),
+        require(!self.nats.is_empty(), "cluster.nats", "is needed")?;
+        self.nats.iter().try_for_each(|url| scheme("cluster.nats", url, &["nats", "tls"]))?;
+        let one_login = self.nats.iter().map(|url| (url.username(), url.password())).all_equal();
+        require(one_login, "cluster.nats", "every URL needs the same credentials")?;
+        let redis =
+            self.redis.as_ref().ok_or_else(|| Invalid::new("cluster.redis", "is needed"))?;
+        scheme("cluster.redis", redis, &["redis", "rediss"])?;
+        // NATS has no such trap: it starts TLS on a plain connection.
+        let etcd_is_plain = self.etcd.iter().any(|url| url.scheme() == "http");
+        for (name, tls, is_plain, secure) in [
+            ("etcd", &self.etcd_tls, etcd_is_plain, "https"),
+            ("redis", &self.redis_tls, redis.scheme() == "redis", "rediss"),
         ] {
-            scheme(key, url.as_ref().ok_or_else(|| Invalid::new(key, "is needed"))?, &schemes)?;
+            let unused = format!("would not be used; start cluster.{name} with {secure}://");
+            require(!(tls.is_set() && is_plain), &format!("cluster.{name}_tls"), &unused)?;
         }
         for (name, tls) in
             [("etcd", &self.etcd_tls), ("nats", &self.nats_tls), ("redis", &self.redis_tls)]

@@ -8,8 +8,13 @@ use config::{Config, File, FileFormat};
 use super::Settings;
 
 /// Keys whose variable may also be written `a,b`.
-const LISTS: [&str; 4] =
-    ["cluster.etcd", "railway.closed", "railway.grab.proxies", "railway.query.proxies"];
+const LISTS: [&str; 5] = [
+    "cluster.etcd",
+    "cluster.nats",
+    "railway.closed",
+    "railway.grab.proxies",
+    "railway.query.proxies",
+];
 
 impl Settings {
     pub fn load(file: Option<&Path>) -> anyhow::Result<Self> {
@@ -107,12 +112,36 @@ mod tests {
             ("[auth]\nadmin_key = 'short'", "auth.admin_key"),
             ("[auth]\npassenger_key = 'c2hvcnQ='", "auth.passenger_key"),
             ("[cluster]\nname = 'x'", "cluster.etcd"),
+            ("[railway]\nuser_agent = '旅行社'", "railway.user_agent"),
             ("[database]\nurl = 'oracle://a'", "database.url"),
         ] {
             let error = parse(toml, &[]).unwrap_err();
             assert!(error.contains(named), "{toml}: {error}");
         }
         assert!(parse("", &[("SEATWATCH_NODE__COLOUR", "red")]).unwrap_err().contains("colour"));
+    }
+
+    #[test]
+    fn tls_files_beside_a_plain_url_are_refused_and_nats_takes_a_list() {
+        let cluster = |lines: &str, variables: &[(&str, &str)]| {
+            let toml = format!(
+                "database.url = 'postgres://a/b'
+                 auth = {{ admin_key = '0123456789abcdef', passenger_key = '{}=' }}
+                 [cluster]
+                 etcd = ['http://a:1']
+                 nats = 'nats://a:1'
+                 redis = 'redis://a:1'
+                 {lines}",
+                "A".repeat(43)
+            );
+            parse(&toml, variables).map(|settings| settings.cluster.unwrap())
+        };
+        for key in ["etcd_tls", "redis_tls"] {
+            let error = cluster(&format!("{key}.ca = 'Cargo.toml'"), &[]).unwrap_err();
+            assert!(error.contains(key) && error.contains("would not be used"), "{error}");
+        }
+        let two = [("SEATWATCH_CLUSTER__NATS", "nats://a:1,nats://b:1")];
+        assert_eq!([&[][..], &two].map(|set| cluster("", set).unwrap().nats.len()), [1, 2]);
     }
 
     #[test]

@@ -7,7 +7,7 @@ mod load;
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use secrecy::SecretString;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use url::Url;
 
 pub use self::keys::{Keys, random_token};
@@ -80,7 +80,9 @@ pub struct Cluster {
     pub etcd_user: Option<String>,
     pub etcd_password: Option<SecretString>,
     pub etcd_tls: Tls,
-    pub nats: Option<Url>,
+    /// One URL, or a list.
+    #[serde(deserialize_with = "one_or_many")]
+    pub nats: Vec<Url>,
     pub nats_tls: Tls,
     pub redis: Option<Url>,
     pub redis_tls: Tls,
@@ -97,7 +99,7 @@ impl Default for Cluster {
             etcd_user: None,
             etcd_password: None,
             etcd_tls: Tls::default(),
-            nats: None,
+            nats: Vec::new(),
             nats_tls: Tls::default(),
             redis: None,
             redis_tls: Tls::default(),
@@ -118,6 +120,10 @@ pub struct Tls {
 }
 
 impl Tls {
+    pub fn is_set(&self) -> bool {
+        self.ca.is_some() || self.cert.is_some()
+    }
+
     pub fn identity(&self) -> Option<(&PathBuf, &PathBuf)> {
         self.cert.as_ref().zip(self.key.as_ref())
     }
@@ -127,6 +133,8 @@ impl Tls {
 #[serde(default, deny_unknown_fields)]
 pub struct Railway {
     pub url: Url,
+    /// Says who is asking.
+    pub user_agent: Option<String>,
     pub stations_file: Option<PathBuf>,
     pub presale_days: u16,
     #[serde(with = "humantime_serde")]
@@ -140,6 +148,7 @@ impl Default for Railway {
     fn default() -> Self {
         Self {
             url: "https://kyfw.12306.cn".parse().expect("a URL"),
+            user_agent: None,
             stations_file: None,
             presale_days: 15,
             stop_sale: Duration::from_secs(25 * 60),
@@ -195,6 +204,15 @@ pub struct Supplier {
     pub token: SecretString,
     #[serde(default = "five_seconds", with = "humantime_serde")]
     pub timeout: Duration,
+    /// Calls that one node has open at once.
+    #[serde(default = "Supplier::usual_in_flight")]
+    pub max_in_flight: usize,
+}
+
+impl Supplier {
+    pub fn usual_in_flight() -> usize {
+        128
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -228,6 +246,19 @@ pub enum AlertKind {
 
 fn unknown_channel(typed: &str) -> String {
     format!("{typed:?} is not dingtalk, feishu, wecom, bark, ntfy or webhook")
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Url>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a URL or a list of URLs")]
+    enum Urls {
+        One(Url),
+        Many(Vec<Url>),
+    }
+    Ok(match Urls::deserialize(from)? {
+        Urls::One(url) => vec![url],
+        Urls::Many(urls) => urls,
+    })
 }
 
 fn five_seconds() -> Duration {

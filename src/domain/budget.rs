@@ -1,10 +1,8 @@
-//! Spending a request budget: among nodes, among routes, and from one request to the next.
+//! Spending a request budget: among nodes, and among routes.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-
-use super::calendar::Time;
 
 /// No route gets less than this part of an even share, however little waits on it.
 const FLOOR: f64 = 0.25;
@@ -71,72 +69,58 @@ impl Ration {
     }
 }
 
+/// Who goes first when the budget is short.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    /// A sale is opening.
+    Opening,
+    /// An operator has given it a period of its own.
+    Overridden,
+    #[default]
+    Ordinary,
+}
+
+/// A value for each rank, the first rank first.
+pub type ByRank<T> = [T; 3];
+
+/// A ration for each rank.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Rations(ByRank<Ration>);
+
+impl Rations {
+    /// Each rank takes what it needs of what those before it left, but leaves the `FLOOR` of that
+    /// for those after it.
+    pub fn solve(all: &ByRank<Vec<Appetite>>, budget: f64) -> Self {
+        let (mut rations, mut left) = (Self::default(), budget);
+        for (rank, these) in all.iter().enumerate() {
+            let wanted_later: f64 = all[rank + 1..].iter().flatten().map(|one| one.rate).sum();
+            let ration = Ration::solve(these, left - wanted_later.min(left * FLOOR));
+            left = (left - these.iter().map(|one| ration.rate(*one)).sum::<f64>()).max(0.0);
+            rations.0[rank] = ration;
+        }
+        rations
+    }
+
+    pub fn rate(self, rank: Rank, appetite: Appetite) -> f64 {
+        self.0[rank as usize].rate(appetite)
+    }
+
+    fn total(self, appetites: &ByRank<Appetite>) -> f64 {
+        self.0.iter().zip(appetites).map(|(ration, appetite)| ration.rate(*appetite)).sum()
+    }
+}
+
 /// One node's share of the cluster's budget. What nobody needs is split evenly, as headroom.
-pub fn share(mine: Appetite, everyone: &[Appetite], budget: f64) -> f64 {
-    let ration = Ration::solve(everyone, budget);
-    let spent: f64 = everyone.iter().map(|one| ration.rate(*one)).sum();
-    ration.rate(mine) + (budget - spent).max(0.0) / everyone.len().max(1) as f64
+pub fn share(mine: &ByRank<Appetite>, everyone: &[ByRank<Appetite>], budget: f64) -> f64 {
+    let by_rank = std::array::from_fn(|rank| everyone.iter().map(|node| node[rank]).collect());
+    let rations = Rations::solve(&by_rank, budget);
+    let spent: f64 = everyone.iter().map(|node| rations.total(node)).sum();
+    rations.total(mine) + (budget - spent).max(0.0) / everyone.len().max(1) as f64
 }
 
-/// Spaces one pool's requests, and stops them when the railway refuses.
-#[derive(Debug, Default)]
-pub struct Throttle {
-    rate: f64,
-    /// When the last request was due, in milliseconds.
-    last: f64,
-    paused_until: Time,
-    /// Refusals less good replies, never below zero.
-    strikes: u32,
-}
-
-impl Throttle {
-    /// Timers fire late. This much lost time may be made up, which is the largest burst.
-    const SLACK_MS: f64 = 25.0;
-    const LONGEST_PAUSE: Duration = Duration::from_secs(300);
-
-    pub fn rate(&self) -> f64 {
-        self.rate
-    }
-
-    pub fn set_rate(&mut self, rate: f64) {
-        self.rate = rate;
-    }
-
-    pub fn paused_until(&self) -> Time {
-        self.paused_until
-    }
-
-    /// Takes the next turn, or says how long to wait before asking again.
-    pub fn take(&mut self, now: Time) -> Result<(), Duration> {
-        let now_ms = now.0 as f64;
-        // A clock set back must not silence the pool.
-        self.last = self.last.min(now_ms);
-        let due = (self.last + 1000.0 / self.rate).max(self.paused_until.0 as f64);
-        if due > now_ms {
-            return Err(Duration::from_millis((due - now_ms).ceil().min(3.6e6) as u64));
-        }
-        let on_time = due >= now_ms - Self::SLACK_MS;
-        let busy = 1000.0 / self.rate < Self::SLACK_MS;
-        self.last = if on_time { due } else { now_ms - if busy { Self::SLACK_MS } else { 0.0 } };
-        Ok(())
-    }
-
-    pub fn pause(&mut self, until: Time) {
-        self.paused_until = self.paused_until.max(until);
-    }
-
-    pub fn accepted(&mut self) {
-        self.strikes = self.strikes.saturating_sub(1);
-    }
-
-    pub fn refused(&mut self, retry_after: Option<Duration>, now: Time) {
-        // Requests that were already on their way are part of the same refusal.
-        if now >= self.paused_until {
-            self.strikes = (self.strikes + 1).min(10);
-        }
-        let doubled = Duration::from_secs(1 << self.strikes.saturating_sub(1));
-        self.pause(now + retry_after.unwrap_or(doubled.min(Self::LONGEST_PAUSE)));
-    }
+/// Everything as ordinary, which is how nodes of format 1 share the budget.
+pub fn unranked(appetite: Appetite) -> ByRank<Appetite> {
+    [Appetite::default(), Appetite::default(), appetite]
 }
 
 #[cfg(test)]
@@ -146,43 +130,19 @@ mod tests {
     use super::*;
     use crate::domain::samples::seeded;
 
-    fn throttle(rate: f64) -> Throttle {
-        Throttle { rate, ..Throttle::default() }
-    }
-
-    fn turns(throttle: &mut Throttle, from_ms: i64, to_ms: i64, step: usize) -> usize {
-        let at = |ms| std::iter::from_fn(|| throttle.take(Time(ms)).ok()).count();
-        (from_ms..to_ms).step_by(step).map(at).sum()
-    }
-
     #[test]
-    fn requests_keep_to_the_rate_whatever_the_timer_does() {
-        for (rate, step) in [(1.0, 7), (50.0, 1), (5000.0, 10)] {
-            let made = turns(&mut throttle(rate), 100_000, 110_000, step) as f64;
-            assert!((made / (rate * 10.0) - 1.0).abs() < 0.01, "{made} at {rate}");
-        }
-        assert_eq!(turns(&mut throttle(0.0), 100_000, 110_000, 10), 0);
-    }
-
-    #[test]
-    fn retry_after_30_stops_the_pool_for_30_seconds() {
-        let mut throttle = throttle(10.0);
-        throttle.refused(Some(Duration::from_secs(30)), Time(100_000));
-        assert_eq!(turns(&mut throttle, 100_000, 130_000, 1), 0);
-        assert_eq!(turns(&mut throttle, 130_000, 131_000, 1), 10);
-    }
-
-    #[test]
-    fn pauses_double_while_refusals_outnumber_good_replies() {
-        let mut throttle = throttle(10.0);
-        let mut pause = |good: u32| {
-            (0..good).for_each(|_| throttle.accepted());
-            let now = throttle.paused_until();
-            throttle.refused(None, now);
-            throttle.refused(None, now);
-            throttle.paused_until().since(now).as_secs()
+    fn opening_routes_then_overridden_ones_come_first_and_the_rest_do_not_starve() {
+        let (quick, slow) = (Duration::from_secs(1), Duration::from_secs(5));
+        let (unwanted, busy) = (Appetite::of_route(quick, 1), Appetite::of_route(slow, 9999));
+        let rates = |budget: f64| {
+            let rations =
+                Rations::solve(&[vec![unwanted; 3], vec![unwanted], vec![busy; 100]], budget);
+            let ranked =
+                [(Rank::Opening, unwanted), (Rank::Overridden, unwanted), (Rank::Ordinary, busy)];
+            ranked.map(|(rank, appetite)| (rations.rate(rank, appetite) * 1e4).round() / 1e4)
         };
-        assert_eq!([0, 0, 0, 1, 9].map(&mut pause), [1, 2, 4, 4, 1]);
+        assert_eq!(rates(10.0), [1.0, 1.0, 0.06]);
+        assert_eq!(rates(4.0), [1.0, 0.75, 0.0025]);
     }
 
     #[test]
@@ -202,7 +162,8 @@ mod tests {
         ) {
             let all: Vec<_> =
                 routes.iter().map(|&(ms, n)| Appetite::of_route(Duration::from_millis(ms), n)).collect();
-            let shares: Vec<f64> = all.iter().map(|one| share(*one, &all, budget)).collect();
+            let nodes: Vec<_> = all.iter().copied().map(unranked).collect();
+            let shares: Vec<f64> = nodes.iter().map(|one| share(one, &nodes, budget)).collect();
             prop_assert!((shares.iter().sum::<f64>() / budget - 1.0).abs() < 1e-6);
             for (one, share) in all.iter().zip(shares) {
                 prop_assert!(share >= one.rate.min(FLOOR * budget / all.len() as f64) * 0.999);

@@ -1,5 +1,5 @@
-//! A supplier's circuit breaker. An order sent to a dead supplier must wait for it, so an open
-//! circuit is closed by a harmless probe and never by risking an order.
+//! When a supplier or a proxy is passed over. An order sent to a dead supplier must wait for it,
+//! so an open circuit is closed by a harmless probe and never by risking an order.
 
 use std::time::Duration;
 
@@ -36,10 +36,46 @@ impl Circuit {
 
     /// True when a probe should be sent now.
     pub fn take_probe(&mut self, now: Time) -> bool {
-        let Some((rest, _)) = self.open.filter(|(_, due)| *due <= now) else { return false };
+        // A probe that is further off than any rest was planned before the clock was set back.
+        let is_due = |(_, due): &(Duration, Time)| *due <= now || *due > now + LONGEST_REST;
+        let Some((rest, _)) = self.open.filter(is_due) else { return false };
         let rest = (rest * 2).min(LONGEST_REST);
         self.open = Some((rest, now + rest));
         true
+    }
+}
+
+/// A run of `busy` answers from a supplier.
+#[derive(Debug, Default)]
+pub struct BusySpell(Option<(Time, Time)>);
+
+impl BusySpell {
+    /// After each such answer it gets no new hold for this long, however short the period is.
+    const REST: Duration = Duration::from_secs(1);
+    /// A spell is worth an alert when it has lasted this long.
+    const LONG: Duration = Duration::from_secs(10);
+    /// It is over when no such answer has come for this long.
+    const OVER_AFTER: Duration = Duration::from_secs(60);
+
+    pub fn extend(&mut self, now: Time) {
+        self.0 = Some((self.current(now).map_or(now, |(first, _)| first), now));
+    }
+
+    pub fn end(&mut self) {
+        self.0 = None;
+    }
+
+    pub fn is_resting(&self, now: Time) -> bool {
+        self.current(now).is_some_and(|(_, last)| now < last + Self::REST)
+    }
+
+    pub fn is_long(&self, now: Time) -> bool {
+        self.current(now).is_some_and(|(first, last)| last.since(first) >= Self::LONG)
+    }
+
+    /// The first answer and the last.
+    fn current(&self, now: Time) -> Option<(Time, Time)> {
+        self.0.filter(|(_, last)| (*last..*last + Self::OVER_AFTER).contains(&now))
     }
 }
 

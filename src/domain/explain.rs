@@ -106,7 +106,7 @@ pub fn verdicts(
         for seats in terms.classes.iter().filter_map(|&class| row.seats_of(class)) {
             let offer = Offer::new(route.date, row, seats);
             let free = if row.status == TrainStatus::OnSale { seats.count } else { 0 };
-            let reason = match terms.judge(&offer, free, table, now) {
+            let reason = match terms.judge(&offer, free.into(), table, now) {
                 _ if !selling => Why::NotOnSale,
                 Ok(()) => Why::Matches,
                 Err(Mismatch::Time) => Why::Time,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    calendar::Day,
+    calendar::{Day, Time},
     high_water::Loss,
     route::{Pair, Route, Telecode},
 };
@@ -21,9 +21,13 @@ pub struct Frequency {
     pub period_ms: Option<u64>,
     pub overrides: Vec<Override>,
     pub paused: Paused,
-    /// Why booking is paused, if the database went back. Resuming clears it.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// Why booking is paused, if the database went back. Resuming clears it. It is stored apart,
+    /// where no node of format 1 erases it.
+    #[serde(skip)]
     pub lost: Option<Loss>,
+    /// When an operator last lifted the pauses that the railway's refusals had brought.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pause_lifted_at: Option<Time>,
 }
 
 /// Another period for one city pair, on one date or on all.
@@ -68,13 +72,17 @@ impl Frequency {
         self.period_ms.map_or(configured, Duration::from_millis)
     }
 
-    /// An override for the date beats one for the city pair, which beats the default.
     pub fn period(&self, route: Route, configured: Duration) -> Duration {
+        self.override_for(route).unwrap_or(self.default_period(configured))
+    }
+
+    /// An override for the date beats one for the city pair.
+    pub fn override_for(&self, route: Route) -> Option<Duration> {
         self.overrides
             .iter()
             .filter(|o| Pair { from: o.from, to: o.to } == route.pair)
             .filter(|o| o.date.is_none_or(|date| date == route.date))
             .max_by_key(|o| o.date.is_some())
-            .map_or(self.default_period(configured), |o| Duration::from_millis(o.period_ms))
+            .map(|o| Duration::from_millis(o.period_ms))
     }
 }

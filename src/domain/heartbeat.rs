@@ -1,11 +1,17 @@
 //! What each node writes about itself every second, and what the others conclude from it.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{budget::Appetite, calendar::Time, order::HoldId, want::OrderId};
+use super::{
+    budget::{Appetite, ByRank},
+    calendar::Time,
+    order::HoldId,
+    throttle::PAUSES,
+    want::OrderId,
+};
 
 /// A node whose last heartbeat is older than this is of no use, whatever its lease says.
 pub const STALE_AFTER: Duration = Duration::from_secs(4);
@@ -16,7 +22,10 @@ pub const FORMAT: u32 = 2;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Heartbeat {
     pub node: String,
+    /// When it was written, by this node's clock: see `place_in_time`.
     pub at: Time,
+    /// The same, by its writer's clock.
+    pub stamp: Time,
     /// Set by an operator, and kept across restarts.
     pub draining: bool,
     pub report: Report,
@@ -25,6 +34,22 @@ pub struct Heartbeat {
 impl Heartbeat {
     pub fn is_fresh(&self, now: Time) -> bool {
         now.since(self.at) <= STALE_AFTER
+    }
+
+    /// A stamp from the future, left by a clock that is ahead or by one that was set back, would
+    /// keep a dead node fresh. It counts from when it was first read.
+    pub fn place_in_time(&mut self, last_read: Option<&Self>, now: Time) {
+        let unchanged = last_read.filter(|before| before.stamp == self.stamp);
+        self.at = unchanged.map_or(self.stamp, |before| before.at).min(now);
+    }
+
+    /// The pauses of the `grab` and `query` pools that a node should join, if it last saw an
+    /// operator lift them at `lifted_at`.
+    pub fn pauses(&self, lifted_at: Option<Time>, now: Time) -> [Option<Time>; 2] {
+        let recent_lift = lifted_at.filter(|at| now.since(*at) < *PAUSES.end());
+        let valid = self.report.pause_lifted_at >= recent_lift && self.stamp <= now + STALE_AFTER;
+        let running = |until: Time| (valid && until > self.stamp).then_some(until);
+        [self.report.grab_paused_until, self.report.query_paused_until].map(running)
     }
 
     /// The highest stored format that the node reads.
@@ -51,8 +76,14 @@ pub struct Report {
     pub lookups_only: bool,
     pub load: Load,
     pub appetite: Appetite,
+    /// The same, split up. Older releases leave it out.
+    pub appetite_by_rank: Option<ByRank<Appetite>>,
     pub grab_paused_until: Time,
     pub query_paused_until: Time,
+    /// The last lifting of those pauses that it has obeyed.
+    pub pause_lifted_at: Option<Time>,
+    pub dead_proxies: Vec<String>,
+    pub busy_suppliers: Vec<String>,
     pub open_circuits: Vec<String>,
     pub refused_accounts: Vec<String>,
     pub unsettled_holds: usize,
@@ -60,6 +91,8 @@ pub struct Report {
     pub unwanted_tickets: Vec<UnwantedTicket>,
     /// It buys with nowhere to keep its high-water mark.
     pub no_high_water_mark: bool,
+    /// By kind, the latest thing that it could not read, and why.
+    pub unreadable: BTreeMap<String, String>,
     pub totals: Totals,
 }
 

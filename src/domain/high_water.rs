@@ -42,6 +42,8 @@ pub type MarksByProcess = BTreeMap<String, Marks>;
 pub struct Expected {
     own: Marks,
     others: MarksByProcess,
+    /// What the last commit found.
+    verified: Marks,
 }
 
 impl Expected {
@@ -64,6 +66,7 @@ impl Expected {
     pub fn committed(&mut self, mark: Mark, verified: &Marks) {
         self.own.retain(|own| !verified.contains(own));
         self.own.insert(mark);
+        self.verified.clone_from(verified);
     }
 
     /// Takes the marks that an earlier life of this node left as its own.
@@ -71,7 +74,8 @@ impl Expected {
         self.own.extend(marks);
     }
 
-    /// Returns the processes that need no longer be kept, because a far newer mark exists.
+    /// Returns the processes that need no longer be kept, because a far newer mark stands for
+    /// theirs.
     pub fn learn(&mut self, read: MarksByProcess) -> Vec<String> {
         for (process, marks) in read {
             let known = self.others.entry(process).or_default();
@@ -81,7 +85,10 @@ impl Expected {
             }
         }
         let Some(newest) = self.own.last().map(|mark| mark.time()) else { return Vec::new() };
-        let is_old = |marks: &Marks| marks.last().is_none_or(|m| newest.since(m.time()) > KEPT_FOR);
+        let is_old = |marks: &Marks| {
+            marks.is_subset(&self.verified)
+                && marks.last().is_none_or(|last| newest.since(last.time()) > KEPT_FOR)
+        };
         self.others.extract_if(.., |_, marks| is_old(marks)).map(|(process, _)| process).collect()
     }
 }
@@ -129,14 +136,16 @@ mod tests {
     }
 
     #[test]
-    fn a_process_is_remembered_until_a_far_newer_mark_exists() {
+    fn a_process_is_remembered_until_a_far_newer_mark_stands_for_its_own() {
         let (mut expected, mark) = (Expected::default(), Mark::new(NOW, 0));
         let copy = |mark: Mark| MarksByProcess::from([("dead".into(), [mark].into())]);
         for read in [copy(mark), copy(Mark(mark.0 - 1)), MarksByProcess::new()] {
             assert!(expected.learn(read).is_empty());
             assert_eq!(expected.all(), [mark].into());
         }
-        expected.committed(Mark::new(NOW + KEPT_FOR * 2, 0), &[mark].into());
+        expected.committed(Mark::new(NOW + KEPT_FOR * 2, 0), &Marks::new());
+        assert!(expected.learn(copy(mark)).is_empty(), "it has not been looked for yet");
+        expected.committed(Mark::new(NOW + KEPT_FOR * 2, 1), &[mark].into());
         assert_eq!(expected.learn(copy(mark)), ["dead"]);
     }
 }

@@ -55,6 +55,21 @@ pub fn incidents(heartbeats: &[Heartbeat], lost: Option<Loss>, now: Time) -> Inc
                 format!("supplier {name} does not answer; its circuit is open"),
             );
         }
+        for name in &report.busy_suppliers {
+            open.insert(
+                format!("supplier_busy:{name}"),
+                format!("supplier {name} keeps answering busy"),
+            );
+        }
+        for proxy in &report.dead_proxies {
+            open.insert(
+                format!("proxy_down:{proxy}"),
+                format!("proxy {proxy} does not answer, and is out of use"),
+            );
+        }
+        for (kind, cause) in &report.unreadable {
+            open.insert(format!("unreadable:{kind}"), format!("node {node} cannot read {cause}"));
+        }
         for name in &report.refused_accounts {
             open.insert(
                 format!("account_refused:{name}"),
@@ -84,36 +99,33 @@ pub struct Recent(BTreeMap<String, (String, Time)>);
 impl Recent {
     pub fn see(&mut self, incidents: Incidents, now: Time) -> Incidents {
         self.0.extend(incidents.into_iter().map(|(key, text)| (key, (text, now))));
-        self.0.retain(|_, (_, at)| now.since(*at) < QUIET);
+        self.0.retain(|_, (_, at)| (*at..*at + QUIET).contains(&now));
         self.0.iter().map(|(key, (text, _))| (key.clone(), text.clone())).collect()
     }
-}
-
-/// The lines that bring a channel from what it was `told` to what is `open`.
-pub fn bulletin(told: &Incidents, open: &Incidents) -> Vec<String> {
-    let only = |these: &Incidents, not: &Incidents, word: &str| -> Vec<String> {
-        let missing = these.iter().filter(|(key, _)| !not.contains_key(*key));
-        missing.map(|(_, text)| format!("{word}: {text}")).collect()
-    };
-    [only(open, told, "ALERT"), only(told, open, "RECOVERED")].concat()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::heartbeat::Report;
+    use crate::domain::{
+        alerting::{Listener, Sent, Style},
+        heartbeat::Report,
+    };
 
     #[test]
     fn a_flickering_fault_is_told_once_and_so_is_its_end() {
-        let (mut recent, mut told, mut said) = (Recent::default(), Incidents::new(), Vec::new());
+        let (mut recent, mut listener, mut said) =
+            (Recent::default(), Listener::default(), Vec::new());
         for second in 0..30 {
             let now = Time(second * 1000);
             let unsettled_holds = if second < 10 && second % 3 == 0 { 2 } else { 0 };
             let report = Report { unsettled_holds, ..Report::default() };
-            let beat = Heartbeat { node: "a".into(), at: now, draining: false, report };
+            let beat = Heartbeat { node: "a".into(), at: now, stamp: now, draining: false, report };
             let open = recent.see(incidents(&[beat], None, now), now);
-            said.extend(bulletin(&told, &open).into_iter().map(|line| format!("{second} {line}")));
-            told = open;
+            if let Some(message) = listener.next_message(&open, Style::Incidents, 999) {
+                said.push(format!("{second} {}", message.text));
+                listener.record(message, Sent::Delivered, Duration::ZERO);
+            }
         }
         let text = "unsettled holds, unanswered for two minutes: 2";
         assert_eq!(said, [format!("0 ALERT: {text}"), format!("14 RECOVERED: {text}")]);

@@ -1,9 +1,11 @@
 //! The rules of the trade as plain functions over values: no I/O, async, clock or randomness.
 
+pub mod alerting;
 pub mod book;
 pub mod budget;
 pub mod calendar;
 pub mod circuit;
+pub mod delivery;
 pub mod explain;
 pub mod frequency;
 pub mod heartbeat;
@@ -17,6 +19,7 @@ pub mod schedule;
 pub mod seats;
 pub mod stations;
 pub mod text;
+pub mod throttle;
 pub mod timetable;
 pub mod want;
 pub mod watchlist;

@@ -10,6 +10,10 @@ use super::{
 
 /// After a crash, first polls are spread over this part of a period, in their usual order.
 const HURRY: i64 = 4;
+/// A route counts as opening from this long before a sale, so that its node has the budget by
+/// then, until this long after.
+const BEFORE_SALE: Duration = Duration::from_secs(5);
+const AFTER_SALE: Duration = Duration::from_secs(60);
 
 /// A route's pulse: the period asked for, and the one that the budget allows.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,11 +32,13 @@ pub struct Beat {
     hurried: bool,
     /// The next minute at which some train's sale starts.
     sale: Option<Time>,
+    /// The last one.
+    last_sale: Option<Time>,
 }
 
 impl Beat {
     pub fn new(now: Time) -> Self {
-        Self { last: now, polled: false, hurried: false, sale: None }
+        Self { last: now, polled: false, hurried: false, sale: None, last_sale: None }
     }
 
     pub fn hurry(&mut self) {
@@ -58,7 +64,7 @@ impl Beat {
         let on_time = now.since(due) < pace.allowed / 2;
         self.last = if on_time { due } else { now };
         (self.polled, self.hurried) = (true, false);
-        self.sale = self.sale.filter(|sale| *sale > now);
+        self.last_sale = self.sale.take_if(|sale| *sale <= now).or(self.last_sale);
     }
 
     /// Starts afresh, so that routes spread out again after a time in which none was polled.
@@ -67,12 +73,19 @@ impl Beat {
     }
 
     pub fn observe(&mut self, snapshot: &Snapshot, began: Time) {
-        self.sale =
-            snapshot.rows.iter().filter_map(|row| row.sale_start).filter(|at| *at > began).min();
+        let starts = || snapshot.rows.iter().filter_map(|row| row.sale_start);
+        self.sale = starts().filter(|at| *at > began).min();
+        self.last_sale = starts().filter(|at| *at <= began).max();
     }
 
-    pub fn is_sale(&self, due: Time) -> bool {
-        self.sale == Some(due)
+    pub fn is_opening(&self, now: Time) -> bool {
+        self.sale.is_some_and(|sale| sale <= now + BEFORE_SALE)
+            || self.last_sale.is_some_and(|sale| sale <= now && now < sale + AFTER_SALE)
+    }
+
+    /// A clock that was set back has left the last poll in the future.
+    pub fn follow_clock(&mut self, now: Time) {
+        self.last = self.last.min(now);
     }
 }
 

@@ -99,7 +99,7 @@ pub struct Named {
 pub struct Memory {
     /// Trains that a supplier cannot sell to these passengers on that date.
     pub dropped: Vec<(Day, TrainNumber)>,
-    /// Offers on which this order's hold was unsuitable or lapsed.
+    /// Offers on which this order's hold was unsuitable, lapsed or refused for an unknown reason.
     pub shunned: Vec<(OfferKey, Backoff)>,
     /// Offers that a `notify` order has reported and that are still there, by city pair.
     pub reported: Vec<(Pair, OfferKey)>,
@@ -114,7 +114,12 @@ pub struct Backoff {
 }
 
 impl Backoff {
-    const LONGEST: Duration = Duration::from_secs(60);
+    pub const LONGEST: Duration = Duration::from_secs(60);
+
+    /// One period, doubled for each strike, up to a minute.
+    pub fn length(period: Duration, strikes: u32) -> Duration {
+        period.saturating_mul(1 << strikes.min(16)).min(Self::LONGEST)
+    }
 
     pub fn after(previous: Option<Self>, count: u8, period: Duration, now: Time) -> Self {
         let strikes = match previous.filter(|previous| previous.count == count) {
@@ -123,11 +128,12 @@ impl Backoff {
             Some(previous) => (previous.strikes + 1).min(16),
             None => 0,
         };
-        Self { count, strikes, until: now + (period * (1 << strikes)).min(Self::LONGEST) }
+        Self { count, strikes, until: now + Self::length(period, strikes.into()) }
     }
 
     pub fn blocks(self, count: u8, now: Time) -> bool {
-        count == self.count && now < self.until
+        // A longer one was begun before the clock was set back.
+        count == self.count && now < self.until && self.until <= now + Self::LONGEST * 2
     }
 }
 
@@ -149,7 +155,7 @@ impl Terms {
     pub fn judge(
         &self,
         offer: &Offer,
-        free: u8,
+        free: u32,
         table: &Stations,
         now: Time,
     ) -> Result<(), Mismatch> {
@@ -162,7 +168,7 @@ impl Terms {
         require(self.depart.is_none_or(|window| window.contains(offer.depart)), Mismatch::Time)?;
         require(self.arrive_by.is_none_or(|latest| offer.arrives <= latest), Mismatch::Time)?;
         require(offer.fare.zip(self.max_fare).is_none_or(|(f, cap)| f <= cap), Mismatch::Fare)?;
-        require(free >= self.party, Mismatch::TooFewSeats)?;
+        require(free >= self.party.into(), Mismatch::TooFewSeats)?;
         let mut shunned = self.memory.shunned.iter().filter(|(key, _)| *key == offer.key);
         require(!shunned.any(|(_, pause)| pause.blocks(offer.count, now)), Mismatch::BackingOff)
     }
@@ -209,14 +215,14 @@ impl Want {
     pub fn accepts(&self, offer: &Offer, table: &Stations, now: Time) -> bool {
         self.itinerary.dates.contains(&offer.key.date)
             && self.terms.preference(&self.trains, offer).is_some()
-            && self.terms.judge(offer, offer.count, table, now).is_ok()
+            && self.terms.judge(offer, offer.count.into(), table, now).is_ok()
     }
 }
 
 /// Where an order stands, as one shard's book needs to know it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Standing {
-    /// `refused` names an offer, and its count, that a supplier just failed to hold.
+    /// `refused` names an offer, and its count, that a supplier just called sold out.
     Watching { want: Box<Want>, refused: Option<(OfferKey, u8)> },
     /// A hold is on its way, so these seats are spoken for though the railway may show them.
     Asking { offer: OfferKey, party: u8 },

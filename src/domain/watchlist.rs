@@ -5,12 +5,13 @@ use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc, time::Duration};
 use foldhash::HashMap;
 
 use super::{
-    budget::{Appetite, Ration},
+    budget::{Appetite, ByRank, Rank, Rations},
     calendar::{SalesRules, Time},
     frequency::Frequency,
     route::{Pair, Route},
     schedule::{Beat, Pace, idle},
     seats::Snapshot,
+    want::Backoff,
 };
 
 /// A route is stale, and its last poll no longer answers look-ups, after this many periods.
@@ -21,7 +22,7 @@ const PROBE_EVERY: Duration = Duration::from_secs(24 * 3600);
 pub struct Regime<'a> {
     pub frequency: &'a Frequency,
     pub configured: Duration,
-    pub ration: Ration,
+    pub rations: Rations,
     pub rules: &'a SalesRules,
 }
 
@@ -39,30 +40,49 @@ pub struct Watch {
     pub route: Route,
     pub orders: u32,
     pub pace: Pace,
-    /// The last good poll: when it began, and what it saw.
-    pub seen: Option<(Time, Arc<Snapshot>)>,
+    /// The last good poll.
+    pub seen: Option<Sight>,
     /// Failed polls in a row, and the cause of the last.
     pub failures: Option<(u32, String)>,
     /// When the other nodes were last given the whole snapshot.
     pub shared_at: Time,
     beat: Beat,
+    rank: Rank,
+    /// Bad replies in a row that were this route's own trouble, and until when it rests for them.
+    rest: (u32, Time),
     /// When the poll in flight was due.
     flight: Option<Time>,
     /// The last good poll, or when polling was last not expected.
     sound_at: Time,
 }
 
+#[derive(Clone)]
+pub struct Sight {
+    pub snapshot: Arc<Snapshot>,
+    pub began: Time,
+    /// Earlier than `began` if the reply came from one of the railway's caches.
+    pub observed_at: Time,
+}
+
+/// What came of a poll.
+pub enum Outcome {
+    /// With how old the reply was. `None` is a snapshot that has not changed.
+    Good(Option<Snapshot>, Duration),
+    /// The railway turned this route away, and it backs off.
+    Rejected(String),
+    Failed(String),
+}
+
 pub struct Query {
     pub asked: Route,
     pub known: Option<u64>,
-    /// A sale starts now.
-    pub urgent: bool,
+    pub rank: Rank,
     pub due: Time,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Outlook {
-    pub appetites: Vec<Appetite>,
+    pub appetites: ByRank<Vec<Appetite>>,
     pub stale: usize,
 }
 
@@ -77,13 +97,26 @@ impl Watch {
             failures: None,
             shared_at: Time(0),
             beat: Beat::new(now),
+            rank: Rank::Ordinary,
+            rest: (0, Time(0)),
             flight: None,
             sound_at: now,
         }
     }
 
     fn serves(&self, stations: Pair) -> bool {
-        self.seen.as_ref().is_some_and(|(_, snapshot)| snapshot.serves(stations))
+        self.seen.as_ref().is_some_and(|seen| seen.snapshot.serves(stations))
+    }
+
+    fn due(&self, asked: Route) -> Time {
+        self.beat.due(asked, self.pace).max(self.rest.1)
+    }
+
+    /// A clock that was set back has left times in the future.
+    fn follow_clock(&mut self, now: Time) {
+        self.beat.follow_clock(now);
+        (self.sound_at, self.shared_at) = (self.sound_at.min(now), self.shared_at.min(now));
+        self.rest.1 = self.rest.1.min(now + Backoff::LONGEST);
     }
 }
 
@@ -117,13 +150,20 @@ impl Watchlist {
 
     /// Works out each route's pace and next poll. A poll that is no longer allowed is given up.
     pub fn plan(&mut self, regime: &Regime, now: Time) -> Outlook {
-        let Regime { frequency, configured, ration, rules } = *regime;
+        let Regime { frequency, configured, rations, rules } = *regime;
         let mut outlook = Outlook::default();
         self.due.clear();
         for (&asked, watch) in &mut self.watches {
-            let set = frequency.period(watch.route, configured);
+            watch.follow_clock(now);
+            let overridden = frequency.override_for(watch.route);
+            watch.rank = match overridden {
+                _ if watch.beat.is_opening(now) => Rank::Opening,
+                Some(_) => Rank::Overridden,
+                None => Rank::Ordinary,
+            };
+            let set = overridden.unwrap_or(frequency.default_period(configured));
             let appetite = Appetite::of_route(set, watch.orders);
-            let rate = ration.rate(appetite).max(1e-6);
+            let rate = rations.rate(watch.rank, appetite).max(1e-6);
             let allowed =
                 if rate < appetite.rate { Duration::from_secs_f64(rate.recip()) } else { set };
             if allowed < watch.pace.allowed / 2 {
@@ -136,10 +176,10 @@ impl Watchlist {
                 (watch.flight, watch.sound_at) = (None, now);
                 continue;
             }
-            outlook.appetites.push(appetite);
+            outlook.appetites[watch.rank as usize].push(appetite);
             outlook.stale += usize::from(now.since(watch.sound_at) > allowed * FRESH_PERIODS);
             if watch.flight.is_none() {
-                self.due.push(Reverse((watch.beat.due(asked, watch.pace), asked)));
+                self.due.push(Reverse((watch.due(asked), asked)));
             }
         }
         outlook
@@ -156,36 +196,36 @@ impl Watchlist {
             if let Some(watch) = self.watches.get_mut(&asked).filter(|watch| watch.flight.is_none())
             {
                 watch.flight = Some(due);
-                let known = watch.seen.as_ref().map(|(_, snapshot)| snapshot.digest);
-                return Some(Query { asked, known, urgent: watch.beat.is_sale(due), due });
+                let known = watch.seen.as_ref().map(|seen| seen.snapshot.digest);
+                return Some(Query { asked, known, rank: watch.rank, due });
             }
         }
         None
     }
 
-    /// Records a poll, whose `Ok(None)` is an unchanged reply. Returns the watch if it went well.
-    pub fn finish(
-        &mut self,
-        asked: Route,
-        began: Time,
-        outcome: Result<Option<Snapshot>, String>,
-    ) -> Option<&mut Watch> {
+    /// Records a poll. Returns the watch if it went well.
+    pub fn finish(&mut self, asked: Route, began: Time, outcome: Outcome) -> Option<&mut Watch> {
         let watch = self.watches.get_mut(&asked)?;
         let due = watch.flight.take()?;
         watch.beat.fire(due, watch.pace, began);
+        if let Outcome::Rejected(_) = outcome {
+            // Half a period less, so that the first rest costs no poll.
+            let rest = Backoff::length(watch.pace.allowed, watch.rest.0);
+            watch.rest = (watch.rest.0 + 1, began + rest.saturating_sub(watch.pace.allowed / 2));
+        }
         match outcome {
-            Ok(changed) => {
+            Outcome::Good(changed, age) => {
                 let snapshot =
-                    changed.map(Arc::new).or(watch.seen.take().map(|(_, known)| known))?;
+                    changed.map(Arc::new).or(watch.seen.take().map(|seen| seen.snapshot))?;
                 watch.beat.observe(&snapshot, began);
-                (watch.seen, watch.failures, watch.sound_at) =
-                    (Some((began, snapshot)), None, began);
+                watch.seen = Some(Sight { snapshot, began, observed_at: began.before(age) });
+                (watch.failures, watch.rest, watch.sound_at) = (None, (0, Time(0)), began);
             }
-            Err(cause) => {
+            Outcome::Rejected(cause) | Outcome::Failed(cause) => {
                 watch.failures = Some((watch.failures.take().map_or(1, |f| f.0 + 1), cause))
             }
         }
-        self.due.push(Reverse((watch.beat.due(asked, watch.pace), asked)));
+        self.due.push(Reverse((watch.due(asked), asked)));
         watch.failures.is_none().then_some(watch)
     }
 
@@ -207,7 +247,7 @@ impl Watchlist {
             wanted.filter(|pair| *pair != route.pair && !watch.serves(*pair)).collect();
         for pair in absent {
             let (at, found) = self.probes.entry(pair).or_default();
-            if *found || now.since(*at) >= PROBE_EVERY {
+            if *found || now.since(*at) >= PROBE_EVERY || *at > now {
                 *at = now;
                 self.watches
                     .entry(Route { pair, ..route })
@@ -222,13 +262,17 @@ mod tests {
     use super::*;
     use crate::domain::samples::{NOW, pair, route, row, rules, snapshot};
 
+    fn good(row: crate::domain::seats::Row) -> Outcome {
+        Outcome::Good(Some(snapshot(vec![row])), Duration::ZERO)
+    }
+
     /// Runs a minute at a 5 s period, and counts the requests for the route and for BXP to SHH.
-    fn minute(reply: impl Fn(Route) -> Result<Snapshot, String>) -> ([usize; 2], Outlook) {
+    fn minute(reply: impl Fn(Route) -> Outcome) -> ([usize; 2], Outlook) {
         let (frequency, rules) = (Frequency::default(), rules());
         let regime = Regime {
             frequency: &frequency,
             configured: Duration::from_secs(5),
-            ration: Ration::Ample,
+            rations: Rations::default(),
             rules: &rules,
         };
         let (mut list, mut counts, mut outlook) =
@@ -238,7 +282,7 @@ mod tests {
             outlook = list.plan(&regime, now);
             while let Some(Query { asked, .. }) = list.take_due(now) {
                 counts[usize::from(asked != route())] += 1;
-                if list.finish(asked, now, reply(asked).map(Some)).is_some() {
+                if list.finish(asked, now, reply(asked)).is_some() {
                     list.probe(asked, [pair("VNP", "AOH"), pair("BXP", "SHH")].into_iter(), now);
                 }
             }
@@ -248,18 +292,35 @@ mod tests {
 
     #[test]
     fn an_absent_station_pair_is_probed_once_and_polled_only_if_it_has_trains() {
-        assert_eq!(minute(|_| Ok(snapshot(vec![row("G1", &[])]))).0, [12, 1]);
+        assert_eq!(minute(|_| good(row("G1", &[]))).0, [12, 1]);
         let own_trains = |asked: Route| {
             let mut train = row("G1", &[]);
             train.stations = if asked == route() { train.stations } else { asked.pair };
-            Ok(snapshot(vec![train]))
+            good(train)
         };
         assert!(matches!(minute(own_trains).0, [12, 11..=12]));
     }
 
     #[test]
     fn failing_polls_go_on_and_the_route_is_reported_stale() {
-        let (counts, outlook) = minute(|_| Err("HTTP 502".into()));
+        let (counts, outlook) = minute(|_| Outcome::Failed("HTTP 502".into()));
         assert_eq!((counts, outlook.stale), ([12, 0], 1));
+    }
+
+    #[test]
+    fn a_route_that_the_railway_turns_away_backs_off() {
+        let (counts, outlook) = minute(|_| Outcome::Rejected("its error page".into()));
+        assert_eq!((counts, outlook.stale), ([4, 0], 1));
+    }
+
+    #[test]
+    fn a_route_ranks_first_for_a_minute_after_its_sale_opens() {
+        let ranks_first = |seconds_before_the_end: u64| {
+            let end = NOW + Duration::from_secs(60);
+            let mut train = row("G1", &[]);
+            train.sale_start = Some(end.before(Duration::from_secs(seconds_before_the_end)));
+            !minute(|_| good(train.clone())).1.appetites[Rank::Opening as usize].is_empty()
+        };
+        assert_eq!([1, 59, 61].map(ranks_first), [true, true, false]);
     }
 }

@@ -21,11 +21,8 @@ use crate::{
 pub fn routes(config: &mut ServiceConfig) {
     config.service(get_overview).service(get_cluster).service(drain_node).service(undrain_node);
     config.service(forget_node).service(get_frequency).service(set_frequency).service(audit_trail);
-    config
-        .service(list_holds)
-        .service(resolve_hold)
-        .service(dismiss_hold)
-        .service(supplier_callback);
+    config.service(lift_railway_pause).service(list_holds).service(resolve_hold);
+    config.service(dismiss_hold).service(supplier_callback);
 }
 
 /// Read the load, the budget, suppliers and open incidents
@@ -90,6 +87,15 @@ async fn set_frequency(
     api.tune(&admin, input::body(payload).await?).await.map(Json)
 }
 
+/// Lift the pauses that the railway's refusals have brought
+///
+/// Every node asks the railway again within a second or two. Another refusal pauses it again.
+#[utoipa::path(tag = "admin", responses((status = 204, description = "Lifted")))]
+#[delete("/v1/admin/railway/pause")]
+async fn lift_railway_pause(api: Api, Key(admin): Key<Admin>) -> Result<HttpResponse> {
+    api.lift_railway_pause(&admin).await.map(|()| HttpResponse::NoContent().finish())
+}
+
 /// Read the audit trail
 ///
 /// An admin request may name its sender in `X-Seatwatch-Actor`.
@@ -109,6 +115,7 @@ async fn list_holds(api: Api, _: Key<Admin>) -> Answer<OpenHolds> {
 /// Record by hand the outcome of a hold that its supplier never settles
 #[utoipa::path(tag = "admin", request_body = Resolution, responses(
     (status = 200, description = "Its order", body = OrderView),
+    (status = 204, description = "It is settled, but its order is damaged and cannot be shown"),
     (status = 409, description = "It was settled meanwhile"),
 ))]
 #[post("/v1/admin/holds/{id}/resolve")]
@@ -117,8 +124,11 @@ async fn resolve_hold(
     Key(admin): Key<Admin>,
     id: Path<String>,
     payload: Payload,
-) -> Answer<OrderView> {
-    api.resolve(&admin, HoldId(id.into_inner()), input::body(payload).await?).await.map(Json)
+) -> Result<HttpResponse> {
+    Ok(match api.resolve(&admin, HoldId(id.into_inner()), input::body(payload).await?).await? {
+        Some(order) => HttpResponse::Ok().json(order),
+        None => HttpResponse::NoContent().finish(),
+    })
 }
 
 /// End the alert about a ticket that no order needs

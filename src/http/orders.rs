@@ -84,9 +84,9 @@ pub async fn place_one(
     by: &Distributor,
     payload: Payload,
 ) -> Result<(StatusCode, OrderView)> {
-    let _room = api.intake_room(0)?;
+    let _room = api.intake_room(by, 0)?;
     let request = input::body(payload).await?;
-    let placed = api.place(by, vec![Ok(request)], false).await?.remove(0)?;
+    let placed = api.place(by, [Ok(request)].into_iter(), false).await?.remove(0)?;
     Ok((status(&placed), placed.order))
 }
 
@@ -121,7 +121,7 @@ async fn create_orders(
     request: HttpRequest,
     payload: Payload,
 ) -> Answer<BatchResults> {
-    let _room = api.intake_room(input::declared_size(&request, MAX_BATCH_BYTES)?)?;
+    let _room = api.intake_room(&own, input::declared_size(&request, MAX_BATCH_BYTES)?)?;
     let BatchOptions { dry_run } = input::query(&request)?;
     let bytes = input::bytes(payload, MAX_BATCH_BYTES).await?;
     let Batch { orders } = input::json(&bytes)?;
@@ -144,7 +144,7 @@ async fn create_orders(
         },
         Err(problem) => BatchResult { status: problem.status, order: None, problem: Some(problem) },
     };
-    let placed = api.place(&own, orders.into_iter().map(read).collect(), dry_run).await?;
+    let placed = api.place(&own, orders.into_iter().map(read), dry_run).await?;
     Ok(Json(BatchResults { results: placed.into_iter().map(result).collect() }))
 }
 

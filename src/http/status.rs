@@ -29,7 +29,7 @@ async fn alive() -> &'static str {
 /// Check that the node can take orders
 #[utoipa::path(tag = "status", security(), responses(
     (status = 200, description = "It can", body = String),
-    (status = 503, description = "It is starting or stopping, or has lost its database"),
+    (status = 503, description = "It is starting or stopping, or its database is lost, read-only or full"),
 ))]
 #[get("/readyz")]
 async fn ready(api: Api) -> Result<&'static str> {

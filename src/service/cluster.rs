@@ -13,7 +13,7 @@ use crate::{
         frequency::Paused,
         heartbeat::{Heartbeat, Load, Report, Totals},
         high_water::Loss,
-        incident::{Incidents, incidents},
+        incident::Incidents,
     },
 };
 
@@ -72,7 +72,8 @@ pub struct Overview {
     suppliers: Vec<SupplierView>,
     /// What the alert channels are told, by key: `stale_routes`, `unsettled_holds`,
     /// `node_lost:ID`, `circuit_open:NAME`, `account_refused:NAME`, `database_went_back`,
-    /// `no_high_water_mark:ID`, `unwanted_ticket:HOLD`.
+    /// `no_high_water_mark:ID`, `unwanted_ticket:HOLD`, `supplier_busy:NAME`, `proxy_down:ADDRESS`,
+    /// `unreadable:KIND`, `idle_shards`, `database`, `database_unwritable`.
     #[schema(value_type = std::collections::BTreeMap<String, String>)]
     incidents: Incidents,
 }
@@ -101,6 +102,9 @@ impl Service {
         }
         if !self.hub.view.census.get().is_fresh(clock::now()) {
             return not("the database is not answering");
+        }
+        if self.hub.write_failure(clock::now()).is_some() {
+            return not("the database takes no writes; it may be read-only or full");
         }
         self.stations().map(drop)
     }
@@ -163,7 +167,7 @@ impl Service {
             paused: frequency.paused.clone(),
             lost: frequency.lost,
             suppliers: hub.suppliers.iter().map(|one| supplier(one.name().into())).collect(),
-            incidents: incidents(&census.heartbeats, frequency.lost, census.at),
+            incidents: hub.incidents(clock::now()),
         }
     }
 

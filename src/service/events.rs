@@ -86,18 +86,18 @@ impl Service {
             .failed_webhooks(self.distributor_named(name).await?.id, FAILURES_SHOWN)
             .await?;
         let failure = |hook: Webhook| {
-            let FeedEvent { id, kind, .. } = event(&hook)?;
-            let Webhook { order, attempts, last_error, next_at, .. } = hook;
-            Some(FailedWebhook {
+            let kind = event(&hook).map(|event| event.kind).unwrap_or_default();
+            let Webhook { id, order, attempts, last_error, next_at, .. } = hook;
+            FailedWebhook {
                 id,
                 kind,
                 order_id: order,
                 attempts,
                 last_error,
                 next_attempt_at: next_at,
-            })
+            }
         };
-        Ok(FailedWebhooks { webhooks: hooks.into_iter().filter_map(failure).collect() })
+        Ok(FailedWebhooks { webhooks: hooks.into_iter().map(failure).collect() })
     }
 
     pub async fn redeliver(&self, admin: &Admin, name: &str) -> Result<Redelivery> {

@@ -9,9 +9,9 @@ use super::{Result, Service, access::Admin};
 use crate::{
     adapters::clock,
     domain::{
-        budget::{Appetite, Ration},
+        budget::{Appetite, ByRank, Rank, Rations},
         calendar::{Day, millis},
-        frequency::{Override, PERIODS, Paused},
+        frequency::{Frequency, Override, PERIODS, Paused},
         heartbeat::Heartbeat,
         text::Invalid,
     },
@@ -83,26 +83,29 @@ impl Service {
         hub.refresh().await?;
         let mut routes = hub.store.noted_routes().await?;
         routes.retain(|(route, _)| hub.rules.check_on_sale(route.date, now).is_ok());
-        let appetites: Vec<Appetite> = routes
-            .iter()
-            .map(|&(route, orders)| Appetite::of_route(hub.period(route), orders))
-            .collect();
         let (rate, period) = (hub.settings.railway.grab.rate, hub.default_period());
-        let ration = Ration::solve(&appetites, rate);
-        let ordinary =
-            routes.iter().zip(&appetites).filter(|((route, _), _)| hub.period(*route) == period);
-        let rates: Vec<f64> = ordinary.map(|(_, appetite)| ration.rate(*appetite)).collect();
+        let stored = hub.view.frequency.get().value.clone();
+        let mut appetites = ByRank::<Vec<Appetite>>::default();
+        for (route, orders) in routes {
+            let overridden = stored.override_for(route);
+            let rank = if overridden.is_some() { Rank::Overridden } else { Rank::Ordinary };
+            appetites[rank as usize].push(Appetite::of_route(overridden.unwrap_or(period), orders));
+        }
+        let rations = Rations::solve(&appetites, rate);
+        let ordinary = appetites[Rank::Ordinary as usize].iter();
+        let rates: Vec<f64> = ordinary.map(|one| rations.rate(Rank::Ordinary, *one)).collect();
         let period_ms = millis(period) as u64;
         let as_period =
             |rate: f64| if rates.is_empty() { period_ms } else { (1000.0 / rate).round() as u64 };
-        let stored = hub.view.frequency.get().value.clone();
         Ok(FrequencyView {
             period_ms,
             overrides: stored.overrides,
             paused: stored.paused,
             effective_period_ms: as_period(rates.iter().sum::<f64>() / rates.len() as f64),
             slowest_period_ms: as_period(rates.iter().copied().fold(f64::MAX, f64::min)),
-            required_rate: (appetites.into_iter().sum::<Appetite>().rate * 1000.0).round() / 1000.0,
+            required_rate: (appetites.into_iter().flatten().sum::<Appetite>().rate * 1000.0)
+                .round()
+                / 1000.0,
             rate,
         })
     }
@@ -138,6 +141,19 @@ impl Service {
             tokio::time::sleep(OLDER_NODES_READ_WITHIN).await;
         }
         self.frequency().await
+    }
+
+    pub async fn lift_railway_pause(&self, admin: &Admin) -> Result<()> {
+        let audit = admin.did("railway.pause_lifted", "");
+        let now = audit.at;
+        let lift = |stored: &mut Frequency| {
+            // Later than the last one, whatever the clock says.
+            let after_last = stored.pause_lifted_at.map(|at| at + Duration::from_millis(1));
+            stored.pause_lifted_at = after_last.max(Some(now));
+        };
+        self.hub.store.tune(audit, lift).await?;
+        self.hub.wake.region.notify_one();
+        Ok(())
     }
 
     /// Of two for the same cities and date, the later holds.

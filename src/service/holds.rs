@@ -8,8 +8,8 @@ use super::{
     access::{Admin, Caller},
 };
 use crate::{
-    actors::booking::Drive,
-    adapters::store::{AbandonedHold, OpenHold},
+    actors::{booking::Drive, releaser},
+    adapters::store::{AbandonedHold, AuditEntry, OpenHold, Record},
     domain::{
         calendar::Time,
         order::{Event, HoldId, HoldState, OrderView, Reply},
@@ -111,12 +111,13 @@ impl Service {
         Ok(())
     }
 
+    /// `None` if its order is damaged, and stays so.
     pub async fn resolve(
         &self,
         admin: &Admin,
         hold: HoldId,
         resolution: Resolution,
-    ) -> Result<OrderView> {
+    ) -> Result<Option<OrderView>> {
         let Resolution { state, reason, ticket_number, total_fen } = resolution;
         if matches!(state, HoldState::Pending | HoldState::Held | HoldState::Confirming) {
             return Err(
@@ -141,14 +142,28 @@ impl Service {
             "hold.resolved",
             format!("{hold} of order {} is {state}: {reason}", open.order_id),
         );
+        let store = &self.hub.store;
+        if store.order(open.order_id).await?.is_none() {
+            let number = ticket_number.map(|number| format!(" (ticket {number})"));
+            let audit = AuditEntry { detail: audit.detail + &number.unwrap_or_default(), ..audit };
+            if !store.settle_damaged(&open, state == HoldState::Ticketed, audit).await? {
+                return Err(Error::Conflict("id: the hold has changed meanwhile".into()));
+            }
+            return Ok(store.order(open.order_id).await?.map(Record::view));
+        }
         let reply = Reply { ticket_number, total_fen, ..Reply::bare(state) };
         let applied = self
             .hub
             .recorder
             .event(open.order_id, Event::Resolve { hold, reply, reason })
             .await??;
+        // The order's home goes on releasing it, but a home of format 1 would not.
+        for hold in applied.notes.iter().filter_map(|note| note.abandoned.clone()) {
+            let hub = self.hub.clone();
+            tokio::spawn(async move { releaser::ask(&hub, &hold).await });
+        }
         self.hub.store.audit(audit).await?;
-        Ok(applied.record.view())
+        Ok(Some(applied.record.view()))
     }
 
     /// Ends the alert about an unwanted ticket.

@@ -2,10 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::{
-    sync::{Semaphore, SemaphorePermit},
-    time::timeout,
-};
+use tokio::{sync::OwnedSemaphorePermit, time::timeout};
 
 use super::{Error, Result, Service};
 use crate::{
@@ -16,24 +13,8 @@ use crate::{
     domain::order::{Intake, OrderRequest, OrderView},
 };
 
-/// Request bodies that may wait for the database, in KiB. Each counts for at least 16.
-const WAITING_KIB: usize = 16 << 10;
-const LEAST_KIB: usize = 16;
-/// Intake is serial in SQL. More transactions would only hold connections that holds need.
-const TRANSACTIONS: usize = 2;
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
 const DEADLINE: Duration = Duration::from_millis(4700);
-
-pub(super) struct Gate {
-    waiting: Semaphore,
-    writing: Semaphore,
-}
-
-impl Default for Gate {
-    fn default() -> Self {
-        Self { waiting: Semaphore::new(WAITING_KIB), writing: Semaphore::new(TRANSACTIONS) }
-    }
-}
 
 pub struct Placed {
     pub order: OrderView,
@@ -49,18 +30,36 @@ fn overloaded() -> Error {
 
 impl Service {
     /// Room for a body of this size. Take it before reading the body.
-    pub fn intake_room(&self, bytes: usize) -> Result<SemaphorePermit<'_>> {
-        self.intake
-            .waiting
-            .try_acquire_many((bytes >> 10).max(LEAST_KIB) as u32)
-            .map_err(|_| overloaded())
+    pub fn intake_room(&self, by: &Distributor, bytes: usize) -> Result<OwnedSemaphorePermit> {
+        self.intake.room(by.id, bytes).ok_or_else(overloaded)
     }
 
     /// One result for each request. A request that could not be read passes through as its error.
     pub async fn place(
         &self,
         by: &Distributor,
-        requests: Vec<Result<OrderRequest>>,
+        requests: impl ExactSizeIterator<Item = Result<OrderRequest>>,
+        dry_run: bool,
+    ) -> Result<Vec<Result<Placed>>> {
+        let place_all = async {
+            let turn = timeout(LONGEST_WAIT, self.intake.request_turn(by.id)).await;
+            let _turn = turn.map_err(|_| overloaded())?;
+            let (mut requests, mut results) = (requests, Vec::new());
+            while requests.len() > 0 {
+                // A dry run stores nothing, so only a whole one sees a reference repeated.
+                let size = if dry_run { usize::MAX } else { self.intake.slice(by.id) };
+                results.extend(self.place_slice(by, requests.by_ref().take(size), dry_run).await?);
+            }
+            Ok(results)
+        };
+        timeout(DEADLINE, place_all).await.map_err(|_| overloaded())?
+    }
+
+    /// In one transaction.
+    async fn place_slice(
+        &self,
+        by: &Distributor,
+        requests: impl Iterator<Item = Result<OrderRequest>>,
         dry_run: bool,
     ) -> Result<Vec<Result<Placed>>> {
         let (hub, stations) = (&self.hub, self.stations()?);
@@ -71,17 +70,12 @@ impl Service {
             has_suppliers: !hub.suppliers.is_empty(),
             outdated_nodes: &hub.outdated_nodes(),
         };
-        let mut submissions = Vec::with_capacity(requests.len());
+        let mut submissions = Vec::new();
         let mut submit = |request| submissions.push(hub.store.submission(request, by.id, &intake));
-        let slots: Vec<Result<()>> =
-            requests.into_iter().map(|request| request.map(&mut submit)).collect();
-        let admit = async {
-            let _turn = timeout(LONGEST_WAIT, self.intake.writing.acquire())
-                .await
-                .map_err(|_| overloaded())?;
-            Result::Ok(hub.store.admit(by, submissions, &intake, dry_run).await?)
-        };
-        let (admissions, news) = timeout(DEADLINE, admit).await.map_err(|_| overloaded())??;
+        let slots: Vec<Result<()>> = requests.map(|request| request.map(&mut submit)).collect();
+        let turn = self.intake.transaction_turn().await;
+        let (admissions, news) = hub.store.admit(by, submissions, &intake, dry_run).await?;
+        drop(turn);
         for (shard, changes) in news {
             hub.bus.send_changes(shard, changes);
         }
@@ -100,6 +94,7 @@ fn placed(admission: Admission) -> Result<Placed> {
         Admission::Conflict => {
             Err(Error::Conflict("reference: it is in use for an order with other content".into()))
         }
+        Admission::Damaged => Err(Error::Damaged),
         Admission::Invalid(invalid) => Err(invalid.into()),
         Admission::OverQuota(quota) => Err(Error::OverQuota(quota)),
     }

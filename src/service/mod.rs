@@ -8,6 +8,7 @@ pub mod explain;
 pub mod frequency;
 pub mod holds;
 pub mod intake;
+mod intake_gate;
 pub mod orders;
 pub mod seats;
 
@@ -45,6 +46,8 @@ pub enum Error {
     OverQuota(u32),
     #[error("{0}")]
     Unavailable(String),
+    #[error("the order exists, but its stored row is damaged; the operator has been alerted")]
+    Damaged,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -56,7 +59,7 @@ impl From<Unavailable> for Error {
     fn from(error: Unavailable) -> Self {
         tracing::warn!("{error}");
         Self::Unavailable(
-            "the database is not answering; it is safe to send the same request again".into(),
+            "the database is not answering, or takes no writes; it is safe to send the same request again".into(),
         )
     }
 }
@@ -74,7 +77,7 @@ impl From<Rejection> for Error {
 pub struct Service {
     hub: Arc<Hub>,
     admin_hash: String,
-    intake: intake::Gate,
+    intake: intake_gate::Gate,
     lookups: seats::Lookups,
 }
 
@@ -84,7 +87,7 @@ impl Service {
         Self {
             hub,
             admin_hash,
-            intake: intake::Gate::default(),
+            intake: intake_gate::Gate::default(),
             lookups: seats::Lookups::default(),
         }
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{NO_SUCH_ORDER, Result, Service, access::Caller, cursor, page_size};
+use super::{Error, NO_SUCH_ORDER, Result, Service, access::Caller, cursor, page_size};
 use crate::{
     adapters::store::{Filter, HistoryLine, Record},
     domain::{
@@ -90,9 +90,21 @@ impl Service {
 
     /// Another distributor's order does not exist.
     pub(super) async fn record(&self, caller: &Caller, id: &str) -> Result<Record> {
-        let record = self.hub.store.order(id.parse().map_err(|_| NO_SUCH_ORDER)?).await?;
-        let visible = |record: &Record| !matches!(caller, Caller::Distributor(own) if own.id != record.distributor);
-        record.filter(visible).ok_or(NO_SUCH_ORDER)
+        let id = id.parse().map_err(|_| NO_SUCH_ORDER)?;
+        let visible = |owner: i32| !matches!(caller, Caller::Distributor(own) if own.id != owner);
+        match self.hub.store.order(id).await? {
+            Some(record) if visible(record.distributor) => Ok(record),
+            None if self
+                .hub
+                .store
+                .damage(id)
+                .and_then(|damage| damage.distributor)
+                .is_some_and(visible) =>
+            {
+                Err(Error::Damaged)
+            }
+            _ => Err(NO_SUCH_ORDER),
+        }
     }
 
     fn view(&self, caller: &Caller, record: Record) -> OrderView {

@@ -22,6 +22,7 @@ use crate::{
         clock,
     },
     domain::{
+        budget::Rank,
         calendar::Day,
         route::{Pair, Route},
         seats::Snapshot,
@@ -117,7 +118,7 @@ impl Service {
                 .hub
                 .seats
                 .local(Route { pair: trip, date })
-                .filter(|own| now < own.fresh_until)
+                .filter(|own| own.is_fresh(now))
                 .unwrap_or(seen);
         }
         Ok(Timetable {
@@ -130,13 +131,18 @@ impl Service {
 
     pub(super) async fn last_seen(&self, route: Route) -> Option<Observation> {
         let shared = self.hub.seats.shared(route, self.hub.shard_of(route)).await;
-        self.hub.seats.local(route).into_iter().chain(shared).max_by_key(|seen| seen.at)
+        self.hub
+            .seats
+            .local(route)
+            .into_iter()
+            .chain(shared)
+            .max_by_key(|seen| (!seen.is_from_the_future(clock::now()), seen.at))
     }
 
     /// The observation, and whether it is stale.
     async fn observe(self: &Arc<Self>, route: Route) -> Result<(Observation, bool)> {
         let local = self.hub.seats.local(route);
-        if let Some(fresh) = local.as_ref().filter(|seen| clock::now() < seen.fresh_until) {
+        if let Some(fresh) = local.as_ref().filter(|seen| seen.is_fresh(clock::now())) {
             Level::Local.count("seats");
             return Ok((fresh.clone(), false));
         }
@@ -170,7 +176,7 @@ impl Service {
         let hub = &self.hub;
         let last = self.last_seen(route).await;
         last.as_ref().inspect(|seen| hub.seats.keep(route, (*seen).clone()));
-        if let Some(fresh) = last.as_ref().filter(|seen| clock::now() < seen.fresh_until) {
+        if let Some(fresh) = last.as_ref().filter(|seen| seen.is_fresh(clock::now())) {
             Level::Redis.count("seats");
             return Ok(fresh.clone());
         }
@@ -188,11 +194,12 @@ impl Service {
                 "the look-up queue is at its limit of {limit} routes; ask again shortly"
             )));
         }
-        let inquiry = hub.lookups.query(route, None, false, &hub.stations()).await;
+        let inquiry = hub.lookups.query(route, None, Rank::Ordinary, &hub.stations()).await;
+        let at = inquiry.observed_at();
         let snapshot = inquiry.outcome.map_err(|why| fail(why.to_string()))?.unwrap_or_default();
         Level::Railway.count("seats");
         let fresh_until = clock::now() + hub.period(route).max(LEAST_FRESH);
-        let seen = Observation { snapshot: Arc::new(snapshot), at: inquiry.began, fresh_until };
+        let seen = Observation { snapshot: Arc::new(snapshot), at, fresh_until };
         hub.seats.keep(route, seen.clone());
         hub.seats.share(route, &seen);
         hub.bus.announce(Some(hub.shard_of(route)), &News::Changed(route, seen.clone()));

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use actix_web::{
     HttpRequest, HttpResponse, get,
-    http::StatusCode,
+    http::{StatusCode, header::RETRY_AFTER},
     post, put,
     web::{Data, Json, JsonConfig, Path, Query, ServiceConfig},
 };
@@ -27,6 +27,7 @@ pub type Inbox = HashMap<String, Receiver>;
 pub struct Receiver {
     status: Option<u16>,
     body: String,
+    retry_after: Option<u32>,
     #[serde(skip)]
     messages: Vec<Value>,
 }
@@ -38,6 +39,7 @@ pub fn routes(config: &mut ServiceConfig) {
         railway_faults,
         supplier_faults,
         requests,
+        user_agent,
         ledger,
         receive,
         received,
@@ -101,6 +103,11 @@ async fn requests(sim: Data<Sim>, query: Query<Since>) -> HttpResponse {
     )
 }
 
+#[get("/sim/user-agent")]
+async fn user_agent(sim: Data<Sim>) -> String {
+    sim.state.lock().railway.user_agent.clone()
+}
+
 #[get("/sim/ledger")]
 async fn ledger(sim: Data<Sim>) -> HttpResponse {
     let State { world, supplier, .. } = &mut *sim.state.lock();
@@ -131,7 +138,11 @@ async fn receive(
         let (at, url) = (clock::now().0, request.uri().to_string());
         receiver.messages.push(json!({"at": at, "url": url, "headers": headers, "body": body, "status": status.as_u16()}));
     }
-    HttpResponse::build(status).body(receiver.body.clone())
+    let mut response = HttpResponse::build(status);
+    if let Some(seconds) = receiver.retry_after {
+        response.insert_header((RETRY_AFTER, seconds));
+    }
+    response.body(receiver.body.clone())
 }
 
 #[get("/sim/inbox/{name}")]
@@ -147,6 +158,6 @@ async fn answer_with(
 ) -> HttpResponse {
     let inbox = &mut sim.state.lock().inbox;
     let receiver = inbox.entry(name.into_inner()).or_default();
-    (receiver.status, receiver.body) = (answer.status, answer.body);
+    *receiver = Receiver { messages: std::mem::take(&mut receiver.messages), ..answer };
     HttpResponse::NoContent().finish()
 }

@@ -18,7 +18,7 @@ use crate::{
     adapters::clock,
     domain::{
         calendar::Time,
-        route::{Pair, Route},
+        route::{Pair, Route, Telecode},
     },
 };
 
@@ -33,6 +33,8 @@ pub struct Desk {
     /// When each seat query came, for what, and under which cookie.
     pub log: VecDeque<(Time, Route, u32)>,
     sessions: u32,
+    /// Of the latest visit to the query's page.
+    pub user_agent: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -45,6 +47,12 @@ pub struct Faults {
     churn: f64,
     gzip: bool,
     html: bool,
+    /// Only the routes from these cities get the error page.
+    html_from: Vec<Telecode>,
+    /// A stale path is answered with a redirect, and no body.
+    redirect: bool,
+    /// Sent as `Age`, in seconds.
+    age: Option<u32>,
     status: Option<u16>,
     retry_after: Option<u32>,
     /// The query's last path segment, in place of `queryG`.
@@ -68,8 +76,10 @@ pub fn routes(config: &mut ServiceConfig) {
     );
 }
 
-async fn page(sim: Data<Sim>) -> HttpResponse {
+async fn page(sim: Data<Sim>, request: HttpRequest) -> HttpResponse {
     let desk = &mut sim.state.lock().railway;
+    let agent = request.headers().get(header::USER_AGENT).and_then(|value| value.to_str().ok());
+    desk.user_agent = agent.unwrap_or_default().into();
     desk.sessions += 1;
     HttpResponse::Ok()
         .insert_header((header::SET_COOKIE, format!("JSESSIONID={}; Path=/otn", desk.sessions)))
@@ -107,10 +117,16 @@ fn answer(sim: &Sim, path: &str, route: Route) -> HttpResponse {
     }
     if path != faults.path() {
         let moved = format!("leftTicket/{}", faults.path());
+        if faults.redirect {
+            return HttpResponse::Found()
+                .insert_header((header::LOCATION, format!("/otn/{moved}")))
+                .finish();
+        }
         return HttpResponse::Ok()
             .json(json!({"status": false, "c_url": moved, "c_name": "CLeftTicketUrl"}));
     }
-    if faults.html || sim.rules.check_on_sale(route.date, now).is_err() {
+    let html = faults.html || faults.html_from.contains(&route.pair.from);
+    if html || sim.rules.check_on_sale(route.date, now).is_err() {
         return HttpResponse::Ok().content_type("text/html").body(ERROR_PAGE);
     }
     if world.rng.random::<f64>() < faults.churn {
@@ -126,6 +142,9 @@ fn answer(sim: &Sim, path: &str, route: Route) -> HttpResponse {
     let body = faults.body.clone().unwrap_or_else(|| world.reply(route, now));
     let mut response = HttpResponse::Ok();
     response.content_type("application/json;charset=UTF-8");
+    if let Some(seconds) = faults.age {
+        response.insert_header((header::AGE, seconds));
+    }
     if !faults.gzip {
         return response.body(body);
     }

@@ -44,6 +44,8 @@ pub struct Faults {
     down: bool,
     /// Releases get a 503, and have no effect.
     refuse_releases: bool,
+    /// Only this order is refused, for `refuse`.
+    refuse_order: Option<String>,
     pending_ms: u64,
     hold_ms: Option<u64>,
     refuse: Option<Reason>,
@@ -66,6 +68,7 @@ pub struct Entry {
     /// When the railway first showed the seats, and when the request came.
     shown_ms: Option<i64>,
     asked_ms: i64,
+    ticketed_ms: Option<i64>,
     #[serde(skip)]
     pending_until: Time,
 }
@@ -149,6 +152,7 @@ impl Ledger {
             reply,
             shown_ms: None,
             asked_ms: clock::now().0,
+            ticketed_ms: None,
             pending_until: Time(0),
         })
     }
@@ -166,7 +170,8 @@ impl Ledger {
         }
         let (now, faults) = (clock::now(), self.faults(supplier));
         let boundless = faults.boundless || asked.order_id.starts_with("conformance-");
-        let taken = match faults.refuse {
+        let singled_out = faults.refuse_order.as_ref().is_none_or(|order| *order == asked.order_id);
+        let taken = match faults.refuse.filter(|_| singled_out) {
             Some(reason) => Err(reason),
             None if boundless => Ok(Taken { fare: NOMINAL_FARE, shown: None }),
             None => world.take(asked.offer, asked.passengers.len(), now).ok_or(Reason::SoldOut),
@@ -191,6 +196,7 @@ impl Ledger {
             .filter(|one| one.reply.state == HoldState::Held && !one.is_pending())
         {
             entry.reply.state = HoldState::Ticketed;
+            entry.ticketed_ms = Some(clock::now().0);
             entry.reply.ticket_number = Some(format!("E{:09}", entry.opened));
         }
     }

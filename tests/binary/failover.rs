@@ -165,4 +165,8 @@ fn check_warns_only_of_a_database_that_can_lose_commits() {
     let lazy = "SET GLOBAL innodb_flush_log_at_trx_commit = 2";
     run(servers::mariadb_tool("mariadb", &mariadb).args(["-e", lazy]));
     assert_eq!(warnings(servers::mariadb_url(mariadb.port)), 1);
+    // By default it waits after the commit, and for 10 s only.
+    let semi_sync = "SET GLOBAL rpl_semi_sync_master_enabled = ON";
+    run(servers::mariadb_tool("mariadb", &mariadb).args(["-e", semi_sync]));
+    assert_eq!(warnings(servers::mariadb_url(mariadb.port)), 3);
 }

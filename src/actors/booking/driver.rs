@@ -2,15 +2,11 @@
 
 use std::{cell::Cell, rc::Rc, sync::Arc, time::Duration};
 
-use foldhash::HashMap;
 use futures_util::future::join;
-use tokio::{
-    sync::{Notify, Semaphore},
-    time::timeout,
-};
+use tokio::{sync::Notify, time::timeout};
 
 use crate::{
-    actors::hub::Hub,
+    actors::{high_water::Clearance, hub::Hub},
     adapters::{clock, metrics::METRICS, store::Record},
     domain::{
         order::{Call, Event, Hold, HoldId, HoldState, Reply},
@@ -63,16 +59,21 @@ impl Cue {
 }
 
 pub struct Driver {
-    pub hub: Arc<Hub>,
-    pub id: OrderId,
-    pub cue: Rc<Cue>,
-    pub calls: Rc<HashMap<String, Semaphore>>,
+    hub: Arc<Hub>,
+    id: OrderId,
+    cue: Rc<Cue>,
+    /// The last hold that was cleared for sending, and the last that was sent.
+    last_cleared: Cell<Option<HoldId>>,
+    last_sent: Cell<Option<HoldId>>,
 }
 
 impl Driver {
+    pub fn new(hub: Arc<Hub>, id: OrderId, cue: Rc<Cue>) -> Self {
+        Self { hub, id, cue, last_cleared: Cell::default(), last_sent: Cell::default() }
+    }
+
     pub async fn run(self) {
         let (mut record, mut last, mut wait) = (None, None, FIRST_WAIT);
-        let mut cleared = None;
         loop {
             let before = self.cue.known.get();
             record = self.latest(record).await;
@@ -84,7 +85,7 @@ impl Driver {
             if current.order.version > before {
                 (last, wait) = (None, FIRST_WAIT);
             }
-            self.step(current, hold, &mut last, &mut cleared).await;
+            self.step(current, hold, &mut last).await;
             if self.cue.version.get() > current.order.version {
                 continue;
             }
@@ -114,18 +115,15 @@ impl Driver {
     }
 
     /// Records what time has brought, or else makes one call and records what it says.
-    async fn step(
-        &self,
-        record: &Record,
-        hold: &Hold,
-        last: &mut Option<HoldState>,
-        cleared: &mut Option<HoldId>,
-    ) {
+    async fn step(&self, record: &Record, hold: &Hold, last: &mut Option<HoldState>) {
         if self.moves(record, &Event::Tick) {
             return self.record(Event::Tick).await;
         }
-        let call = self.allowed(hold.next_call(*last), hold, cleared).await;
-        let Some(answer) = self.call(record, hold, call).await else { return };
+        let answer = match hold.next_call(*last) {
+            Call::Put => self.put(record, hold).await,
+            call => self.call(record, hold, call).await,
+        };
+        let Some(answer) = answer else { return };
         *last = answer.as_ref().map(|reply| reply.state);
         let Some(reply) = answer else { return };
         let outcome = reply.reason.map_or(reply.state.to_string(), |reason| reason.to_string());
@@ -149,21 +147,26 @@ impl Driver {
     }
 
     /// A hold that is not cleared is only asked about: an earlier request for it may have arrived.
-    async fn allowed(&self, call: Call, hold: &Hold, cleared: &mut Option<HoldId>) -> Call {
-        if call == Call::Put && cleared.as_ref() != Some(&hold.id) {
-            if !self.hub.high_water.clear(&hold.id).await {
-                return Call::Get;
-            }
-            *cleared = Some(hold.id.clone());
+    async fn put(&self, record: &Record, hold: &Hold) -> Option<Option<Reply>> {
+        let clearance = match self.last_cleared.take() {
+            Some(cleared) if cleared == hold.id => Clearance::Given,
+            _ => self.hub.high_water.clear(&hold.id).await,
+        };
+        if clearance == Clearance::Given {
+            self.last_cleared.set(Some(hold.id.clone()));
+            return self.call(record, hold, Call::Put).await;
         }
-        call
+        let answer = self.call(record, hold, Call::Get).await?;
+        if answer.is_none() && clearance == Clearance::DatabaseWentBack {
+            // Left open, it would be sent as soon as the operator resumes.
+            return self.call(record, hold, Call::Release).await;
+        }
+        Some(answer)
     }
 
     /// `None` leaves the outcome unknown.
     async fn call(&self, record: &Record, hold: &Hold, call: Call) -> Option<Option<Reply>> {
-        let Some((supplier, calls)) =
-            self.hub.supplier(&hold.supplier).zip(self.calls.get(&hold.supplier))
-        else {
+        let Some(supplier) = self.hub.supplier(&hold.supplier) else {
             tracing::warn!(
                 "hold {} is with {}, which is not in the settings",
                 hold.id,
@@ -171,7 +174,17 @@ impl Driver {
             );
             return None;
         };
-        let _slot = calls.acquire().await.ok()?;
+        let _turn = supplier.turns.wait(call.rank(self.id, record.order.spec.asked.priority)).await;
+        // The order may have been cancelled or settled while the call waited.
+        if self.cue.version.get() > record.order.version {
+            return None;
+        }
+        if call == Call::Put
+            && self.last_sent.replace(Some(hold.id.clone())).as_ref() != Some(&hold.id)
+        {
+            let waited = hold.sighted_at.map(|at| clock::now().since(at));
+            waited.inspect(|waited| METRICS.sighting_to_hold.observe(waited.as_secs_f64()));
+        }
         let body =
             (call == Call::Put).then(|| supplier.request(&record.order, hold, &record.passengers));
         let answer = supplier.call(call, &hold.id, body.as_ref()).await;

@@ -10,15 +10,19 @@ use std::{rc::Rc, sync::Arc, time::Duration};
 use actix::prelude::*;
 use foldhash::{HashMap, HashSet};
 use futures_util::future::join_all;
-use tokio::{sync::Semaphore, task::JoinHandle};
+use tokio::task::JoinHandle;
 
 use self::driver::{Cue, Driver};
-use super::{hub::Hub, supervisor::Rounds};
+use super::{
+    hub::Hub,
+    recorder::{Lane, Outcome},
+    supervisor::Rounds,
+};
 use crate::{
     adapters::{
         clock,
         metrics::METRICS,
-        store::{OpenHold, Record, Unavailable},
+        store::{Change, OpenHold, Record, Unavailable},
     },
     domain::{order::Event, want::OrderId},
 };
@@ -26,8 +30,6 @@ use crate::{
 pub const MAILBOX: usize = 16_384;
 /// Open holds that one node drives at once; the rest wait their turn.
 const MAX_DRIVERS: usize = 50_000;
-/// Calls in flight to one supplier.
-const MAX_CALLS: usize = 128;
 /// A hold can be `pending` for a minute. After two, an operator is told.
 const UNSETTLED_AFTER: Duration = Duration::from_secs(120);
 
@@ -42,14 +44,12 @@ pub enum Drive {
 pub struct Booking {
     hub: Arc<Hub>,
     drivers: HashMap<OrderId, (Rc<Cue>, JoinHandle<()>)>,
-    calls: Rc<HashMap<String, Semaphore>>,
     expiring: Option<JoinHandle<Result<(), Unavailable>>>,
 }
 
 impl Booking {
     pub fn new(hub: Arc<Hub>) -> Self {
-        let calls = hub.suppliers.iter().map(|one| (one.name().into(), Semaphore::new(MAX_CALLS)));
-        Self { calls: Rc::new(calls.collect()), hub, drivers: HashMap::default(), expiring: None }
+        Self { hub, drivers: HashMap::default(), expiring: None }
     }
 
     fn cue(&mut self, id: OrderId) -> Option<&Cue> {
@@ -58,8 +58,7 @@ impl Booking {
                 return None;
             }
             let cue = Rc::new(Cue::default());
-            let driver =
-                Driver { hub: self.hub.clone(), id, cue: cue.clone(), calls: self.calls.clone() };
+            let driver = Driver::new(self.hub.clone(), id, cue.clone());
             self.drivers.insert(id, (cue, actix::spawn(driver.run())));
         }
         self.drivers.get(&id).map(|(cue, _)| &**cue)
@@ -109,13 +108,22 @@ impl Rounds for Booking {
 }
 
 async fn expire(hub: Arc<Hub>) -> Result<(), Unavailable> {
+    // Orders that cannot be ended, such as damaged ones, stay at the head of the list.
+    let mut stuck = 0;
     loop {
-        let overdue = hub.store.overdue(&hub.view.homes.get(), clock::now()).await?;
-        let outcomes =
-            join_all(overdue.into_iter().map(|id| hub.recorder.event(id, Event::Tick))).await;
-        if !outcomes.iter().flatten().flatten().any(|applied| !applied.notes.is_empty()) {
+        let mut overdue = hub.store.overdue(&hub.view.homes.get(), clock::now(), stuck).await?;
+        let listed = overdue.len();
+        if listed == 0 {
             return Ok(());
         }
+        overdue.retain(|id| hub.store.damage(*id).is_none());
+        let tick = |order| {
+            hub.recorder.change(Change { order, event: Event::Tick, fence: None }, Lane::Background)
+        };
+        let outcomes: Vec<Outcome> = join_all(overdue.into_iter().map(tick)).await;
+        let verdicts: Vec<_> = outcomes.into_iter().collect::<Result<_, _>>()?;
+        let ended = verdicts.iter().flatten().filter(|applied| !applied.notes.is_empty()).count();
+        stuck += (listed - ended) as u64;
     }
 }
 

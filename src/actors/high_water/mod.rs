@@ -22,7 +22,17 @@ use crate::{
 const BACKLOG: usize = 65_536;
 const BATCH: usize = 1024;
 
-type Request = (HoldId, oneshot::Sender<bool>);
+type Request = (HoldId, oneshot::Sender<Clearance>);
+
+/// Whether a hold may be sent to its supplier.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Clearance {
+    /// Losing its claim would now be noticed, and no earlier claim is known to be lost.
+    Given,
+    NotYet,
+    /// Its order may have a ticket that the database has forgotten.
+    DatabaseWentBack,
+}
 
 pub struct HighWater {
     outside: Outside,
@@ -43,11 +53,11 @@ impl HighWater {
         self.outside.is_unkept()
     }
 
-    /// Whether a hold may be sent to its supplier: losing its claim would now be noticed, and no
-    /// earlier claim is known to be lost.
-    pub async fn clear(&self, hold: &HoldId) -> bool {
-        let (reply, cleared) = oneshot::channel();
-        self.requests.try_send((hold.clone(), reply)).is_ok() && cleared.await == Ok(true)
+    pub async fn clear(&self, hold: &HoldId) -> Clearance {
+        let (reply, clearance) = oneshot::channel();
+        // With the backlog full, the request is dropped, and its answer with it.
+        self.requests.try_send((hold.clone(), reply)).ok();
+        clearance.await.unwrap_or(Clearance::NotYet)
     }
 }
 
@@ -55,13 +65,13 @@ impl Clearances {
     pub async fn run(mut self, hub: Arc<Hub>) {
         let mut requests = Vec::new();
         while self.0.recv_many(&mut requests, BATCH).await > 0 {
-            let ids: Vec<HoldId> = requests.iter().map(|(id, _)| id.clone()).collect();
-            let cleared = clear(&hub, &ids).await.unwrap_or_else(|error| {
-                tracing::warn!("{} holds wait to be sent, because {error}", ids.len());
-                Vec::new()
-            });
-            for (id, reply) in requests.drain(..) {
-                reply.send(cleared.contains(&id)).ok();
+            let count = requests.len();
+            // In a task of its own, so that a panic costs one batch.
+            let batch = actix::spawn(clear(hub.clone(), std::mem::take(&mut requests)));
+            match batch.await {
+                Ok(Ok(())) => {}
+                Ok(Err(error)) => tracing::warn!("{count} holds wait to be sent, because {error}"),
+                Err(panic) => tracing::error!("{count} holds wait to be sent, because {panic}"),
             }
         }
     }
@@ -69,10 +79,18 @@ impl Clearances {
 
 /// Of two nodes that claim one order, before and after a failover, each shares its mark and only
 /// then looks for all marks. So one of them finds a mark missing, and does not buy.
-async fn clear(hub: &Hub, ids: &[HoldId]) -> Result<Vec<HoldId>, Unavailable> {
-    let open = hub.store.mark_holds(ids, clock::now()).await?;
-    hub.high_water.outside.exchange(hub, Urgency::PurchaseWaits).await;
-    Ok(if hub.store.is_whole().await? { open } else { Vec::new() })
+async fn clear(hub: Arc<Hub>, requests: Vec<Request>) -> Result<(), Unavailable> {
+    let ids: Vec<HoldId> = requests.iter().map(|(id, _)| id.clone()).collect();
+    let open = hub.store.mark_holds(&ids, clock::now()).await?;
+    hub.high_water.outside.exchange(&hub, Urgency::PurchaseWaits).await;
+    let is_whole = hub.store.is_whole().await?;
+    for (id, reply) in requests.into_iter().filter(|(id, _)| open.contains(id)) {
+        let clearance = if is_whole { Clearance::Given } else { Clearance::DatabaseWentBack };
+        if reply.send(clearance).is_err() {
+            tracing::debug!("hold {id} is no longer driven");
+        }
+    }
+    Ok(())
 }
 
 /// Shares marks, and pauses booking for the whole cluster if the database lacks one.

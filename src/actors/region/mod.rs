@@ -20,9 +20,8 @@ use super::{
     supervisor::Rounds,
 };
 use crate::{
-    adapters::{clock, metrics::METRICS, supplier::Supplier},
+    adapters::{clock, metrics::METRICS, supplier::Supplier, unreadable},
     domain::{
-        budget::Appetite,
         calendar::Time,
         heartbeat::{FORMAT, Load, Report, STALE_AFTER},
         ownership::epoch_to_run,
@@ -76,9 +75,12 @@ impl Region {
     fn report(&mut self, census: Option<&Census>, now: Time) -> Option<Report> {
         let hub = &self.hub;
         let shards: Vec<_> = self.running.values().map(shard::Handle::progress).collect();
-        let routes: Vec<Appetite> =
-            shards.iter().flat_map(|shard| &shard.outlook.appetites).copied().collect();
-        self.spending.adjust(hub, census, &routes);
+        let routes = std::array::from_fn(|rank| {
+            shards.iter().flat_map(|shard| &shard.outlook.appetites[rank]).copied().collect()
+        });
+        // If the others cannot write either, they only seem to be gone.
+        let census = census.filter(|_| !hub.store.write_health().last_heartbeat_failed());
+        let appetites = self.spending.adjust(hub, census, &routes);
         let load: Load = shards.iter().map(|shard| shard.load).sum();
         METRICS.show(load);
         METRICS.mailbox_depth.with_label_values(&["recorder"]).set(hub.recorder.depth() as i64);
@@ -91,14 +93,19 @@ impl Region {
             leaving: hub.leaving.load(Ordering::Relaxed),
             lookups_only: hub.settings.node.lookups_only,
             load,
-            appetite: routes.into_iter().sum(),
+            appetite: appetites.into_iter().sum(),
+            appetite_by_rank: Some(appetites),
             grab_paused_until: hub.grab.paused_until(),
             query_paused_until: hub.query.paused_until(),
+            pause_lifted_at: self.spending.pause_lifted_at,
+            dead_proxies: hub.grab.dead_proxies().chain(hub.query.dead_proxies()).collect(),
+            busy_suppliers: names(Supplier::is_long_busy),
             open_circuits: names(Supplier::circuit_open),
             refused_accounts: names(Supplier::account_refused),
             unsettled_holds: *hub.view.unsettled_holds.get(),
             unwanted_tickets: hub.view.unwanted_tickets.get().to_vec(),
             no_high_water_mark: hub.high_water.is_unkept(),
+            unreadable: unreadable::recent(),
             totals: METRICS.totals(),
         })
     }
@@ -107,7 +114,10 @@ impl Region {
 impl Rounds for Region {
     fn round(&mut self) -> ResponseActFuture<Self, ()> {
         let hub = self.hub.clone();
-        let survey = async move { METRICS.service("sql", &hub.survey().await) };
+        let survey = async move {
+            let read = hub.survey().await.map_err(|error| error.to_string());
+            METRICS.service("sql", &read.and(hub.write_failure(clock::now()).map_or(Ok(()), Err)));
+        };
         Box::pin(survey.into_actor(self).then(|(), region, _| {
             let (hub, now) = (region.hub.clone(), clock::now());
             let census = Some(hub.view.census.get()).filter(|census| census.is_fresh(now));
@@ -116,6 +126,7 @@ impl Rounds for Region {
             hub.wake.coordinator.notify_one();
             fut::wrap_future(async move {
                 match report {
+                    // The store remembers a failure, which the next round reports.
                     Some(report) => drop(hub.store.beat(&hub.node, now, &report).await),
                     None => tracing::warn!("a shard has stalled, so no heartbeat is written"),
                 }

@@ -7,8 +7,12 @@ use tokio::sync::Notify;
 
 use crate::{
     actors::hub::{Census, Hub},
-    adapters::{bus::News, metrics::METRICS},
-    domain::budget::{Appetite, Ration, share},
+    adapters::{bus::News, clock, metrics::METRICS},
+    domain::{
+        budget::{Appetite, ByRank, Rations, share, unranked},
+        calendar::Time,
+        heartbeat::Report,
+    },
 };
 
 /// The shares worked out in the last round. A share falls at once but rises a round late, by
@@ -16,36 +20,63 @@ use crate::{
 #[derive(Default)]
 pub struct Spending {
     grab: f64,
+    /// The operator's last lifting of the pools' pauses that this node has obeyed.
+    pub pause_lifted_at: Option<Time>,
 }
 
 impl Spending {
-    /// `census` is `None` while SQL is out of reach, when the shares stay as they are.
-    pub fn adjust(&mut self, hub: &Hub, census: Option<&Census>, routes: &[Appetite]) {
-        let mine: Appetite = routes.iter().copied().sum();
-        METRICS.required_rate.set(mine.rate);
+    /// `census` is `None` while heartbeats cannot be read or written, when the shares stay as they
+    /// are. Returns what the routes of each rank would like.
+    pub fn adjust(
+        &mut self,
+        hub: &Hub,
+        census: Option<&Census>,
+        routes: &ByRank<Vec<Appetite>>,
+    ) -> ByRank<Appetite> {
+        let mine = routes.each_ref().map(|rank| rank.iter().copied().sum::<Appetite>());
+        let needed = mine.into_iter().sum::<Appetite>().rate;
+        METRICS.required_rate.set(needed);
+        let lifted_at = hub.view.frequency.get().value.pause_lifted_at;
+        if std::mem::replace(&mut self.pause_lifted_at, lifted_at) < lifted_at {
+            hub.grab.lift_pause();
+            hub.query.lift_pause();
+        }
         if let Some(census) = census {
-            let budget = &hub.settings.railway;
-            let others = || census.working().filter(|beat| beat.node != hub.node);
-            let pollers = others().filter(|beat| !beat.report.lookups_only);
-            let everyone: Vec<Appetite> =
-                pollers.map(|beat| beat.report.appetite).chain([mine]).collect();
-            let grab = if hub.settings.node.lookups_only {
-                0.0
-            } else {
-                share(mine, &everyone, budget.grab.rate)
-            };
+            let grab = grab_share(hub, census, mine);
             let before = std::mem::replace(&mut self.grab, grab);
-            hub.grab.set_share(if hub.is_alone() { grab } else { grab.min(before) }, mine.rate);
+            hub.grab.set_share(if hub.is_alone() { grab } else { grab.min(before) }, needed);
             // A member that has lost SQL writes no heartbeat, and still serves look-ups.
             let members = hub.view.coordination.get().roll.members.len();
-            hub.query.set_rate(budget.query.rate / members.max(others().count() + 1) as f64);
+            let others = census.working().filter(|beat| beat.node != hub.node).count();
+            hub.query.set_rate(hub.settings.railway.query.rate / members.max(others + 1) as f64);
             for beat in &census.heartbeats {
-                hub.grab.pause(beat.report.grab_paused_until);
-                hub.query.pause(beat.report.query_paused_until);
+                let [grab, query] = beat.pauses(lifted_at, clock::now());
+                grab.inspect(|until| hub.grab.pause(*until));
+                query.inspect(|until| hub.query.pause(*until));
             }
         }
-        hub.view.ration.set(Ration::solve(routes, hub.grab.rate()));
+        hub.view.rations.set(Rations::solve(routes, hub.grab.rate()));
+        mine
     }
+}
+
+fn grab_share(hub: &Hub, census: &Census, mine: ByRank<Appetite>) -> f64 {
+    if hub.settings.node.lookups_only {
+        return 0.0;
+    }
+    let others = census.working().filter(|beat| beat.node != hub.node && !beat.report.lookups_only);
+    let others: Vec<&Report> = others.map(|beat| &beat.report).collect();
+    // The shares add up only if every node works them out alike.
+    let ranked: Option<Vec<_>> = others.iter().map(|report| report.appetite_by_rank).collect();
+    let (mine, mut everyone) = match ranked {
+        Some(others) => (mine, others),
+        None => {
+            let others = others.iter().map(|report| unranked(report.appetite));
+            (unranked(mine.into_iter().sum()), others.collect())
+        }
+    };
+    everyone.push(mine);
+    share(&mine, &everyone, hub.settings.railway.grab.rate)
 }
 
 /// Tells the other nodes of each refusal at once; the heartbeat repeats it in case that is lost.

@@ -9,6 +9,7 @@ use crate::{
         clock,
         metrics::METRICS,
         store::{Document, Unavailable},
+        unreadable,
     },
     domain::{calendar::Time, stations::Stations},
 };
@@ -24,10 +25,21 @@ impl Hub {
         let mut heartbeats = self.store.heartbeats().await?;
         // Rows from a time under another id say nothing about a node that is alone.
         heartbeats.retain(|beat| !self.is_alone() || beat.node == self.node);
-        let before = self.view.census.get();
-        let had_gap = before.at > Time(0) && clock::now().since(before.at) > GAP;
-        let regained = if had_gap { clock::now() } else { before.regained };
-        self.view.census.advance(Census { at, shards, heartbeats, regained }, |census| census.at.0);
+        let (before, now) = (self.view.census.get(), clock::now());
+        for beat in &mut heartbeats {
+            beat.place_in_time(before.heartbeats.iter().find(|old| old.node == beat.node), now);
+        }
+        let had_gap = before.at > Time(0) && now.since(before.at) > GAP;
+        let regained = if had_gap { now } else { before.regained.min(now) };
+        let mut census = Census { at, shards, heartbeats, regained, idle_shards: None };
+        let ready: usize = census.working().map(|beat| beat.report.load.ready_shards).sum();
+        let idle = census.shards.len().saturating_sub(ready);
+        let since =
+            before.idle_shards.filter(|_| !had_gap).map_or(now, |(_, since)| since.min(now));
+        census.idle_shards = (idle > 0).then_some((idle, since));
+        // The later reading holds, unless it only seems later because the clock was set back.
+        let rank = |census: &Census| if census.at > clock::now() { 0 } else { census.at.0 };
+        self.view.census.advance(census, rank);
         Ok(())
     }
 
@@ -48,10 +60,11 @@ impl Hub {
         let own_table = self.settings.railway.stations_file.is_some();
         if !own_table && version(Document::Stations) > view.stations.get().version {
             let (version, script) = store.document(Document::Stations).await?;
-            view.stations.set(Versioned {
-                version,
-                value: Stations::parse(&script).unwrap_or_default().into(),
-            });
+            let read = Stations::parse(&script);
+            if let Some(table) = unreadable::or_report("stations", "the stored station table", read)
+            {
+                view.stations.set(Versioned { version, value: table.into() });
+            }
         }
         let generation = version(Document::Assignment);
         if let Some(copies) =
@@ -59,11 +72,11 @@ impl Hub {
         {
             let (plan, level) = match copies.assignment(generation).await {
                 Some(copy) => copy,
-                None => (
-                    serde_json::from_str(&store.document(Document::Assignment).await?.1)
-                        .unwrap_or_default(),
-                    Level::Sql,
-                ),
+                None => {
+                    let read = serde_json::from_str(&store.document(Document::Assignment).await?.1);
+                    let plan = unreadable::or_report("assignment", "the stored assignment", read);
+                    (plan.unwrap_or_default(), Level::Sql)
+                }
             };
             level.count("assignment");
             view.assignment.advance(plan, |plan| plan.generation);

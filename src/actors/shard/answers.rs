@@ -21,7 +21,7 @@ impl Shard {
         let Some(watch) = work.watchlist.get(*route) else { return Some(Findings::default()) };
         let watches = work.watchlist.iter().filter(|(_, watch)| watch.route == *route);
         let rows = watches.flat_map(|(asked, watch)| {
-            let rows = watch.seen.iter().flat_map(|(_, snapshot)| &snapshot.rows);
+            let rows = watch.seen.iter().flat_map(|seen| &seen.snapshot.rows);
             rows.filter(move |row| asked == *route || asked.pair == row.stations).cloned()
         });
         let snapshot = Snapshot { digest: 0, rows: rows.collect() };
@@ -38,7 +38,7 @@ impl Shard {
             }
         }
         Some(Findings {
-            observed_at: watch.seen.as_ref().map(|(at, _)| *at),
+            observed_at: watch.seen.as_ref().map(|seen| seen.observed_at),
             period_ms: Some(millis(watch.pace.allowed) as u64),
             failed_polls: watch.failures.as_ref().map_or(0, |(count, _)| *count),
             last_error: watch.failures.as_ref().map(|(_, cause)| cause.clone()),

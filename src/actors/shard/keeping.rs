@@ -43,7 +43,13 @@ impl Shard {
         let routes = book.route_changes();
         if !book.apply(changes, self.hub.default_period(), clock::now()) {
             self.read(ctx);
-        } else if book.route_changes() != routes {
+            return;
+        }
+        let (routes_changed, widened) = (book.route_changes() != routes, book.take_widened());
+        for asked in widened {
+            self.allot_again(asked, ctx);
+        }
+        if routes_changed {
             self.plan(ctx);
         }
     }
@@ -67,7 +73,7 @@ impl Shard {
                 .into_actor(shard)
         });
         Box::pin(load.map(|loaded, shard, _| {
-            let (book, level) = loaded?.ok()?;
+            let (book, level) = loaded?.inspect_err(|why| shard.log_failure("load", why)).ok()?;
             level.count("book");
             shard.work.papers.copy.take_if(|_| level == Level::Sql);
             shard.work.book = Some(book);
@@ -91,13 +97,14 @@ impl Shard {
             let tenure = Tenure { owner: hub.node.clone(), epoch };
             let raised =
                 hub.view.census.get().shards.get(id.index()).is_some_and(|row| row.fence == tenure);
-            if !raised && !hub.store.take_over(Some(id), &tenure).await.ok()? {
-                return None;
+            if !raised && !hub.store.take_over(Some(id), &tenure).await? {
+                return Ok(None);
             }
-            hub.store.changes(id, version, version).await.ok()
+            hub.store.changes(id, version, version).await.map(Some)
         };
         Box::pin(raise.into_actor(self).map(move |changes, shard, ctx| {
-            shard.apply(changes?, ctx);
+            let changes = changes.inspect_err(|why| shard.log_failure("be taken over", why));
+            shard.apply(changes.ok()??, ctx);
             shard.work.tenure = Some((epoch, clock::now()));
             shard.plan(ctx);
             Some(())
@@ -106,12 +113,19 @@ impl Shard {
 
     fn catch_up(&mut self, version: i64) -> ResponseActFuture<Self, Option<()>> {
         let (hub, id, known) = (self.hub.clone(), self.id, self.work.behind);
-        let fetch = async move { hub.store.changes(id, version, known).await.ok() };
-        Box::pin(
-            fetch
-                .into_actor(self)
-                .map(|changes, shard, ctx| changes.map(|all| shard.apply(all, ctx))),
-        )
+        let fetch = async move { hub.store.changes(id, version, known).await };
+        Box::pin(fetch.into_actor(self).map(|changes, shard, ctx| {
+            let changes = changes.inspect_err(|why| shard.log_failure("catch up", why));
+            changes.ok().map(|all| shard.apply(all, ctx))
+        }))
+    }
+
+    /// The region reports an outage of SQL, so that hundreds of shards need not.
+    fn log_failure(&self, step: &str, why: &Unavailable) {
+        let (hub, now) = (&self.hub, clock::now());
+        if hub.view.census.get().is_fresh(now) && hub.write_failure(now).is_none() {
+            tracing::warn!("shard {} could not {step}: {why}", self.id);
+        }
     }
 }
 

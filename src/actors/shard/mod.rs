@@ -1,6 +1,7 @@
 //! One shard: an order book, and the clock that polls its routes.
 
 mod answers;
+mod claiming;
 mod keeping;
 mod papers;
 mod polling;
@@ -56,6 +57,15 @@ struct Work {
     digest_at: Time,
 }
 
+impl Work {
+    /// A clock that was set back has left times in the future.
+    fn follow_clock(&mut self, now: Time) {
+        self.tenure = self.tenure.map(|(epoch, since)| (epoch, since.min(now)));
+        self.digest_at = self.digest_at.min(now);
+        self.papers.follow_clock(now);
+    }
+}
+
 /// The region's word: the epoch to run under, and the versions that SQL shows.
 #[derive(Clone, Copy, PartialEq, Message)]
 #[rtype("()")]
@@ -93,6 +103,7 @@ impl Shard {
     fn tick(&mut self, ctx: &mut Context<Self>) {
         let now = clock::now();
         self.work.book.iter_mut().for_each(|book| book.tidy(now));
+        self.work.follow_clock(now);
         self.read(ctx);
         self.leave_papers(ctx);
         self.plan(ctx);
@@ -110,7 +121,7 @@ impl Shard {
         let regime = Regime {
             frequency: &hub.view.frequency.get().value,
             configured: hub.settings.polling.period,
-            ration: *hub.view.ration.get(),
+            rations: *hub.view.rations.get(),
             rules: &hub.rules,
         };
         let outlook = watchlist.plan(&regime, now);

@@ -34,6 +34,12 @@ pub struct Papers {
     copied_at: Time,
 }
 
+impl Papers {
+    pub fn follow_clock(&mut self, now: Time) {
+        (self.noted_at, self.copied_at) = (self.noted_at.min(now), self.copied_at.min(now));
+    }
+}
+
 /// The book may change meanwhile. The copy bears the version at which it began, and whoever loads
 /// it replays every change after that.
 struct Copying {

@@ -12,7 +12,7 @@ use super::{
     redis::{MAX_VALUE, Redis, Write},
 };
 use crate::{
-    adapters::wire,
+    adapters::{clock, wire},
     domain::{
         book::Book,
         calendar::Time,
@@ -99,10 +99,10 @@ impl Copies {
 
     fn decode(bytes: &[u8], version: i64) -> Option<Book> {
         let mut rest = bytes.strip_prefix(&[MARK])?;
-        let mut book = Book::at(version);
+        let (mut book, now) = (Book::at(version), clock::now());
         while !rest.is_empty() {
             let ((id, entry), tail) = postcard::take_from_bytes(rest).ok()?;
-            book.set(id, wire::decode(entry)?, Duration::ZERO, Time(0));
+            book.set(id, wire::decode(entry)?, Duration::ZERO, now);
             rest = tail;
         }
         Some(book)

@@ -3,15 +3,15 @@
 
 use std::{collections::BTreeMap, fs, time::Duration};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use deadpool_redis::{
     Manager, Pool,
-    redis::{self, ClientTlsConfig, FromRedisValue, Pipeline, TlsCertificates},
+    redis::{self, ClientTlsConfig, FromRedisValue, InfoDict, Pipeline, TlsCertificates},
 };
 use tokio::sync::mpsc;
 
 use crate::{
-    adapters::{clock, metrics::METRICS},
+    adapters::{clock, metrics::METRICS, versions},
     config::Cluster,
     domain::high_water::{Marks, MarksByProcess},
 };
@@ -75,8 +75,12 @@ impl Redis {
         Ok(redis)
     }
 
-    pub async fn ping(&self) -> anyhow::Result<()> {
-        self.run(redis::pipe().cmd("PING").ignore()).await
+    pub async fn check(&self) -> anyhow::Result<()> {
+        let (info,): (InfoDict,) = self.run(redis::pipe().cmd("INFO")).await?;
+        let field = |name: &str| info.get::<String>(name).unwrap_or_default();
+        ensure!(field("cluster_enabled") != "1", "Redis Cluster is not supported; use one server");
+        ensure!(field("role") != "slave", "it is a replica; name its primary");
+        versions::REDIS.check(&field("redis_version"))
     }
 
     /// One value for each key.

@@ -7,9 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::redis::{Redis, Write};
 use crate::{
-    adapters::wire::{self, Nothing, Wire},
+    adapters::{
+        clock,
+        wire::{self, Nothing, Wire},
+    },
     domain::{
         calendar::Time,
+        heartbeat::STALE_AFTER,
         route::{Route, ShardId},
         seats::{Row, Snapshot},
     },
@@ -53,6 +57,15 @@ impl Wire for Observation {
 }
 
 impl Observation {
+    pub fn is_fresh(&self, now: Time) -> bool {
+        now < self.fresh_until && !self.is_from_the_future(now)
+    }
+
+    /// As after a clock was set back. Nodes' clocks may differ by less.
+    pub fn is_from_the_future(&self, now: Time) -> bool {
+        self.at > now + STALE_AFTER
+    }
+
     pub fn seen(&self, route: Route) -> Seen {
         Seen { route, digest: self.snapshot.digest, at: self.at, fresh_until: self.fresh_until }
     }
@@ -94,7 +107,10 @@ impl SeatCache {
     }
 
     pub fn keep(&self, route: Route, observation: Observation) {
-        if self.local.peek(&route).is_none_or(|known| known.at <= observation.at) {
+        let is_older = |known: Observation| {
+            known.at <= observation.at || known.is_from_the_future(clock::now())
+        };
+        if self.local.peek(&route).is_none_or(is_older) {
             self.local.insert(route, observation);
         }
     }

@@ -1,43 +1,42 @@
 //! The client of the railway's public seat query.
 
+mod egress;
 mod pool;
 #[cfg(test)]
 mod recordings;
 pub mod reply;
 mod row;
 
-use std::{
-    path::Path,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
-    time::Duration,
-};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, anyhow};
 use bytes::Bytes;
-use reqwest::{Client, Method, Proxy, Request, StatusCode, header};
+use reqwest::{Method, Request, StatusCode, header};
 use url::Url;
 
 pub use self::pool::Pool;
-use self::reply::Reply;
+use self::{egress::Egress, reply::Reply};
 use super::{clock, web};
-use crate::domain::{calendar::Time, route::Route, seats::Snapshot, stations::Stations};
+use crate::domain::{
+    budget::Rank, calendar::Time, route::Route, seats::Snapshot, stations::Stations,
+    throttle::Blame,
+};
 
-const TIMEOUT: Duration = Duration::from_secs(10);
 /// The largest real replies are about 85 KB, and the station table 170 KB.
 const MAX_BODY: usize = 2 << 20;
-/// Each idle connection keeps its read buffer.
-const MAX_IDLE: usize = 256;
 /// How often one query follows a moved path.
 const MAX_MOVES: usize = 2;
+/// An `Age` above this is not believed.
+const MAX_AGE: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Failure {
     /// It pauses the whole pool.
     #[error("the railway refused ({0})")]
     Refused(String),
+    /// The route should back off.
+    #[error("the railway turned this route away ({0})")]
+    Rejected(String),
     #[error("the railway gave no usable reply ({0})")]
     Failed(String),
 }
@@ -45,128 +44,159 @@ pub enum Failure {
 /// A query that was sent, and what came of it.
 pub struct Inquiry {
     pub began: Time,
+    /// How long the reply had lain in one of the railway's caches.
+    pub age: Duration,
     /// `None` when the reply has the digest that the caller knows.
     pub outcome: Result<Option<Snapshot>, Failure>,
+}
+
+impl Inquiry {
+    pub fn observed_at(&self) -> Time {
+        self.began.before(self.age)
+    }
+}
+
+struct Answer {
+    status: StatusCode,
+    body: Bytes,
+    age: Duration,
+    /// The query's new path, if a redirect names one.
+    moved: Option<String>,
 }
 
 /// Connections through one pool. They belong to the thread that opened them, so each thread
 /// that polls makes its own `Railway`.
 pub struct Railway {
     pool: Arc<Pool>,
-    /// One for each proxy, used in turn.
-    clients: Vec<Client>,
-    turn: AtomicUsize,
+    egress: Egress,
 }
 
 impl Railway {
     pub fn new(pool: Arc<Pool>) -> anyhow::Result<Self> {
-        let direct = pool.proxies.is_empty().then_some(None);
-        let client = |proxy: Option<&Url>| {
-            let builder = web::client(TIMEOUT).pool_max_idle_per_host(MAX_IDLE);
-            match proxy {
-                Some(url) => builder.proxy(Proxy::all(url.clone())?).build(),
-                None => builder.build(),
-            }
-        };
-        let clients =
-            pool.proxies.iter().map(Some).chain(direct).map(client).collect::<Result<_, _>>()?;
-        Ok(Self { pool, clients, turn: AtomicUsize::new(0) })
+        Ok(Self { egress: Egress::new(&pool.proxies, pool.user_agent.as_deref())?, pool })
     }
 
-    /// Waits for the pool's budget, then asks about one route. An `urgent` query goes first.
+    pub fn paused_until(&self) -> Time {
+        self.pool.paused_until()
+    }
+
+    /// Waits for the pool's budget, then asks about one route.
     pub async fn query(
         &self,
         route: Route,
         known: Option<u64>,
-        urgent: bool,
+        rank: Rank,
         table: &Stations,
     ) -> Inquiry {
-        let mut began = clock::now();
+        let (mut began, mut age) = (clock::now(), Duration::ZERO);
         let outcome = async {
             for _ in 0..=MAX_MOVES {
                 self.visit_page().await?;
-                let _flight = self.pool.turn(urgent).await;
+                let _flight = self.pool.turn(rank).await;
                 began = clock::now();
-                let (status, body) = self.get(self.pool.query_url(route)).await?;
-                let snapshot = match reply::parse(&body, known, table) {
-                    Ok(Reply::Moved(path)) => {
-                        self.pool.follow(&path);
-                        continue;
-                    }
-                    _ if status.is_redirection() => return Err(self.error_page()),
-                    _ if status != StatusCode::OK => {
-                        if status == StatusCode::NOT_FOUND {
-                            self.pool.forget_page();
-                        }
-                        return Err(Failure::Failed(format!("HTTP {}", status.as_u16())));
-                    }
-                    Ok(Reply::ErrorPage) => return Err(self.error_page()),
-                    Ok(Reply::Unchanged) => None,
-                    Ok(Reply::Trains(snapshot)) => Some(snapshot),
-                    Err(why) => return Err(Failure::Failed(why)),
+                let answer = self.get(self.pool.query_url(route)).await?;
+                age = answer.age;
+                let reply = match answer.moved {
+                    Some(path) => Ok(Reply::Moved(path)),
+                    None => reply::parse(&answer.body, known, table),
                 };
-                self.pool.accepted();
-                return Ok(snapshot);
+                match reply {
+                    Ok(Reply::Moved(path)) => self.pool.follow(&path),
+                    reply => return self.judge(route, answer.status, reply),
+                }
             }
             Err(Failure::Failed("the query's path keeps moving".into()))
         };
         let outcome = outcome.await;
-        Inquiry { began, outcome }
+        Inquiry { began, age, outcome }
     }
 
     /// The station table, and the script that it was read from.
     pub async fn stations(&self) -> anyhow::Result<(Stations, String)> {
-        let _flight = self.pool.turn(false).await;
+        let _flight = self.pool.turn(Rank::Ordinary).await;
         let url = self.pool.url("resources/js/framework/station_name.js");
-        let (status, body) = self.get(url).await.context("cannot fetch the station table")?;
-        let script = String::from_utf8_lossy(&body).into_owned();
+        let answer = self.get(url).await.context("cannot fetch the station table")?;
+        let script = String::from_utf8_lossy(&answer.body).into_owned();
         let table = Stations::parse(&script).map_err(|why| {
-            anyhow!("the railway's station table (HTTP {}): {why}", status.as_u16())
+            anyhow!("the railway's station table (HTTP {}): {why}", answer.status.as_u16())
         })?;
         Ok((table, script))
+    }
+
+    fn judge(
+        &self,
+        route: Route,
+        status: StatusCode,
+        reply: Result<Reply, String>,
+    ) -> Result<Option<Snapshot>, Failure> {
+        let http = || format!("HTTP {}", status.as_u16());
+        let snapshot = match (status, reply) {
+            (status, _) if status.is_redirection() => {
+                return Err(self.turned_away(route, "its error page".into()));
+            }
+            (StatusCode::SERVICE_UNAVAILABLE, _) => return Err(self.turned_away(route, http())),
+            (StatusCode::OK, Ok(Reply::TurnedAway(how))) => {
+                return Err(self.turned_away(route, how));
+            }
+            (StatusCode::OK, Ok(Reply::Trains(snapshot))) => Some(snapshot),
+            (StatusCode::OK, Ok(Reply::Unchanged)) => None,
+            (StatusCode::OK, Err(why)) => return Err(Failure::Failed(why)),
+            _ => {
+                if status == StatusCode::NOT_FOUND {
+                    self.pool.forget_page();
+                }
+                return Err(Failure::Failed(http()));
+            }
+        };
+        self.pool.accepted(route);
+        Ok(snapshot)
+    }
+
+    fn turned_away(&self, route: Route, how: String) -> Failure {
+        let blame = self.pool.bad_reply(route);
+        if blame != Blame::Route {
+            // Lapsed cookies get the same replies.
+            self.pool.forget_page();
+        }
+        if blame == Blame::Pool { Failure::Refused(how) } else { Failure::Rejected(how) }
     }
 
     /// The query's page sets its cookies and names its path. One caller fetches it for all.
     async fn visit_page(&self) -> Result<(), Failure> {
         let Some(_visiting) = self.pool.page_needed().await else { return Ok(()) };
-        let _flight = self.pool.turn(false).await;
-        let (_, page) = self.get(self.pool.url("leftTicket/init")).await?;
+        // Every other query waits for it.
+        let _flight = self.pool.turn(Rank::Opening).await;
+        let page = self.get(self.pool.url("leftTicket/init")).await?.body;
         self.pool.visited(reply::path_in_page(&String::from_utf8_lossy(&page)));
         Ok(())
     }
 
-    async fn get(&self, url: Url) -> Result<(StatusCode, Bytes), Failure> {
-        let client = &self.clients[self.turn.fetch_add(1, Ordering::Relaxed) % self.clients.len()];
-        let mut request = Request::new(Method::GET, url);
-        request.headers_mut().extend(self.pool.cookie().map(|cookie| (header::COOKIE, cookie)));
-        let sent = client.execute(request).await;
-        let response = sent.map_err(|error| Failure::Failed(web::cause(error)))?;
+    async fn get(&self, url: Url) -> Result<Answer, Failure> {
+        let request = || {
+            let mut request = Request::new(Method::GET, url.clone());
+            request.headers_mut().extend(self.pool.cookie().map(|cookie| (header::COOKIE, cookie)));
+            request
+        };
+        let response = self.egress.send(request).await.map_err(Failure::Failed)?;
         self.pool.keep_cookies(&response);
         let status = response.status();
         if !status.is_success() {
-            let header = response.headers().get(header::RETRY_AFTER);
-            let wait = header.and_then(|value| retry_after(value.to_str().ok()?));
+            let wait = web::retry_after(&response);
             if wait.is_some() || matches!(status.as_u16(), 403 | 429) {
                 self.pool.refused(wait);
                 return Err(Failure::Refused(format!("HTTP {}", status.as_u16())));
             }
         }
-        Ok((status, web::body(response, MAX_BODY).await.map_err(Failure::Failed)?))
+        let header = |name| response.headers().get(name)?.to_str().ok();
+        let age = header(header::AGE).and_then(|seconds| seconds.trim().parse().ok());
+        let location = header(header::LOCATION).filter(|_| status.is_redirection());
+        Ok(Answer {
+            status,
+            age: Duration::from_secs(age.unwrap_or(0)).min(MAX_AGE),
+            moved: location.and_then(|location| reply::path_in_location(&url, location)),
+            body: web::body(response, MAX_BODY).await.map_err(Failure::Failed)?,
+        })
     }
-
-    fn error_page(&self) -> Failure {
-        self.pool.refused(None);
-        // Lapsed cookies get the same page.
-        self.pool.forget_page();
-        Failure::Refused("its error page".into())
-    }
-}
-
-/// Seconds, or an HTTP date.
-fn retry_after(value: &str) -> Option<Duration> {
-    let date = || chrono::DateTime::parse_from_rfc2822(value).ok();
-    let seconds = value.trim().parse().ok().map(Duration::from_secs);
-    seconds.or_else(|| Some(Time::from(date()?).since(clock::now())))
 }
 
 pub fn read_stations(path: &Path) -> anyhow::Result<Stations> {

@@ -18,10 +18,16 @@ use reqwest::{
 use tokio::sync::{self, Notify, Semaphore, SemaphorePermit};
 use url::Url;
 
+use super::egress::Proxy;
 use crate::{
-    adapters::{clock, metrics::METRICS, web},
-    config::Egress,
-    domain::{budget::Throttle, calendar::Time, route::Route},
+    adapters::{clock, metrics::METRICS, turns::Turns, web},
+    config,
+    domain::{
+        budget::Rank,
+        calendar::Time,
+        route::Route,
+        throttle::{Blame, Throttle},
+    },
 };
 
 /// A waiter looks again this often, in case its node's share has grown.
@@ -37,7 +43,8 @@ const CATCH_UP_RATE: f64 = 500.0;
 pub struct Pool {
     name: &'static str,
     base: Url,
-    pub(super) proxies: Vec<Url>,
+    pub(super) proxies: Vec<Arc<Proxy>>,
+    pub(super) user_agent: Option<String>,
     jar: Jar,
     /// What the jar gives the query. Asking it at each poll would cost a twentieth of the poll.
     cookie: RwLock<Option<HeaderValue>>,
@@ -45,8 +52,7 @@ pub struct Pool {
     page_visited: AtomicBool,
     visiting: sync::Mutex<()>,
     throttle: Mutex<Throttle>,
-    /// Tokio's mutex is fair, which makes it the queue.
-    queue: sync::Mutex<()>,
+    queue: Turns<Rank>,
     flights: Semaphore,
     requests: IntCounter,
     on_pause: Arc<Notify>,
@@ -56,23 +62,24 @@ impl Pool {
     /// It starts with the whole of `egress.rate`. `on_pause` is told of each refusal.
     pub fn new(
         name: &'static str,
-        base: &Url,
-        egress: &Egress,
+        railway: &config::Railway,
+        egress: &config::Egress,
         on_pause: Arc<Notify>,
     ) -> Arc<Self> {
-        let base = web::below(base, ["otn"]);
+        let base = web::below(&railway.url, ["otn"]);
         let files = rlimit::increase_nofile_limit(u64::MAX).unwrap_or(1024);
         let pool = Arc::new(Self {
             name,
             query: RwLock::new(web::below(&base, ["leftTicket", "query"])),
             base,
-            proxies: egress.proxies.clone(),
+            proxies: egress.proxies.iter().map(Proxy::new).collect(),
+            user_agent: railway.user_agent.clone(),
             jar: Jar::default(),
             cookie: RwLock::default(),
             page_visited: AtomicBool::new(false),
             visiting: sync::Mutex::default(),
             throttle: Mutex::default(),
-            queue: sync::Mutex::default(),
+            queue: Turns::new(1),
             flights: Semaphore::new((files / 4).clamp(1, MAX_IN_FLIGHT) as usize),
             requests: METRICS.requests.with_label_values(&[name]),
             on_pause,
@@ -96,18 +103,26 @@ impl Pool {
     }
 
     pub fn paused_until(&self) -> Time {
-        self.throttle.lock().paused_until()
+        self.throttle.lock().paused_until(clock::now())
     }
 
     /// Joins a pause that another node was told of.
     pub fn pause(&self, until: Time) {
-        self.throttle.lock().pause(until);
+        self.throttle.lock().pause(until, clock::now());
+    }
+
+    pub fn lift_pause(&self) {
+        self.throttle.lock().lift_pause();
+    }
+
+    pub fn dead_proxies(&self) -> impl Iterator<Item = String> {
+        self.proxies.iter().filter(|proxy| proxy.is_dead()).map(|proxy| proxy.name())
     }
 
     /// Returns when one request may be sent; keep the result until it is answered. Callers are
-    /// served in the order that they came. An `urgent` one passes the queue, but not the budget.
-    pub(super) async fn turn(&self, urgent: bool) -> Option<SemaphorePermit<'_>> {
-        let _first = if urgent { None } else { Some(self.queue.lock().await) };
+    /// served by rank, and then in the order that they came.
+    pub(super) async fn turn(&self, rank: Rank) -> Option<SemaphorePermit<'_>> {
+        let _first = self.queue.wait(rank).await;
         let flight = self.flights.acquire().await.ok();
         loop {
             let Err(wait) = self.throttle.lock().take(clock::now()) else { break };
@@ -117,12 +132,24 @@ impl Pool {
         flight
     }
 
-    pub(super) fn accepted(&self) {
-        self.throttle.lock().accepted();
+    pub(super) fn accepted(&self, route: Route) {
+        self.throttle.lock().accepted(route, clock::now());
+    }
+
+    pub(super) fn bad_reply(&self, route: Route) -> Blame {
+        let blame = self.throttle.lock().bad_reply(route, clock::now());
+        if blame == Blame::Pool {
+            self.announce_pause();
+        }
+        blame
     }
 
     pub(super) fn refused(&self, retry_after: Option<Duration>) {
         self.throttle.lock().refused(retry_after, clock::now());
+        self.announce_pause();
+    }
+
+    fn announce_pause(&self) {
         tracing::warn!(
             "the railway refused; the {} pool rests until {}",
             self.name,

@@ -2,11 +2,14 @@
 
 use std::{borrow::Cow, collections::BTreeMap};
 
+use itertools::Itertools;
 use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
+use url::Url;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::row;
+use crate::adapters::{unreadable, web};
 use crate::domain::{
     route::{Pair, Telecode},
     seats::{Row, Snapshot},
@@ -23,7 +26,8 @@ pub enum Reply {
     Unchanged,
     /// The query now lives at this path.
     Moved(String),
-    ErrorPage,
+    /// An error page, an empty body or a message, by which the railway may be refusing.
+    TurnedAway(String),
 }
 
 #[derive(Deserialize)]
@@ -50,20 +54,25 @@ struct Line<'a>(#[serde(borrow)] Cow<'a, [u8]>);
 pub fn parse(body: &[u8], known: Option<u64>, table: &Stations) -> Result<Reply, String> {
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start();
     match body.first() {
-        None => return Err("an empty body".into()),
-        Some(b'<') => return Ok(Reply::ErrorPage),
+        None => return Ok(Reply::TurnedAway("an empty body".into())),
+        Some(b'<') => return Ok(Reply::TurnedAway("its error page".into())),
         Some(_) => {}
     }
-    let envelope: Envelope = serde_json::from_slice(body).map_err(|error| {
-        format!("unexpected JSON at line {} column {}", error.line(), error.column())
-    })?;
+    let envelope: Envelope = match serde_json::from_slice(body) {
+        Ok(envelope) => envelope,
+        Err(error) => {
+            return said(body).map(Reply::TurnedAway).ok_or_else(|| {
+                format!("unexpected JSON at line {} column {}", error.line(), error.column())
+            });
+        }
+    };
     let Data { result: lines, map } = match envelope {
         Envelope { status: Some(true), data: Some(data), .. } => data,
         Envelope { c_url: Some(path), .. } if is_query_path(&path) => {
             return Ok(Reply::Moved(path));
         }
         Envelope { c_url: Some(_), .. } => return Err("a new path that is not a seat query".into()),
-        _ => return Err("no data".into()),
+        _ => return Ok(Reply::TurnedAway(said(body).unwrap_or_else(|| "no data".into()))),
     };
     if lines.len() > MAX_ROWS {
         return Err(format!("{} rows; the limit is {MAX_ROWS}", lines.len()));
@@ -75,7 +84,16 @@ pub fn parse(body: &[u8], known: Option<u64>, table: &Stations) -> Result<Reply,
         return Ok(Reply::Unchanged);
     }
     let mut rows = Vec::with_capacity(lines.len());
-    rows.extend(lines.iter().filter_map(|line| row::parse(str::from_utf8(&line.0).ok()?)));
+    for (place, Line(line)) in lines.iter().enumerate() {
+        match str::from_utf8(line).ok().and_then(row::parse) {
+            Some(row) => rows.push(row),
+            None => {
+                // Its fields from the train's id on, without the long booking token.
+                let fields = String::from_utf8_lossy(row::without_tokens(line)[0]);
+                unreadable::report("railway_row", format!("row {place} of a reply"), fields);
+            }
+        }
+    }
     if rows.is_empty() && !lines.is_empty() {
         return Err("no readable row".into());
     }
@@ -83,6 +101,19 @@ pub fn parse(body: &[u8], known: Option<u64>, table: &Stations) -> Result<Reply,
     let names = map.and_then(|map| serde_json::from_str(map.get()).ok()).unwrap_or_default();
     rows.iter_mut().for_each(|row| replace_twins(row, &names, table));
     Ok(Reply::Trains(Snapshot { digest, rows }))
+}
+
+/// The railway's own words in a reply without trains, such as 非法请求.
+fn said(body: &[u8]) -> Option<String> {
+    let words = match serde_json::from_slice::<Value>(body) {
+        Ok(reply) => match &reply["messages"] {
+            Value::Array(all) => all.iter().filter_map(Value::as_str).join("; "),
+            other => other.as_str().or(reply["message"].as_str())?.into(),
+        },
+        Err(_) if matches!(body.first(), Some(b'{' | b'[')) => return None,
+        Err(_) => String::from_utf8_lossy(body).into_owned(),
+    };
+    Some(web::excerpt(&words)).filter(|words| !words.is_empty())
 }
 
 /// Gives a row its stations' usual telecodes, and keeps the railway's own for the supplier.
@@ -100,6 +131,13 @@ fn replace_twins(row: &mut Row, names: &BTreeMap<String, String>, table: &Statio
 pub(super) fn path_in_page(page: &str) -> Option<&str> {
     let after_name = page.split("CLeftTicketUrl").skip(1);
     after_name.filter_map(|rest| rest.split(['\'', '"']).nth(1)).find(|path| is_query_path(path))
+}
+
+/// The query's new path, if a redirect from `asked` leads to one. Its host is never followed.
+pub(super) fn path_in_location(asked: &Url, location: &str) -> Option<String> {
+    let target = asked.join(location).ok().filter(|target| target.path() != asked.path())?;
+    let path = &target.path()[target.path().rfind("leftTicket/")?..];
+    is_query_path(path).then(|| path.into())
 }
 
 fn is_query_path(path: &str) -> bool {
@@ -138,17 +176,19 @@ mod tests {
     fn a_failed_poll_is_never_a_sold_out_train() {
         let garbled = reply(&["|||".into()]);
         let huge = reply(&vec![line("t", "1"); 401]);
-        for body in [
-            &b""[..],
-            b"{\"status\":true}",
-            b"{\"status\":true,\"data\":{}}",
-            b"[",
-            &garbled,
-            &huge,
-        ] {
+        for body in [&b"{\"status\":true,\"data\":{}}"[..], b"[", &garbled, &huge] {
             assert!(parse(body, None).is_err(), "{}", String::from_utf8_lossy(body));
         }
-        assert_eq!(parse("\u{feff}\r\n<!DOCTYPE html>".as_bytes(), None), Ok(Reply::ErrorPage));
+        for (body, how) in [
+            ("\u{feff}\r\n<!DOCTYPE html>", "its error page"),
+            ("", "an empty body"),
+            (r#"{"status":true,"messages":""}"#, "no data"),
+            (r#"{"status":false,"messages":["非法请求"]}"#, "非法请求"),
+            (r#"{"status":true,"data":"","messages":"系统忙"}"#, "系统忙"),
+            ("非法请求\n", "非法请求"),
+        ] {
+            assert_eq!(parse(body.as_bytes(), None), Ok(Reply::TurnedAway(how.into())));
+        }
     }
 
     #[test]
@@ -184,6 +224,15 @@ mod tests {
             path_in_page("var CLeftTicketUrl = 'leftTicket/queryG';"),
             Some("leftTicket/queryG")
         );
+        let asked = "http://railway/otn/leftTicket/queryG?a=1".parse().unwrap();
+        for (location, path) in [
+            ("queryZ?a=1", Some("leftTicket/queryZ")),
+            ("https://elsewhere/otn/leftTicket/queryA", Some("leftTicket/queryA")),
+            ("/otn/leftTicket/init", None),
+            ("/mormhweb/logFiles/error.html", None),
+        ] {
+            assert_eq!(path_in_location(&asked, location).as_deref(), path);
+        }
     }
 
     #[test]

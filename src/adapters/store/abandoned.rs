@@ -11,6 +11,7 @@ use super::{
     tables::abandoned::{Column, Entity, Model},
     timely,
 };
+use crate::adapters::unreadable;
 use crate::domain::{
     calendar::Time,
     order::{Hold, HoldId, HoldState, Reply},
@@ -77,8 +78,7 @@ async fn delete(db: &impl ConnectionTrait, id: &HoldId) -> DbResult<()> {
 }
 
 fn read(row: &Model) -> Option<AbandonedHold> {
-    let hold = serde_json::from_str(&row.hold)
-        .inspect_err(|why| tracing::error!("abandoned hold {} is damaged: {why}", row.id))
-        .ok()?;
+    let what = format_args!("abandoned hold {}", row.id);
+    let hold = unreadable::or_report("hold", what, serde_json::from_str(&row.hold))?;
     Some(AbandonedHold { hold, order: OrderId(row.order_id), since: Time(row.since) })
 }

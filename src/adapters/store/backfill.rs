@@ -36,22 +36,15 @@ impl Store {
             let rows = page.limit(PAGE).lock_exclusive().all(txn).await?;
             let records: Vec<Record> = rows.iter().filter_map(|row| self.record(row)).collect();
 
-            let widened =
-                |order: &&Order| order.state == State::Watching && order.spec.asked.same_city;
-            let widened = || records.iter().map(|record| &record.order).filter(widened);
-            let shards = widened().flat_map(|order| order.shards(self.shards));
-            let mut stamps = Stamps::lock(txn, shards).await?;
-            for order in widened() {
-                for shard in order.shards(self.shards) {
-                    stamps.stamp(shard, order.id, order.standing(shard, self.shards))?;
-                }
-            }
-
             let stored = self.listing(txn, records.iter()).await?;
             self.list_travellers(txn, &stored, records.iter()).await?;
             let last = rows.get(PAGE as usize - 1).map_or(DONE, |row| row.id);
             Position::Backfilled.write(txn, last).await?;
-            stamps.write(txn, false).await.map(Some)
+
+            let widened =
+                |order: &&Order| order.state == State::Watching && order.spec.asked.same_city;
+            let widened = records.iter().map(|record| &record.order).filter(widened);
+            Stamps::restamp(txn, widened, self.shards).await.map(Some)
         })
         .await
     }

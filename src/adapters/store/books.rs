@@ -8,13 +8,14 @@ use sea_orm::{
 };
 
 use super::{
-    DbResult, Result, Store, bulk, json,
+    Damage, DbResult, Result, Store, bulk, json,
     tables::{entry, shard, shard_note},
     timely,
 };
 use crate::{
     adapters::{cache::Manifest, wire},
     domain::{
+        order::Order,
         placement::Tenure,
         route::{Route, ShardId},
         want::{Changes, OrderId, Standing},
@@ -60,10 +61,10 @@ impl Store {
 
     /// The next page of changes after a version. `known` is a version that the shard has reached.
     pub async fn changes(&self, shard: ShardId, after: i64, known: i64) -> Result<Changes> {
-        use entry::Column::{OrderId as Order, Shard, Standing as Bytes, Version};
+        use entry::Column::{OrderId as Id, Shard, Standing as Bytes, Version};
         let query = entry::Entity::find()
             .select_only()
-            .columns([Order, Version, Bytes])
+            .columns([Id, Version, Bytes])
             .filter(Shard.eq(i32::from(shard.0)))
             .filter(Version.gt(after))
             .order_by_asc(Version)
@@ -72,8 +73,10 @@ impl Store {
         let last = rows.last().map_or(after, |row| row.1);
         let upto = if rows.len() < PAGE { last.max(known) } else { last };
         let decode = |(id, _, bytes): (i64, i64, Vec<u8>)| {
-            let standing = wire::decode(&bytes).unwrap_or_else(|| {
-                tracing::error!("order {id} has a damaged book entry; amend it to watch it again");
+            let standing = wire::try_decode(&bytes).unwrap_or_else(|why| {
+                // It is written afresh from its order when the damaged ones are next looked at.
+                let damage = Damage { distributor: None };
+                self.note_damage(OrderId(id), damage, &why.context("its book entry"));
                 Standing::Out
             });
             (OrderId(id), standing)
@@ -85,20 +88,15 @@ impl Store {
     pub async fn notes(&self, shard: ShardId) -> Result<(Vec<(Route, u32)>, Option<Manifest>)> {
         let note =
             timely(shard_note::Entity::find_by_id(i32::from(shard.0)).one(&self.reader)).await?;
-        let read = |note: shard_note::Model| {
-            (wire::decode(&note.routes).unwrap_or_default(), serde_json::from_str(&note.copy).ok())
-        };
+        let read =
+            |note: shard_note::Model| (routes_in(&note), serde_json::from_str(&note.copy).ok());
         Ok(note.map(read).unwrap_or_default())
     }
 
     /// Every shard's noted routes, with the orders waiting on each.
     pub async fn noted_routes(&self) -> Result<Vec<(Route, u32)>> {
         let notes = timely(shard_note::Entity::find().all(&self.reader)).await?;
-        Ok(notes
-            .iter()
-            .filter_map(|note| wire::decode::<Vec<(Route, u32)>>(&note.routes))
-            .flatten()
-            .collect())
+        Ok(notes.iter().flat_map(routes_in).collect())
     }
 
     pub async fn note_routes(&self, shard: ShardId, routes: &[(Route, u32)]) -> Result<()> {
@@ -114,6 +112,11 @@ impl Store {
         let update = update.filter(shard_note::Column::Id.eq(i32::from(shard.0)));
         timely(update.exec(&self.writer)).await.map(drop)
     }
+}
+
+fn routes_in(note: &shard_note::Model) -> Vec<(Route, u32)> {
+    let noted = Some(&note.routes).filter(|bytes| !bytes.is_empty());
+    noted.and_then(|bytes| wire::decode(bytes)).unwrap_or_default()
 }
 
 /// Locked shards, and the entries that a transaction adds to them.
@@ -135,6 +138,22 @@ impl Stamps {
             (ShardId(row.id as u16), (row, changes))
         };
         Ok(Self { shards: rows.into_iter().map(open).collect(), entries: Vec::new() })
+    }
+
+    /// Writes the entries of these locked orders afresh. Returns what to tell each shard.
+    pub async fn restamp(
+        txn: &DatabaseTransaction,
+        orders: impl Iterator<Item = &Order> + Clone,
+        shards: u16,
+    ) -> DbResult<Vec<(ShardId, Changes)>> {
+        let mut stamps =
+            Self::lock(txn, orders.clone().flat_map(|order| order.shards(shards))).await?;
+        for order in orders {
+            for shard in order.shards(shards) {
+                stamps.stamp(shard, order.id, order.standing(shard, shards))?;
+            }
+        }
+        stamps.write(txn, false).await
     }
 
     pub fn is_held(&self, shard: ShardId, by: &Tenure) -> bool {

@@ -16,7 +16,7 @@ use crate::{
     adapters::json::rewrite,
     domain::{
         calendar::Time,
-        order::{Event, Note, Order, Refusal, Surroundings},
+        order::{Event, Note, Order, Refusal, State, Surroundings},
         placement::Tenure,
         route::ShardId,
         stations::Stations,
@@ -44,6 +44,7 @@ pub struct Applied {
 
 #[derive(Debug, PartialEq)]
 pub enum Rejection {
+    /// Or damaged.
     Missing,
     Fenced,
     Refused(Refusal),
@@ -57,6 +58,8 @@ struct Working {
     before: Order,
     record: Record,
     has_new_history: bool,
+    /// A book claimed for it what it does not want, as an entry of an older release can.
+    is_misread: bool,
 }
 
 impl Store {
@@ -79,12 +82,14 @@ impl Store {
                 changes.iter().map(|one| one.fence.as_ref().map(|f| f.0)).collect();
 
             let apply = |Change { order, event, fence }| {
-                let Working { row, record, has_new_history, .. } =
+                let Working { row, record, has_new_history, is_misread, .. } =
                     orders.get_mut(&order).ok_or(Rejection::Missing)?;
                 if fence.is_some_and(|(shard, tenure)| !stamps.is_held(shard, &tenure)) {
                     return Err(Rejection::Fenced);
                 }
-                let notes = record.order.apply(event, &around).map_err(Rejection::Refused)?;
+                let notes = record.order.apply(event, &around);
+                *is_misread |= notes == Err(Refusal::Unwanted(State::Watching));
+                let notes = notes.map_err(Rejection::Refused)?;
                 *has_new_history |= !notes.is_empty();
                 for note in &notes {
                     let line = line(row, note, around.now);
@@ -97,7 +102,9 @@ impl Store {
             };
             let mut verdicts: Vec<Verdict> = changes.into_iter().map(apply).collect();
 
-            orders.retain(|_, one| one.has_new_history || one.record.order != one.before);
+            orders.retain(|_, one| {
+                one.has_new_history || one.is_misread || one.record.order != one.before
+            });
             self.warn_again(txn, &mut orders, &mut verdicts, &around.stations).await?;
             self.stamp_standings(&mut stamps, &orders)?;
             for (applied, shard) in
@@ -133,7 +140,10 @@ impl Store {
         let working = |row: order::Model| {
             let record = self.record(&row)?;
             let before = record.order.clone();
-            Some((before.id, Working { row, before, record, has_new_history: false }))
+            Some((
+                before.id,
+                Working { row, before, record, has_new_history: false, is_misread: false },
+            ))
         };
         Ok(query.all(txn).await?.into_iter().filter_map(working).collect())
     }
@@ -165,10 +175,10 @@ impl Store {
         stamps: &mut Stamps,
         orders: &BTreeMap<OrderId, Working>,
     ) -> DbResult<()> {
-        for Working { before, record: Record { order, .. }, .. } in orders.values() {
+        for Working { before, record: Record { order, .. }, is_misread, .. } in orders.values() {
             for shard in order.shards(self.shards) {
                 let standing = order.standing(shard, self.shards);
-                if standing != before.standing(shard, self.shards) {
+                if *is_misread || standing != before.standing(shard, self.shards) {
                     stamps.stamp(shard, order.id, standing)?;
                 }
             }

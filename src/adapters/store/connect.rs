@@ -1,15 +1,11 @@
-//! Opens a database: session settings, migrations, and the check that it is this cluster's.
+//! Opens a database: its migrations, and the check that it is this cluster's.
 
-use std::time::Duration;
+use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
 use sea_orm::{
-    ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DbBackend, EntityTrait,
-    TransactionTrait,
-    sqlx::{
-        self, Connection,
-        sqlite::{SqliteJournalMode, SqliteSynchronous},
-    },
+    ConnectionTrait, DatabaseConnection, DbBackend, EntityTrait, Statement, TransactionTrait,
+    sqlx::{self, Connection},
 };
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
@@ -18,29 +14,16 @@ use super::{
     DEADLINE, Store, bulk, durability, json,
     meta::{Counter, Document},
     migrations::migrate,
+    pool,
     tables::{meta, shard, shard_note},
 };
 use crate::{
-    adapters::{json::rewrite, metrics::METRICS, vault::Vault},
+    adapters::{json::rewrite, vault::Vault, versions},
     config::{Keys, random_token},
 };
 
 const CONNECTIONS: u32 = 12;
 const IDENTITY: &str = "identity";
-
-/// The server ends a transaction that a frozen node leaves open. Every query has an index, and
-/// a plan made while a table was small must not scan it once it is large.
-const POSTGRES_SESSION: &str = "
-    SET idle_in_transaction_session_timeout = '2s';
-    SET statement_timeout = '5s';
-    SET enable_seqscan = off;
-    SET enable_bitmapscan = off;
-    SET jit = off";
-/// MariaDB reads the first comment. MySQL reads the second, and ends any idle session.
-const MYSQL_SESSION: &str = "
-    SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    SET SESSION innodb_lock_wait_timeout = 4
-        /*M!, idle_transaction_timeout = 2 */ /*!50700 , wait_timeout = 3 */";
 
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Identity {
@@ -59,13 +42,10 @@ impl Store {
         setup.close().await?;
         let (identity, data_key) = identity?;
 
-        let pool = async |size: u32| {
-            let mut pool = Database::connect(with_session(options(url, size))).await?;
-            pool.set_metric_callback(|_| METRICS.sql_statements.inc());
-            anyhow::Ok(pool)
-        };
-        let reader = pool(CONNECTIONS).await?;
-        let writer = if url.starts_with("sqlite") { pool(1).await? } else { reader.clone() };
+        let health = Arc::default();
+        let reader = pool::open(url, CONNECTIONS, &health).await?;
+        let is_sqlite = url.starts_with("sqlite");
+        let writer = if is_sqlite { pool::open(url, 1, &health).await? } else { reader.clone() };
         Ok(Self {
             writer,
             reader,
@@ -73,6 +53,8 @@ impl Store {
             id: identity.id,
             shards: identity.shards,
             expected: Default::default(),
+            damaged: Default::default(),
+            health,
         })
     }
 
@@ -83,7 +65,7 @@ impl Store {
         shards: Option<u16>,
     ) -> anyhow::Result<Vec<String>> {
         let db = first_connection(url).await?;
-        db.ping().await?;
+        check_server(&db).await?;
         if let (Ok(Some(row)), Some(keys)) =
             (meta::Entity::find_by_id(IDENTITY).one(&db).await, keys)
         {
@@ -93,8 +75,31 @@ impl Store {
     }
 }
 
+/// That it is new enough, and takes writes.
+async fn check_server(db: &DatabaseConnection) -> anyhow::Result<()> {
+    let backend = db.get_database_backend();
+    let query = match backend {
+        DbBackend::Postgres => {
+            "SELECT current_setting('server_version'), current_setting('transaction_read_only')"
+        }
+        DbBackend::MySql => "SELECT VERSION(), CAST(@@read_only AS CHAR)",
+        // SQLite is built in.
+        _ => return Ok(db.ping().await?),
+    };
+    let row =
+        db.query_one_raw(Statement::from_string(backend, query)).await?.context("no answer")?;
+    let (version, read_only): (String, String) =
+        (row.try_get_by_index(0)?, row.try_get_by_index(1)?);
+    ensure!(matches!(&*read_only.to_lowercase(), "off" | "0"), "it is read-only; name the primary");
+    match backend {
+        DbBackend::Postgres => versions::POSTGRES.check(&version),
+        _ if version.contains("MariaDB") => versions::MARIADB.check(&version),
+        _ => versions::MYSQL.check(&version),
+    }
+}
+
 async fn first_connection(url: &str) -> anyhow::Result<DatabaseConnection> {
-    let error = match Database::connect(options(url, 1)).await {
+    let error = match pool::single(url).await {
         Ok(db) => return Ok(db),
         Err(error) => error,
     };
@@ -108,38 +113,6 @@ async fn first_connection(url: &str) -> anyhow::Result<DatabaseConnection> {
     };
     let cause = tokio::time::timeout(DEADLINE, cause).await.ok().flatten();
     bail!("{}", cause.map_or(error.to_string(), |cause| cause.to_string()))
-}
-
-fn options(url: &str, connections: u32) -> ConnectOptions {
-    let mut options = ConnectOptions::new(url);
-    options
-        .max_connections(connections)
-        .acquire_timeout(DEADLINE)
-        .test_before_acquire(false)
-        .test_before_acquire_if_idle_for(Duration::from_secs(2))
-        .sqlx_logging(false)
-        .map_sqlx_sqlite_opts(|sqlite| {
-            sqlite
-                .create_if_missing(true)
-                .journal_mode(SqliteJournalMode::Wal)
-                .synchronous(SqliteSynchronous::Full)
-        });
-    options
-}
-
-fn with_session(mut options: ConnectOptions) -> ConnectOptions {
-    options
-        .map_sqlx_postgres_pool_opts(|pool| {
-            pool.after_connect(|session, _| {
-                Box::pin(async { sqlx::raw_sql(POSTGRES_SESSION).execute(session).await.map(drop) })
-            })
-        })
-        .map_sqlx_mysql_pool_opts(|pool| {
-            pool.after_connect(|session, _| {
-                Box::pin(async { sqlx::raw_sql(MYSQL_SESSION).execute(session).await.map(drop) })
-            })
-        });
-    options
 }
 
 /// Runs on a single connection, which holds the lock that keeps other starting nodes out.

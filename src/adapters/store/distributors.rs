@@ -9,7 +9,7 @@ use super::{
     tables::distributor::{Column, Entity, Model},
     timely,
 };
-use crate::adapters::json::rewrite;
+use crate::adapters::{json::rewrite, unreadable};
 
 /// Stored as sealed JSON.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -67,6 +67,10 @@ impl Store {
     }
 
     pub(super) fn profile(&self, row: &Model) -> Option<Distributor> {
-        serde_json::from_slice(&self.vault.open(&row.profile)?).ok()
+        let json = self.vault.open(&row.profile).ok_or("it does not decrypt");
+        // The parser's own message could quote a secret.
+        let read =
+            json.and_then(|json| serde_json::from_slice(&json).or(Err("it is not a profile")));
+        unreadable::or_report("distributor", format_args!("distributor {}", row.id), read)
     }
 }

@@ -18,7 +18,11 @@ const POSTGRES: &str = "
 const MYSQL: &str = "
     SHOW GLOBAL VARIABLES WHERE Variable_name IN (
         'innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog',
-        'rpl_semi_sync_master_enabled', 'rpl_semi_sync_source_enabled')";
+        'rpl_semi_sync_master_enabled', 'rpl_semi_sync_source_enabled',
+        'rpl_semi_sync_master_timeout', 'rpl_semi_sync_source_timeout',
+        'rpl_semi_sync_master_wait_point', 'rpl_semi_sync_source_wait_point')";
+/// After its time-out, a semi-synchronous source stops waiting for its replicas.
+const LEAST_SEMI_SYNC_MS: u64 = 3_600_000;
 
 const CRASH: &str = "commits are not durable, so a crash can forget purchases";
 const FAILOVER: &str = "replication is asynchronous, so a failover can forget purchases";
@@ -59,8 +63,13 @@ fn postgres(settings: &Settings) -> Vec<String> {
 fn mysql(settings: &Settings) -> Vec<String> {
     let is = |name: &str, value: &str| settings.get(name).is_some_and(|found| found == value);
     let logged = is("log_bin", "ON");
-    let semi_sync =
-        is("rpl_semi_sync_master_enabled", "ON") || is("rpl_semi_sync_source_enabled", "ON");
+    let semi_sync_setting = |name: &str| {
+        let named = |role| settings.get(&format!("rpl_semi_sync_{role}_{name}"));
+        named("source").or_else(|| named("master")).map_or("", String::as_str)
+    };
+    let semi_sync = semi_sync_setting("enabled") == "ON";
+    let gives_up =
+        semi_sync_setting("timeout").parse().is_ok_and(|ms: u64| ms < LEAST_SEMI_SYNC_MS);
     those_that_apply([
         (
             !is("innodb_flush_log_at_trx_commit", "1"),
@@ -69,6 +78,12 @@ fn mysql(settings: &Settings) -> Vec<String> {
         ),
         (logged && !is("sync_binlog", "1"), CRASH, "set sync_binlog = 1"),
         (logged && !semi_sync, FAILOVER, "if there is a replica, make it semi-synchronous"),
+        (
+            semi_sync && semi_sync_setting("wait_point") != "AFTER_SYNC",
+            FAILOVER,
+            "set the semi-synchronous wait_point to AFTER_SYNC",
+        ),
+        (semi_sync && gives_up, FAILOVER, "set the semi-synchronous timeout to an hour or more"),
     ])
 }
 

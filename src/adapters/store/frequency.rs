@@ -5,21 +5,24 @@ use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, Qu
 use super::{
     AuditEntry, DbResult, Document, Result, Store,
     books::Stamps,
-    json,
+    bulk, json,
     meta::raise,
     tables::meta::{Column, Entity, Model},
     timely,
 };
 use crate::{
-    adapters::json::rewrite,
+    adapters::{json::rewrite, unreadable},
     domain::{calendar::Time, frequency::Frequency, route::ShardId},
 };
+
+/// The row of `Frequency::lost`.
+const LOSS: &str = "loss";
 
 impl Store {
     /// With its version.
     pub async fn frequency(&self) -> Result<(i64, Frequency)> {
         let row = timely(row(&self.reader)).await?;
-        Ok((row.version, parse(&row.value)))
+        Ok((row.version, timely(with_loss(&self.reader, &row.value)).await?))
     }
 
     /// Changes the frequency, and audits the result. Once it has returned, every claim obeys it.
@@ -48,19 +51,34 @@ impl Store {
         // will see this change.
         Stamps::lock(txn, (0..self.shards).map(ShardId)).await?;
         let stored = row(txn).await?.value;
-        let before = parse(&stored);
+        let before = with_loss(txn, &stored).await?;
         let mut after = before.clone();
         change(&mut after);
         let readable = serde_json::from_str::<Frequency>(&stored).is_ok();
         let value = if readable { rewrite(&stored, &before, &after) } else { json(&after) };
         let update = Entity::update_many().col_expr(Column::Value, value.into());
         update.filter(Column::Name.eq(name)).exec(txn).await?;
+        let loss = Model { name: LOSS.into(), version: 0, value: json(&after.lost) };
+        bulk::upsert(txn, vec![loss], &[Column::Value]).await?;
         Ok(after)
     }
 }
 
 pub(super) async fn read(db: &impl ConnectionTrait) -> DbResult<Frequency> {
-    Ok(parse(&row(db).await?.value))
+    with_loss(db, &row(db).await?.value).await
+}
+
+async fn with_loss(db: &impl ConnectionTrait, stored: &str) -> DbResult<Frequency> {
+    let mut frequency = parse(stored);
+    if frequency.paused.booking
+        && let Some(loss) = Entity::find_by_id(LOSS).one(db).await?
+    {
+        frequency.lost = serde_json::from_str(&loss.value).unwrap_or_else(|why| {
+            unreadable::report("frequency", "the span that the database lost", why);
+            None
+        });
+    }
+    Ok(frequency)
 }
 
 async fn row(db: &impl ConnectionTrait) -> DbResult<Model> {
@@ -73,7 +91,7 @@ fn parse(stored: &str) -> Frequency {
         return Frequency::default();
     }
     serde_json::from_str(stored).unwrap_or_else(|why| {
-        tracing::error!("the stored frequency cannot be read, so booking is paused: {why}");
+        unreadable::report("frequency", "the stored frequency, so booking is paused", why);
         Frequency::booking_paused()
     })
 }

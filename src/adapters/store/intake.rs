@@ -35,6 +35,8 @@ pub enum Admission {
     Repeated(Record),
     /// The reference is in use for other content.
     Conflict,
+    /// The reference is that of an order that cannot be read.
+    Damaged,
     Invalid(Invalid),
     OverQuota(u32),
 }
@@ -140,7 +142,11 @@ impl Store {
                 || row.fingerprint
                     == self.fingerprint(&typed.as_read_for(&record.order.spec, request))
         };
-        self.record(row).filter(same).map_or(Admission::Conflict, Admission::Repeated)
+        match self.record(row) {
+            Some(record) if same(&record) => Admission::Repeated(record),
+            Some(_) => Admission::Conflict,
+            None => Admission::Damaged,
+        }
     }
 
     /// Stores new orders, given as records and as rows in the same order.

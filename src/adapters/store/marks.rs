@@ -64,7 +64,7 @@ impl Store {
     /// Whether the database has every expected mark, and no loss awaits an operator.
     pub async fn is_whole(&self) -> Result<bool> {
         let expected = self.expected_marks().all();
-        // In this order, because recording a loss puts its marks back.
+        // In this order, because recording a loss ends the search for its marks.
         timely(async {
             Ok(missing(&self.reader, &expected).await?.is_empty()
                 && frequency::read(&self.reader).await?.lost.is_none())
@@ -72,8 +72,7 @@ impl Store {
         .await
     }
 
-    /// If expected marks are missing, pauses booking and returns the loss. The marks are stored
-    /// again, so that each loss is noticed once.
+    /// If expected marks are missing, pauses booking and returns the loss. Each is noticed once.
     pub async fn notice_loss(&self, node: &str, now: Time) -> Result<Option<Loss>> {
         let expected = self.expected_marks().all();
         if timely(missing(&self.reader, &expected)).await?.is_empty() {
@@ -88,7 +87,7 @@ impl Store {
             let from = earlier.one(txn).await?.map(|row| Mark(row.id).time());
             let loss = Loss { from, to: last.time(), noticed_at: now };
             self.change_frequency(txn, now, |frequency| frequency.pause_for(loss)).await?;
-            bulk::insert(txn, gone.iter().map(|mark| Model { id: mark.0 }).collect()).await?;
+            Position::MarkFloor.write(txn, last.0 + 1).await?;
             let (actor, action) = (format!("node {node}"), "database.went_back".into());
             AuditEntry { at: now, actor, action, detail: loss.to_string() }.write(txn).await?;
             Ok(Some(loss))
@@ -110,8 +109,8 @@ impl Store {
             if !missing(txn, &expected).await?.is_empty() {
                 return Ok(false);
             }
-            let purged = Position::MarksPurged.read(txn).await?.max(last + 1);
-            Position::MarksPurged.write(txn, purged).await?;
+            let purged = Position::MarkFloor.read(txn).await?.max(last + 1);
+            Position::MarkFloor.write(txn, purged).await?;
             Entity::delete_many().filter(Column::Id.lte(last)).exec(txn).await?;
             Ok(ids.len() as u64 == SWEEP)
         })
@@ -130,5 +129,5 @@ async fn missing(db: &impl ConnectionTrait, expected: &Marks) -> DbResult<Marks>
     if absent.is_empty() {
         return Ok(absent);
     }
-    Ok(absent.split_off(&Mark(Position::MarksPurged.read(db).await?)))
+    Ok(absent.split_off(&Mark(Position::MarkFloor.read(db).await?)))
 }

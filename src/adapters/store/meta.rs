@@ -47,8 +47,8 @@ pub(super) enum Counter {
 #[derive(Clone, Copy, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub(super) enum Position {
-    /// The marks below it have been purged.
-    MarksPurged,
+    /// No mark below it is missed: each was purged, or lost in a loss that has been recorded.
+    MarkFloor,
     /// The orders up to this id have been backfilled.
     Backfilled,
 }

@@ -1,6 +1,7 @@
 //! SQL, the truth about orders, on SQLite, PostgreSQL or MySQL.
 //!
-//! Transactions lock in one order: a `meta` counter, orders by id, shards by id, distributors by id.
+//! Transactions lock in one order: a `meta` counter, orders by id, travellers, shards by id,
+//! distributors by id, and last the counter of the audit trail.
 
 mod abandoned;
 mod audit;
@@ -9,9 +10,11 @@ mod books;
 mod bulk;
 mod change;
 mod connect;
+mod damaged;
 mod distributors;
 mod durability;
 mod frequency;
+mod health;
 mod intake;
 mod marks;
 mod meta;
@@ -19,6 +22,7 @@ mod migrations;
 mod nodes;
 mod orders;
 mod outbox;
+mod pool;
 #[cfg(test)]
 mod released;
 mod tables;
@@ -26,7 +30,7 @@ mod tables;
 mod tests;
 mod travellers;
 
-use std::time::Duration;
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use sea_orm::{
@@ -39,14 +43,16 @@ pub use self::{
     audit::AuditEntry,
     books::ShardRow,
     change::{Applied, Change, Rejection},
+    damaged::Damage,
     distributors::Distributor,
+    health::WriteHealth,
     intake::Admission,
     meta::Document,
     orders::{Filter, HistoryLine, OpenHold, Record},
     outbox::{Delivery, Webhook},
 };
 use super::vault::Vault;
-use crate::domain::high_water::Expected;
+use crate::domain::{high_water::Expected, want::OrderId};
 
 /// Leaves a second of the five in which the API must answer.
 const DEADLINE: Duration = Duration::from_secs(4);
@@ -68,6 +74,9 @@ pub struct Store {
     shards: u16,
     /// The high-water marks that the database must have, unless it has gone back.
     expected: Mutex<Expected>,
+    /// The orders that this node has found unreadable.
+    damaged: Mutex<BTreeMap<OrderId, Damage>>,
+    health: Arc<WriteHealth>,
 }
 
 impl Store {
@@ -80,6 +89,10 @@ impl Store {
         self.shards
     }
 
+    pub fn write_health(&self) -> &WriteHealth {
+        &self.health
+    }
+
     pub async fn close(&self) {
         timely(self.reader.close_by_ref()).await.ok();
         timely(self.writer.close_by_ref()).await.ok();
@@ -90,20 +103,17 @@ impl Store {
         &self,
         work: impl AsyncFnOnce(&DatabaseTransaction) -> DbResult<T>,
     ) -> Result<T> {
-        timely(async {
+        let transaction = async {
             let options = TransactionOptions {
                 sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
                 ..TransactionOptions::default()
             };
-            // A task of its own: the MySQL driver, cancelled in BEGIN, pools an open transaction.
-            let writer = self.writer.clone();
-            let begun = tokio::spawn(async move { writer.begin_with_options(options).await }).await;
-            let txn = begun.map_err(|error| DbErr::Custom(error.to_string()))??;
+            let txn = self.writer.begin_with_options(options).await?;
             let value = work(&txn).await?;
             txn.commit().await?;
             Ok(value)
-        })
-        .await
+        };
+        timely(async { transaction.await.inspect_err(|error| self.health.note_error(error)) }).await
     }
 }
 

@@ -7,6 +7,7 @@ use super::{
     tables::node::{Column, Entity, Model},
     timely,
 };
+use crate::adapters::unreadable;
 use crate::domain::{
     calendar::Time,
     heartbeat::{Heartbeat, Report},
@@ -15,7 +16,10 @@ use crate::domain::{
 impl Store {
     pub async fn beat(&self, node: &str, at: Time, report: &Report) -> Result<()> {
         let row = Model { id: node.into(), at: at.0, draining: false, report: json(report) };
-        timely(bulk::upsert(&self.writer, vec![row], &[Column::At, Column::Report])).await
+        let written =
+            timely(bulk::upsert(&self.writer, vec![row], &[Column::At, Column::Report])).await;
+        self.health.note_heartbeat(written.as_ref().err().map(|error| error.0.as_str()));
+        written
     }
 
     pub async fn heartbeats(&self) -> Result<Vec<Heartbeat>> {
@@ -23,8 +27,14 @@ impl Store {
         let heartbeat = |row: Model| Heartbeat {
             node: String::from_utf8_lossy(&row.id).into_owned(),
             at: Time(row.at),
+            stamp: Time(row.at),
             draining: row.draining,
-            report: serde_json::from_str(&row.report).unwrap_or_default(),
+            report: unreadable::or_report(
+                "heartbeat",
+                "a heartbeat",
+                serde_json::from_str(&row.report),
+            )
+            .unwrap_or_default(),
         };
         Ok(rows.into_iter().map(heartbeat).collect())
     }
@@ -52,7 +62,7 @@ impl Store {
         self.write(async |txn| {
             let delete = Entity::delete_many().filter(Column::Id.eq(beat.node.as_bytes()));
             let deleted =
-                delete.filter(Column::At.eq(beat.at.0)).exec(txn).await?.rows_affected > 0;
+                delete.filter(Column::At.eq(beat.stamp.0)).exec(txn).await?.rows_affected > 0;
             if let Some(audit) = audit.filter(|_| deleted) {
                 audit.write(txn).await?;
             }

@@ -138,10 +138,9 @@ impl Store {
         Ok(timely(query.one(&self.reader)).await?.map(OpenHold::from))
     }
 
-    /// Some of the watching orders whose time has run out.
-    pub async fn overdue(&self, homes: &[ShardId], now: Time) -> Result<Vec<OrderId>> {
-        self.due(State::Watching, Condition::all().add(at_home(order::Column::Home, homes)), now)
-            .await
+    /// Some of the watching orders whose time has run out, after the first `skip` of them.
+    pub async fn overdue(&self, homes: &[ShardId], now: Time, skip: u64) -> Result<Vec<OrderId>> {
+        self.due(State::Watching, at_home(order::Column::Home, homes), now, skip).await
     }
 
     /// Deletes some orders that ended before a time, with all that they left. Returns how many.
@@ -149,7 +148,7 @@ impl Store {
         let mut ids = Vec::new();
         for state in State::ENDED {
             ids.extend(
-                self.due(state, Condition::all(), ended_before).await?.iter().map(|id| id.0),
+                self.due(state, Condition::all(), ended_before, 0).await?.iter().map(|id| id.0),
             );
         }
         if ids.is_empty() {
@@ -182,36 +181,20 @@ impl Store {
         .await
     }
 
-    async fn due(&self, state: State, also: Condition, by: Time) -> Result<Vec<OrderId>> {
+    async fn due(
+        &self,
+        state: State,
+        also: Condition,
+        by: Time,
+        skip: u64,
+    ) -> Result<Vec<OrderId>> {
         use order::Column::{DueAt, Id, State};
-        let wanted = also.add(State.eq(state.to_string())).add(DueAt.lte(by.0));
+        let wanted =
+            Condition::all().add(also).add(State.eq(state.to_string())).add(DueAt.lte(by.0));
         let query =
             order::Entity::find().select_only().column(Id).filter(wanted).order_by_asc(DueAt);
-        let ids: Vec<i64> = timely(query.limit(SWEEP).into_tuple().all(&self.reader)).await?;
+        let ids: Vec<i64> =
+            timely(query.offset(skip).limit(SWEEP).into_tuple().all(&self.reader)).await?;
         Ok(ids.into_iter().map(OrderId).collect())
-    }
-
-    /// `None` for a damaged row, which must harm no other.
-    pub(super) fn record(&self, row: &order::Model) -> Option<Record> {
-        let read = || {
-            let order = Order {
-                id: OrderId(row.id),
-                version: row.version,
-                state: row.state.parse().ok()?,
-                spec: serde_json::from_str(&row.spec).ok()?,
-                progress: serde_json::from_str(&row.progress).ok()?,
-            };
-            let passengers = serde_json::from_slice(&self.vault.open(&row.passengers)?).ok()?;
-            Some(Record {
-                order,
-                passengers,
-                distributor: row.distributor,
-                created_at: Time(row.created_at),
-            })
-        };
-        read().or_else(|| {
-            tracing::error!("order {} is damaged in the database", row.id);
-            None
-        })
     }
 }

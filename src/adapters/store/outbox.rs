@@ -18,6 +18,7 @@ use super::{
     },
     timely,
 };
+use crate::adapters::unreadable;
 use crate::domain::{
     calendar::Time,
     order::{Kind, Note, OfferView},
@@ -33,7 +34,7 @@ pub struct Webhook {
     pub id: String,
     pub seq: i64,
     pub order: OrderId,
-    /// JSON.
+    /// JSON. Empty if it is damaged.
     pub body: String,
     pub queued_at: Time,
     pub attempts: i32,
@@ -226,18 +227,21 @@ impl Store {
 
     async fn webhooks(&self, query: Select<Entity>) -> Result<Vec<Webhook>> {
         let open = |row: Model| {
-            Some(Webhook {
+            let body = self.vault.open(&row.body).and_then(|body| String::from_utf8(body).ok());
+            let what = format_args!("event {} of order {}", row.seq, row.order_id);
+            let body = unreadable::or_report("event", what, body.ok_or("it does not decrypt"));
+            Webhook {
                 id: format!("msg_{}_{}", row.distributor, row.seq),
                 seq: row.seq,
                 order: OrderId(row.order_id),
-                body: String::from_utf8(self.vault.open(&row.body)?).ok()?,
+                body: body.unwrap_or_default(),
                 queued_at: Time(row.queued_at),
                 attempts: row.attempts,
                 next_at: row.next_at.map(Time),
                 last_error: row.last_error,
-            })
+            }
         };
-        Ok(timely(query.all(&self.reader)).await?.into_iter().filter_map(open).collect())
+        Ok(timely(query.all(&self.reader)).await?.into_iter().map(open).collect())
     }
 }
 

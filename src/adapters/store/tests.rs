@@ -1,4 +1,4 @@
-//! The same behaviours on each of the three engines.
+//! The same behaviours on each engine.
 
 use futures_util::future::join_all;
 use harness::servers;
@@ -40,6 +40,13 @@ fn on_postgres() {
 fn on_mariadb() {
     let server = servers::mariadb();
     check(&servers::mariadb_url(server.port), 4);
+}
+
+#[test]
+#[ignore = "needs MySQL; scripts/test installs it"]
+fn on_mysql() {
+    let server = servers::mysql();
+    check(&servers::mysql_url(server.port), 4);
 }
 
 /// `nodes` stores open the empty database at the same moment.
@@ -90,6 +97,7 @@ async fn admit(store: &Store, by: &Distributor, orders: &[Value]) -> Vec<(u16, O
         Admission::Created(record) => (201, Some(record.order.id)),
         Admission::Repeated(record) => (200, Some(record.order.id)),
         Admission::Conflict => (409, None),
+        Admission::Damaged => (500, None),
         Admission::Invalid(_) => (422, None),
         Admission::OverQuota(_) => (429, None),
     };
@@ -114,7 +122,7 @@ fn apply(
 
 fn claim(hold: &str) -> Event {
     let train = row("G1", &[(Class::Second, 1)]);
-    let attempt = Attempt { id: HoldId(hold.into()), supplier: "east".into() };
+    let attempt = Attempt { id: HoldId(hold.into()), supplier: "east".into(), sighted_at: NOW };
     Event::Claim { offer: Offer::new(route().date, &train, train.seats[0]), attempt }
 }
 
@@ -211,9 +219,9 @@ async fn webhooks_wait_behind_a_failed_one(store: &Store) {
 
 async fn a_purge_takes_only_ended_orders(store: &Store) {
     let (by, id) = one_order(store, "leaver").await;
-    assert!(store.overdue(&[], Time::NEVER).await.unwrap().is_empty());
-    assert!(store.overdue(&[SHARD], NOW).await.unwrap().is_empty());
-    assert!(store.overdue(&[SHARD], Time::NEVER).await.unwrap().contains(&id));
+    assert!(store.overdue(&[], Time::NEVER, 0).await.unwrap().is_empty());
+    assert!(store.overdue(&[SHARD], NOW, 0).await.unwrap().is_empty());
+    assert!(store.overdue(&[SHARD], Time::NEVER, 0).await.unwrap().contains(&id));
     apply(store, id, Event::Cancel, None).await.unwrap();
     assert_eq!(store.purge_orders(NOW.before(PERIOD)).await.unwrap(), 0);
     assert_eq!(store.purge_orders(Time::NEVER).await.unwrap(), 3);

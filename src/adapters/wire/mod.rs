@@ -11,8 +11,10 @@ mod tests;
 
 use std::collections::BTreeMap;
 
+use anyhow::Context;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+use super::unreadable;
 use crate::domain::{
     explain::Question,
     placement::Assignment,
@@ -44,13 +46,18 @@ pub fn encode<T: Wire>(value: &T) -> Vec<u8> {
     bytes
 }
 
-/// `None` for another format, or for damage.
+/// `None`, and a report, for another format or for damage.
 pub fn decode<T: Wire>(bytes: &[u8]) -> Option<T> {
-    let (mut value, rest) = postcard::take_from_bytes::<T>(bytes.strip_prefix(&[MARK])?).ok()?;
+    unreadable::or_report("message", "a message or cached value", try_decode(bytes))
+}
+
+pub fn try_decode<T: Wire>(bytes: &[u8]) -> anyhow::Result<T> {
+    let bytes = bytes.strip_prefix(&[MARK]).context("it has the mark of an unknown format")?;
+    let (mut value, rest) = postcard::take_from_bytes::<T>(bytes)?;
     if !rest.is_empty() {
-        value.set_later(serde_json::from_slice(rest).ok()?);
+        value.set_later(serde_json::from_slice(rest)?);
     }
-    Some(value)
+    Ok(value)
 }
 
 /// The later fields of a type that has none yet. It skips those of a newer release.

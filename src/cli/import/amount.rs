@@ -4,6 +4,8 @@ use itertools::Itertools;
 
 /// No fare comes near it, so `66,500` is likelier to be ¥66.50 than a cap.
 const MAX_GROUPED_YUAN: f64 = 10_000.0;
+/// A spreadsheet turns `1.200` into 1.2, so a smaller cap with a fraction is likely not meant.
+const MIN_FRACTIONAL_YUAN: f64 = 10.0;
 const MAX_YUAN: f64 = 1e7;
 
 /// Reads yuan, such as `661.5`, `661,5` or `¥1,200.00`. `text` has no full-width forms.
@@ -12,17 +14,30 @@ pub fn fen(text: &str) -> Result<u32, String> {
     let bare = upper.replace("RMB", "").replace("CNY", "");
     let bare = bare.trim_matches(['¥', '元', ' ']);
     let not_an_amount = || format!("{text:?} is not an amount in yuan, such as 661.5");
+    let plain = without_exponent(bare);
+    let bare = plain.as_deref().unwrap_or(bare);
     let (whole, fraction) = match bare.rsplit_once(['.', ',']) {
+        Some((_, fraction)) if fraction.len() > 3 && !bare.contains('.') => {
+            return Err(ambiguous(text));
+        }
         Some((whole, fraction)) if fraction.len() != 3 => (whole, fraction),
         Some(_) if bare.contains('.') => return Err(ambiguous(text)),
         _ => (bare, ""),
     };
     let whole = ungrouped(whole).filter(|_| is_digits(fraction)).ok_or_else(not_an_amount)?;
     let yuan: f64 = format!("{whole}.{fraction}").parse().map_err(|_| not_an_amount())?;
-    if fraction.is_empty() && bare.contains(',') && yuan > MAX_GROUPED_YUAN {
+    let too_large = fraction.is_empty() && bare.contains(',') && yuan > MAX_GROUPED_YUAN;
+    if too_large || yuan < MIN_FRACTIONAL_YUAN && yuan.fract() > 0.0 {
         return Err(ambiguous(text));
     }
     (yuan < MAX_YUAN).then(|| (yuan * 100.0).round() as u32).ok_or_else(not_an_amount)
+}
+
+/// Reads `1.2005E+03`, but not `1.2E+03`, which may have been rounded.
+fn without_exponent(text: &str) -> Option<String> {
+    let (digits, exponent) = text.split_once("E+")?;
+    let shows_every_yuan = digits.split_once('.')?.1.len() >= exponent.parse::<usize>().ok()?;
+    text.parse::<f64>().ok().filter(|_| shows_every_yuan).map(|yuan| format!("{yuan:.2}"))
 }
 
 /// Reads `70000`, `70,000` or `70000.00`.
@@ -32,7 +47,7 @@ pub fn whole_number(text: &str) -> Option<i32> {
 }
 
 fn ambiguous(text: &str) -> String {
-    format!("{text:?} could mean thousands or a fraction; write it like 1200 or 1.20")
+    format!("{text:?} could mean thousands or a fraction; write it like 1200 or 661.5")
 }
 
 /// The digits of a whole number, which may stand in groups of three.

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
 use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{amount, columns::REQUIRED, passengers};
+use super::{amount, columns::REQUIRED, passengers, times};
 use crate::domain::{
-    calendar::{self, Clock, Day, Window},
+    calendar::{Day, Window},
     text::{self, Invalid},
 };
 
@@ -20,8 +19,19 @@ pub const SLASHES: [char; 2] = ['/', '／'];
 pub const ROUNDED: &str =
     "a spreadsheet has rounded this number; format the column as text and type it again";
 
-/// How programs write a date that has no time.
-const MIDNIGHTS: [&str; 5] = [" 00:00:00", "T00:00:00", " 0:00:00", " 00:00", " 0:00"];
+/// What a limit's cell says when there is no limit.
+pub const NO_LIMIT: [&str; 12] =
+    ["", "-", "/", "无", "否", "不限", "均可", "任意", "ANY", "NONE", "NO", "N"];
+const LIMITS: [&str; 8] = [
+    "trains",
+    "exclude_trains",
+    "train_types",
+    "depart",
+    "arrive_by",
+    "max_fare",
+    "max_fare_fen",
+    "deadline",
+];
 
 /// The API's words, after the Chinese ones that mean the same.
 const WORDS: [(&[&str], &str); 13] = [
@@ -59,6 +69,9 @@ pub fn order(rows: &[Cells], today: Day) -> Result<Value, Invalid> {
     }
     let mut order = json!({});
     for (&field, cell) in rows[0].iter().filter(|(field, _)| !passengers::FIELDS.contains(field)) {
+        if LIMITS.contains(&field) && NO_LIMIT.contains(&text::code(cell).as_str()) {
+            continue;
+        }
         let name = if field == "max_fare" { "max_fare_fen" } else { field };
         order[name] = value(field, cell, today).map_err(|cause| Invalid::new(field, cause))?;
     }
@@ -72,18 +85,12 @@ fn value(field: &str, cell: &str, today: Day) -> Result<Value, String> {
     Ok(match field {
         "reference" if is_scientific(cell) => return Err(ROUNDED.into()),
         "reference" => unguarded(&cell.chars().map(narrow_digit).collect::<String>()).into(),
-        "dates" => json!(
-            split(&narrow, &[])
-                .into_iter()
-                .map(|text| dates(text, today))
-                .flatten_ok()
-                .collect::<Result<Vec<Day>, _>>()?
-        ),
+        "dates" => json!(times::dates(&narrow, today)?),
         "mode" => word(cell).into(),
         "depart" => json!(cell.parse::<Window>()?),
-        "arrive_by" | "deadline" => {
-            time(&narrow, today).ok_or_else(|| not("a time such as 2027-01-31 20:00"))?.into()
-        }
+        "arrive_by" | "deadline" => times::time(&narrow, today)
+            .ok_or_else(|| not("a time such as 2027-01-31 20:00"))?
+            .into(),
         "same_city" => match text::code(cell).as_str() {
             "TRUE" | "YES" | "Y" | "1" | "是" => true.into(),
             "FALSE" | "NO" | "N" | "0" | "否" => false.into(),
@@ -93,10 +100,23 @@ fn value(field: &str, cell: &str, today: Day) -> Result<Value, String> {
         "max_fare_fen" | "seats" | "priority" => {
             amount::whole_number(&narrow).ok_or_else(|| not("a whole number"))?.into()
         }
-        "trains" | "train_types" if cell == "不限" => json!([]),
+        "trains" | "exclude_trains" if is_grouped_number(&narrow) => {
+            json!([narrow.replace(',', "")])
+        }
+        "classes" if !narrow.is_ascii() => json!(split(&narrow, &['/', ' '])),
         "trains" | "exclude_trains" | "train_types" => json!(split(&narrow, &['/', ' '])),
         _ => json!(split(&narrow, &SLASHES)),
     })
+}
+
+/// Whether two cells of one column say the same, such as `600` and `600.00`.
+pub fn agree(field: &str, one: &str, other: &str, today: Day) -> bool {
+    one == other || value(field, one, today).is_ok_and(|one| value(field, other, today) == Ok(one))
+}
+
+/// A spreadsheet may show train 1461 as `1,461`. No train has a number of one digit.
+fn is_grouped_number(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'1'..=b'9', b',', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'])
 }
 
 fn narrow_digit(c: char) -> char {
@@ -106,31 +126,6 @@ fn narrow_digit(c: char) -> char {
 pub fn split<'a>(cell: &'a str, also: &[char]) -> Vec<&'a str> {
     let parts = cell.split(|c| SEPARATORS.contains(&c) || also.contains(&c));
     parts.map(str::trim).filter(|part| !part.is_empty()).collect()
-}
-
-/// A slash may stand within a date, between dates, or both.
-fn dates(text: &str, today: Day) -> Result<Vec<Day>, String> {
-    let day = |text: &str| {
-        let day = MIDNIGHTS.iter().find_map(|midnight| text.strip_suffix(midnight));
-        Day::written(day.unwrap_or(text), today)
-    };
-    let parts = split(text, &SLASHES);
-    let in_groups = |size: usize| {
-        parts.chunks(size).map(|group| day(&group.join("/"))).collect::<Result<Vec<_>, _>>()
-    };
-    day(text)
-        .map(|one| vec![one])
-        .or_else(|error| in_groups(1).or_else(|_| in_groups(3)).map_err(|_| error))
-}
-
-/// Beijing time unless it names a zone. A date alone means its end.
-fn time(text: &str, today: Day) -> Option<String> {
-    if calendar::rfc3339(text).is_ok() {
-        return Some(text.into());
-    }
-    let (day, clock) = text.split_once([' ', 'T']).unwrap_or((text, "23:59"));
-    let clock: Clock = clock.split(':').take(2).join(":").parse().ok()?;
-    Some(format!("{}T{clock}:00+08:00", Day::written(day, today).ok()?))
 }
 
 pub fn word(cell: &str) -> String {

@@ -3,11 +3,11 @@
 use anyhow::bail;
 use itertools::Itertools;
 
-use super::cells::{Cells, visible};
+use super::cells::{Cells, NO_LIMIT, visible};
 use crate::domain::text::{self, Invalid};
 
 /// Each field, and its other names in capitals without spaces or underscores.
-const FIELDS: [(&str, &[&str]); 22] = [
+const FIELDS: [(&str, &[&str]); 23] = [
     (
         "reference",
         &["REF", "ORDER", "ORDERNO", "ORDERNUMBER", "订单号", "订单编号", "单号", "编号", "参考号"],
@@ -20,7 +20,7 @@ const FIELDS: [(&str, &[&str]); 22] = [
     ("exclude_trains", &["排除车次"]),
     ("train_types", &["TRAINTYPE", "车型", "车次类型", "列车类型"]),
     ("same_city", &["同城"]),
-    ("depart", &["DEPARTURE", "出发时段", "出发时间", "发车时间"]),
+    ("depart", &["DEPARTURE", "出发时段", "出发时间", "发车时间", "乘车时间"]),
     ("arrive_by", &["最晚到达", "最晚到达时间"]),
     ("max_fare", &["MAXFAREYUAN", "最高票价", "最高价", "最高票价元", "票价上限"]),
     ("max_fare_fen", &["最高票价分"]),
@@ -43,23 +43,31 @@ const FIELDS: [(&str, &[&str]); 22] = [
     ),
     ("id_number", &["IDNUMBERS", "IDNO", "证件号", "证件号码", "身份证", "身份证号", "身份证号码"]),
     ("id_type", &["证件类型", "证件"]),
-    ("ticket", &["TICKETTYPE", "票种", "票型", "乘客类型", "旅客类型"]),
+    ("ticket", &["TICKETTYPE", "票种", "票型", "票类", "车票类型", "乘客类型", "旅客类型"]),
+    ("count", &["人数", "张数", "票数"]),
     ("note", &["NOTES", "REMARK", "REMARKS", "备注", "序号"]),
 ];
 pub const REQUIRED: [&str; 5] = ["reference", "from", "to", "dates", "classes"];
 /// An unknown column with one of these in its title may limit what is bought.
-const LIMITS: [&str; 10] =
-    ["车次", "价", "截止", "时段", "最晚", "TRAIN", "FARE", "PRICE", "DEADLINE", "DEPART"];
+#[rustfmt::skip]
+const LIMITS: [&str; 14] = [
+    "车次", "价", "预算", "限额", "截止", "时段", "最早", "最晚", "TRAIN", "FARE", "PRICE", "BUDGET",
+    "DEADLINE", "DEPART",
+];
 
 /// An unknown column with one of these in its title states a wish that an order cannot carry.
 #[rustfmt::skip]
-const WISHES: [&str; 26] = [
+const WISHES: [&str; 31] = [
     "铺", "座", "窗", "过道", "车厢", "候补", "换乘", "中转", "上车", "下车", "到达时", "要求", "需求",
     "偏好", "意向", "BERTH", "BUNK", "SEAT", "WINDOW", "AISLE", "COACH", "WAITLIST", "TRANSFER",
-    "ARRIV", "PREFER", "WISH",
+    "ARRIV", "PREFER", "WISH", "备选", "返程", "儿童", "学生", "CHILD",
 ];
-/// What such a column says when there is no wish.
-const NO_WISH: [&str; 9] = ["", "-", "/", "无", "不限", "均可", "任意", "ANY", "NONE"];
+/// These only look like one of the above.
+const ORDINARY: [&str; 4] = ["店铺", "商铺", "座机", "窗口"];
+/// A cell that says one of these states a wish, whatever its column is called.
+const WISHFUL_CELLS: [&str; 4] = ["下铺", "中铺", "上铺", "靠窗"];
+/// So does a cell that says just this, if no column gives the kind of ticket.
+const TICKETS: [&str; 6] = ["儿童", "儿童票", "小孩", "学生", "学生票", "残军"];
 
 pub struct Header {
     titles: Vec<String>,
@@ -70,7 +78,8 @@ pub struct Header {
 
 /// An export's ticket columns say what was bought, and ask for nothing.
 fn mentions(title: &str, words: &[&str]) -> bool {
-    !title.starts_with("ticket_") && words.iter().any(|word| text::code(title).contains(word))
+    let rest = ORDINARY.iter().fold(text::code(title), |title, word| title.replace(word, " "));
+    !title.starts_with("ticket_") && words.iter().any(|word| rest.contains(word))
 }
 
 fn field(title: &str) -> Option<&'static str> {
@@ -90,6 +99,11 @@ impl Header {
 
     pub fn known<'a>(titles: impl Iterator<Item = &'a str>) -> usize {
         titles.filter_map(field).count()
+    }
+
+    /// The place of a column that every order fills in.
+    pub fn origin_place(titles: &[String]) -> Option<usize> {
+        titles.iter().position(|title| field(title) == Some("from"))
     }
 
     /// `None` if this row is not the header.
@@ -142,8 +156,17 @@ impl Header {
 
     /// Ignoring a wish could buy a ticket that the traveller does not want.
     pub fn unmet_wish(&self, cells: &[String]) -> Option<Invalid> {
-        let stated = |cell: &String| !NO_WISH.contains(&text::code(&visible(cell)).as_str());
-        let &place = self.wishes.iter().find(|&&place| cells.get(place).is_some_and(stated))?;
+        let has_tickets = self.fields.contains(&Some("ticket"));
+        let states_a_wish = |&(place, cell): &(usize, &String)| {
+            if self.fields[place].is_some_and(|field| field != "note") {
+                return false;
+            }
+            let cell = text::code(&visible(cell));
+            self.wishes.contains(&place) && !NO_LIMIT.contains(&cell.as_str())
+                || WISHFUL_CELLS.iter().any(|word| cell.contains(word))
+                || !has_tickets && TICKETS.contains(&cell.as_str())
+        };
+        let (place, _) = cells.iter().enumerate().take(self.width()).find(states_a_wish)?;
         let cause = format!(
             "{:?} is a wish that an order cannot carry; empty the cell to buy without it",
             cells[place].trim()

@@ -9,7 +9,8 @@ use zip::ZipArchive;
 
 /// A longer row is refused alone. A batch of such rows stays within the API's 4 MiB.
 pub const MAX_ORDER_ROW: usize = 8 << 10;
-/// Past this, or any limit below, the whole file is refused.
+/// Past this many of those, or any limit below, the whole file is refused.
+const MAX_LONG_ROWS: u32 = 100;
 pub const MAX_ROW: u64 = 1 << 20;
 pub const MAX_COLUMNS: usize = 16_384;
 /// Excel's 32,767 characters, each escaped as XML.
@@ -18,23 +19,36 @@ const MAX_CELL: u64 = 256 << 10;
 const MAX_SHEET: u64 = 2 << 30;
 /// These parts of a workbook are held in memory.
 const MAX_STRING_TABLE: u64 = 256 << 20;
-const MAX_STRINGS: u64 = 8_000_000;
+/// Shared strings, merged ranges and formulas are each held in memory.
+const MAX_ITEMS: u64 = 8_000_000;
 const MAX_OTHER_PART: u64 = 32 << 20;
 
 /// The size of the rows that were read so far.
 #[derive(Default)]
-pub struct Total(u64);
+pub struct Total {
+    bytes: u64,
+    long_rows: u32,
+}
 
 impl Total {
     pub fn add(&mut self, row: u64, cells: &[String]) -> anyhow::Result<()> {
-        self.0 += cells.iter().map(|cell| cell.len() as u64 + 1).sum::<u64>();
+        self.bytes += cells.iter().map(|cell| cell.len() as u64 + 1).sum::<u64>();
+        self.long_rows += u32::from(is_too_long(cells));
         ensure!(
-            self.0 <= MAX_SHEET,
+            self.bytes <= MAX_SHEET,
             "by row {row} it is over the limit of {} GiB",
             MAX_SHEET >> 30
         );
+        ensure!(
+            self.long_rows <= MAX_LONG_ROWS,
+            "by row {row} it is over the limit of {MAX_LONG_ROWS} rows above {MAX_ORDER_ROW} bytes"
+        );
         Ok(())
     }
+}
+
+pub fn is_too_long(cells: &[String]) -> bool {
+    cells.iter().map(String::len).sum::<usize>() > MAX_ORDER_ROW
 }
 
 pub fn long_row(row: u64) -> String {
@@ -45,7 +59,16 @@ pub fn wide_row(row: u64) -> String {
     format!("row {row} is over the limit of {MAX_COLUMNS} columns")
 }
 
-pub fn check_workbook(file: impl Read + Seek) -> anyhow::Result<()> {
+/// How many of some things a workbook has.
+#[derive(Default, Clone, Copy)]
+pub struct Counts {
+    strings: u64,
+    pub merges: u64,
+    pub formulas: u64,
+}
+
+pub fn check_workbook(file: impl Read + Seek) -> anyhow::Result<Counts> {
+    let mut counts = Counts::default();
     let mut archive = ZipArchive::new(file).context("not an xlsx workbook")?;
     for index in 0..archive.len() {
         let part = archive.by_index(index).context("not an xlsx workbook")?;
@@ -66,28 +89,33 @@ pub fn check_workbook(file: impl Read + Seek) -> anyhow::Result<()> {
         ensure!(part.size() <= limit, too_large);
         // The size that an archive states may be untrue.
         let mut unpacked = part.take(limit + 1);
-        let checked = check_cells(&mut unpacked);
+        let checked = check_cells(&mut unpacked, &mut counts);
         ensure!(unpacked.limit() > 0, too_large);
         checked.with_context(|| format!("in its part {name}"))?;
     }
-    Ok(())
+    Ok(counts)
 }
 
 /// No cell, shared string, tag or text may be larger than `MAX_CELL`.
-fn check_cells(xml: impl Read) -> anyhow::Result<()> {
+fn check_cells(xml: impl Read, counts: &mut Counts) -> anyhow::Result<()> {
     let mut reader = quick_xml::Reader::from_reader(BufReader::new(xml).take(MAX_CELL));
     reader.config_mut().check_end_names = false;
     reader.config_mut().expand_empty_elements = true;
-    let (mut buffer, mut in_cell, mut strings) = (Vec::new(), false, 0);
+    let (mut buffer, mut in_cell) = (Vec::new(), false);
     loop {
         buffer.clear();
         let event = reader.read_event_into(&mut buffer);
         ensure!(reader.get_ref().limit() > 0, "a cell is over the limit of {} KiB", MAX_CELL >> 10);
         match event? {
-            Event::Start(tag) if matches!(tag.local_name().as_ref(), "c" | "si") => {
-                in_cell = true;
-                strings += u64::from(tag.local_name().as_ref() == "si");
-                ensure!(strings <= MAX_STRINGS, "it is over the limit of {MAX_STRINGS} strings");
+            Event::Start(tag) => {
+                let name = tag.local_name();
+                in_cell |= matches!(name.as_ref(), "c" | "si");
+                match name.as_ref() {
+                    "si" => count(&mut counts.strings, "strings")?,
+                    "mergeCell" => count(&mut counts.merges, "merged ranges")?,
+                    "f" => count(&mut counts.formulas, "formulas")?,
+                    _ => {}
+                }
             }
             Event::End(tag) if matches!(tag.local_name().as_ref(), "c" | "si") => in_cell = false,
             Event::Eof => return Ok(()),
@@ -97,4 +125,10 @@ fn check_cells(xml: impl Read) -> anyhow::Result<()> {
             reader.get_mut().set_limit(MAX_CELL);
         }
     }
+}
+
+fn count(so_far: &mut u64, what: &str) -> anyhow::Result<()> {
+    *so_far += 1;
+    ensure!(*so_far <= MAX_ITEMS, "it is over the limit of {MAX_ITEMS} {what}");
+    Ok(())
 }

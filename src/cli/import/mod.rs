@@ -9,7 +9,9 @@ mod rows;
 mod sheet;
 #[cfg(test)]
 mod tests;
+mod times;
 mod workbook;
+mod worksheet;
 
 use std::{path::PathBuf, time::Duration};
 
@@ -35,7 +37,7 @@ const TRIES: u32 = 10;
 #[derive(clap::Args)]
 #[command(after_help = "Columns, in any order and case, in English or Chinese:
   reference 订单号, from 出发站, to 到达站, dates 日期, classes 席别 (all needed);
-  name 姓名, id_number 证件号码, id_type 证件类型, ticket 票种; trains 车次,
+  name 姓名, id_number 证件号码, id_type 证件类型, ticket 票种, count 人数; trains 车次,
   exclude_trains 排除车次, train_types 车型, same_city 同城, depart 出发时段,
   arrive_by 最晚到达, max_fare 最高票价 (yuan) or max_fare_fen, deadline 截止时间,
   mode 模式, seats 座位数, priority 优先级.

@@ -3,14 +3,31 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::cells::{Cells, ROUNDED, SLASHES, is_scientific, split, unguarded, word};
+use super::{
+    amount,
+    cells::{Cells, ROUNDED, SLASHES, is_scientific, split, unguarded, word},
+};
 use crate::domain::text::{self, Invalid};
 
-pub const FIELDS: [&str; 4] = ["name", "id_type", "id_number", "ticket"];
+pub const FIELDS: [&str; 5] = ["name", "id_type", "id_number", "ticket", "count"];
+
+pub fn of_party(rows: &[Cells]) -> Result<Vec<Value>, Invalid> {
+    let party = without_copies(rows)?;
+    // The size may be given once, or on each row for that row.
+    let number =
+        |cell: &String| amount::whole_number(text::code(cell).trim_end_matches(['人', '张']));
+    let counts = rows.iter().filter_map(|row| row.get("count")).map(number).collect_vec();
+    let size = Some(party.len() as i32);
+    if counts.iter().all(|count| *count == size) || counts.into_iter().sum::<Option<i32>>() == size
+    {
+        return Ok(party);
+    }
+    Err(Invalid::new("count", format!("it does not fit the {} passengers listed", party.len())))
+}
 
 /// Rows that were pasted twice count once. But two children on one adult's document have equal
 /// rows too, so those count twice unless the whole party is repeated.
-pub fn of_party(rows: &[Cells]) -> Result<Vec<Value>, Invalid> {
+fn without_copies(rows: &[Cells]) -> Result<Vec<Value>, Invalid> {
     let mut rows: Vec<Vec<Value>> = rows.iter().map(of_row).try_collect()?;
     let repeats_every = |size: &usize| rows.chunks(*size).all_equal();
     rows.truncate((1..rows.len()).find(repeats_every).unwrap_or(rows.len()));
@@ -40,10 +57,15 @@ fn of_row(row: &Cells) -> Result<Vec<Value>, Invalid> {
         return Err(Invalid::new("id_number", ROUNDED));
     }
     let numbers = split(cell("id_number"), &SLASHES);
+    // A template may have 成人 filled in on every row.
+    if numbers.is_empty() && !["", "adult"].contains(&word(cell("ticket")).as_str()) {
+        let cause = "it is empty beside a kind of ticket; a child may use an adult's";
+        return Err(Invalid::new("id_number", cause));
+    }
     // A passport spells one name as ZHANG/SAN or ZHANG, SAN.
     let whole = Vec::from_iter(row.get("name").map(String::as_str));
     let readings = [whole, split(cell("name"), &[]), split(cell("name"), &SLASHES)];
-    let one_of_several = numbers.len() == 1 && cell("name").contains(['、', '，']);
+    let one_of_several = numbers.len() == 1 && cell("name").contains(['、', '，', '\n']);
     let Some(names) = readings.iter().find(|names| names.len() == numbers.len() && !one_of_several)
     else {
         let cause = format!("{} names for {} id numbers", readings[1].len(), numbers.len());
@@ -74,13 +96,21 @@ fn of_row(row: &Cells) -> Result<Vec<Value>, Invalid> {
 
 /// As on the document: one space between words, and none where a Chinese name was padded.
 fn name(cell: &str) -> Result<String, &'static str> {
-    if cell.contains(['?', '？']) {
-        return Err("it holds a ?, as after a save that lost a rare character; type it again, \
-                    and save as xlsx or UTF-8");
+    if cell.contains(['?', '？', '□', '■']) || cell.contains("&#") {
+        return Err(
+            "it holds a ? or the like, as after a save that lost a rare character; type it \
+                    again, and save as xlsx or UTF-8",
+        );
+    }
+    if cell.contains(['(', '（']) {
+        return Err("it holds a remark in brackets; give the name alone, as on the document");
     }
     let words = unguarded(cell).split_whitespace().collect_vec();
     let is_han = |c: char| matches!(c, '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{323af}');
     let padded = words.iter().all(|word| word.chars().all(is_han));
+    if padded && words.iter().filter(|word| word.chars().count() > 1).count() > 1 {
+        return Err("it could be two names; separate them with 、, or leave out the space");
+    }
     Ok(words.join(if padded { "" } else { " " }))
 }
 

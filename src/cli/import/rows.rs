@@ -10,9 +10,10 @@ use serde_json::Value;
 use super::{
     cells::{self, Cells},
     columns::Header,
-    limits::{MAX_ORDER_ROW, Total},
+    limits::{self, MAX_ORDER_ROW, Total},
     passengers,
     sheet::Source,
+    worksheet::UNSAVED_FORMULA,
 };
 use crate::{
     adapters::clock,
@@ -21,9 +22,17 @@ use crate::{
 
 /// More rows than this under one reference are not a party, even one that was pasted again.
 const MAX_PARTY_ROWS: usize = 100;
-/// The first word of a row that adds up those above it.
-const TOTALS: [&str; 10] =
-    ["合计", "总计", "小计", "共计", "汇总", "总数", "共", "TOTAL", "SUBTOTAL", "GRAND"];
+/// The first word of a row that adds up those above it, or signs them.
+#[rustfmt::skip]
+const TOTALS: [&str; 16] = [
+    "合计", "总计", "小计", "共计", "汇总", "总数", "共", "合计金额", "总金额", "总人数", "制表", "制表人",
+    "审核人", "TOTAL", "SUBTOTAL", "GRAND",
+];
+/// What a spreadsheet shows in place of a value.
+const ERRORS: [&str; 9] =
+    ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#SPILL!", "###"];
+/// A row that is too long is refused by this many characters of each cell, and no more is read.
+const GLANCE: usize = 200;
 /// Of a file's notices, only so many are kept.
 const MAX_NOTICES: usize = 100;
 
@@ -73,8 +82,12 @@ fn parties(
     let (mut header, mut party): (Option<Header>, Option<Party>) = (None, None);
     let mut notices = Vec::from_iter(source.notice());
     let mut total = Total::default();
-    source.visit(bar, |row, cells: Vec<String>| {
+    source.visit(bar, |row, mut cells: Vec<String>| {
         total.add(row, &cells)?;
+        let too_long = limits::is_too_long(&cells);
+        if too_long {
+            cells.iter_mut().for_each(|cell| *cell = cell.chars().take(GLANCE).collect());
+        }
         let Some(header) = &header else {
             ensure!(row <= Header::WITHIN_ROWS as u64, NO_HEADER);
             if let Some(found) = Header::read(&cells)? {
@@ -94,7 +107,7 @@ fn parties(
             }
             return Ok(());
         }
-        let flaw = flaw(header, &cells);
+        let flaw = too_long.then(long_row).or_else(|| flaw(header, &cells, &labelled));
         match party.as_mut().filter(|party| party.continues_with(row, &labelled)) {
             Some(party) => party.join(row, labelled, flaw),
             None => party
@@ -123,12 +136,23 @@ fn is_totals(cells: &[String], labelled: &Cells) -> bool {
     !has_document && words.iter().any(|word| TOTALS.contains(&word.as_str()))
 }
 
-fn flaw(header: &Header, cells: &[String]) -> Option<Invalid> {
-    if cells.iter().map(String::len).sum::<usize>() > MAX_ORDER_ROW {
-        return Some(Invalid::new(
-            "size",
-            format!("over {MAX_ORDER_ROW} bytes; look for a quote that is never closed"),
-        ));
+fn long_row() -> Invalid {
+    Invalid::new(
+        "size",
+        format!("over {MAX_ORDER_ROW} bytes; look for a quote that is never closed"),
+    )
+}
+
+fn flaw(header: &Header, cells: &[String], labelled: &Cells) -> Option<Invalid> {
+    for (&field, cell) in labelled {
+        if cell == UNSAVED_FORMULA {
+            let cause =
+                "its formula has no saved value; open the file in a spreadsheet, and save it";
+            return Some(Invalid::new(field, cause));
+        }
+        if ERRORS.iter().any(|error| cell.starts_with(error)) {
+            return Some(Invalid::new(field, format!("the spreadsheet shows the error {cell}")));
+        }
     }
     if cells.iter().any(|cell| cell.contains(char::REPLACEMENT_CHARACTER)) {
         let cause = "a character is lost (\u{fffd}); check --encoding, or type the cell again";
@@ -157,19 +181,25 @@ impl Party {
     /// Merged cells leave the later rows with a passenger and nothing else.
     fn continues_with(&self, row: u64, next: &Cells) -> bool {
         let only_a_passenger = next.keys().all(|field| passengers::FIELDS.contains(field));
-        only_a_passenger && row == self.last_row + 1
+        only_a_passenger && (row == self.last_row + 1 || next.contains_key("id_number"))
             || next.get("reference").is_some_and(|own| Some(own) == self.rows[0].get("reference"))
     }
 
     fn join(&mut self, row: u64, next: Cells, flaw: Option<Invalid>) {
         let differs = |(field, cell): &(&&str, &String)| {
-            !passengers::FIELDS.contains(field) && self.rows[0].get(**field) != Some(cell)
+            let agrees = |first: &String| cells::agree(field, first, cell, clock::now().day());
+            !passengers::FIELDS.contains(field) && !self.rows[0].get(**field).is_some_and(agrees)
         };
         let conflict = next.iter().find(differs).map(|(field, _)| {
             Invalid::new(*field, format!("row {row} has the same reference and another value"))
         });
+        let stands_apart = row > self.last_row + 1 && !next.contains_key("reference");
+        let gap = stands_apart.then(|| {
+            let cause = format!("the passenger in row {row} may belong to this order; fill it in");
+            Invalid::new("reference", cause)
+        });
         self.last_row = row;
-        self.flaw = self.flaw.take().or(flaw).or(conflict);
+        self.flaw = self.flaw.take().or(flaw).or(conflict).or(gap);
         if self.rows.len() < MAX_PARTY_ROWS {
             self.rows.push(next);
         } else {

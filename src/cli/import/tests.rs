@@ -63,6 +63,9 @@ fn each_saved_form_of_csv_gives_the_clean_order() {
         format!("{file}合 计,,,,,,1,\n"),
         format!("{file},,,,,,共1人,\n"),
         format!("{file}Total:,,,,,,,1\n"),
+        format!("{file}制表人：王芳\n"),
+        format!("{file}{}", ROW.replace("2027-02-01", "2027/2/1")),
+        format!("{HEADER},店铺,座机,最高票价,人数,铺位\n{ROW},一号店,1,不限,1人,否"),
         file.replace('1', "１").replace('2', "２"),
     ] {
         assert_eq!(orders(csv(saved.clone(), None)), clean(), "{saved}");
@@ -107,7 +110,7 @@ fn bad_rows_are_reported_by_number_and_the_rest_are_kept() {
         row("F", "甲", "丙"),
         row("G", "二等座", ""),
         String::new(),
-        ",,,,,,制表人,".into(),
+        ",,,,,,王芳,".into(),
     ];
     let found = csv(format!("{HEADER}\n{}", rows.join("\n")), None).unwrap();
     let expected = [
@@ -166,20 +169,28 @@ fn a_fare_is_read_unless_it_could_mean_two_amounts() {
         ("¥1,200.00", 120_000),
         ("￥ 1 200,00", 120_000),
         ("CNY 1.200,00", 120_000),
+        ("1.2005E+03", 120_050),
     ] {
         assert_eq!(with_column("最高票价", typed).unwrap()["max_fare_fen"], fen, "{typed}");
     }
-    for typed in ["1.200", "¥661.500", "661,500"] {
+    for typed in ["1.200", "1.2", "1,2000", "¥661.500", "661,500"] {
         assert!(with_column("最高票价", typed).unwrap_err().contains("could mean"), "{typed}");
     }
-    for typed in ["1,20,0", "12,00.5", "-5", "¥", "600-700"] {
+    for typed in ["1,20,0", "12,00.5", "-5", "¥", "600-700", "1.3E+03"] {
         assert!(with_column("最高票价", typed).unwrap_err().contains("not an amount"), "{typed}");
     }
 }
 
 #[test]
 fn a_row_that_states_a_wish_is_refused() {
-    for (title, wish) in [("铺位", "下铺"), ("座位偏好", "靠窗"), ("Berth", "lower")] {
+    for (title, wish) in [
+        ("铺位", "下铺"),
+        ("座位偏好", "靠窗"),
+        ("Berth", "lower"),
+        ("备注", "只要下铺"),
+        ("类型", "儿童"),
+        ("返程日期", "2月9日"),
+    ] {
         assert!(with_column(title, wish).unwrap_err().starts_with(title));
         assert_eq!([with_column(title, "").unwrap()], clean());
         assert_eq!([with_column(title, "不限").unwrap()], clean());
@@ -209,8 +220,11 @@ fn a_name_is_cleaned_of_odd_spaces_and_refused_if_a_character_was_lost() {
         order.map(|order| order["passengers"][0]["name"].clone())
     };
     assert_eq!(name("SAN\u{a0} ZHANG").unwrap(), "SAN ZHANG");
-    for typed in ["测?甲", "测试？", "测\u{fffd}"] {
+    for typed in ["测?甲", "测试？", "测\u{fffd}", "测□", "测&#133;"] {
         assert!(name(typed).unwrap_err().cause.contains("lost"), "{typed}");
+    }
+    for typed in ["张伟 李娜", "\"张伟\n李娜\"", "张伟(儿童)", "#N/A"] {
+        assert_eq!(name(typed).unwrap_err().field, "name", "{typed}");
     }
 }
 
@@ -220,6 +234,89 @@ fn a_date_may_leave_out_its_year() {
     let typed = format!("{}月{}日", &day[5..7], &day[8..]);
     let found = orders(csv(format!("{HEADER}\n{}", ROW.replace("2027-02-01", &typed)), None));
     assert_eq!(found[0]["dates"], json!([day]));
+}
+
+#[test]
+fn dates_are_read_unless_they_could_mean_two_days() {
+    let today = "2027-01-01".parse().unwrap();
+    let days = |typed| times::dates(typed, today).map(|days| json!(days));
+    for typed in
+        ["15/01/2027", "1/15/2027", "15 Jan 2027", "46402", "2027年1月15日 星期五", "1月15日(周五)"]
+    {
+        assert_eq!(days(typed), Ok(json!(["2027-01-15"])), "{typed}");
+    }
+    for typed in ["1月5日、6日,7日", "1月5日-1月7日", "1月5日-7日", "2027-01-05至2027-01-07"]
+    {
+        assert_eq!(days(typed), Ok(json!(["2027-01-05", "2027-01-06", "2027-01-07"])), "{typed}");
+    }
+    for typed in ["05/01/2027", "15/1/27", "6日", "1月31日、1日", "1月7日-1月5日"] {
+        assert!(days(typed).is_err(), "{typed}");
+    }
+}
+
+#[test]
+fn a_time_is_read_whole_or_refused() {
+    let time = |typed| times::time(typed, "2027-01-01".parse().unwrap());
+    for (typed, meant) in [
+        ("2027/1/4 18:30", "2027-01-04T18:30:00+08:00"),
+        ("2027/1/4 6:30:00 pm", "2027-01-04T18:30:00+08:00"),
+        ("2027/1/4 下午6:30", "2027-01-04T18:30:00+08:00"),
+        ("1月4日18时30分", "2027-01-04T18:30:00+08:00"),
+        ("2027/1/4 12:30:00 AM", "2027-01-04T00:30:00+08:00"),
+        ("2027-01-04 18:30:00 UTC", "2027-01-04T18:30:00+00:00"),
+        ("2027-01-04T18:30-0500", "2027-01-04T18:30:00-05:00"),
+        ("2027-01-04 24:00", "2027-01-05T00:00:00+08:00"),
+        ("2027-01-04", "2027-01-04T23:59:00+08:00"),
+    ] {
+        assert_eq!(time(typed).as_deref(), Some(meant), "{typed}");
+    }
+    for typed in ["2027-01-04 18:30:00 EST", "2027-01-04 18:30 AM", "2027-01-04 25:00", "20:00"] {
+        assert_eq!(time(typed), None, "{typed}");
+    }
+}
+
+#[test]
+fn a_party_that_may_be_incomplete_is_refused_whole() {
+    for (rows, field) in [
+        (format!("{ROW},成人\n,,,,,,,,儿童"), "id_number"),
+        (format!("{ROW},成人\n\n,,,,,,测试乙,E2,成人"), "reference"),
+        (format!("{ROW},成人,2"), "count"),
+    ] {
+        let found = csv(format!("{HEADER},票种,人数\n{rows}"), None).unwrap();
+        let refused: Vec<_> = found.into_iter().map(|one| one.order.unwrap_err().field).collect();
+        assert_eq!(refused, [field]);
+    }
+}
+
+#[test]
+fn a_workbook_is_read_as_it_is_shown() {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write_row(0, 0, format!("{HEADER},最高票价,截止时间").split(',')).unwrap();
+    for row in 1..=3 {
+        let line = ROW.replace("A-1", &row.to_string()).replace("G1、G3", "1461");
+        sheet.write_row(row, 0, line.split(',')).unwrap();
+    }
+    sheet.write(1, 5, "1,461").unwrap();
+    sheet.merge_range(1, 8, 2, 8, "600", &Format::new()).unwrap();
+    for (row, shown) in [(1, "yyyy-mm-dd"), (2, "yyyy-mm-dd hh:mm")] {
+        let (date, format) = (ExcelDateTime::from_ymd(2027, 1, 30).unwrap(), Format::new());
+        sheet.write_datetime_with_format(row, 9, date, &format.set_num_format(shown)).unwrap();
+    }
+    sheet.set_formula_result_default("").write_formula(3, 8, "=500+50").unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    workbook.save(&file).unwrap();
+
+    let mut found = entries(|| Source::open(file.path(), None, None)).unwrap();
+    assert!(found.pop().unwrap().order.unwrap_err().cause.contains("formula"));
+    let limits = |order: Value| json!([order["trains"], order["max_fare_fen"], order["deadline"]]);
+    assert_eq!(
+        Value::from_iter(orders(Ok(found)).into_iter().map(limits)),
+        json!([
+            [["1461"], 60_000, "2027-01-30T23:59:00+08:00"],
+            [["1461"], 60_000, "2027-01-30T00:00:00+08:00"],
+        ])
+    );
 }
 
 #[test]
@@ -238,7 +335,8 @@ fn children_on_one_document_each_get_a_seat_and_a_pasted_party_counts_once() {
 fn the_first_visible_sheet_that_holds_orders_is_read() {
     let mut workbook = Workbook::new();
     workbook.add_worksheet().write(0, 0, "填写说明").unwrap();
-    workbook.add_worksheet().write_row(0, 0, HEADER.split(',')).unwrap();
+    let template = workbook.add_worksheet().write_row(0, 0, HEADER.split(',')).unwrap();
+    template.write(1, 0, "合计").unwrap();
     for (reference, hidden) in [("old", true), ("A-1", false), ("later", false)] {
         let sheet = workbook.add_worksheet().set_hidden(hidden);
         sheet.write_row(0, 0, HEADER.split(',')).unwrap();
@@ -283,6 +381,8 @@ fn a_file_past_a_limit_is_refused_by_that_limit() {
         assert!(refusal.contains(limit), "{refusal}");
     }
 
+    let long_rows = format!("{ROW}{}\n", "x".repeat(9000)).repeat(101);
+    assert!(csv(format!("{HEADER}\n{long_rows}"), None).unwrap_err().contains("100 rows"));
     let endless = || Cursor::new(format!("{HEADER}\n")).chain(std::io::repeat(b','));
     let refusal = entries(|| Ok(Source::Csv(Box::new(endless()), 0, None))).unwrap_err();
     assert!(refusal.starts_with("row 2 is over the limit of 1 MiB"), "{refusal}");

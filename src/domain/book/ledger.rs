@@ -1,34 +1,53 @@
 //! Which of the seats on show are spoken for, so that no more are asked for than were seen.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use foldhash::HashMap;
 
+use super::{
+    refusals::Refusals,
+    window::{SLOW_ANSWER, Window},
+};
 use crate::domain::{
     calendar::Time,
-    seats::{OfferKey, Snapshot},
+    route::Route,
+    seats::{Offer, OfferKey, Seats, Snapshot},
     want::{Backoff, OrderId, Standing},
 };
 
 /// Longer than any poll is in flight, and than the longest back-off.
 const MEMORY: Duration = Duration::from_secs(120);
+/// A hold can be pending for a minute. One that is silent for longer has no claim on the seats
+/// that the railway still shows.
+const LONGEST_CLAIM: Duration = Duration::from_secs(75);
 
+/// An offer, and how many of its seats.
 type Ask = (OfferKey, u8);
 
 #[derive(Default)]
 pub struct Ledger {
     /// Wins on their way into SQL and back, with the version that will show them once known.
     writing: HashMap<OrderId, (Option<Ask>, Option<i64>)>,
-    /// Holds that the supplier has not yet answered.
-    asking: HashMap<OrderId, Ask>,
+    /// Holds that the supplier has not yet answered, and since when.
+    asking: HashMap<OrderId, (Ask, Time)>,
     /// Answered holds, which a poll that began before the answer may not reflect.
     answered: Vec<(Ask, Time)>,
-    backoffs: HashMap<OfferKey, Backoff>,
+    refusals: HashMap<OfferKey, Refusals>,
+    windows: HashMap<OfferKey, Window>,
+    /// The polls whose seats are worth allotting again, since a window has widened.
+    pub widened: BTreeSet<Route>,
 }
 
 impl Ledger {
     pub fn begin_writing(&mut self, id: OrderId, ask: Option<Ask>) {
         self.writing.insert(id, (ask, None));
+    }
+
+    /// Notes that an offer is being asked for, in a poll of `asked`.
+    pub fn open_window(&mut self, offer: &Offer, asked: Route, now: Time) {
+        if offer.count >= Seats::PLENTY {
+            self.windows.entry(offer.key).or_insert_with(|| Window::new(asked, now)).used_at = now;
+        }
     }
 
     pub fn is_writing(&self, id: OrderId) -> bool {
@@ -55,46 +74,97 @@ impl Ledger {
     }
 
     pub fn note(&mut self, id: OrderId, standing: &Standing, period: Duration, now: Time) {
-        let before = match standing {
-            Standing::Asking { offer, party } => self.asking.insert(id, (*offer, *party)),
-            _ => self.asking.remove(&id),
+        let ask = match standing {
+            Standing::Asking { offer, party } => Some((*offer, *party)),
+            _ => None,
         };
-        if let Some(ask) = before.filter(|ask| self.asking.get(&id) != Some(ask)) {
-            self.answered.push((ask, now));
+        let before = self.asking.get(&id).map(|(ask, _)| *ask);
+        if ask != before {
+            self.answered.extend(before.map(|before| (before, now)));
+            match ask {
+                Some(ask) => self.asking.insert(id, (ask, now)),
+                None => self.asking.remove(&id),
+            };
         }
-        if let Standing::Watching { refused: Some((offer, count)), .. } = standing {
-            let previous = self.backoffs.get(offer).copied();
-            self.backoffs.insert(*offer, Backoff::after(previous, *count, period, now));
+        match (standing, before) {
+            (Standing::Watching { refused: Some((offer, count)), .. }, _) => {
+                self.refusals.entry(*offer).or_default().add(*count, period, now);
+                if let Some(window) = self.windows.get_mut(offer) {
+                    window.closed_at = Some(now);
+                }
+            }
+            (Standing::Out, Some((offer, party))) => {
+                if let Some(window) = self.windows.get_mut(&offer).filter(|w| w.closed_at.is_none())
+                {
+                    window.granted(party, now);
+                    self.widened.insert(window.asked);
+                }
+            }
+            _ => {}
         }
     }
 
-    /// Seats of each offer that a poll which began at `began` may show but cannot give.
-    pub fn spoken_for(&self, began: Time) -> HashMap<OfferKey, u8> {
+    /// How many seats of each offer may be asked for, going by a poll from `observed_at`.
+    pub fn free_seats(&self, offers: &[Offer], observed_at: Time, now: Time) -> Vec<u32> {
         let writing = self.writing.iter().filter(|(id, _)| !self.asking.contains_key(id));
-        let recent = self.answered.iter().filter(|(_, at)| *at >= began).map(|(ask, _)| ask);
-        let mut seats = HashMap::<OfferKey, u8>::default();
-        let asks = writing.filter_map(|(_, (ask, _))| ask.as_ref());
-        for (offer, party) in asks.chain(self.asking.values()).chain(recent) {
-            let taken = seats.entry(*offer).or_default();
-            *taken = taken.saturating_add(*party);
-        }
-        seats
+        let writing = writing.filter_map(|(_, (ask, _))| ask.as_ref());
+        let open = seats_by_offer(writing.chain(self.asked_by(Time::NEVER, now)));
+        let recent = self.answered.iter().filter(|(_, at)| *at >= observed_at).map(|(ask, _)| ask);
+        let recent = seats_by_offer(recent);
+        let free = |&Offer { key, count, .. }: &Offer| {
+            let [open, recent] =
+                [&open, &recent].map(|seats| seats.get(&key).copied().unwrap_or(0));
+            match self.windows.get(&key) {
+                _ if self.backing_off(&key, count, now) => 0,
+                Some(window) if window.closed_at.is_none() => window.size.saturating_sub(open),
+                _ => u32::from(count).saturating_sub(open + recent),
+            }
+        };
+        offers.iter().map(free).collect()
     }
 
     pub fn backing_off(&self, offer: &OfferKey, count: u8, now: Time) -> bool {
-        self.backoffs.get(offer).is_some_and(|backoff| backoff.blocks(count, now))
+        self.refusals.get(offer).is_some_and(|refusals| refusals.block(count, now))
     }
 
-    /// Ends the back-off of each offer whose count has changed.
-    pub fn observe(&mut self, date: crate::domain::calendar::Day, snapshot: &Snapshot) {
-        self.backoffs.retain(|offer, backoff| {
-            offer.date != date || snapshot.count(offer).is_none_or(|count| count == backoff.count)
+    pub fn rounds_refused(&self, offer: &OfferKey) -> usize {
+        self.refusals.get(offer).map_or(0, |refusals| refusals.rounds)
+    }
+
+    /// Learns from a new poll of `asked`.
+    pub fn observe(&mut self, asked: Route, snapshot: &Snapshot, observed_at: Time, now: Time) {
+        for (offer, refusals) in &mut self.refusals {
+            if let Some(count) = (offer.date == asked.date).then(|| snapshot.count(offer)).flatten()
+            {
+                refusals.observe(count, now);
+            }
+        }
+        self.windows.retain(|offer, window| {
+            let plenty = || snapshot.count(offer) >= Some(Seats::PLENTY);
+            window.asked != asked || plenty() && window.closed_at.is_none_or(|at| at >= observed_at)
         });
+        if self.windows.values().any(|window| window.asked == asked) {
+            let slow = seats_by_offer(self.asked_by(observed_at.before(SLOW_ANSWER), now));
+            for (offer, window) in self.windows.iter_mut().filter(|(_, w)| w.asked == asked) {
+                window.still_plenty(slow.get(offer).copied().unwrap_or(0));
+            }
+        }
     }
 
+    /// Forgets what is too old to matter. Times that a clock set back has left in the future are
+    /// brought to the present.
     pub fn tidy(&mut self, now: Time) {
-        self.answered.retain(|(_, at)| now < *at + MEMORY);
-        self.backoffs.retain(|_, backoff| now < backoff.until + MEMORY);
+        let is_recent = |at: &mut Time| {
+            *at = now.min(*at);
+            now < *at + MEMORY
+        };
+        self.answered.retain_mut(|(_, at)| is_recent(at));
+        self.windows.retain(|_, window| is_recent(&mut window.used_at));
+        self.asking.values_mut().for_each(|(_, since)| *since = now.min(*since));
+        self.refusals.retain(|_, refusals| {
+            refusals.until = refusals.until.min(now + Backoff::LONGEST);
+            now < refusals.until + MEMORY
+        });
     }
 
     pub fn askers(&self) -> impl Iterator<Item = OrderId> {
@@ -102,8 +172,21 @@ impl Ledger {
     }
 
     pub fn standing(&self, id: OrderId) -> Standing {
-        self.asking
-            .get(&id)
-            .map_or(Standing::Out, |&(offer, party)| Standing::Asking { offer, party })
+        let asking = |&((offer, party), _): &(Ask, Time)| Standing::Asking { offer, party };
+        self.asking.get(&id).map_or(Standing::Out, asking)
     }
+
+    /// The unanswered holds from before `time` that still count against their offers.
+    fn asked_by(&self, time: Time, now: Time) -> impl Iterator<Item = &Ask> {
+        let counts = move |since: Time| since <= time && now < since + LONGEST_CLAIM;
+        self.asking.values().filter(move |(_, since)| counts(*since)).map(|(ask, _)| ask)
+    }
+}
+
+fn seats_by_offer<'a>(asks: impl Iterator<Item = &'a Ask>) -> HashMap<OfferKey, u32> {
+    let mut seats = HashMap::default();
+    for (offer, party) in asks {
+        *seats.entry(*offer).or_default() += u32::from(*party);
+    }
+    seats
 }

@@ -2,7 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, BinaryHeap},
+    collections::{BTreeMap, BTreeSet, BinaryHeap},
     time::Duration,
 };
 
@@ -24,11 +24,24 @@ pub struct Poll<'a> {
     pub asked: Pair,
     pub snapshot: &'a Snapshot,
     pub stations: &'a Stations,
-    pub began: Time,
+    /// When the railway made its reply. Holds that were answered since may not show in it.
+    pub observed_at: Time,
     pub now: Time,
     pub stop_sale: Duration,
     /// False while booking is paused or no supplier can be reached.
     pub can_book: bool,
+}
+
+impl Poll<'_> {
+    fn asked_route(&self) -> Route {
+        Route { pair: self.asked, date: self.route.date }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    BuyAndReport,
+    BuyMore,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -48,7 +61,21 @@ struct Lane<'a> {
 impl Book {
     /// The winners are set aside until `written` is called for each.
     pub fn allot(&mut self, poll: &Poll) -> Vec<(OrderId, Win)> {
-        self.ledger.observe(poll.route.date, poll.snapshot);
+        self.ledger.observe(poll.asked_route(), poll.snapshot, poll.observed_at, poll.now);
+        self.match_offers(poll, Purpose::BuyAndReport)
+    }
+
+    /// The polls to give to `allot_again`, because holds that succeeded have made room for more.
+    pub fn take_widened(&mut self) -> BTreeSet<Route> {
+        std::mem::take(&mut self.ledger.widened)
+    }
+
+    /// Like `allot`, for a poll that it has already had.
+    pub fn allot_again(&mut self, poll: &Poll) -> Vec<(OrderId, Win)> {
+        self.match_offers(poll, Purpose::BuyMore)
+    }
+
+    fn match_offers(&mut self, poll: &Poll, purpose: Purpose) -> Vec<(OrderId, Win)> {
         let Some(demand) = self.routes.get_mut(&poll.route) else { return Vec::new() };
         if demand.barren == Some(poll.snapshot.digest) {
             return Vec::new();
@@ -62,14 +89,18 @@ impl Book {
             for (slot, orders) in demand.lanes(offer.key.train) {
                 let terms = &self.terms[slot];
                 let lanes = if terms.notify { &mut watching } else { &mut buying };
-                match terms.judge(offer, offer.count, poll.stations, poll.now) {
+                match terms.judge(offer, offer.count.into(), poll.stations, poll.now) {
                     Ok(()) => lanes.push(Lane { offer: index, terms, orders }),
                     Err(why) => may_fit_later |= why == Mismatch::BackingOff,
                 }
             }
         }
-        let mut wins = self.sightings(poll, demand, &offers, &watching);
-        let barren = wins.is_empty() && buying.is_empty() && !may_fit_later;
+        let mut wins = match purpose {
+            Purpose::BuyAndReport => self.sightings(poll, demand, &offers, &watching),
+            Purpose::BuyMore => Vec::new(),
+        };
+        let all_done = purpose == Purpose::BuyAndReport && wins.is_empty();
+        let barren = all_done && buying.is_empty() && !may_fit_later;
         wins.retain(|(id, _)| !self.ledger.is_writing(*id));
         wins.truncate(MAX_SIGHTINGS);
         if poll.can_book && !buying.is_empty() {
@@ -80,6 +111,9 @@ impl Book {
             let party = self.terms[self.entries[id].terms].party;
             let ask = if let Win::Claim(offer) = win { Some((offer.key, party)) } else { None };
             self.ledger.begin_writing(*id, ask);
+            if let Win::Claim(offer) = win {
+                self.ledger.open_window(offer, poll.asked_route(), poll.now);
+            }
         }
         if let Some(demand) = self.routes.get_mut(&poll.route) {
             demand.barren = barren.then_some(poll.snapshot.digest);
@@ -89,13 +123,7 @@ impl Book {
 
     /// Merges the lanes by priority and age. Each order looked at wins a seat or has just won one.
     fn claims(&self, poll: &Poll, offers: &[Offer], mut lanes: Vec<Lane>) -> Vec<(OrderId, Win)> {
-        let spoken_for = self.ledger.spoken_for(poll.began);
-        let free_seats = |offer: &Offer| {
-            let open = !self.ledger.backing_off(&offer.key, offer.count, poll.now);
-            let taken = spoken_for.get(&offer.key).copied().unwrap_or(0);
-            if open { offer.count.saturating_sub(taken) } else { 0 }
-        };
-        let mut free: Vec<u8> = offers.iter().map(free_seats).collect();
+        let mut free = self.ledger.free_seats(offers, poll.observed_at, poll.now);
         let head = |index: usize, lane: &Lane| {
             Some((lane.terms.priority, Reverse(lane.orders.first()?.id()), index))
         };
@@ -105,7 +133,7 @@ impl Book {
         let mut wins: Vec<(OrderId, Win)> = Vec::new();
         while let Some((_, Reverse(id), index)) = heads.pop() {
             let lane = &mut lanes[index];
-            if free[lane.offer] < lane.terms.party {
+            if free[lane.offer] < lane.terms.party.into() {
                 continue;
             }
             lane.orders = &lane.orders[1..];
@@ -122,7 +150,7 @@ impl Book {
                 .filter_map(|at| Some((lane.terms.preference(trains, &offers[at])?, at)))
                 .min();
             if let Some((_, at)) = best {
-                free[at] -= lane.terms.party;
+                free[at] -= u32::from(lane.terms.party);
                 wins.push((id, Win::Claim(offers[at].clone())));
             }
         }
@@ -144,7 +172,7 @@ impl Book {
                 matches.entry(posting.id()).or_default().push(&offers[lane.offer]);
             }
         }
-        let source = Route { pair: poll.asked, date: poll.route.date };
+        let source = poll.asked_route();
         let news = |(id, mut found): (OrderId, Vec<&Offer>)| {
             let entry = &self.entries[&id];
             let terms = &self.terms[entry.terms];

@@ -3,9 +3,11 @@
 mod ledger;
 mod matching;
 mod queue;
+mod refusals;
 mod shelf;
 #[cfg(test)]
 mod tests;
+mod window;
 
 use std::{collections::BTreeSet, time::Duration};
 
@@ -139,7 +141,7 @@ impl Book {
         self.ledger.catch_up(self.version, now);
     }
 
-    /// Drops an order that SQL no longer has.
+    /// Drops an order that SQL no longer has, or cannot read.
     pub fn forget(&mut self, id: OrderId) {
         self.remove(id);
     }
@@ -151,6 +153,11 @@ impl Book {
 
     pub fn backing_off(&self, offer: &OfferKey, count: u8, now: Time) -> bool {
         self.ledger.backing_off(offer, count, now)
+    }
+
+    /// How many suppliers to pass over for an offer: one for each time that it was called sold out.
+    pub fn supplier_turn(&self, offer: &OfferKey) -> usize {
+        self.ledger.rounds_refused(offer)
     }
 
     /// How many orders would be served from `offer` before one with this id and priority.
@@ -167,7 +174,7 @@ impl Book {
         let ahead = |(slot, lane): (Slot, &[Posting])| {
             let terms = &self.terms[slot];
             let fits = matches!(
-                terms.judge(offer, u8::MAX, table, Time::NEVER),
+                terms.judge(offer, u32::MAX, table, Time::NEVER),
                 Ok(()) | Err(Mismatch::BackingOff)
             );
             match terms.priority.cmp(&priority) {

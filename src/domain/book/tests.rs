@@ -37,7 +37,7 @@ fn allot(book: &mut Book, snapshot: &Snapshot, now: Time) -> Vec<(OrderId, Win)>
         asked: route.pair,
         snapshot,
         stations: &stations(),
-        began: now,
+        observed_at: now,
         now,
         stop_sale,
         can_book: true,
@@ -111,8 +111,16 @@ fn taken(order: Value, pairs: &[(&str, &str)]) -> Option<Pair> {
     let route = book.routes().next().unwrap().0;
     let (stations, stop_sale) = (&stations(), Duration::ZERO);
     let (asked, snapshot) = (route.pair, &snapshot);
-    let poll =
-        Poll { route, asked, snapshot, stations, began: NOW, now: NOW, stop_sale, can_book: true };
+    let poll = Poll {
+        route,
+        asked,
+        snapshot,
+        stations,
+        observed_at: NOW,
+        now: NOW,
+        stop_sale,
+        can_book: true,
+    };
     let Some((_, Win::Claim(offer))) = book.allot(&poll).pop() else { return None };
     Some(offer.key.stations())
 }
@@ -143,6 +151,96 @@ fn same_city_takes_a_station_that_opened_after_the_order_was_placed() {
     };
     assert_eq!([serves(true, &newer), serves(false, &newer)], [true, false]);
     assert!(!serves(true, &stations()));
+}
+
+fn refuse(book: &mut Book, id: i64, count: u8, ms: i64) {
+    let want = Box::new(order(id, json!({})).want());
+    record(book, id, Standing::Watching { want, refused: Some((g1(), count)) }, ms);
+}
+
+#[test]
+fn a_stale_seat_in_every_other_reply_is_backed_off_from_like_a_steady_one() {
+    let refusals = |counts: &[u8]| {
+        let (mut book, mut refusals) = (book(&[json!({})]), 0);
+        for (poll, &count) in (0..100).zip(counts.iter().cycle()) {
+            if winners(&mut book, count, poll * 5000) == [1] {
+                refuse(&mut book, 1, count, poll * 5000 + 10);
+                refusals += 1;
+            }
+        }
+        refusals
+    };
+    let [steady, flickering, two_counts] = [&[1][..], &[1, 0], &[1, 2]].map(refusals);
+    assert!(flickering <= steady && two_counts <= steady + 1, "{steady} {flickering} {two_counts}");
+}
+
+#[test]
+fn a_seat_that_was_gone_for_three_polls_is_asked_for_at_once_from_the_next_supplier() {
+    let mut book = book(&[json!({})]);
+    assert_eq!((winners(&mut book, 1, 0), book.supplier_turn(&g1())), (vec![1], 0));
+    refuse(&mut book, 1, 1, 0);
+    for ms in [100, 200, 300] {
+        winners(&mut book, 0, ms);
+    }
+    assert_eq!((winners(&mut book, 1, 400), book.supplier_turn(&g1())), (vec![1], 1));
+}
+
+#[test]
+fn a_hold_that_is_never_answered_keeps_its_seat_from_others_for_75_seconds() {
+    let mut book = book(&[json!({}), json!({})]);
+    assert_eq!(winners(&mut book, 1, 0), [1]);
+    record(&mut book, 1, Standing::Asking { offer: g1(), party: 1 }, 0);
+    assert_eq!([74_999, 75_000].map(|ms| winners(&mut book, 1, ms).len()), [0, 1]);
+}
+
+/// Sells `seats` to 1,000 orders, polling every 5 s, through a supplier that takes seats when it
+/// is asked and answers after `answer_ms`. Returns the winners, the refusals, and when the last
+/// seat was granted.
+fn sale(mut seats: usize, answer_ms: i64) -> (Vec<i64>, usize, i64) {
+    let mut book = book(&vec![json!({}); 1000]);
+    let (mut granted, mut refused, mut done_at) = (Vec::new(), 0, 0);
+    let (mut answers, mut seen) = (std::collections::VecDeque::new(), (NOW, snapshot(vec![])));
+    for ms in (0..60_000).step_by(50) {
+        let (now, polled) = (Time(NOW.0 + ms), ms % 5000 == 0);
+        if polled {
+            seen = (now, snapshot(vec![row("G1", &[(Second, seats.min(21) as u8)])]));
+        }
+        let (route, stations, snapshot) = (route(), &stations(), &seen.1);
+        let (asked, observed_at, stop_sale) = (route.pair, seen.0, Duration::ZERO);
+        let poll =
+            Poll { route, asked, snapshot, stations, observed_at, now, stop_sale, can_book: true };
+        let wins = match book.take_widened().is_empty() {
+            _ if polled => book.allot(&poll),
+            false => book.allot_again(&poll),
+            true => Vec::new(),
+        };
+        for (OrderId(id), _) in wins {
+            record(&mut book, id, Standing::Asking { offer: g1(), party: 1 }, ms);
+            answers.push_back((ms + answer_ms, id, seats > 0));
+            seats = seats.saturating_sub(1);
+        }
+        while let Some((_, id, held)) = answers.pop_front_if(|(at, ..)| *at <= ms) {
+            if held {
+                record(&mut book, id, Standing::Out, ms);
+                granted.push(id);
+                done_at = ms;
+            } else {
+                refuse(&mut book, id, 21, ms);
+                refused += 1;
+            }
+        }
+    }
+    (granted, refused, done_at)
+}
+
+#[test]
+fn plenty_of_seats_go_to_the_oldest_orders_without_waiting_for_polls() {
+    for (seats, answer_ms, within_ms) in [(500, 250, 2000), (500, 10_000, 20_000), (30, 250, 1000)]
+    {
+        let (granted, refused, done_at) = sale(seats, answer_ms);
+        assert_eq!(granted, (1..=seats as i64).collect::<Vec<_>>());
+        assert!(refused <= seats.min(300) + 21 && done_at <= within_ms, "{refused} {done_at}");
+    }
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! A hold: one attempt to get an offer from one supplier.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -7,6 +9,7 @@ use super::Spec;
 use crate::domain::{
     calendar::Time,
     seats::{Class, Fen, Offer},
+    want::OrderId,
 };
 
 /// Made up by seatwatch, once for each attempt.
@@ -24,6 +27,8 @@ impl std::fmt::Display for HoldId {
 pub struct Attempt {
     pub id: HoldId,
     pub supplier: String,
+    /// When the seats were seen, or the supplier before this one declined.
+    pub sighted_at: Time,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,6 +42,8 @@ pub struct Hold {
     /// The order's version that was confirmed, so that a repeat of that request is recognised.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confirmed_version: Option<i32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sighted_at: Option<Time>,
 }
 
 /// What seatwatch means to do with a hold. It only ever moves down this list.
@@ -54,13 +61,23 @@ pub enum Stage {
     Cancelling,
 }
 
-/// A call of the supplier protocol.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// A call of the supplier protocol, the most pressing first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Call {
     Put,
-    Get,
     Confirm,
     Release,
+    Get,
+}
+
+/// Calls wait for a supplier in this order: by priority, then by kind, then by the order's age.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CallRank(Reverse<i32>, Call, OrderId);
+
+impl Call {
+    pub fn rank(self, order: OrderId, priority: i32) -> CallRank {
+        CallRank(Reverse(priority), self, order)
+    }
 }
 
 #[derive(

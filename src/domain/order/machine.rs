@@ -80,6 +80,8 @@ pub enum Refusal {
         "version: the order has changed since version {seen}, and is at {current}; read it again"
     )]
     Changed { seen: i32, current: i32 },
+    #[error("state: the order is {0}, and does not want this offer")]
+    Unwanted(State),
     #[error(transparent)]
     Invalid(#[from] Invalid),
 }
@@ -121,12 +123,12 @@ impl Order {
             && around.now < self.spec.ends()
             && self.want().accepts(&offer, &around.stations, around.now);
         if !wanted {
-            return Err(Refusal::Conflict(self.state, "it does not want this offer"));
+            return Err(Refusal::Unwanted(self.state));
         }
         Ok(vec![self.ask(offer, attempt)])
     }
 
-    fn ask(&mut self, offer: Offer, Attempt { id, supplier }: Attempt) -> Note {
+    fn ask(&mut self, offer: Offer, Attempt { id, supplier, sighted_at }: Attempt) -> Note {
         let note = Note::new(Kind::Holding, format!("asked {supplier} for {} as {id}", offer.key));
         self.state = State::Holding;
         self.progress.hold = Some(Hold {
@@ -136,6 +138,7 @@ impl Order {
             stage: Stage::Asking,
             reply: None,
             confirmed_version: None,
+            sighted_at: Some(sighted_at),
         });
         note
     }
@@ -265,11 +268,14 @@ impl Order {
             Some(Reason::TrainUnavailable | Reason::TripConflict) => {
                 self.progress.memory.dropped.push((key.date, key.train));
             }
-            Some(reason) if hold.stage == Stage::Asking => {
-                let next = next.filter(|attempt| paused.allows_holds_with(&attempt.supplier));
-                match next.filter(|_| matches!(reason, Reason::Busy | Reason::Account)) {
-                    Some(attempt) => notes.push(self.ask(hold.offer, attempt)),
-                    None => self.progress.refused = Some((key, count)),
+            Some(Reason::SoldOut | Reason::NotOnSale) if hold.stage == Stage::Asking => {
+                self.progress.refused = Some((key, count));
+            }
+            // These say nothing against the offer or the order, so neither backs off.
+            Some(Reason::Busy | Reason::Account) if hold.stage == Stage::Asking => {
+                if let Some(attempt) = next.filter(|next| paused.allows_holds_with(&next.supplier))
+                {
+                    notes.push(self.ask(hold.offer, attempt));
                 }
             }
             _ => {
@@ -293,7 +299,10 @@ impl Order {
 
     fn confirm(&mut self, seen: Option<i32>, now: Time) -> Outcome {
         let confirmed = self.progress.hold.as_ref().and_then(|hold| hold.confirmed_version);
-        if seen != confirmed {
+        // A node of format 1 does not keep the version that was confirmed.
+        let is_paid = matches!(self.state, State::Confirming | State::Ticketed);
+        let is_repeat = confirmed.map_or(is_paid, |version| seen == Some(version));
+        if !is_repeat {
             self.check_version(seen)?;
         }
         match self.state {

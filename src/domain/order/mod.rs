@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use self::{
-    hold::{Attempt, Call, Hold, HoldId, HoldState, Reason, Reply, Seat, Stage},
+    hold::{Attempt, Call, CallRank, Hold, HoldId, HoldState, Reason, Reply, Seat, Stage},
     machine::{Event, Refusal, Surroundings},
     note::{Kind, Note},
     passenger::Passenger,
@@ -87,7 +87,7 @@ pub struct Progress {
     /// The open hold, or the one that became the ticket.
     pub hold: Option<Hold>,
     pub memory: Memory,
-    /// The offer, and its count, that the last change found a supplier unable to hold.
+    /// The offer, and its count, that the last change found sold out at a supplier.
     pub refused: Option<(OfferKey, u8)>,
 }
 

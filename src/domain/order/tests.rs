@@ -42,7 +42,7 @@ fn any_step() -> impl Strategy<Value = Step> {
 }
 
 fn attempt(number: usize) -> Attempt {
-    Attempt { id: HoldId(number.to_string()), supplier: "east".into() }
+    Attempt { id: HoldId(number.to_string()), supplier: "east".into(), sighted_at: NOW }
 }
 
 fn event(step: &Step, holds: usize, now: Time) -> Event {
@@ -310,4 +310,22 @@ fn an_order_stored_with_one_city_widened_at_both_ends_keeps_its_direction() {
         order.want().terms.serves(crate::domain::samples::pair(from, to), None, &stations())
     };
     assert_eq!([serves("VNP", "BXP"), serves("BXP", "VNP")], [true, false]);
+}
+
+#[test]
+fn sold_out_slows_every_order_an_unknown_reason_only_this_one_and_busy_none() {
+    let backs_off = |reason| {
+        let mut order = order(1, json!({}));
+        walk(&mut order, &mut 0, &[Step::Claim]);
+        let reply = Reply { reason: Some(reason), ..Reply::bare(HoldState::Refused) };
+        order
+            .apply(Event::Answer { hold: attempt(1).id, reply, next: None }, &around(NOW))
+            .unwrap();
+        (order.progress.refused.is_some(), !order.progress.memory.shunned.is_empty())
+    };
+    let reasons = [Reason::SoldOut, Reason::Unknown, Reason::Busy, Reason::Account];
+    assert_eq!(
+        reasons.map(backs_off),
+        [(true, false), (false, true), (false, false), (false, false)]
+    );
 }

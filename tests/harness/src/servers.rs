@@ -1,7 +1,7 @@
 //! Debian's etcd, NATS, Redis, PostgreSQL and MariaDB, each with a port and a directory of its own.
 
 use std::{
-    fs,
+    env, fs,
     io::{Read, Write},
     net::TcpStream,
     os::unix::{fs::chown, process::CommandExt},
@@ -197,6 +197,35 @@ pub fn mariadb_tool(name: &str, server: &Server) -> Command {
 
 pub fn mariadb_url(port: u16) -> String {
     format!("mysql://root@127.0.0.1:{port}/seatwatch")
+}
+
+/// Real MySQL, from the folder that `SEATWATCH_MYSQL` names. Its database is at `mysql_url`,
+/// which logs in without TLS.
+pub fn mysql() -> Server {
+    let prefix = PathBuf::from(env::var_os("SEATWATCH_MYSQL").expect("SEATWATCH_MYSQL is set"));
+    let (port, dir) = place();
+    let set_up = "CREATE DATABASE seatwatch;
+        CREATE USER app IDENTIFIED BY 'secret';
+        GRANT ALL ON seatwatch.* TO app;";
+    fs::write(dir.path().join("set-up.sql"), set_up).expect("a file");
+    let mysqld = |more: &str| {
+        let arguments = format!(
+            "--no-defaults --user=root --datadir={0}/data --socket={0}/socket --tmpdir={0}
+             --innodb-redo-log-capacity=8M {more}",
+            dir.path().display()
+        );
+        command(prefix.join("bin/mysqld"), &arguments, &dir)
+    };
+    run(&mut mysqld(&format!(
+        "--initialize-insecure --init-file={}/set-up.sql",
+        dir.path().display()
+    )));
+    let server = mysqld(&format!("--bind-address=127.0.0.1 --port={port} --mysqlx=OFF"));
+    Server::start(server, port, dir, listens)
+}
+
+pub fn mysql_url(port: u16) -> String {
+    format!("mysql://app:secret@127.0.0.1:{port}/seatwatch?ssl-mode=disabled")
 }
 
 /// Bytes that have passed in and out of NATS, whose monitoring is at `port`, and of Redis.
