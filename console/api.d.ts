@@ -61,10 +61,12 @@ declare namespace Api {
     load: Load;
     rate: number;
     required_rate: number;
+    /** Set while the railway's refusal pauses polls, or look-ups. */
     grab_paused_until: string | null;
     query_paused_until: string | null;
     paused: Paused;
     suppliers: Supplier[];
+    /** The node's own sentence for each, by `KIND` or `KIND:NAME`. */
     incidents: Record<string, string>;
     lost?: Loss | null;
   }
@@ -201,6 +203,9 @@ declare namespace Api {
     waiting_since: string | null;
   }
 
+  /** The order of a hold that was resolved. Nothing if that order is damaged. */
+  type Resolved = Order | null;
+
   /** A hold that no order waits on any more. */
   interface AbandonedHold {
     id: string;
@@ -232,10 +237,12 @@ declare namespace Api {
 
   interface FailedWebhook {
     id: string;
+    /** Empty if the stored event is damaged. */
     type: string;
     order_id: string;
     attempts: number;
     last_error: string;
+    /** Nothing after a day of retries, after a 410, or with no URL to send to. */
     next_attempt_at: string | null;
   }
 

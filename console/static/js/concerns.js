@@ -3,13 +3,20 @@
 import { clock, list, moment, rate } from "./format.js";
 import { t } from "./i18n.js";
 
-/** @typedef {{ tone: "bad" | "warn", text: string, page: string }} Concern */
+/**
+ * @typedef {object} Concern
+ * @property {"bad" | "warn"} tone
+ * @property {string} text
+ * @property {string} page Where to look further. The overview, if no page says more.
+ * @property {string} [cause] The node's own sentence, where it says what `text` cannot.
+ * @property {boolean} [liftable] It is a pause that the railway's refusal brought.
+ */
 
 /** @param {import("./pulse.js").Beat} beat @returns {Concern[]} */
 export function concerns({ overview, cluster }) {
-  const { paused, lost, grab_paused_until: grab, query_paused_until: query } = overview;
-  /** @type {(tone: Concern["tone"], page: string, text: string) => Concern} */
-  const concern = (tone, page, text) => ({ tone, page, text });
+  const { paused, lost } = overview;
+  /** @type {(tone: Concern["tone"], page: string, text: string, cause?: string) => Concern} */
+  const concern = (tone, page, text, cause) => ({ tone, page, text, cause });
   const budget = { needed: rate(overview.required_rate), budget: rate(overview.rate) };
   // The loss itself says more than its incident does.
   const incidents = Object.entries(overview.incidents).filter(
@@ -20,8 +27,7 @@ export function concerns({ overview, cluster }) {
     lost && concern("bad", "frequency", lossText(lost)),
     cluster.coordination !== "ok" && concern("bad", "cluster", t("concern.degraded")),
     ...incidents.map(([key, text]) => concern("bad", ...incident(key, text, overview))),
-    grab && concern("bad", "frequency", t("concern.grab", { time: clock(grab) })),
-    query && concern("warn", "seats", t("concern.query", { time: clock(query) })),
+    ...railwayPauses(overview),
     paused.polling && concern("warn", "frequency", t("concern.polling")),
     paused.booking && concern("warn", "frequency", t("concern.booking")),
     ...paused.suppliers.map((name) => concern("warn", "suppliers", t("concern.paused", { name }))),
@@ -29,6 +35,16 @@ export function concerns({ overview, cluster }) {
       concern("warn", "frequency", t("concern.budget", budget)),
     outdated.length > 0 &&
       concern("warn", "cluster", t("concern.outdated", { names: list(outdated) })),
+  ].filter((one) => !!one);
+}
+
+/** @param {Api.Overview} overview @returns {Concern[]} */
+export function railwayPauses({ grab_paused_until: grab, query_paused_until: query }) {
+  /** @type {(tone: Concern["tone"], text: string) => Concern} */
+  const pause = (tone, text) => ({ tone, text, page: "frequency", liftable: true });
+  return [
+    grab && pause("bad", t("concern.grab", { time: clock(grab) })),
+    query && pause("warn", t("concern.query", { time: clock(query) })),
   ].filter((one) => !!one);
 }
 
@@ -41,7 +57,7 @@ export function lossText({ from, to, noticed_at }) {
 
 /**
  * @param {string} key @param {string} text The node's own sentence. @param {Api.Overview} overview
- * @returns {[page: string, text: string]}
+ * @returns {[page: string, text: string, cause?: string]}
  */
 function incident(key, text, overview) {
   const [kind] = key.split(":");
@@ -63,7 +79,26 @@ function incident(key, text, overview) {
       return ["cluster", t("concern.noMark", { name })];
     case "unwanted_ticket":
       return ["suppliers", t("concern.unwanted", { name })];
+    case "supplier_busy":
+      return ["suppliers", t("concern.busy", { name })];
+    case "proxy_down":
+      return ["overview", t("concern.proxy", { name })];
+    case "unreadable":
+      return ["overview", unreadableText(name), text];
+    case "idle_shards":
+      return ["cluster", t("concern.idle"), text];
+    case "database":
+      return ["cluster", t("concern.database"), text];
+    case "database_unwritable":
+      return ["cluster", t("concern.unwritable"), text];
     default:
       return ["overview", text];
   }
+}
+
+/** @param {string} kind Of the row, message or reply. */
+function unreadableText(kind) {
+  if (kind === "order") return t("concern.unreadableOrder");
+  if (kind === "railway_row") return t("concern.unreadableRailway");
+  return t("concern.unreadable");
 }

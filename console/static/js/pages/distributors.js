@@ -10,10 +10,10 @@ import { dialog } from "../ui/dialog.js";
 import { badge, card, empty, heading, notice, orderLink, table } from "../ui/panels.js";
 
 /** @typedef {() => Promise<void>} Refresh */
-/** @typedef {{ name: string, webhooks: Api.FailedWebhook[] }} Failures */
+/** @typedef {Api.Distributor & { webhooks: Api.FailedWebhook[] }} Failures */
 
 const ROUTE = "admin/distributors";
-/** A refresh costs a request for each distributor that has a webhook. */
+/** A refresh costs a request for each distributor: even one with no URL may have had one. */
 const REFRESH_MS = 5000;
 
 /** @param {string} name */
@@ -39,9 +39,10 @@ async function load() {
   const { distributors } = await get(ROUTE);
   /** @type {Failures[]} */
   const failures = await Promise.all(
-    distributors
-      .filter((one) => one.webhook_url)
-      .map(async ({ name }) => ({ name, ...(await get(`${routeOf(name)}/failed-webhooks`)) })),
+    distributors.map(async (one) => ({
+      ...one,
+      ...(await get(`${routeOf(one.name)}/failed-webhooks`)),
+    })),
   );
   return { distributors, failures: failures.filter((one) => one.webhooks.length) };
 }
@@ -132,16 +133,21 @@ function showCredentials({ name, key, webhook_secret }) {
 }
 
 /** @param {Failures} failures @param {Refresh} refresh */
-function failed({ name, webhooks }, refresh) {
+function failed({ name, webhook_url: url, webhooks }, refresh) {
   const redeliver = async () => {
     const { queued } = await send("POST", `${routeOf(name)}/redeliver`);
     toast("good", t("webhooks.queued", { n: queued }));
     await refresh();
   };
   return h("div", "route stack tight",
-    h("header", {}, h("h3", {}, name), directButton(t("webhooks.redeliver"), name, redeliver)),
+    h("header", {},
+      h("h3", {}, name),
+      url
+        ? directButton(t("webhooks.redeliver"), name, redeliver)
+        : h("small", "muted", t("webhooks.noUrl")),
+    ),
     table(webhooks, t("webhooks.none"), [
-      [t("webhooks.event"), (hook) => h("code", {}, hook.type)],
+      [t("webhooks.event"), (hook) => (hook.type ? h("code", {}, hook.type) : "–")],
       [t("app.order"), (hook) => orderLink(hook.order_id)],
       [t("webhooks.attempts"), (hook) => hook.attempts],
       [t("webhooks.error"), (hook) => hook.last_error],

@@ -1,6 +1,7 @@
 // The polling period, its overrides, and the pauses.
 
 import { get, send } from "../api.js";
+import { railwayPauses } from "../concerns.js";
 import { h, patch } from "../dom.js";
 import { day, duration, rate } from "../format.js";
 import { t, word } from "../i18n.js";
@@ -10,9 +11,10 @@ import {
   button, directButton, field, form, input, integer, submit, toast,
 } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
-import { card, figure, heading, table } from "../ui/panels.js";
+import { card, figure, heading, notice, table } from "../ui/panels.js";
 import { stationInput } from "../ui/station-input.js";
 import { pauseList } from "./pauses.js";
+import { liftButton } from "./railway-pause.js";
 
 /** @typedef {() => Promise<unknown>} Refresh */
 
@@ -21,6 +23,7 @@ const REFRESH_MS = 2000;
 /** @param {import("../main.js").Visit} visit */
 export function frequencyPage({ scope, pulse }) {
   const [figures, pauses, overrides] = [h("div", "figures"), h("div"), h("div")];
+  const refusals = h("div", "stack tight");
   const period = periodInput();
   /** @type {Refresh} */
   const refresh = () => Promise.all([reload(), pulse.refresh()]);
@@ -32,7 +35,12 @@ export function frequencyPage({ scope, pulse }) {
     patch(figures, effect(now));
     patch(overrides, overrideTable(now.overrides, refresh));
   });
-  pulse.follow(scope, (beat) => patch(pauses, pauseList(beat, refresh)));
+  pulse.follow(scope, (beat) => {
+    patch(pauses, pauseList(beat, refresh));
+    patch(refusals, railwayPauses(beat.overview).map(({ tone, text }) =>
+      notice(tone, text, liftButton(beat.overview, refresh)),
+    ));
+  });
 
   const save = async () => {
     const saved = period.value;
@@ -51,7 +59,8 @@ export function frequencyPage({ scope, pulse }) {
       card({ title: t("frequency.default"), about: t("frequency.defaultAbout") },
         form("bar", save, field(t("frequency.seconds"), period), submit(t("app.save"))),
       ),
-      card({ title: t("frequency.pauses"), about: t("frequency.pausesAbout") }, pauses),
+      // Refusals come and go, so they stand below the switches, which must not move under a press.
+      card({ title: t("frequency.pauses"), about: t("frequency.pausesAbout") }, pauses, refusals),
     ),
     card({ title: t("frequency.overrides"), about: t("frequency.overridesAbout"), action: add },
       overrides,

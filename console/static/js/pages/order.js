@@ -1,6 +1,6 @@
 // One order: its ticket or why it has none, what it asks for, and its timeline.
 
-import { get, path, send } from "../api.js";
+import { Problem, get, path, send } from "../api.js";
 import { h, patch } from "../dom.js";
 import { clock, day, duration, moment, money } from "../format.js";
 import { t, word } from "../i18n.js";
@@ -12,6 +12,8 @@ import { amendOrder } from "./order-amend.js";
 import { confirmOrder } from "./order-confirm.js";
 import { passengerList, requestFacts, ticketCard } from "./order-summary.js";
 
+/** @typedef {{ order: Api.Order, events: Api.OrderEvent[], routes: Api.RouteReport[] }} Story */
+
 const REFRESH_MS = 1000;
 /** The railway counts to 20, and this stands for more. */
 const PLENTY = 21;
@@ -19,31 +21,61 @@ const PLENTY = 21;
 /** @param {import("../main.js").Visit} visit */
 export function orderPage({ scope, pulse, id }) {
   const content = h("div", "stack");
-  const route = path`orders/${id}`;
-  const load = () => Promise.all([get(route), get(`${route}/events`), get(`${route}/explain`)]);
-  const refresh = scope.every(REFRESH_MS, load, ([order, { events }, { routes }]) =>
-    patch(content,
-      heading(
-        [order.reference, status("state", order.state)],
-        `${trip(order)} · ${t("order.id", { id: order.id })}`,
-        actions(order, refresh),
-      ),
-      order.warnings.map((/** @type {string} */ warning) => notice("warn", warning)),
-      h("div", "columns uneven",
-        h("div", "stack",
-          order.ticket && ticketCard(order.ticket, order.state),
-          order.state !== "ticketed" && explanation(order, routes, pulse.latest?.overview),
-          card({ title: t("order.timeline"), about: t("app.beijing") }, timeline(events)),
-        ),
-        h("div", "stack",
-          card({ title: t("order.request") }, requestFacts(order)),
-          order.passengers.length > 0 &&
-            card({ title: t("order.passengers") }, passengerList(order.passengers)),
-        ),
-      ),
-    ),
+  const refresh = scope.every(REFRESH_MS, () => load(id), (story) =>
+    patch(content, story ? details(story, pulse.latest?.overview, refresh) : damaged(id)),
   );
   return [h("a", { class: "back", href: "#/orders" }, `← ${word("page", "orders")}`), content];
+}
+
+/** @param {string} id @returns {Promise<Story | null>} Nothing if its stored row is damaged. */
+async function load(id) {
+  const route = path`orders/${id}`;
+  try {
+    const calls = [get(route), get(`${route}/events`), get(`${route}/explain`)];
+    const [order, { events }, { routes }] = await Promise.all(calls);
+    return { order, events, routes };
+  } catch (error) {
+    // Only its words tell this from any other 500, such as a proxy's.
+    const isDamaged =
+      error instanceof Problem && error.status === 500 && error.message.includes("damaged");
+    if (isDamaged) return null;
+    throw error;
+  }
+}
+
+/**
+ * @param {Story} story @param {Api.Overview | undefined} overview
+ * @param {() => Promise<void>} refresh
+ */
+function details({ order, events, routes }, overview, refresh) {
+  return [
+    heading(
+      [order.reference, status("state", order.state)],
+      `${trip(order)} · ${t("order.id", { id: order.id })}`,
+      actions(order, refresh),
+    ),
+    order.warnings.map((warning) => notice("warn", warning)),
+    h("div", "columns uneven",
+      h("div", "stack",
+        order.ticket && ticketCard(order.ticket, order.state),
+        order.state !== "ticketed" && explanation(order, routes, overview),
+        card({ title: t("order.timeline"), about: t("app.beijing") }, timeline(events)),
+      ),
+      h("div", "stack",
+        card({ title: t("order.request") }, requestFacts(order)),
+        order.passengers.length > 0 &&
+          card({ title: t("order.passengers") }, passengerList(order.passengers)),
+      ),
+    ),
+  ];
+}
+
+/** @param {string} id */
+function damaged(id) {
+  return [
+    heading(t("order.damaged"), t("order.id", { id })),
+    notice("bad", t("order.damagedAbout")),
+  ];
 }
 
 /** @param {Api.Order} order @param {() => Promise<void>} refresh */

@@ -6,14 +6,18 @@ import { duration, number, rate } from "../format.js";
 import { t, word } from "../i18n.js";
 import { chart } from "../ui/chart.js";
 import { figure, heading, notice } from "../ui/panels.js";
+import { liftButton } from "./railway-pause.js";
 
 /** @param {import("../main.js").Visit} visit */
 export function overviewPage({ scope, pulse }) {
   const [notices, figures] = [h("div", "stack tight"), h("div", "figures")];
   const all = charts(() => pulse.latest?.overview.rate ?? 1);
   pulse.follow(scope, (beat) => {
-    const open = concerns(beat).map(({ tone, text, page }) =>
-      notice(tone, text, h("a", { href: `#/${page}` }, word("page", page))),
+    const open = concerns(beat).map(({ tone, text, cause, page, liftable }) =>
+      notice(tone,
+        [text, cause && h("code", { class: "cause muted", lang: "en" }, cause)],
+        liftable ? liftButton(beat.overview, pulse.refresh) : pageLink(page),
+      ),
     );
     patch(notices, open.length ? open : notice("good", t("overview.well")));
     patch(figures, load(beat));
@@ -26,6 +30,9 @@ export function overviewPage({ scope, pulse }) {
     h("div", "columns", all.map((one) => one.element)),
   ];
 }
+
+/** @param {string} page */
+const pageLink = (page) => page !== "overview" && h("a", { href: `#/${page}` }, word("page", page));
 
 /** @param {import("../pulse.js").Beat} beat */
 function load({ overview, cluster }) {

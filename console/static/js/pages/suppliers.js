@@ -35,19 +35,20 @@ export function suppliersPage({ scope, pulse }) {
 
 /** @param {import("../pulse.js").Beat} beat @param {() => Promise<void>} refresh */
 function supplierTable(beat, refresh) {
-  const { suppliers, paused } = beat.overview;
+  const { suppliers, paused, incidents } = beat.overview;
   /** @param {Api.Supplier} supplier */
-  const isPaused = ({ name }) => paused.suppliers.includes(name);
+  const booking = ({ name }) => {
+    if (paused.booking || paused.suppliers.includes(name)) return badge("warn", t("app.paused"));
+    if (`supplier_busy:${name}` in incidents) return badge("bad", t("suppliers.busy"));
+    return badge("good", t("app.running"));
+  };
   return table(suppliers, t("suppliers.none"), [
     [t("suppliers.supplier"), (one) => h("strong", {}, one.name)],
     [t("suppliers.circuit"), (one) =>
       one.circuit_open ? badge("bad", t("suppliers.open")) : badge("good", t("suppliers.closed"))],
     [t("suppliers.account"), (one) =>
       one.account_refused ? badge("bad", t("suppliers.refused")) : badge("good", t("app.fine"))],
-    [t("frequency.booking"), (one) =>
-      isPaused(one) || paused.booking
-        ? badge("warn", t("app.paused"))
-        : badge("good", t("app.running"))],
+    [t("frequency.booking"), booking],
     ["", (one) => supplierPauseButton(one.name, beat, refresh)],
   ]);
 }
@@ -88,8 +89,10 @@ function resolve(hold, refresh) {
   const act = async () => {
     const issued = { ticket_number: number.value.trim(), total_fen: integer(total, 100) };
     const outcome = { state: state.value, reason: reason.value, ...(!ticket.hidden && issued) };
-    await send("POST", path`admin/holds/${hold.id}/resolve`, outcome);
+    /** @type {Api.Resolved} */
+    const order = await send("POST", path`admin/holds/${hold.id}/resolve`, outcome);
     await refresh();
+    if (!order) reportDamage(hold);
   };
   dialog({ title: t("suppliers.resolveTitle"), verb: t("suppliers.record"), act, danger: true },
     h("code", "muted", hold.id),
@@ -97,5 +100,12 @@ function resolve(hold, refresh) {
     field(t("suppliers.outcome"), state),
     ticket,
     field(t("app.reason"), reason, t("suppliers.reasonHint")),
+  );
+}
+
+/** @param {Api.Hold} hold */
+function reportDamage({ order_id: id }) {
+  dialog({ title: t("suppliers.settled"), verb: t("app.done") },
+    notice("warn", t("suppliers.settledDamaged", { id })),
   );
 }

@@ -26,7 +26,7 @@ export const badge = (tone, text) => h("span", `badge ${tone}`, text);
 /** @param {import("../i18n.js").Kind} kind @param {string} value */
 export const status = (kind, value) => badge(toneOf(value), word(kind, value));
 
-/** @param {Exclude<Tone, "plain">} tone @param {string} text @param {Child} [action] */
+/** @param {Exclude<Tone, "plain">} tone @param {Child} text @param {Child} [action] */
 export function notice(tone, text, action) {
   return h("div", `notice ${tone}`, icon(tone), h("p", {}, text), action);
 }

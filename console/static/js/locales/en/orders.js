@@ -15,6 +15,11 @@ export const orders = {
   "orders.needDistributor": "An order belongs to a distributor. Create one first.",
 
   "order.id": "Order {id}",
+  "order.damaged": "Damaged order",
+  "order.damagedAbout":
+    "This order exists, but its row in the database cannot be read, so it is not bought. " +
+    "Mend the row in the orders table, from a backup if need be, and it comes back within " +
+    "seconds. An open hold can still be resolved on the Suppliers page.",
   "order.reference": "Reference",
   "order.distributor": "Distributor",
   "order.mode": "Mode",

@@ -1,5 +1,6 @@
 // The console's own texts, in English.
 
+import { concerns } from "./concerns.js";
 import { orders } from "./orders.js";
 
 export const pages = {
@@ -48,33 +49,7 @@ export const pages = {
   "signIn.verb": "Sign in",
   "signIn.wrong": "That is not the admin key.",
 
-  "concern.account": "Supplier {name} refuses the account. Check its balance and credentials.",
-  "concern.booking": "Booking is paused. Open holds are still settled.",
-  "concern.budget": "The periods need {needed} and the budget is {budget}, so polls are slowed.",
-  "concern.circuit": "Supplier {name} does not answer. Its circuit is open.",
-  "concern.degraded": "No leader, or etcd or the database is out of reach. Shards cannot move.",
-  "concern.grab": "The railway refused requests. Polls resume at {time}.",
-  "concern.lost":
-    "The database went back and lost what was written from {from} to {to}, Beijing time. " +
-    "Booking paused itself at {noticed}. Check that span with the suppliers before resuming.",
-  "concern.lostUntil":
-    "The database went back and lost what was written up to {to}, Beijing time, " +
-    "from an unknown start. " +
-    "Booking paused itself at {noticed}. Check that span with the suppliers before resuming.",
-  "concern.noMark":
-    "Node {name} reaches neither Redis nor etcd, or cannot write its data_dir. " +
-    "It goes on buying, but could miss the database going back.",
-  "concern.nodeLost": "Node {name} is lost.",
-  "concern.outdated": "Nodes of an older release hold newer features back: {names}.",
-  "concern.paused": "Supplier {name} is paused.",
-  "concern.polling": "Polling is paused. No order sees new seats.",
-  "concern.query": "The railway refused look-ups. They resume at {time}.",
-  "concern.stale": "Stale routes, with no good poll for three periods: {n}.",
-  "concern.unsettled": "A supplier has left holds unanswered for two minutes.",
-  "concern.unwanted":
-    "Hold {name} was ticketed when its order no longer wanted it. Have the supplier refund it.",
-  "concern.wentBack":
-    "The database went back and lost data. Check with the suppliers before resuming booking.",
+  ...concerns,
 
   "overview.about": "The whole cluster, every second. Times are Beijing time.",
   "overview.well": "All is well: no incidents, and nothing is paused.",
@@ -171,6 +146,17 @@ export const pages = {
   "frequency.removedMeanwhile": "Someone has removed this override meanwhile. Nothing was saved.",
   "frequency.overrideExists": "{cities} already has an override of {period}. Edit that one.",
 
+  "railway.lift": "Lift pause",
+  "railway.liftTitle": "Lift the railway's pause?",
+  "railway.liftAbout":
+    "The railway asked for this pause by refusing requests. Lift it only if you know that the " +
+    "cause is gone. Polls and look-ups resume on every node, and another refusal pauses them " +
+    "again, perhaps for longer.",
+  "railway.lifted": "The pause is lifted. Every node asks again within a second or two.",
+  "railway.ended": "The pause had already ended, so there was nothing to lift.",
+  "railway.refusedAgain":
+    "The railway has refused again meanwhile, so nothing was lifted. Look at the new pause.",
+
   ...orders,
 
   "seats.about": "A watched route is answered from its last poll, at no cost to the budget.",
@@ -194,6 +180,7 @@ export const pages = {
   "suppliers.closed": "Closed",
   "suppliers.account": "Account",
   "suppliers.refused": "Refused",
+  "suppliers.busy": "Keeps answering busy",
   "suppliers.holds": "Open holds",
   "suppliers.holdsAbout":
     "Each is asked about until it is settled. Resolve by hand as a last resort.",
@@ -209,6 +196,10 @@ export const pages = {
   "suppliers.outcome": "Outcome",
   "suppliers.totalYuan": "Total in yuan",
   "suppliers.reasonHint": "Goes in the order's timeline and the audit trail.",
+  "suppliers.settled": "The hold is settled",
+  "suppliers.settledDamaged":
+    "Order {id} is damaged in the database, and cannot be shown until its row is mended. " +
+    "The outcome, with any ticket number, is in the audit trail.",
   "suppliers.record": "Record outcome",
 
   "abandoned.title": "Abandoned holds",
@@ -247,13 +238,16 @@ export const pages = {
   "distributors.secret": "Webhook secret",
 
   "webhooks.title": "Failed webhooks",
-  "webhooks.about": "The latest 100 for each distributor. Retries go on for a day.",
+  "webhooks.about":
+    "The latest 100 for each distributor. " +
+    "Retries end after a day, at a 410, or when the URL is cleared.",
   "webhooks.none": "No webhook is failing.",
   "webhooks.event": "Event",
   "webhooks.attempts": "Attempts",
   "webhooks.error": "Last error",
   "webhooks.next": "Next attempt",
   "webhooks.givenUp": "Given up",
+  "webhooks.noUrl": "It has no webhook URL. Set one to redeliver these.",
   "webhooks.redeliver": "Redeliver",
   "webhooks.queued": "Queued for delivery: {n}.",
 

@@ -127,6 +127,7 @@ export const words = {
     "ticket.unwanted": "Unwanted ticket issued",
     "database.went_back": "Database went back",
     "frequency.changed": "Frequency changed",
+    "railway.pause_lifted": "Railway's pause lifted",
     "node.drained": "Node drained",
     "node.undrained": "Node undrained",
     "node.forgotten": "Node forgotten",

@@ -15,6 +15,11 @@ export const orders = {
   "orders.needDistributor": "订单须归属于分销商，请先创建分销商。",
 
   "order.id": "订单 {id}",
+  "order.damaged": "订单已损坏",
+  "order.damagedAbout":
+    "该订单存在，但它在数据库中的记录无法读取，因此不会购票。" +
+    "请修复 orders 表中的对应记录（必要时从备份恢复），订单会在数秒内恢复。" +
+    "未结占座仍可在“供应商”页面人工处理。",
   "order.reference": "分销商单号",
   "order.distributor": "分销商",
   "order.mode": "模式",

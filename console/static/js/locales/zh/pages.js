@@ -1,5 +1,6 @@
 // The console's own texts, in Chinese.
 
+import { concerns } from "./concerns.js";
 import { orders } from "./orders.js";
 
 /** @type {typeof import("../en/pages.js").pages} */
@@ -49,30 +50,7 @@ export const pages = {
   "signIn.verb": "登录",
   "signIn.wrong": "管理员密钥不正确。",
 
-  "concern.account": "供应商 {name} 拒绝了账户，请检查余额和凭据。",
-  "concern.booking": "购票已暂停，已有占座仍会继续处理。",
-  "concern.budget": "当前周期需要 {needed}，预算仅 {budget}，轮询已放慢。",
-  "concern.circuit": "供应商 {name} 无响应，已熔断。",
-  "concern.degraded": "没有主节点，或无法连接 etcd 或数据库，分片暂时无法迁移。",
-  "concern.grab": "铁路方拒绝了请求，轮询将于 {time} 恢复。",
-  "concern.lost":
-    "数据库发生回退，丢失了北京时间 {from} 至 {to} 写入的数据。" +
-    "购票已于 {noticed} 自动暂停，恢复前请先向供应商核对该时段的订单。",
-  "concern.lostUntil":
-    "数据库发生回退，丢失了北京时间 {to} 之前一段时间（起点不明）写入的数据。" +
-    "购票已于 {noticed} 自动暂停，恢复前请先向供应商核对该时段的订单。",
-  "concern.noMark":
-    "节点 {name} 无法连接 Redis 和 etcd，或无法写入 data_dir。" +
-    "它仍在购票，但可能察觉不到数据库回退。",
-  "concern.nodeLost": "节点 {name} 已失联。",
-  "concern.outdated": "以下节点仍是旧版本，新功能暂不可用：{names}。",
-  "concern.paused": "供应商 {name} 已暂停。",
-  "concern.polling": "轮询已暂停，订单不会发现新的余票。",
-  "concern.query": "铁路方拒绝了余票查询，将于 {time} 恢复。",
-  "concern.stale": "{n} 条线路已连续三个周期没有成功轮询。",
-  "concern.unsettled": "有占座超过两分钟未获供应商答复。",
-  "concern.unwanted": "占座 {name} 已出票，但订单已不再需要，请联系供应商退票。",
-  "concern.wentBack": "数据库发生回退并丢失了数据，恢复购票前请先向供应商核对。",
+  ...concerns,
 
   "overview.about": "整个集群的实时状况，每秒更新。时间均为北京时间。",
   "overview.well": "一切正常：没有故障，也没有暂停项。",
@@ -164,6 +142,15 @@ export const pages = {
   "frequency.removedMeanwhile": "其他人刚移除了这项设置，本次修改未保存。",
   "frequency.overrideExists": "{cities} 已有 {period}的设置，请直接编辑该项。",
 
+  "railway.lift": "解除暂停",
+  "railway.liftTitle": "解除铁路方要求的暂停？",
+  "railway.liftAbout":
+    "这次暂停是铁路方通过拒绝请求提出的，请仅在确认原因已消除后解除。" +
+    "解除后所有节点恢复轮询和余票查询；若再次被拒绝，将再次暂停，时间可能更长。",
+  "railway.lifted": "暂停已解除，各节点将在一两秒内恢复请求。",
+  "railway.ended": "暂停已经结束，无需解除。",
+  "railway.refusedAgain": "铁路方刚刚再次拒绝了请求，因此未解除暂停。请查看新的暂停时间。",
+
   ...orders,
 
   "seats.about": "监控中的线路直接返回最近一次轮询结果，不消耗预算。",
@@ -187,6 +174,7 @@ export const pages = {
   "suppliers.closed": "正常",
   "suppliers.account": "账户",
   "suppliers.refused": "被拒绝",
+  "suppliers.busy": "持续繁忙",
   "suppliers.holds": "未结占座",
   "suppliers.holdsAbout": "系统会持续查询直至得到结果，人工处理是最后手段。",
   "suppliers.noHolds": "没有未结的占座。",
@@ -200,6 +188,10 @@ export const pages = {
   "suppliers.outcome": "结果",
   "suppliers.totalYuan": "总价（元）",
   "suppliers.reasonHint": "将记入订单时间线和审计日志。",
+  "suppliers.settled": "占座已处理",
+  "suppliers.settledDamaged":
+    "订单 {id} 在数据库中已损坏，修复其记录前无法显示。" +
+    "处理结果及票号（如有）已记入审计日志。",
   "suppliers.record": "记录结果",
 
   "abandoned.title": "已放弃的占座",
@@ -238,13 +230,15 @@ export const pages = {
   "distributors.secret": "Webhook 签名密钥",
 
   "webhooks.title": "投递失败的 Webhook",
-  "webhooks.about": "每个分销商显示最近 100 条，自动重试持续一天。",
+  "webhooks.about":
+    "每个分销商显示最近 100 条。重试满一天、收到 410 或地址被清空后，不再自动重试。",
   "webhooks.none": "没有投递失败的 Webhook。",
   "webhooks.event": "事件",
   "webhooks.attempts": "尝试次数",
   "webhooks.error": "最近错误",
   "webhooks.next": "下次重试",
   "webhooks.givenUp": "已放弃",
+  "webhooks.noUrl": "未设置 Webhook 地址，设置后才能重新投递。",
   "webhooks.redeliver": "重新投递",
   "webhooks.queued": "已将 {n} 条加入投递队列。",
 

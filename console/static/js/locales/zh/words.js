@@ -128,6 +128,7 @@ export const words = {
     "ticket.unwanted": "出了多余的车票",
     "database.went_back": "数据库回退",
     "frequency.changed": "修改轮询频率",
+    "railway.pause_lifted": "解除铁路方暂停",
     "node.drained": "排空节点",
     "node.undrained": "取消排空节点",
     "node.forgotten": "移除节点",

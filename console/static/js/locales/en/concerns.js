@@ -1,0 +1,54 @@
+// The texts of what needs an operator's attention, in English.
+
+export const concerns = {
+  "concern.account": "Supplier {name} refuses the account. Check its balance and credentials.",
+  "concern.booking": "Booking is paused. Open holds are still settled.",
+  "concern.budget": "The periods need {needed} and the budget is {budget}, so polls are slowed.",
+  "concern.busy":
+    "Supplier {name} keeps answering busy, so orders go to the next supplier or try again. " +
+    "Lower its max_in_flight, or ask it for more capacity.",
+  "concern.circuit": "Supplier {name} does not answer. Its circuit is open.",
+  "concern.database":
+    "A node cannot reach the database, and buys nothing. Bring the database back. " +
+    "Do not restart nodes: they cannot start without it.",
+  "concern.degraded": "No leader, or etcd or the database is out of reach. Shards cannot move.",
+  "concern.grab": "The railway refused requests. Polls resume at {time}.",
+  "concern.idle":
+    "Some shards have had no working owner for 20 seconds, so their orders find no seats. " +
+    "Read the nodes' logs, and see that there is a leader.",
+  "concern.lost":
+    "The database went back and lost what was written from {from} to {to}, Beijing time. " +
+    "Booking paused itself at {noticed}. Check that span with the suppliers before resuming.",
+  "concern.lostUntil":
+    "The database went back and lost what was written up to {to}, Beijing time, " +
+    "from an unknown start. " +
+    "Booking paused itself at {noticed}. Check that span with the suppliers before resuming.",
+  "concern.noMark":
+    "Node {name} reaches neither Redis nor etcd, or cannot write its data_dir. " +
+    "It goes on buying, but could miss the database going back.",
+  "concern.nodeLost": "Node {name} is lost.",
+  "concern.outdated": "Nodes of an older release hold newer features back: {names}.",
+  "concern.paused": "Supplier {name} is paused.",
+  "concern.polling": "Polling is paused. No order sees new seats.",
+  "concern.proxy":
+    "Proxy {name} does not answer, so any others carry its share. " +
+    "Check it and the network. It is used again once it answers.",
+  "concern.query": "The railway refused look-ups. They resume at {time}.",
+  "concern.stale": "Stale routes, with no good poll for three periods: {n}.",
+  "concern.unreadable":
+    "A stored row, a message or a reply cannot be read. Read the node's log, and mend its source.",
+  "concern.unreadableOrder":
+    "An order is damaged in the database, and is not bought. " +
+    "Mend its row in the orders table, from a backup if need be.",
+  "concern.unreadableRailway":
+    "Part of a reply from the railway cannot be read, so seats may be missed. " +
+    "If this goes on, its format has changed: look for a newer release.",
+  "concern.unsettled": "A supplier has left holds unanswered for two minutes.",
+  "concern.unwanted":
+    "Hold {name} was ticketed when its order no longer wanted it. Have the supplier refund it.",
+  "concern.unwritable":
+    "The database takes no writes, so nothing is bought. " +
+    "See whether it is read-only or full, and make it writable.",
+  "concern.wentBack":
+    "The database went back and lost data. Check with the suppliers before resuming booking.",
+};

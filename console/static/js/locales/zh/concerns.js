@@ -1,0 +1,48 @@
+// The texts of what needs an operator's attention, in Chinese.
+
+/** @type {typeof import("../en/concerns.js").concerns} */
+export const concerns = {
+  "concern.account": "供应商 {name} 拒绝了账户，请检查余额和凭据。",
+  "concern.booking": "购票已暂停，已有占座仍会继续处理。",
+  "concern.budget": "当前周期需要 {needed}，预算仅 {budget}，轮询已放慢。",
+  "concern.busy":
+    "供应商 {name} 持续答复繁忙，订单会转给下一家供应商或稍后重试。" +
+    "请调低它的 max_in_flight，或请对方扩容。",
+  "concern.circuit": "供应商 {name} 无响应，已熔断。",
+  "concern.database":
+    "有节点无法连接数据库，已无法购票，请恢复数据库。" +
+    "不要重启节点：没有数据库，节点无法启动。",
+  "concern.degraded": "没有主节点，或无法连接 etcd 或数据库，分片暂时无法迁移。",
+  "concern.grab": "铁路方拒绝了请求，轮询将于 {time} 恢复。",
+  "concern.idle":
+    "部分分片已超过 20 秒没有节点处理，其中的订单不会匹配到余票。" +
+    "请查看各节点日志，并确认集群有主节点。",
+  "concern.lost":
+    "数据库发生回退，丢失了北京时间 {from} 至 {to} 写入的数据。" +
+    "购票已于 {noticed} 自动暂停，恢复前请先向供应商核对该时段的订单。",
+  "concern.lostUntil":
+    "数据库发生回退，丢失了北京时间 {to} 之前一段时间（起点不明）写入的数据。" +
+    "购票已于 {noticed} 自动暂停，恢复前请先向供应商核对该时段的订单。",
+  "concern.noMark":
+    "节点 {name} 无法连接 Redis 和 etcd，或无法写入 data_dir。" +
+    "它仍在购票，但可能察觉不到数据库回退。",
+  "concern.nodeLost": "节点 {name} 已失联。",
+  "concern.outdated": "以下节点仍是旧版本，新功能暂不可用：{names}。",
+  "concern.paused": "供应商 {name} 已暂停。",
+  "concern.polling": "轮询已暂停，订单不会发现新的余票。",
+  "concern.proxy":
+    "代理 {name} 无响应，如有其他代理，将由它们分担请求。" +
+    "请检查该代理和网络，恢复响应后会自动重新启用。",
+  "concern.query": "铁路方拒绝了余票查询，将于 {time} 恢复。",
+  "concern.stale": "{n} 条线路已连续三个周期没有成功轮询。",
+  "concern.unreadable": "有一条存储记录、消息或答复无法读取。请查看该节点的日志，并修复数据来源。",
+  "concern.unreadableOrder":
+    "数据库中有订单已损坏，不会为其购票。请修复 orders 表中的对应记录，必要时从备份恢复。",
+  "concern.unreadableRailway":
+    "铁路方的答复有部分无法读取，可能漏掉余票。" +
+    "若持续出现，说明其格式已变更，请查看是否有新版本。",
+  "concern.unsettled": "有占座超过两分钟未获供应商答复。",
+  "concern.unwanted": "占座 {name} 已出票，但订单已不再需要，请联系供应商退票。",
+  "concern.unwritable": "数据库无法写入，已无法购票。请检查它是否只读或空间已满，并恢复写入。",
+  "concern.wentBack": "数据库发生回退并丢失了数据，恢复购票前请先向供应商核对。",
+};
