@@ -272,3 +272,25 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: "Tickets that no order needs: 2"
+
+  - name: the first unreadable row is alerted, for ten minutes
+    interval: 1m
+    input_series:
+      - series: seatwatch_unreadable_total{instance="a", kind="order"}
+        values: _ _ 1x20
+      - series: seatwatch_alerts_total{instance="a", outcome="failed"}
+        values: _ _ 1 3x19
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: SeatwatchUnreadable
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a, kind: order }
+            exp_annotations:
+              summary: a could not read some order
+      - { eval_time: 15m, alertname: SeatwatchUnreadable, exp_alerts: [] }
+      - eval_time: 4m
+        alertname: SeatwatchAlertsFailing
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: An alert channel does not take its messages

@@ -124,6 +124,21 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of webhook deliveries fail"
 
+      - alert: SeatwatchUnreadable
+        # A kind's counter is born at its first case, which `increase` alone would miss.
+        expr: |
+          increase(seatwatch_unreadable_total[10m]) > 0
+            or (seatwatch_unreadable_total unless seatwatch_unreadable_total offset 10m)
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} could not read some {{ $labels.kind }}"
+
+      - alert: SeatwatchAlertsFailing
+        expr: sum(increase(seatwatch_alerts_total{outcome="failed"}[10m])) > 1
+        labels: { severity: warning }
+        annotations:
+          summary: An alert channel does not take its messages
+
       - alert: SeatwatchActorRestarted
         expr: increase(seatwatch_actor_restarts_total[10m]) > 0
         labels: { severity: warning }

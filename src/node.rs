@@ -269,7 +269,7 @@ async fn hand_over(hub: &Hub) {
             .any(|node| *node != hub.node);
         let planned = view.assignment.get().shards.iter().any(|tenure| tenure.owner == hub.node);
         let busy = planned || !view.homes.get().is_empty();
-        if !(busy && others && coordination.is_sound(now) && census.is_fresh(now)) {
+        if !(busy && others && coordination.is_sound(now) && census.is_fresh()) {
             return;
         }
         hub.wake.region.notify_one();

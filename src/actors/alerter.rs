@@ -97,7 +97,7 @@ impl Speaker {
 
     async fn catch_up(&mut self, hub: &Hub, channels: &[Channel]) -> Result<(), Unavailable> {
         let census = hub.view.census.get();
-        if self.read_at == Some(census.regained) || !census.is_fresh(clock::now()) {
+        if self.read_at == Some(census.regained) || !census.is_fresh() {
             return Ok(());
         }
         let (version, stored) = hub.store.document(Document::Incidents).await?;
@@ -118,9 +118,9 @@ impl Speaker {
 
     async fn tell(&mut self, hub: &Hub, channels: &[Channel]) {
         let (now, census) = (clock::now(), hub.view.census.get());
-        if hub.write_failure(now).is_some() {
+        if hub.write_failure().is_some() {
             self.unwritable_at = Some(Instant::now());
-        } else if census.is_fresh(now) && now.since(census.regained) < SETTLING
+        } else if census.is_fresh() && now.since(census.regained) < SETTLING
             || self.unwritable_at.is_some_and(|at| at.elapsed() < SETTLING)
         {
             return;

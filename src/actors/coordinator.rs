@@ -52,7 +52,7 @@ impl Rounds for Coordinator {
 async fn rebalance(hub: &Hub) -> anyhow::Result<()> {
     let (now, coordination, census) =
         (clock::now(), hub.view.coordination.get(), hub.view.census.get());
-    let leading = coordination.session.clone().filter(|_| hub.is_leader() && census.is_fresh(now));
+    let leading = coordination.session.clone().filter(|_| hub.is_leader() && census.is_fresh());
     let Some((mut etcd, lease)) = leading else { return Ok(()) };
     let current = hub.view.assignment.get();
     let grace = coordination.lease_ttl * LENIENT_LIVES;

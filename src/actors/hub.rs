@@ -2,7 +2,7 @@
 
 use std::{
     sync::{Arc, atomic::AtomicBool},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use actix::Addr;
@@ -87,6 +87,8 @@ pub struct Wakers {
 #[derive(Default)]
 pub struct Census {
     pub at: Time,
+    /// The same moment, on a clock that never steps. `None` before the first reading.
+    pub begun: Option<Instant>,
     pub shards: Vec<ShardRow>,
     pub heartbeats: Vec<Heartbeat>,
     /// When SQL was last reached after a gap.
@@ -96,9 +98,8 @@ pub struct Census {
 }
 
 impl Census {
-    pub fn is_fresh(&self, now: Time) -> bool {
-        // It is from the future if the clock has been set back.
-        now.since(self.at) <= STALE_AFTER && self.at.since(now) <= STALE_AFTER
+    pub fn is_fresh(&self) -> bool {
+        self.begun.is_some_and(|begun| begun.elapsed() <= STALE_AFTER)
     }
 
     /// The nodes that were working when this was read.
@@ -121,7 +122,7 @@ impl<T> Latest<T> {
     }
 
     /// Replaces the value unless `rank` puts it above the new one.
-    pub fn advance(&self, value: T, rank: impl Fn(&T) -> i64) {
+    pub fn advance<R: Ord>(&self, value: T, rank: impl Fn(&T) -> R) {
         let mut current = self.0.write();
         if rank(&value) >= rank(&current) {
             *current = Arc::new(value);
@@ -204,17 +205,17 @@ impl Hub {
     }
 
     /// Why the database takes no writes, though it answers.
-    pub fn write_failure(&self, now: Time) -> Option<String> {
-        self.store.write_health().failure().filter(|_| self.view.census.get().is_fresh(now))
+    pub fn write_failure(&self) -> Option<String> {
+        self.store.write_health().failure().filter(|_| self.view.census.get().is_fresh())
     }
 
     pub fn incidents(&self, now: Time) -> Incidents {
         let (census, node) = (self.view.census.get(), &self.node);
         let mut open =
             incidents(&census.heartbeats, self.view.frequency.get().value.lost, census.at);
-        if !census.is_fresh(now) {
+        if !census.is_fresh() {
             open.insert("database".into(), format!("node {node} cannot reach the database"));
-        } else if let Some(why) = self.write_failure(now) {
+        } else if let Some(why) = self.write_failure() {
             // Every heartbeat is old then, which says nothing about its node.
             open.retain(|key, _| !key.starts_with("node_lost:"));
             let text = format!("node {node} cannot write to the database: {why}");

@@ -98,7 +98,7 @@ impl Rounds for Keeper {
                 tracing::warn!("{error:#}; check railway.url, or set railway.stations_file");
             }
             // The region reports an outage of SQL.
-            if next.hub.view.census.get().is_fresh(clock::now())
+            if next.hub.view.census.get().is_fresh()
                 && let Err(error) = next.keep_orders().await
             {
                 tracing::warn!("the upkeep of orders waits: {error}");

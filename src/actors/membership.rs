@@ -183,7 +183,7 @@ impl Session {
         let roll = etcd.roll().await?;
         self.registered = roll.members.contains(&hub.node);
         // A leader that cannot reach SQL cannot mint a generation.
-        let fit = hub.view.census.get().is_fresh(clock::now());
+        let fit = hub.view.census.get().is_fresh();
         let in_demand = !hub.leaving.load(Ordering::Relaxed) || roll.members.len() == 1;
         match &roll.leader {
             None if fit && in_demand => drop(etcd.campaign(&hub.node, lease).await?),

@@ -15,7 +15,10 @@ use crate::adapters::{
     store::{Delivery, Distributor, Unavailable, Webhook},
     web,
 };
-use crate::domain::delivery::{Setback, next_attempt};
+use crate::domain::{
+    calendar::Time,
+    delivery::{Setback, next_attempt},
+};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// Orders whose webhooks are in flight to one distributor.
@@ -28,19 +31,35 @@ pub struct Notifier {
     hub: Arc<Hub>,
     client: Client,
     couriers: HashMap<i32, JoinHandle<Result<(), Unavailable>>>,
+    /// The time of the last round that reached SQL, by which a clock that is set back shows.
+    last_round: Time,
 }
 
 impl Notifier {
     pub fn new(hub: Arc<Hub>) -> anyhow::Result<Self> {
-        Ok(Self { hub, client: web::client(TIMEOUT).build()?, couriers: HashMap::default() })
+        let client = web::client(TIMEOUT).build()?;
+        Ok(Self { hub, client, couriers: HashMap::default(), last_round: clock::now() })
     }
 }
 
 impl Rounds for Notifier {
     fn round(&mut self) -> ResponseActFuture<Self, ()> {
-        let (hub, homes) = (self.hub.clone(), self.hub.view.homes.get());
-        let owed = async move { hub.store.owed(&homes, clock::now()).await.unwrap_or_default() };
-        Box::pin(owed.into_actor(self).map(|owed, Self { hub, client, couriers }, _| {
+        let (hub, homes, now) = (self.hub.clone(), self.hub.view.homes.get(), clock::now());
+        let set_back = self.last_round.since(now);
+        let owed = async move {
+            if !set_back.is_zero() {
+                hub.store.hasten_webhooks(&homes, set_back, now).await?;
+            }
+            hub.store.owed(&homes, now).await
+        };
+        Box::pin(owed.into_actor(self).map(move |owed, notifier, _| {
+            let Self { hub, client, couriers, last_round } = notifier;
+            let owed = match owed {
+                Ok(owed) => owed,
+                // The region reports an outage of SQL.
+                Err(error) => return tracing::debug!("webhooks wait: {error}"),
+            };
+            *last_round = now;
             couriers.retain(|_, courier| !courier.is_finished());
             for id in owed {
                 couriers
@@ -89,11 +108,11 @@ async fn deliver(client: &Client, to: &Distributor, hooks: Vec<Webhook>) -> Deli
             .with_label_values(&[if sent.is_ok() { "delivered" } else { "failed" }])
             .inc();
         if let Err((setback, cause)) = sent {
-            let retry = next_attempt(setback, hook.attempts, hook.queued_at, clock::now());
-            delivery.failed = Some((hook.seq, cause, retry));
             if to.webhook_url.is_some() {
                 tokio::time::sleep(REST_AFTER_FAILURE).await;
             }
+            let retry = next_attempt(setback, hook.attempts, hook.queued_at, clock::now());
+            delivery.failed = Some((hook.seq, cause, retry));
             break;
         }
         delivery.delivered.push(hook.seq);

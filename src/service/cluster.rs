@@ -100,10 +100,10 @@ impl Service {
         if self.hub.leaving.load(Ordering::Relaxed) {
             return not("the node is stopping");
         }
-        if !self.hub.view.census.get().is_fresh(clock::now()) {
+        if !self.hub.view.census.get().is_fresh() {
             return not("the database is not answering");
         }
-        if self.hub.write_failure(clock::now()).is_some() {
+        if self.hub.write_failure().is_some() {
             return not("the database takes no writes; it may be read-only or full");
         }
         self.stations().map(drop)
@@ -135,7 +135,7 @@ impl Service {
                 format: beat.format(),
             })
         };
-        let sound = leader.is_some() && census.is_fresh(now);
+        let sound = leader.is_some() && census.is_fresh();
         ClusterView {
             leader,
             coordination: if sound { Coordination::Ok } else { Coordination::Degraded },

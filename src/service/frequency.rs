@@ -144,7 +144,7 @@ impl Service {
     }
 
     pub async fn lift_railway_pause(&self, admin: &Admin) -> Result<()> {
-        let audit = admin.did("railway.pause_lifted", "");
+        let audit = admin.did("railway.pause_lifted", "grab and query");
         let now = audit.at;
         let lift = |stored: &mut Frequency| {
             // Later than the last one, whatever the clock says.

@@ -143,15 +143,15 @@ impl Service {
             format!("{hold} of order {} is {state}: {reason}", open.order_id),
         );
         let store = &self.hub.store;
+        let reply = Reply { ticket_number, total_fen, ..Reply::bare(state) };
         if store.order(open.order_id).await?.is_none() {
-            let number = ticket_number.map(|number| format!(" (ticket {number})"));
+            let number = reply.ticket_number.as_ref().map(|number| format!(" (ticket {number})"));
             let audit = AuditEntry { detail: audit.detail + &number.unwrap_or_default(), ..audit };
-            if !store.settle_damaged(&open, state == HoldState::Ticketed, audit).await? {
+            if !store.settle_damaged(&open, reply, audit).await? {
                 return Err(Error::Conflict("id: the hold has changed meanwhile".into()));
             }
             return Ok(store.order(open.order_id).await?.map(Record::view));
         }
-        let reply = Reply { ticket_number, total_fen, ..Reply::bare(state) };
         let applied = self
             .hub
             .recorder

@@ -80,3 +80,16 @@ fn an_error_code_inside_a_200_is_a_failure_and_is_tried_again_within_the_limit()
     let times: Vec<i64> = about_it().iter().filter_map(|one| one["at"].as_i64()).collect();
     assert!(times[1] - times[0] >= 3000);
 }
+
+#[test]
+fn an_alert_that_a_channel_rejects_is_given_up_with_the_channels_own_words() {
+    let rig = Alone::start("alerts = [{ kind = 'feishu', url = '$SIM/sim/inbox/feishu' }]");
+    rig.sim.answer("feishu", 200, r#"{"code":19024,"msg":"Key Words Not Found"}"#);
+    rig.sim.faults("supplier", json!({"refuse": "account"}));
+    rig.release(1);
+    rig.place("a", json!({}));
+    wait_until("the last try", || rig.node.process.output().contains("will never get this"));
+    assert!(rig.node.process.output().contains("Key Words Not Found"));
+    rig.sim.polls(15);
+    assert_eq!(rig.sim.inbox("feishu").len(), 3);
+}

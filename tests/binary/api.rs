@@ -33,13 +33,10 @@ fn bad_input_gets_its_status_and_names_the_cause() {
 
 #[test]
 fn a_batch_over_4_mib_is_refused_before_it_is_sent_and_a_stalled_one_is_dropped() {
-    use std::io::{BufRead, BufReader, Write};
+    use std::io::{BufRead, BufReader};
     let rig = Alone::start("");
     for (length, status) in [((4 << 20) + 1, "413"), (4 << 20, "400")] {
-        let mut link =
-            std::net::TcpStream::connect(rig.client.url.trim_start_matches("http://")).unwrap();
-        let head = format!("Authorization: Bearer {}\r\nContent-Length: {length}", rig.client.key);
-        write!(link, "POST /v1/orders/batch HTTP/1.1\r\nHost: a\r\n{head}\r\n\r\n").unwrap();
+        let link = rig.client.stall_upload(length);
         assert!(BufReader::new(link).lines().next().unwrap().unwrap().contains(status));
     }
 }

@@ -1,15 +1,11 @@
 //! From an order to a ticket, through all that a supplier can do.
 
 use harness::{
-    Alone, Node, Settings, Sim, day,
+    Alone, Node, Settings, Sim, TWO_SUPPLIERS, day,
     history::{Faults, judge},
     items, now_ms, order, party, text, time_in, wait_for, wait_until,
 };
 use serde_json::{Value, json};
-
-const TWO_SUPPLIERS: &str = "suppliers = [\
-    { name = 'east', url = '$SIM/supplier', token = 'sim-token' },\
-    { name = 'west', url = '$SIM/supplier-west', token = 'sim-token' }]";
 
 fn states(rig: &Alone) -> Vec<String> {
     let state = |hold: &Value| format!("{} {}", text(&hold["supplier"]), text(&hold["state"]));

@@ -58,7 +58,7 @@ fn three_nodes_share_a_short_budget_by_demand_and_no_route_starves() {
 fn a_new_period_an_override_and_a_refusal_reach_every_node_without_etcd() {
     let mut cluster = Plan::default().with("polling.period = '10m'").start();
     watch(&cluster, 20, 1);
-    cluster.etcd.process.kill();
+    cluster.etcd.kill();
     let slow = json!([{"from": city(0), "to": "上海虹桥", "period_ms": 600_000}]);
     let since = now_ms();
     cluster.nodes[2].admin.tune(json!({"period_ms": 300, "overrides": slow}));

@@ -1,18 +1,17 @@
 //! Real processes under order load: break, check, mend, check. `scripts/chaos` reports the times.
 
 use harness::{
-    Load, Request, Signal,
+    ALERTS, Load, Node, Request, Signal,
     cluster::{Cluster, Plan, owners},
     day,
-    history::{Faults, judge, worst_gap},
+    history::{Faults, Service, judge, worst_gap},
     order, servers, wait_for, wait_until,
 };
 use serde_json::{Value, json};
 
 /// `fault` takes the leader's index. Afterwards all nodes must settle, with nothing gone wrong.
-fn survives(plan: Plan, fault: impl FnOnce(&mut Cluster, &Load, usize)) {
-    let mut cluster =
-        plan.with("alerts = [{ kind = 'webhook', url = '$SIM/sim/inbox/alerts' }]").start();
+pub fn survives(plan: Plan, fault: impl FnOnce(&mut Cluster, &Load, usize)) {
+    let mut cluster = plan.with(ALERTS).start();
     let (load, leader) = (Load::start(&cluster), cluster.settled());
     load.keeps_ticketing(&cluster.sim);
     fault(&mut cluster, &load, leader);
@@ -22,7 +21,7 @@ fn survives(plan: Plan, fault: impl FnOnce(&mut Cluster, &Load, usize)) {
     assert!(cluster.nodes.iter().all(|node| node.admin.metric("actor_restarts_total") == 0.0));
 }
 
-fn works(cluster: &Cluster, load: &Load) {
+pub fn works(cluster: &Cluster, load: &Load) {
     load.all_polled(&cluster.sim);
     load.keeps_ticketing(&cluster.sim);
 }
@@ -54,9 +53,13 @@ chaos! {
     the_leader_is_cut_from_etcd_and_then_from_sql: cut_leader();
     etcd_is_killed_and_a_node_restarts_meanwhile: lose_etcd(Signal::SIGKILL);
     etcd_is_frozen_and_a_node_restarts_meanwhile: lose_etcd(Signal::SIGSTOP);
+    one_etcd_member_is_dead_and_a_node_is_killed: lose_etcd_member(Signal::SIGKILL);
+    one_etcd_member_is_frozen_and_a_node_is_killed: lose_etcd_member(Signal::SIGSTOP);
     every_lease_is_revoked: revoke_leases();
     nats_and_redis_are_lost_in_turn_and_redis_is_flushed: lose_accelerators();
     sql_is_lost: lose_sql();
+    every_sql_connection_goes_silent: silence_sql(Plan::default());
+    sql_turns_read_only: make_sql_read_only();
     nodes_restart_one_by_one_and_then_one_at_once: restart();
 }
 
@@ -91,9 +94,9 @@ pub fn freeze_in_mid_transaction(plan: Plan) {
 
 fn cut_leader() {
     survives(Plan::default(), |cluster, load, leader| {
-        cluster.links(leader).etcd.cut();
+        cluster.links(leader).etcd[0].cut();
         works_without(cluster, load, leader);
-        cluster.links(leader).etcd.mend();
+        cluster.links(leader).etcd[0].mend();
         let leader = cluster.settled();
         cluster.links(leader).sql.cut();
         works_without(cluster, load, leader);
@@ -103,7 +106,7 @@ fn cut_leader() {
 
 fn lose_etcd(signal: Signal) {
     survives(Plan::default(), |cluster, load, _| {
-        cluster.etcd.process.signal(signal);
+        cluster.etcd.signal(signal);
         let degraded = wait_for("the outage to show", || {
             Some(view(cluster)).filter(|now| now["coordination"] == "degraded")
         });
@@ -115,7 +118,7 @@ fn lose_etcd(signal: Signal) {
             (owners(&degraded), &Value::Null)
         );
         match signal {
-            Signal::SIGSTOP => cluster.etcd.process.signal(Signal::SIGCONT),
+            Signal::SIGSTOP => cluster.etcd.signal(Signal::SIGCONT),
             _ => cluster.etcd.restart(),
         }
         cluster.settled();
@@ -125,9 +128,21 @@ fn lose_etcd(signal: Signal) {
     });
 }
 
+/// The first member is the one that every node talks to.
+fn lose_etcd_member(signal: Signal) {
+    survives(Plan { etcd_members: 3, ..Plan::default() }, |cluster, load, _| {
+        cluster.etcd.members[0].process.signal(signal);
+        works(cluster, load);
+        let victim = cluster.settled();
+        cluster.nodes[victim].process.kill();
+        works_without(cluster, load, victim);
+        cluster.nodes[victim].restart();
+    });
+}
+
 fn revoke_leases() {
     survives(Plan::default(), |cluster, load, _| {
-        servers::revoke_leases(&cluster.etcd);
+        cluster.etcd.revoke_leases();
         works(cluster, load);
     });
 }
@@ -161,6 +176,29 @@ fn lose_sql() {
         cluster.sim.alerted("ALERT: node a cannot reach the database");
         cluster.sql.restart();
         cluster.sim.alerted("RECOVERED: node a cannot reach the database");
+    });
+}
+
+pub fn silence_sql(plan: Plan) {
+    survives(plan, |cluster, load, _| {
+        // More times than it would take to fill the pool, if each cost it a few connections.
+        for _ in 0..3 {
+            cluster.links.values().for_each(|links| links.sql.silence_open_connections());
+            works(cluster, load);
+        }
+    });
+}
+
+fn make_sql_read_only() {
+    survives(Plan::default(), |cluster, load, _| {
+        servers::set_read_only(&cluster.sql, true);
+        let alert = cluster.sim.alerted("ALERT: node a cannot write to the database");
+        assert!(alert.contains("read-only") && !alert.contains("is lost"), "{alert}");
+        let is_ready = |node: &Node| node.admin.try_get("/readyz").is_some();
+        wait_until("no node to be ready", || !cluster.nodes.iter().any(is_ready));
+        load.all_polled(&cluster.sim);
+        servers::set_read_only(&cluster.sql, false);
+        cluster.sim.alerted("RECOVERED: node a cannot write to the database");
     });
 }
 
@@ -210,4 +248,6 @@ fn the_checker_finds_a_planted_duplicate_loss_stuck_hold_and_gap() {
         [(6, 7), (18, 23), (18, 50)].map(|(from, to)| worst_gap(&log, &["r".into()], from, to)),
         [12, 5, 28]
     );
+    let orders = [(0, 90), (95, 110), (108, 112), (150, 151)];
+    assert_eq!(Service::of(&orders, 100), Service { worst_wait: 15, worst_lull: 39 });
 }

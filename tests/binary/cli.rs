@@ -56,17 +56,42 @@ fn query_lines_up_chinese_text_and_suggests_a_station() {
     assert!(failure(&mut query(&format!("北京 上海 {}", day(30)))).contains("not on sale until"));
 }
 
-#[test]
-fn watch_alerts_once_while_seats_stay_and_says_what_waits_for_presale() {
-    let (sim, date) = (Sim::start(&[]), day(3));
+/// Watches G1, and alerts the inbox `me`.
+fn watch(sim: &Sim, dates: &str) -> Process {
     let mut command = typed(&format!(
-        "watch 北京 上海 {date} {} --train G1 --class 二等座 --period 200ms --railway {} --alert webhook={}",
-        day(30),
+        "watch 北京 上海 {dates} --train G1 --class 二等座 --period 200ms --railway {} --alert webhook={}",
         sim.url(""),
         sim.url("/sim/inbox/me"),
     ));
     command.env("SEATWATCH_RAILWAY__CLOSED", "[]");
-    let mut watch = Process::start("watch", command, Signal::SIGKILL);
+    Process::start("watch", command, Signal::SIGKILL)
+}
+
+#[test]
+fn watch_tells_of_seats_however_long_its_channel_is_down() {
+    let (sim, date) = (Sim::start(&[]), day(3));
+    sim.answer("me", 503, "");
+    sim.release(&date, "G1", "second", 1);
+    let _watch = watch(&sim, &date);
+    wait_until("five tries", || sim.inbox("me").len() >= 5);
+    sim.answer("me", 200, "");
+    let told = wait_for("a sixth", || sim.inbox("me").pop().filter(|last| last["status"] == 200));
+    assert!(told.to_string().contains("SEATS FOUND"), "{told}");
+}
+
+#[test]
+fn watch_says_when_the_railway_has_refused_it_for_long() {
+    let sim = Sim::start(&[]);
+    sim.faults("railway", json!({"status": 429, "retry_after": 300}));
+    let _watch = watch(&sim, &day(3));
+    let alert = wait_for("an alert", || sim.inbox("me").pop()).to_string();
+    assert!(alert.contains("Seats are NOT being watched"), "{alert}");
+}
+
+#[test]
+fn watch_alerts_once_while_seats_stay_and_says_what_waits_for_presale() {
+    let (sim, date) = (Sim::start(&[]), day(3));
+    let mut watch = watch(&sim, &format!("{date} {}", day(30)));
     wait_until("the first table", || watch.output().contains("Waiting for presale"));
     sim.release(&date, "G3", "second", 1);
     sim.release(&date, "G1", "second", 2);

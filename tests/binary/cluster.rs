@@ -40,6 +40,12 @@ fn on_mariadb_a_node_frozen_in_mid_transaction_stalls_no_other() {
 }
 
 #[test]
+#[ignore = "needs etcd, NATS, Redis and MariaDB; scripts/test installs them"]
+fn on_mariadb_every_sql_connection_goes_silent() {
+    crate::chaos::silence_sql(Plan { database: Database::Mariadb, ..Plan::default() });
+}
+
+#[test]
 #[ignore = "needs etcd, NATS, Redis and PostgreSQL; scripts/test installs them"]
 fn a_node_with_a_live_id_or_the_wrong_settings_is_refused() {
     let mut cluster = Plan { nodes: 1, ..Plan::default() }.start();
@@ -70,12 +76,8 @@ fn a_book_loads_from_redis_and_from_sql_if_its_copy_is_damaged() {
     let mut cluster = Plan { nodes: 1, ..Plan::default() }.with("cluster.shards = 1").start();
     let date = day(3);
     // Enough for a copy of several slices and chunks.
-    let batch = |first| {
-        cluster.client(0).place_all(
-            (first..first + 1000).map(|n: usize| order(&n.to_string(), &date, json!({}))),
-        )
-    };
-    let ids = [0, 1000, 2000, 3000, 4000].map(batch).concat();
+    let ids =
+        cluster.client(0).place_all((0..5000).map(|n| order(&n.to_string(), &date, json!({}))));
     for (index, level) in ["redis", "sql"].into_iter().enumerate() {
         wait_until("a copy", || copies(&cluster).len() >= 3);
         cluster.sim.polls(3);

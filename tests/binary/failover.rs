@@ -4,7 +4,7 @@ use std::fs;
 
 use chrono::DateTime;
 use harness::{
-    Alone, Api, Link, Node, Sim,
+    ALERTS, Alone, Api, Link, Node, Sim,
     cluster::{Cluster, Plan},
     day, now_ms, order, seatwatch,
     servers::{self, ask_postgres, run},
@@ -12,7 +12,6 @@ use harness::{
 };
 use serde_json::json;
 
-const ALERTS: &str = "alerts = [{ kind = 'webhook', url = '$SIM/sim/inbox/alerts' }]";
 const WENT_BACK: &str = "ALERT: the database went back";
 
 fn two_nodes() -> Cluster {
@@ -104,7 +103,7 @@ fn it_is_noticed_when_every_node_restarts_without_redis() {
 fn without_redis_and_etcd_a_cluster_buys_on_and_alerts() {
     let mut cluster = two_nodes();
     cluster.redis.process.kill();
-    cluster.etcd.process.kill();
+    cluster.etcd.kill();
     cluster.sim.release(&day(3), "G1", "second", 1);
     let client = cluster.client(0);
     client.reaches(&client.place(&order("a", &day(3), json!({}))), "ticketed");
@@ -169,4 +168,24 @@ fn check_warns_only_of_a_database_that_can_lose_commits() {
     let semi_sync = "SET GLOBAL rpl_semi_sync_master_enabled = ON";
     run(servers::mariadb_tool("mariadb", &mariadb).args(["-e", semi_sync]));
     assert_eq!(warnings(servers::mariadb_url(mariadb.port)), 3);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; scripts/test installs it"]
+fn a_hold_that_a_loss_kept_from_being_sent_is_not_sent_when_booking_resumes() {
+    let sql = servers::postgres("-c fsync=off");
+    let url = servers::postgres_url(sql.port);
+    let mut rig = Alone::start(&format!("{ALERTS}\ndatabase.url = '{url}'"));
+    rig.sim.faults("supplier", json!({"down": true}));
+    rig.release(1);
+    let id = rig.place("a", json!({}));
+    wait_until("a failed call", || rig.node.admin.metric("circuit_open") == 1.0);
+    rig.node.process.kill();
+    ask_postgres(&sql, "DELETE FROM marks");
+    rig.sim.faults("supplier", json!({}));
+    rig.node.restart();
+    rig.sim.alerted(WENT_BACK);
+    rig.client.reaches(&id, "watching");
+    let ledger = rig.sim.ledger();
+    assert!(ledger.len() == 1 && ledger[0]["request"].is_null(), "{ledger:?}");
 }

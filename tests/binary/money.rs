@@ -1,6 +1,9 @@
 //! Pauses, versions and holds that are settled by hand: nothing is paid for that was not meant.
 
-use harness::{Alone, city, cluster::Plan, day, items, order, text, wait_for, wait_until};
+use harness::{
+    ALERTS, Alone, TWO_SUPPLIERS, city, cluster::Plan, day, items, order, seats_between, text,
+    wait_for, wait_until,
+};
 use serde_json::{Value, json};
 
 #[test]
@@ -8,7 +11,7 @@ use serde_json::{Value, json};
 fn once_a_pause_is_answered_no_node_claims() {
     let (cluster, date) = (Plan::default().with("polling.period = '100ms'").start(), day(3));
     let trip = |pair: usize| json!({"from": city(pair), "to": city(pair + 1)});
-    let seats = |pair: usize| json!({"date": date, "train": "G1", "from": city(pair), "to": city(pair + 1), "class": "second", "seats": 99});
+    let seats = |pair: usize| seats_between(&city(pair), &city(pair + 1), &date, 99);
     cluster.sim.api.ok("POST", "/sim/seats", &Value::from_iter((0..10).map(seats)));
     let pauses = [json!({"booking": true}), json!({"suppliers": ["east"]})];
     for (round, paused) in pauses.iter().cycle().take(4).enumerate() {
@@ -59,11 +62,7 @@ struct SilentHold {
 
 impl SilentHold {
     fn start() -> Self {
-        let rig = Alone::start(
-            "alerts = [{ kind = 'webhook', url = '$SIM/sim/inbox/alerts' }]
-             suppliers = [{ name = 'east', url = '$SIM/supplier', token = 'sim-token' },\
-                          { name = 'west', url = '$SIM/supplier-west', token = 'sim-token' }]",
-        );
+        let rig = Alone::start(&format!("{ALERTS}\n{TWO_SUPPLIERS}"));
         rig.sim.faults("supplier", json!({"lose_replies": 1.0, "refuse_releases": true}));
         rig.release(1);
         let order = rig.place("a", json!({}));

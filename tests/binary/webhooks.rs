@@ -18,6 +18,23 @@ fn delivered(rig: &Alone) -> Vec<Value> {
     rig.sim.inbox("hooks").iter().filter(|message| message["status"] == 200).map(open).collect()
 }
 
+fn failed(rig: &Alone) -> Vec<Value> {
+    items(&rig.node.admin.get("/v1/admin/distributors/acme/failed-webhooks")["webhooks"]).to_vec()
+}
+
+fn place_and_cancel(rig: &Alone, count: usize) {
+    for id in rig.place_many(count) {
+        rig.client.post(&format!("/v1/orders/{id}/cancel"));
+    }
+}
+
+/// When the inbox was called, once it has been called `count` times.
+fn attempts(rig: &Alone, count: usize) -> Vec<i64> {
+    let inbox =
+        wait_for("attempts", || Some(rig.sim.inbox("hooks")).filter(|all| all.len() >= count));
+    inbox.iter().filter_map(|message| message["at"].as_i64()).collect()
+}
+
 fn feed(rig: &Alone) -> Vec<Value> {
     items(&rig.client.get("/v1/events")["events"]).to_vec()
 }
@@ -29,9 +46,7 @@ fn webhooks_arrive_signed_and_in_order_through_an_outage_and_a_kill() {
     rig.release(5);
     let ids = ["a", "b", "c", "d", "e"].map(|reference| rig.place(reference, json!({})));
     ids.iter().for_each(|id| drop(rig.client.reaches(id, "ticketed")));
-    let failed =
-        || rig.node.admin.get("/v1/admin/distributors/acme/failed-webhooks")["webhooks"].take();
-    wait_until("five failures", || items(&failed()).len() == 5);
+    wait_until("five failures", || failed(&rig).len() == 5);
     rig.node.restart();
     rig.sim.answer("hooks", 200, "");
     assert_eq!(rig.node.admin.post("/v1/admin/distributors/acme/redeliver").0, 200);
@@ -81,4 +96,43 @@ fn seats_are_reported_once_for_each_appearance_even_across_a_restart() {
         feed(&rig).iter().filter(|one| one["type"] == "seats.found").count() == 2
     });
     rig.client.reaches(&id, "watching");
+}
+
+#[test]
+fn a_410_ends_the_retries_and_the_event_outlasts_a_cleared_url() {
+    let rig = Alone::start("");
+    rig.sim.answer("hooks", 410, "");
+    place_and_cancel(&rig, 1);
+    let failure = wait_for("the failure", || failed(&rig).pop());
+    assert_eq!(failure["next_attempt_at"], Value::Null, "{failure}");
+
+    let (admin, acme) = (&rig.node.admin, "/v1/admin/distributors/acme");
+    admin.ok("PATCH", acme, &json!({"webhook_url": null}));
+    admin.post(&format!("{acme}/redeliver"));
+    wait_until("the cause", || {
+        failed(&rig).iter().any(|one| one.to_string().contains("no webhook_url"))
+    });
+    rig.sim.answer("hooks", 200, "");
+    admin.ok("PATCH", acme, &json!({"webhook_url": rig.sim.url("/sim/inbox/hooks")}));
+    admin.post(&format!("{acme}/redeliver"));
+    assert_eq!(wait_for("the webhook", || delivered(&rig).pop())["type"], "order.cancelled");
+    assert_eq!(rig.sim.inbox("hooks").len(), 2);
+}
+
+#[test]
+fn retry_after_is_obeyed() {
+    let rig = Alone::start("");
+    rig.sim.api.ok("PUT", "/sim/inbox/hooks", &json!({"status": 429, "retry_after": 4}));
+    place_and_cancel(&rig, 1);
+    let times = attempts(&rig, 2);
+    assert!(times[1] - times[0] >= 4000, "{times:?}");
+}
+
+#[test]
+fn a_receiver_that_fails_everything_gets_16_attempts_a_second() {
+    let rig = Alone::start("");
+    rig.sim.answer("hooks", 500, "");
+    place_and_cancel(&rig, 200);
+    let times = attempts(&rig, 50);
+    assert!(times.windows(17).all(|run| run[16] - run[0] >= 1000), "{times:?}");
 }

@@ -116,11 +116,11 @@ impl Rounds for Region {
         let hub = self.hub.clone();
         let survey = async move {
             let read = hub.survey().await.map_err(|error| error.to_string());
-            METRICS.service("sql", &read.and(hub.write_failure(clock::now()).map_or(Ok(()), Err)));
+            METRICS.service("sql", &read.and(hub.write_failure().map_or(Ok(()), Err)));
         };
         Box::pin(survey.into_actor(self).then(|(), region, _| {
             let (hub, now) = (region.hub.clone(), clock::now());
-            let census = Some(hub.view.census.get()).filter(|census| census.is_fresh(now));
+            let census = Some(hub.view.census.get()).filter(|census| census.is_fresh());
             region.place(census.as_deref());
             let report = region.report(census.as_deref(), now);
             hub.wake.coordinator.notify_one();

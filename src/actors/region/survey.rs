@@ -1,6 +1,9 @@
 //! Brings a node's view up to date from SQL, in three statements when nothing has changed.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use crate::{
     actors::hub::{Census, Hub, Versioned},
@@ -20,7 +23,7 @@ const GAP: Duration = Duration::from_millis(2500);
 impl Hub {
     pub async fn survey(&self) -> Result<(), Unavailable> {
         self.refresh().await?;
-        let at = clock::now();
+        let (at, begun) = (clock::now(), Some(Instant::now()));
         let shards = self.store.shard_rows().await?;
         let mut heartbeats = self.store.heartbeats().await?;
         // Rows from a time under another id say nothing about a node that is alone.
@@ -31,15 +34,13 @@ impl Hub {
         }
         let had_gap = before.at > Time(0) && now.since(before.at) > GAP;
         let regained = if had_gap { now } else { before.regained.min(now) };
-        let mut census = Census { at, shards, heartbeats, regained, idle_shards: None };
+        let mut census = Census { at, begun, shards, heartbeats, regained, idle_shards: None };
         let ready: usize = census.working().map(|beat| beat.report.load.ready_shards).sum();
         let idle = census.shards.len().saturating_sub(ready);
         let since =
             before.idle_shards.filter(|_| !had_gap).map_or(now, |(_, since)| since.min(now));
         census.idle_shards = (idle > 0).then_some((idle, since));
-        // The later reading holds, unless it only seems later because the clock was set back.
-        let rank = |census: &Census| if census.at > clock::now() { 0 } else { census.at.0 };
-        self.view.census.advance(census, rank);
+        self.view.census.advance(census, |census| census.begun);
         Ok(())
     }
 

@@ -122,8 +122,8 @@ impl Shard {
 
     /// The region reports an outage of SQL, so that hundreds of shards need not.
     fn log_failure(&self, step: &str, why: &Unavailable) {
-        let (hub, now) = (&self.hub, clock::now());
-        if hub.view.census.get().is_fresh(now) && hub.write_failure(now).is_none() {
+        let hub = &self.hub;
+        if hub.view.census.get().is_fresh() && hub.write_failure().is_none() {
             tracing::warn!("shard {} could not {step}: {why}", self.id);
         }
     }

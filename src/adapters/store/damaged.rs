@@ -22,7 +22,7 @@ use crate::{
     adapters::unreadable,
     domain::{
         calendar::Time,
-        order::{Order, Progress, State},
+        order::{HoldState, Order, Progress, Reply, State},
         route::ShardId,
         want::{Changes, OrderId},
     },
@@ -116,9 +116,10 @@ impl Store {
     pub async fn settle_damaged(
         &self,
         open: &OpenHold,
-        ticketed: bool,
+        reply: Reply,
         audit: AuditEntry,
     ) -> Result<bool> {
+        let ticketed = reply.state == HoldState::Ticketed;
         self.write_marked(audit.at, async |txn| {
             let row = Entity::find_by_id(open.order_id.0).lock_exclusive().one(txn).await?;
             let Some(row) = row.filter(|row| self.record(row).is_none()) else { return Ok(false) };
@@ -129,6 +130,9 @@ impl Store {
             }
             let mut progress: Progress = serde_json::from_str(&row.progress).unwrap_or_default();
             let left = progress.hold.take_if(|_| !ticketed);
+            if let Some(hold) = &mut progress.hold {
+                hold.reply = Some(reply.clone().over(hold.reply.take()));
+            }
             let left = left.map(|hold| abandoned::row(&hold, open.order_id, row.home, audit.at));
             bulk::insert(txn, Vec::from_iter(left)).await?;
             let state = match row.state.parse() {

@@ -26,13 +26,17 @@ impl Store {
     }
 
     /// Changes the frequency, and audits the result. Once it has returned, every claim obeys it.
+    /// An audit entry with no detail of its own gets the new settings.
     pub async fn tune(
         &self,
         mut audit: AuditEntry,
         change: impl FnOnce(&mut Frequency),
     ) -> Result<()> {
         self.write_marked(audit.at, async |txn| {
-            audit.detail = json(&self.change_frequency(txn, audit.at, change).await?);
+            let after = self.change_frequency(txn, audit.at, change).await?;
+            if audit.detail.is_empty() {
+                audit.detail = json(&after);
+            }
             audit.write(txn).await
         })
         .await

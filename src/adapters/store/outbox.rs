@@ -1,6 +1,8 @@
 //! Events for distributors: written with the change that they report, then read as a feed and
 //! delivered as webhooks.
 
+use std::time::Duration;
+
 use itertools::Itertools;
 use sea_orm::{
     ColumnTrait, Condition, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
@@ -20,7 +22,7 @@ use super::{
 };
 use crate::adapters::unreadable;
 use crate::domain::{
-    calendar::Time,
+    calendar::{Time, millis},
     order::{Kind, Note, OfferView},
     route::ShardId,
     want::OrderId,
@@ -145,6 +147,15 @@ impl Store {
             audit.write(txn).await.map(|()| count)
         })
         .await
+    }
+
+    /// Brings the waiting webhooks of these shards forward, after the clock was set back `by`.
+    pub async fn hasten_webhooks(&self, homes: &[ShardId], by: Duration, now: Time) -> Result<()> {
+        let waiting =
+            Condition::all().add(Column::NextAt.gt(now.0)).add(at_home(Column::Home, homes));
+        let sooner = sea_orm::sea_query::ExprTrait::sub(Expr::col(Column::NextAt), millis(by));
+        let update = Entity::update_many().col_expr(Column::NextAt, sooner).filter(waiting);
+        timely(update.exec(&self.writer)).await.map(drop)
     }
 
     /// The distributors that are owed a webhook from these shards.

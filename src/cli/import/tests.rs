@@ -303,9 +303,9 @@ fn a_workbook_is_read_as_it_is_shown() {
         let (date, format) = (ExcelDateTime::from_ymd(2027, 1, 30).unwrap(), Format::new());
         sheet.write_datetime_with_format(row, 9, date, &format.set_num_format(shown)).unwrap();
     }
-    sheet.set_formula_result_default("").write_formula(3, 8, "=500+50").unwrap();
-    let file = tempfile::NamedTempFile::new().unwrap();
-    workbook.save(&file).unwrap();
+    sheet.write_formula(3, 8, "=500+50").unwrap();
+    // As openpyxl writes a formula.
+    let file = rewritten(&mut workbook, "</f><v>0</v>", "</f><v></v>");
 
     let mut found = entries(|| Source::open(file.path(), None, None)).unwrap();
     assert!(found.pop().unwrap().order.unwrap_err().cause.contains("formula"));
@@ -347,11 +347,8 @@ fn the_first_visible_sheet_that_holds_orders_is_read() {
     assert_eq!(orders(entries(|| Source::open(file.path(), None, None))), clean());
 }
 
-/// Why a workbook is refused whose first row uses one shared string in 256 cells, once `from` is
-/// replaced by `to` in all of its parts.
-fn refusal_of_workbook(from: &str, to: &str) -> String {
-    let mut workbook = Workbook::new();
-    workbook.add_worksheet().write_row(0, 0, ["shared"; 256]).unwrap();
+/// Saves a workbook, with `from` replaced by `to` in each of its parts.
+fn rewritten(workbook: &mut Workbook, from: &str, to: &str) -> tempfile::NamedTempFile {
     let mut plain = zip::ZipArchive::new(Cursor::new(workbook.save_to_buffer().unwrap())).unwrap();
     let file = tempfile::NamedTempFile::new().unwrap();
     let mut changed = zip::ZipWriter::new(file.as_file());
@@ -362,6 +359,14 @@ fn refusal_of_workbook(from: &str, to: &str) -> String {
         changed.write_all(xml.replacen(from, to, 1).as_bytes()).unwrap();
     }
     changed.finish().unwrap();
+    file
+}
+
+/// Why a workbook is refused whose first row uses one shared string in 256 cells.
+fn refusal_of_workbook(from: &str, to: &str) -> String {
+    let mut workbook = Workbook::new();
+    workbook.add_worksheet().write_row(0, 0, ["shared"; 256]).unwrap();
+    let file = rewritten(&mut workbook, from, to);
     entries(|| Source::open(file.path(), None, None)).unwrap_err()
 }
 

@@ -12,7 +12,7 @@ use crate::domain::{
     calendar::Time,
     route::Route,
     seats::{Offer, OfferKey, Seats, Snapshot},
-    want::{Backoff, OrderId, Standing},
+    want::{OrderId, Standing},
 };
 
 /// Longer than any poll is in flight, and than the longest back-off.
@@ -36,6 +36,7 @@ pub struct Ledger {
     windows: HashMap<OfferKey, Window>,
     /// The polls whose seats are worth allotting again, since a window has widened.
     pub widened: BTreeSet<Route>,
+    tidied_at: Time,
 }
 
 impl Ledger {
@@ -154,6 +155,7 @@ impl Ledger {
     /// Forgets what is too old to matter. Times that a clock set back has left in the future are
     /// brought to the present.
     pub fn tidy(&mut self, now: Time) {
+        let set_back = std::mem::replace(&mut self.tidied_at, now).since(now);
         let is_recent = |at: &mut Time| {
             *at = now.min(*at);
             now < *at + MEMORY
@@ -162,7 +164,7 @@ impl Ledger {
         self.windows.retain(|_, window| is_recent(&mut window.used_at));
         self.asking.values_mut().for_each(|(_, since)| *since = now.min(*since));
         self.refusals.retain(|_, refusals| {
-            refusals.until = refusals.until.min(now + Backoff::LONGEST);
+            refusals.until = refusals.until.before(set_back);
             now < refusals.until + MEMORY
         });
     }

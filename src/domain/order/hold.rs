@@ -161,7 +161,7 @@ impl Reply {
     }
 
     /// Fills what a short answer left out from what the supplier said before.
-    pub(super) fn over(self, earlier: Option<Self>) -> Self {
+    pub fn over(self, earlier: Option<Self>) -> Self {
         let Some(earlier) = earlier else { return self };
         Self {
             total_fen: self.total_fen.or(earlier.total_fen),

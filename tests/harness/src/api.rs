@@ -1,6 +1,6 @@
 //! A client for JSON over HTTP.
 
-use std::time::Duration;
+use std::{io::Write, net::TcpStream, time::Duration};
 
 use serde_json::{Value, json};
 use ureq::{Agent, http::Request};
@@ -90,15 +90,31 @@ impl Api {
         text(&self.ok("POST", "/v1/orders", order)["id"]).into()
     }
 
+    /// In small batches, which an unoptimised node on a busy machine stores within its deadline.
     #[track_caller]
     pub fn place_all(&self, orders: impl Iterator<Item = Value>) -> Vec<String> {
-        let answer =
-            self.ok("POST", "/v1/orders/batch", &json!({"orders": Value::from_iter(orders)}));
+        let orders: Vec<Value> = orders.collect();
+        orders.chunks(100).flat_map(|batch| self.place_batch(batch)).collect()
+    }
+
+    #[track_caller]
+    fn place_batch(&self, orders: &[Value]) -> Vec<String> {
+        let answer = self.ok("POST", "/v1/orders/batch", &json!({ "orders": orders }));
         let id = |result: &Value| {
             assert_eq!(result["status"], 201, "{result}");
             text(&result["order"]["id"]).into()
         };
         items(&answer["results"]).iter().map(id).collect()
+    }
+
+    /// Announces a batch of `length` bytes, and sends none of it while the result is kept.
+    pub fn stall_upload(&self, length: usize) -> TcpStream {
+        let address = self.url.trim_start_matches("http://");
+        let mut link = TcpStream::connect(address).expect("the node listens");
+        let head = format!("Authorization: Bearer {}\r\nContent-Length: {length}", self.key);
+        write!(link, "POST /v1/orders/batch HTTP/1.1\r\nHost: a\r\n{head}\r\n\r\n")
+            .expect("the node reads");
+        link
     }
 
     /// Waits for an order to be in `state`, and returns it.

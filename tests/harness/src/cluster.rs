@@ -1,11 +1,12 @@
 //! Nodes, their four servers and the simulator.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf, thread};
 
+use parking_lot::{Condvar, Mutex};
 use serde_json::{Value, json};
 
 use crate::{
-    Api, Node, Settings, Sim, free_port, items,
+    Api, Etcd, Node, Settings, Sim, free_port, items,
     link::Link,
     servers::{self, Server},
     text, wait_for,
@@ -16,7 +17,7 @@ pub struct Cluster {
     /// By node id, if `Plan::links` is set.
     pub links: BTreeMap<String, Links>,
     pub sim: Sim,
-    pub etcd: Server,
+    pub etcd: Etcd,
     pub nats: Server,
     pub redis: Server,
     pub sql: Server,
@@ -25,16 +26,43 @@ pub struct Cluster {
     pub key: String,
     pub webhook_secret: String,
     plan: Plan,
+    _slot: Slot,
+}
+
+/// The right to run a cluster. An unoptimised one takes over half a core, and more clusters than
+/// cores only slow each other down.
+struct Slot;
+
+static SLOTS_TAKEN: Mutex<usize> = Mutex::new(0);
+static SLOT_FREED: Condvar = Condvar::new();
+
+impl Slot {
+    fn take() -> Self {
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let mut taken = SLOTS_TAKEN.lock();
+        SLOT_FREED.wait_while(&mut taken, |taken| *taken >= cores);
+        *taken += 1;
+        Self
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        *SLOTS_TAKEN.lock() -= 1;
+        SLOT_FREED.notify_one();
+    }
 }
 
 pub struct Links {
-    pub etcd: Link,
+    /// One for each member.
+    pub etcd: Vec<Link>,
     pub sql: Link,
 }
 
 #[derive(Clone)]
 pub struct Plan {
     pub nodes: usize,
+    pub etcd_members: usize,
     /// Laid over the usual settings; `$SIM` stands for the simulator's URL.
     pub settings: String,
     pub sim: &'static [&'static str],
@@ -56,6 +84,7 @@ impl Default for Plan {
     fn default() -> Self {
         Self {
             nodes: 3,
+            etcd_members: 1,
             settings: "cluster.shards = 12\npolling.period = '1s'".into(),
             sim: &[],
             database: Database::Postgres("-c fsync=off"),
@@ -74,10 +103,11 @@ impl Plan {
     pub fn start(self) -> Cluster {
         let nats_monitor = free_port();
         let mut cluster = Cluster {
+            _slot: Slot::take(),
             nodes: Vec::new(),
             links: BTreeMap::new(),
             sim: Sim::start(self.sim),
-            etcd: servers::etcd("http", ""),
+            etcd: Etcd::start(self.etcd_members),
             nats: servers::nats(&format!("--http_port {nats_monitor}")),
             redis: servers::redis("--port", ""),
             sql: match self.database {
@@ -108,19 +138,24 @@ impl Plan {
 
 impl Cluster {
     pub fn settings(&mut self, id: &str) -> Settings {
-        let (mut etcd, mut sql) = (self.etcd.port, self.sql.port);
+        let mut etcd: Vec<u16> = self.etcd.members.iter().map(|member| member.port).collect();
+        let mut sql = self.sql.port;
         if self.plan.links {
-            let new = || Links { etcd: Link::to(etcd), sql: Link::to(sql) };
-            let links = self.links.entry(id.into()).or_insert_with(new);
-            (etcd, sql) = (links.etcd.port, links.sql.port);
+            let links = self.links.entry(id.into()).or_insert_with(|| Links {
+                etcd: etcd.iter().copied().map(Link::to).collect(),
+                sql: Link::to(sql),
+            });
+            etcd = links.etcd.iter().map(|link| link.port).collect();
+            sql = links.sql.port;
         }
+        let etcd: Vec<String> = etcd.iter().map(|at| format!("http://127.0.0.1:{at}")).collect();
         let database = match self.plan.database {
             Database::Postgres(_) => servers::postgres_url(sql),
             Database::Mariadb => servers::mariadb_url(sql),
         };
         let services = format!(
             "database.url = '{database}'
-             cluster.etcd = ['http://127.0.0.1:{etcd}']
+             cluster.etcd = {etcd:?}
              cluster.nats = 'nats://127.0.0.1:{}'
              cluster.redis = 'redis://127.0.0.1:{}'",
             self.nats.port, self.redis.port

@@ -57,3 +57,25 @@ pub fn worst_gap(log: &[Request], routes: &[String], from: i64, to: i64) -> i64 
     };
     routes.iter().map(worst).max().unwrap_or_default()
 }
+
+/// How orders that all had seats were served, in milliseconds.
+#[derive(Debug, Default, PartialEq)]
+pub struct Service {
+    /// From sending an order to its ticket.
+    pub worst_wait: i64,
+    /// With no ticket for anybody. It also shows a time in which no order was accepted.
+    pub worst_lull: i64,
+}
+
+impl Service {
+    /// `orders` has when each was sent and ticketed. Only the tickets after `from` count.
+    pub fn of(orders: &[(i64, i64)], from: i64) -> Self {
+        let recent = || orders.iter().filter(|(_, ticketed)| *ticketed > from);
+        let mut times: Vec<i64> = recent().map(|(_, ticketed)| *ticketed).chain([from]).collect();
+        times.sort();
+        Self {
+            worst_wait: recent().map(|(sent, ticketed)| ticketed - sent).max().unwrap_or_default(),
+            worst_lull: times.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or_default(),
+        }
+    }
+}

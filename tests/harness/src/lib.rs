@@ -4,6 +4,7 @@
 
 mod api;
 pub mod cluster;
+mod etcd;
 pub mod history;
 mod link;
 mod load;
@@ -21,11 +22,12 @@ use serde_json::{Value, json};
 
 pub use self::{
     api::{Api, items, text},
+    etcd::Etcd,
     link::Link,
     load::Load,
-    node::{ADMIN_KEY, Alone, Node, Settings},
+    node::{ADMIN_KEY, ALERTS, Alone, Node, Settings, TWO_SUPPLIERS},
     process::{Process, free_port, seatwatch},
-    sim::{Request, Sim, city},
+    sim::{Request, Sim, city, seats_between},
 };
 
 /// Generous, since it is only ever waited out by a test that fails.

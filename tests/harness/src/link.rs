@@ -5,7 +5,7 @@ use std::{
     net::{Shutdown, TcpListener, TcpStream},
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicU16, Ordering::SeqCst},
+        atomic::{AtomicBool, AtomicU16, AtomicU32, Ordering::SeqCst},
     },
     thread,
 };
@@ -23,6 +23,8 @@ struct State {
     cut: AtomicBool,
     cut_at_commit: AtomicBool,
     closed: AtomicBool,
+    /// A connection that was opened under a lower count is silent for good.
+    silencings: AtomicU32,
 }
 
 impl Link {
@@ -36,9 +38,10 @@ impl Link {
                 let server = shared.server.load(SeqCst);
                 let Ok(far) = TcpStream::connect(("127.0.0.1", server)) else { continue };
                 let (near, far) = (Arc::new(near), Arc::new(far));
-                for (from, to) in [(near.clone(), far.clone()), (far, near)] {
+                let directions = [(near.clone(), far.clone(), true), (far, near, false)];
+                for (from, to, to_server) in directions {
                     let state = shared.clone();
-                    thread::spawn(move || relay(&from, &to, &state));
+                    thread::spawn(move || relay(&from, &to, to_server, &state));
                 }
             }
         });
@@ -60,17 +63,36 @@ impl Link {
         wait_until("a transaction to commit", || self.state.cut.load(SeqCst));
     }
 
+    /// The connections that are open never carry anything again, as after a NAT's time-out. New
+    /// ones work.
+    pub fn silence_open_connections(&self) {
+        self.state.silencings.fetch_add(1, SeqCst);
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
+
     pub fn mend(&self) {
         self.state.cut.store(false, SeqCst);
     }
 }
 
-fn relay(mut from: &TcpStream, mut to: &TcpStream, state: &State) {
+fn relay(mut from: &TcpStream, mut to: &TcpStream, to_server: bool, state: &State) {
+    let opened_under = state.silencings.load(SeqCst);
     to.set_nodelay(true).ok();
     let mut buffer = vec![0; 16 << 10];
     loop {
         let count = from.read(&mut buffer).unwrap_or(0);
         let read = &buffer[..count];
+        if state.silencings.load(SeqCst) > opened_under {
+            match count {
+                // The server may learn that the node has hung up, so that its slots do not run out.
+                0 if to_server => {}
+                0 => return,
+                _ => continue,
+            }
+        }
         let commits = || read.windows(6).any(|word| word == b"COMMIT");
         if state.cut_at_commit.load(SeqCst) && commits() && state.cut_at_commit.swap(false, SeqCst)
         {

@@ -1,6 +1,7 @@
 //! A steady stream of orders, each with seats on two routes, for faults to be thrown at.
 
 use std::{
+    collections::HashMap,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::SeqCst},
@@ -16,8 +17,8 @@ use crate::{
     Api, Sim, city,
     cluster::Cluster,
     day,
-    history::{Faults, judge},
-    now_ms, order, pause, text, wait_for, wait_until,
+    history::{Faults, Service, judge},
+    now_ms, order, pause, seats_between, text, wait_for, wait_until,
 };
 
 const PAIRS: usize = 24;
@@ -30,7 +31,8 @@ const SETTLING: Duration = Duration::from_secs(90);
 pub struct Load {
     /// Each has an order that never finds a seat, so each must always be polled.
     pub routes: Vec<String>,
-    accepted: Arc<Mutex<Vec<String>>>,
+    /// Each order's id, and when it was sent.
+    accepted: Arc<Mutex<Vec<(String, i64)>>>,
     stop: Arc<AtomicBool>,
     threads: Vec<JoinHandle<()>>,
 }
@@ -44,7 +46,7 @@ impl Load {
             order(&format!("sentinel-{pair}"), &date, trip)
         };
         cluster.client(0).place_all((0..PAIRS).map(sentinel));
-        cluster.sim.faults("supplier", json!({"pending_ms": 200, "lose_replies": 0.05}));
+        Self::usual_supplier(&cluster.sim);
         let route = |pair: usize| format!("{}-{}-{date}", city(pair), city(pair + 1));
         let mut load = Self {
             routes: (0..PAIRS).map(route).collect(),
@@ -58,14 +60,20 @@ impl Load {
             let rest = EVERY_MS * cluster.nodes.len() as u64;
             load.threads.push(thread::spawn(move || {
                 for number in (0..MAX_ORDERS).take_while(|_| !stop.load(SeqCst)) {
+                    let sent_at = now_ms();
                     let id = offer_and_order(&sim, &client, &date, node, number);
-                    accepted.lock().extend(id);
+                    accepted.lock().extend(id.map(|id| (id, sent_at)));
                     pause(rest);
                 }
             }));
         }
         load.all_polled(&cluster.sim);
         load
+    }
+
+    /// The first supplier is a little slow, and loses some of its replies.
+    pub fn usual_supplier(sim: &Sim) {
+        sim.faults("supplier", json!({"pending_ms": 200, "lose_replies": 0.05}));
     }
 
     /// Waits until every route has been polled again.
@@ -80,20 +88,25 @@ impl Load {
     /// Waits until the next few orders to be accepted have their tickets at the supplier.
     pub fn keeps_ticketing(&self, sim: &Sim) {
         let next = self.accepted.lock().len();
-        let ids =
+        let orders =
             wait_for("new orders", || Some(self.accepted.lock().get(next..next + 6)?.to_vec()));
-        wait_until("new orders to be ticketed", || {
-            let mut tickets = sim.ledger();
-            tickets.retain(|hold| hold["state"] == "ticketed");
-            ids.iter().all(|id| tickets.iter().any(|hold| hold["request"]["order_id"] == *id))
-        });
+        ticket_times(sim, &orders);
+    }
+
+    /// Waits until every order so far has its ticket, and judges the time since `from`.
+    pub fn service_since(&self, sim: &Sim, from: i64) -> Service {
+        let orders = self.accepted.lock().clone();
+        let tickets = ticket_times(sim, &orders);
+        let waits = orders.iter().map(|(id, sent_at)| (*sent_at, tickets[id]));
+        Service::of(&waits.collect::<Vec<_>>(), from)
     }
 
     /// Stops, lets the last orders finish, and returns how many there were and what went wrong.
     pub fn finish(mut self, sim: &Sim, admin: &Api) -> (usize, Faults) {
         self.stop.store(true, SeqCst);
         self.threads.drain(..).for_each(|thread| thread.join().expect("the load ran"));
-        let (accepted, start) = (self.accepted.lock().clone(), Instant::now());
+        let accepted: Vec<String> = self.accepted.lock().iter().map(|(id, _)| id.clone()).collect();
+        let start = Instant::now();
         loop {
             let orders = admin.all_orders().unwrap_or_default();
             let faults = judge(&accepted, &orders, &sim.ledger());
@@ -104,6 +117,17 @@ impl Load {
             pause(500);
         }
     }
+}
+
+/// Waits until each of `orders` is ticketed at the supplier. Returns when every ticket was issued.
+fn ticket_times(sim: &Sim, orders: &[(String, i64)]) -> HashMap<String, i64> {
+    let issued = |hold: &Value| {
+        Some((hold["request"]["order_id"].as_str()?.into(), hold["ticketed_ms"].as_i64()?))
+    };
+    wait_for("orders to be ticketed", || {
+        let times: HashMap<String, i64> = sim.ledger().iter().filter_map(issued).collect();
+        orders.iter().all(|(id, _)| times.contains_key(id)).then_some(times)
+    })
 }
 
 impl Drop for Load {
@@ -123,7 +147,7 @@ fn offer_and_order(
 ) -> Option<String> {
     let pair = (number * 7 + node) % PAIRS;
     let (from, to) = (city(pair), [city(pair + 1), city(pair + 2)]);
-    let seat = |to: &String| json!({"date": date, "train": "G1", "from": from, "to": to, "class": "second", "seats": 1});
+    let seat = |to: &String| seats_between(&from, to, date, 1);
     sim.call("POST", "/sim/seats", &Value::from_iter(to.iter().map(seat)));
     let order = order(&format!("load-{node}-{number}"), date, json!({"from": from, "to": to}));
     let (status, answer) = client.call("POST", "/v1/orders", &order);

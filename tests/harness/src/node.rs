@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    env::consts::ARCH,
     fs,
     path::{Path, PathBuf},
     process::Command,
@@ -15,6 +16,12 @@ use crate::{
 };
 
 pub const ADMIN_KEY: &str = "admin-key-for-tests";
+/// Settings that send alerts to the inbox `alerts`.
+pub const ALERTS: &str = "alerts = [{ kind = 'webhook', url = '$SIM/sim/inbox/alerts' }]";
+/// Settings that put `west`, whose faults are those of `supplier-west`, behind `east`.
+pub const TWO_SUPPLIERS: &str = "suppliers = [\
+    { name = 'east', url = '$SIM/supplier', token = 'sim-token' },\
+    { name = 'west', url = '$SIM/supplier-west', token = 'sim-token' }]";
 const PASSENGER_KEY: &str = "c2VhdHdhdGNoLXRlc3RzLXBhc3Nlbmdlci1rZXktMzI=";
 
 /// TOML values under dotted keys.
@@ -101,9 +108,29 @@ impl Node {
 
     /// Kills it if it runs, and starts another binary, or the same with more flags, in its place.
     pub fn replace(&mut self, binary: Option<&Path>, flags: &[&str]) {
-        self.process.kill();
         let mut command = serve(binary, &self.dir);
         command.args(flags);
+        self.run(command);
+    }
+
+    /// Starts it again under libfaketime, so that `set_clock` can step its wall clock.
+    pub fn restart_with_own_clock(&mut self) {
+        self.set_clock(0);
+        let mut command = serve(None, &self.dir);
+        command.env("LD_PRELOAD", format!("/usr/lib/{ARCH}-linux-gnu/faketime/libfaketimeMT.so.1"));
+        command.env("FAKETIME_TIMESTAMP_FILE", self.path("clock"));
+        command.envs([("FAKETIME_NO_CACHE", "1"), ("FAKETIME_DONT_FAKE_MONOTONIC", "1")]);
+        self.run(command);
+        self.ready();
+    }
+
+    pub fn set_clock(&self, seconds_ahead: i64) {
+        fs::write(self.path("clock.new"), format!("{seconds_ahead:+}")).expect("a file");
+        fs::rename(self.path("clock.new"), self.path("clock")).expect("a file");
+    }
+
+    fn run(&mut self, command: Command) {
+        self.process.kill();
         self.process = Process::start(&format!("node {}", self.id), command, Signal::SIGKILL);
     }
 
@@ -155,6 +182,11 @@ impl Alone {
     #[track_caller]
     pub fn place(&self, reference: &str, changes: Value) -> String {
         self.client.place(&self.order(reference, changes))
+    }
+
+    /// Places this many plain orders, and returns their ids, oldest first.
+    pub fn place_many(&self, count: usize) -> Vec<String> {
+        self.client.place_all((0..count).map(|n| self.order(&n.to_string(), json!({}))))
     }
 
     /// Frees second-class seats on G1.

@@ -10,10 +10,10 @@ use std::{
 };
 
 use nix::unistd::{Uid, User};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Api, Process, Signal, free_port, items, wait_until};
+use crate::{Api, Process, Signal, free_port, wait_until};
 
 pub struct Server {
     pub port: u16,
@@ -69,25 +69,25 @@ pub fn run(command: &mut Command) -> String {
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
-/// `scheme` is `http` or `https`.
+/// A cluster of one. `scheme` is `http` or `https`.
 pub fn etcd(scheme: &str, more: &str) -> Server {
-    let ((port, dir), peer) = (place(), format!("http://127.0.0.1:{}", free_port()));
-    let client = format!("{scheme}://127.0.0.1:{port}");
-    let arguments = format!(
-        "--listen-client-urls {client} --advertise-client-urls {client} --listen-peer-urls {peer}
-         --initial-advertise-peer-urls {peer} --initial-cluster default={peer}
-         --heartbeat-interval 20 --election-timeout 200 {more}"
-    );
-    Server::start(command("etcd", &arguments, &dir), port, dir, listens)
+    let peer = free_port();
+    let quick = format!("--heartbeat-interval 20 --election-timeout 200 {more}");
+    etcd_member(scheme, peer, &[peer], &quick)
 }
 
-pub fn revoke_leases(etcd: &Server) {
-    let api = Api::new(etcd.port, "");
-    let leases = api.ok("POST", "/v3/lease/leases", &json!({}));
-    assert!(!items(&leases["leases"]).is_empty(), "there is no lease to revoke");
-    for lease in items(&leases["leases"]) {
-        api.call("POST", "/v3/lease/revoke", lease);
-    }
+/// The members talk to each other on the ports in `peers`, and this one on `peer`.
+pub fn etcd_member(scheme: &str, peer: u16, peers: &[u16], more: &str) -> Server {
+    let (port, dir) = place();
+    let client = format!("{scheme}://127.0.0.1:{port}");
+    let all: Vec<String> = peers.iter().map(|at| format!("m{at}=http://127.0.0.1:{at}")).collect();
+    let arguments = format!(
+        "--name m{peer} --listen-client-urls {client} --advertise-client-urls {client}
+         --listen-peer-urls http://127.0.0.1:{peer}
+         --initial-advertise-peer-urls http://127.0.0.1:{peer} --initial-cluster {} {more}",
+        all.join(",")
+    );
+    Server::start(command("etcd", &arguments, &dir), port, dir, listens)
 }
 
 pub fn nats(more: &str) -> Server {
@@ -169,6 +169,12 @@ fn postgres_made_by(maker: &str, maker_arguments: &str, more: &str) -> Server {
 pub fn ask_postgres(server: &Server, sql: &str) -> String {
     let mut psql = Command::new(postgres_tool("psql"));
     run(psql.args([&postgres_url(server.port), "-XAt", "-c", sql])).trim().into()
+}
+
+/// Every session follows, open ones too, as on a primary that has been demoted.
+pub fn set_read_only(server: &Server, read_only: bool) {
+    ask_postgres(server, &format!("ALTER SYSTEM SET default_transaction_read_only = {read_only}"));
+    ask_postgres(server, "SELECT pg_reload_conf()");
 }
 
 pub fn postgres_url(port: u16) -> String {

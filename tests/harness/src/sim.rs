@@ -7,6 +7,7 @@ use crate::{
 };
 
 pub struct Sim {
+    pub port: u16,
     pub api: Api,
     pub process: Process,
 }
@@ -26,6 +27,11 @@ pub fn city(index: usize) -> String {
     format!("Q{}{}", letter(index / 26), letter(index))
 }
 
+/// Second-class seats on G1, as `/sim/seats` takes them.
+pub fn seats_between(from: &str, to: &str, date: &str, seats: usize) -> Value {
+    json!({"date": date, "train": "G1", "from": from, "to": to, "class": "second", "seats": seats})
+}
+
 impl Sim {
     /// Every train is sold out until seats are released.
     pub fn start(arguments: &[&str]) -> Self {
@@ -35,7 +41,7 @@ impl Sim {
         let process = Process::start("sim", command, Signal::SIGKILL);
         let api = Api::new(port, "sim-token");
         wait_until("the simulator", || api.try_get("/sim/ledger").is_some());
-        Self { api, process }
+        Self { port, api, process }
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -77,6 +83,12 @@ impl Sim {
         let mut holds: Vec<Value> = ledger.into_iter().map(entry).collect();
         holds.sort_by_key(|hold| hold["opened"].as_u64());
         holds
+    }
+
+    /// The order of each hold that is in `state`, oldest hold first.
+    pub fn orders_with(&self, state: &str) -> Vec<String> {
+        let holds = self.ledger().into_iter().filter(|hold| hold["state"] == state);
+        holds.map(|hold| text(&hold["request"]["order_id"]).into()).collect()
     }
 
     pub fn inbox(&self, name: &str) -> Vec<Value> {

@@ -4,9 +4,10 @@ use harness::{city, now_ms, order, pause, wait_until};
 use serde_json::{Value, json};
 
 use crate::{
-    Bench, PERIOD_MS,
+    PERIOD_MS,
     measure::{Stretch, hold_times, quantiles},
     report,
+    season::Bench,
     workload::place,
 };
 

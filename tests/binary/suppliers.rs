@@ -1,0 +1,39 @@
+//! A supplier that refuses costs no more than its refusals.
+
+use harness::{ALERTS, Alone, TWO_SUPPLIERS};
+use serde_json::json;
+
+#[test]
+fn seats_that_one_supplier_calls_sold_out_are_asked_of_the_next() {
+    let rig = Alone::start(TWO_SUPPLIERS);
+    rig.sim.faults("supplier", json!({"refuse": "sold_out"}));
+    rig.release(15);
+    let order = rig.client.reaches(&rig.place("a", json!({})), "ticketed");
+    assert_eq!(order["ticket"]["supplier"], "west");
+    assert_eq!(rig.sim.orders_with("refused").len(), 1);
+}
+
+#[test]
+fn an_order_that_is_always_refused_lets_those_behind_it_go_ahead() {
+    let rig = Alone::start("");
+    let ids = rig.place_many(2);
+    rig.sim.faults("supplier", json!({"refuse": "other", "refuse_order": ids[0]}));
+    rig.release(1);
+    rig.client.reaches(&ids[1], "ticketed");
+    assert!(rig.sim.orders_with("refused").contains(&ids[0]));
+}
+
+#[test]
+fn a_busy_spell_is_alerted_and_leaves_no_back_off_behind() {
+    let rig = Alone::start(ALERTS);
+    rig.sim.faults("supplier", json!({"refuse": "busy"}));
+    rig.release(1);
+    let id = rig.place("a", json!({}));
+    rig.sim.alerted("ALERT: supplier east keeps answering busy");
+    rig.sim.faults("supplier", json!({}));
+    rig.client.reaches(&id, "ticketed");
+    // Tries that doubled their distance from 300 ms would be seven by now.
+    let refusals = rig.sim.orders_with("refused").len();
+    assert!(refusals > 7, "only {refusals} tries in 10 s");
+    rig.sim.alerted("RECOVERED: supplier east keeps answering busy");
+}

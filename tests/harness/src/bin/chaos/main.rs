@@ -1,0 +1,132 @@
+//! Throws a seeded mix of faults at three nodes with default settings, under order load. It fails
+//! if an order is harmed, or a fault costs more than its bounds.
+
+mod faults;
+
+use std::{collections::BTreeMap, process::ExitCode};
+
+use clap::Parser;
+use harness::{
+    Link, Load, TWO_SUPPLIERS,
+    cluster::Plan,
+    history::{Faults, Service, worst_gap},
+    now_ms, pause,
+};
+use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::SliceRandom};
+use serde_json::json;
+
+use self::faults::{Bounds, FAULTS, Fault, Target};
+
+const PERIOD_MS: u64 = 5000;
+
+#[derive(Parser)]
+#[command(name = "scripts/chaos")]
+struct Options {
+    /// Decides the order of the faults, and the nodes that they strike
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    #[arg(long, default_value_t = 15)]
+    minutes: u32,
+    /// Only the faults with these words in their names
+    #[arg(long, default_value = "", hide_default_value = true)]
+    only: String,
+}
+
+/// The worst that one kind of fault has cost, in milliseconds.
+struct Cost {
+    bounds: Bounds,
+    times: usize,
+    poll_gap: i64,
+    service: Service,
+}
+
+impl Cost {
+    fn add(&mut self, poll_gap: i64, service: &Service) {
+        self.times += 1;
+        self.poll_gap = self.poll_gap.max(poll_gap);
+        self.service.worst_wait = self.service.worst_wait.max(service.worst_wait);
+        self.service.worst_lull = self.service.worst_lull.max(service.worst_lull);
+    }
+
+    fn is_within_bounds(&self) -> bool {
+        let wait = self.service.worst_wait.max(self.service.worst_lull);
+        self.poll_gap <= self.bounds.poll_gap * 1000 && wait <= self.bounds.ticket_wait * 1000
+    }
+}
+
+fn main() -> ExitCode {
+    let Options { seed, minutes, only } = Options::parse();
+    let chosen: Vec<Fault> =
+        FAULTS.iter().filter(|one| one.name.contains(&only)).copied().collect();
+    assert!(!chosen.is_empty(), "no fault has `{only}` in its name");
+    let mut rng = SmallRng::seed_from_u64(seed);
+    // They lead to the simulator once it has a port.
+    let proxies = [Link::to(0), Link::to(0)];
+    let mut cluster = Plan { etcd_members: 3, ..Plan::default() }
+        .with("cluster.shards =\npolling.period =")
+        .with(&format!("railway.grab.proxies = {:?}", proxies.each_ref().map(Link::url)))
+        .with(TWO_SUPPLIERS)
+        .start();
+    proxies.iter().for_each(|proxy| proxy.point_at(cluster.sim.port));
+    let (greedy, _) = cluster.nodes[0].admin.distributor(json!({"name": "greedy"}));
+    let load = Load::start(&cluster);
+
+    let (end, mut deck) = (now_ms() + i64::from(minutes) * 60_000, Vec::new());
+    let mut costs: BTreeMap<&str, Cost> = BTreeMap::new();
+    while now_ms() < end {
+        let Some(Fault { name, bounds, strike }) = deck.pop() else {
+            deck = chosen.clone();
+            deck.shuffle(&mut rng);
+            continue;
+        };
+        let leader = cluster.settled();
+        let follower = (leader + rng.random_range(1..3)) % 3;
+        pause(rng.random_range(0..PERIOD_MS));
+        let from = now_ms();
+        strike(Target {
+            cluster: &mut cluster,
+            leader,
+            follower,
+            proxy: &proxies[0],
+            greedy: &greedy,
+        });
+        cluster.settled();
+        let to = now_ms();
+        load.all_polled(&cluster.sim);
+        let service = load.service_since(&cluster.sim, from);
+        let gap = worst_gap(&cluster.sim.requests(from - 60_000), &load.routes, from, to);
+        let left = (end - now_ms()).max(0) / 1000;
+        eprintln!("{left:>4} s left  {name}: poll gap {gap} ms, {service:?}");
+        let new = Cost { bounds, times: 0, poll_gap: 0, service: Service::default() };
+        costs.entry(name).or_insert(new).add(gap, &service);
+    }
+
+    let (orders, faults) = load.finish(&cluster.sim, &cluster.nodes[0].admin);
+    print_costs(&costs);
+    let out_of_bounds = costs.values().filter(|cost| !cost.is_within_bounds()).count();
+    let Faults { duplicate_holds, lost_orders, stuck_holds } = &faults;
+    println!("\nseed {seed}, {minutes} minutes, {orders} orders");
+    println!("kinds of fault   {} of {}", costs.len(), FAULTS.len());
+    println!("out of bounds    {out_of_bounds}");
+    println!("duplicate holds  {}", duplicate_holds.len());
+    println!("lost orders      {}", lost_orders.len());
+    println!("stuck holds      {}", stuck_holds.len());
+    if faults != Faults::default() {
+        eprintln!("{faults:?}");
+    }
+    ExitCode::from(u8::from(faults != Faults::default() || out_of_bounds > 0))
+}
+
+fn print_costs(costs: &BTreeMap<&str, Cost>) {
+    println!("| Fault | Times | Poll gap (bound) | Wait for a ticket (bound) | No ticket for | |");
+    println!("|---|---|---|---|---|---|");
+    for (name, cost @ Cost { bounds, times, poll_gap, service }) in costs {
+        let [gap, wait, lull] =
+            [*poll_gap, service.worst_wait, service.worst_lull].map(|ms| ms as f64 / 1000.0);
+        let verdict = if cost.is_within_bounds() { "" } else { "OUT OF BOUNDS" };
+        println!(
+            "| {name} | {times} | {gap:.1} s ({}) | {wait:.1} s ({}) | {lull:.1} s | {verdict} |",
+            bounds.poll_gap, bounds.ticket_wait
+        );
+    }
+}
