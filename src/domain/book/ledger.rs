@@ -36,7 +36,6 @@ pub struct Ledger {
     windows: HashMap<OfferKey, Window>,
     /// The polls whose seats are worth allotting again, since a window has widened.
     pub widened: BTreeSet<Route>,
-    tidied_at: Time,
 }
 
 impl Ledger {
@@ -155,7 +154,6 @@ impl Ledger {
     /// Forgets what is too old to matter. Times that a clock set back has left in the future are
     /// brought to the present.
     pub fn tidy(&mut self, now: Time) {
-        let set_back = std::mem::replace(&mut self.tidied_at, now).since(now);
         let is_recent = |at: &mut Time| {
             *at = now.min(*at);
             now < *at + MEMORY
@@ -164,7 +162,7 @@ impl Ledger {
         self.windows.retain(|_, window| is_recent(&mut window.used_at));
         self.asking.values_mut().for_each(|(_, since)| *since = now.min(*since));
         self.refusals.retain(|_, refusals| {
-            refusals.until = refusals.until.before(set_back);
+            refusals.follow_clock(now);
             now < refusals.until + MEMORY
         });
     }

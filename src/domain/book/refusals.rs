@@ -12,6 +12,8 @@ pub struct Refusals {
     /// One bit for each count that was refused. Another count is news, and is asked for at once.
     counts: u32,
     strikes: u32,
+    /// The last back-off.
+    from: Time,
     pub until: Time,
     polls_without_seats: u8,
     /// How often it was refused. Each time, the next supplier gets its turn.
@@ -26,6 +28,7 @@ impl Refusals {
         }
         self.strikes = if self.include(count) { self.strikes + 1 } else { 0 };
         self.counts |= bit(count);
+        self.from = now;
         self.until = now + Backoff::length(period, self.strikes);
         self.rounds += 1;
     }
@@ -42,6 +45,12 @@ impl Refusals {
         if without >= GONE_AFTER_POLLS {
             self.until = self.until.min(now);
         }
+    }
+
+    /// A clock that is set back takes the back-off with it.
+    pub fn follow_clock(&mut self, now: Time) {
+        let set_back = self.from.since(now);
+        (self.from, self.until) = (self.from.before(set_back), self.until.before(set_back));
     }
 
     fn include(&self, count: u8) -> bool {
