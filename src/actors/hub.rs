@@ -188,20 +188,26 @@ impl Hub {
         self.suppliers.iter().find(|supplier| supplier.name() == name)
     }
 
-    /// The first supplier that may get a new hold, of those listed after `after`.
-    pub fn next_supplier(&self, after: Option<&str>) -> Option<&Supplier> {
-        let passed = self.suppliers.iter().position(|supplier| Some(supplier.name()) == after);
-        self.available(&self.suppliers[passed.map_or(0, |index| index + 1)..]).next()
+    /// Those that may get a new hold, as listed.
+    pub fn available_suppliers(&self) -> Vec<&Supplier> {
+        self.suppliers.iter().filter(|one| self.may_ask(one)).collect()
     }
 
-    /// Those of `suppliers` that may get a new hold.
-    pub fn available<'a>(
-        &self,
-        suppliers: &'a [Supplier],
-    ) -> impl Iterator<Item = &'a Supplier> + use<'a> {
-        let frequency = self.view.frequency.get();
-        let allowed = move |one: &&Supplier| frequency.value.paused.allows_holds_with(one.name());
-        suppliers.iter().filter(allowed).filter(|one| one.is_available())
+    /// Who gets a hold that `refuser` has declined: the next on the list, going round. Those listed
+    /// earlier are passed over if they too have been busy, or the hold could go round for ever.
+    pub fn supplier_after(&self, refuser: &str) -> Option<&Supplier> {
+        let place = self.suppliers.iter().position(|one| one.name() == refuser)?;
+        let earlier = self.suppliers[..place].iter().filter(|one| !one.has_been_busy());
+        self.suppliers[place + 1..].iter().chain(earlier).find(|one| self.may_ask(one))
+    }
+
+    pub fn can_book(&self) -> bool {
+        self.suppliers.iter().any(|one| self.may_ask(one))
+    }
+
+    fn may_ask(&self, supplier: &Supplier) -> bool {
+        self.view.frequency.get().value.paused.allows_holds_with(supplier.name())
+            && supplier.is_available()
     }
 
     /// Why the database takes no writes, though it answers.

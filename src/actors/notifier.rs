@@ -108,10 +108,11 @@ async fn deliver(client: &Client, to: &Distributor, hooks: Vec<Webhook>) -> Deli
             .with_label_values(&[if sent.is_ok() { "delivered" } else { "failed" }])
             .inc();
         if let Err((setback, cause)) = sent {
-            if to.webhook_url.is_some() {
-                tokio::time::sleep(REST_AFTER_FAILURE).await;
-            }
-            let retry = next_attempt(setback, hook.attempts, hook.queued_at, clock::now());
+            let rest = to.webhook_url.as_ref().map_or(Duration::ZERO, |_| REST_AFTER_FAILURE);
+            tokio::time::sleep(rest).await;
+            // Read after the rest, in case the clock was set back during it.
+            let failed_at = clock::now().before(rest);
+            let retry = next_attempt(setback, hook.attempts, hook.queued_at, failed_at);
             delivery.failed = Some((hook.seq, cause, retry));
             break;
         }

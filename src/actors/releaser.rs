@@ -1,7 +1,8 @@
 //! Goes on releasing abandoned holds, until their suppliers answer or their travel dates pass.
 //!
 //! An operator who settles a hold by hand can be wrong. If the supplier has ticketed it after all,
-//! its order adopts the ticket, or else the operator is told.
+//! its order adopts the ticket, or else the operator is told. A damaged order is given the
+//! operator's word here, once it can be read again.
 
 use std::{sync::Arc, time::Duration};
 
@@ -16,11 +17,11 @@ use crate::{
     adapters::{
         clock,
         metrics::METRICS,
-        store::{AbandonedHold, Unavailable},
+        store::{AbandonedHold, Rejection, Settlement, Unavailable},
     },
     domain::{
         heartbeat::UnwantedTicket,
-        order::{Call, Event, Hold, HoldState, Reply},
+        order::{Call, Event, HoldId, HoldState, Reply},
     },
 };
 
@@ -33,11 +34,12 @@ pub struct Releaser {
     hub: Arc<Hub>,
     /// By supplier, so that a silent one delays no other.
     passes: HashMap<String, JoinHandle<()>>,
+    settling: Option<JoinHandle<()>>,
 }
 
 impl Releaser {
     pub fn new(hub: Arc<Hub>) -> Self {
-        Self { hub, passes: HashMap::default() }
+        Self { hub, passes: HashMap::default(), settling: None }
     }
 
     fn take_on(&mut self, holds: Vec<AbandonedHold>) {
@@ -74,7 +76,7 @@ async fn release(
     hub: &Hub,
     AbandonedHold { hold, order, .. }: &AbandonedHold,
 ) -> Result<(), Unavailable> {
-    match ask(hub, hold).await {
+    match ask(hub, &hold.supplier, &hold.id).await {
         Some(reply) if reply.state == HoldState::Ticketed => {
             let late = Event::LateTicket { hold: hold.clone().into(), reply: reply.clone() };
             let outcome = hub.recorder.event(*order, late).await?;
@@ -95,13 +97,40 @@ async fn release(
     hub.store.forget_abandoned(&hold.id).await
 }
 
+async fn settle_all(hub: Arc<Hub>) {
+    let settle = async |one: Settlement| {
+        let hold = one.hold.clone();
+        if let Err(error) = settle(&hub, one).await {
+            tracing::warn!("the settlement of hold {hold} was not applied: {error}");
+        }
+    };
+    match hub.store.settlements().await {
+        Ok(all) => stream::iter(all).for_each_concurrent(IN_FLIGHT, settle).await,
+        // The region reports an outage of SQL.
+        Err(error) => tracing::debug!("settlements were not read: {error}"),
+    }
+}
+
+async fn settle(hub: &Hub, settlement: Settlement) -> Result<(), Unavailable> {
+    let Settlement { order, hold, supplier, reply, reason } = settlement;
+    let said = if reply.state.is_closed() { ask(hub, &supplier, &hold).await } else { None };
+    let event = match said.filter(|said| said.state == HoldState::Ticketed) {
+        Some(reply) => Event::Answer { hold: hold.clone(), reply, next: None },
+        None => Event::Resolve { hold: hold.clone(), reply, reason },
+    };
+    match hub.recorder.event(order, event).await? {
+        Err(Rejection::Missing) if hub.store.damage(order).is_some() => Ok(()),
+        _ => hub.store.forget_settlement(&hold).await,
+    }
+}
+
 /// Releases the hold. A supplier may refuse if it has ticketed it, and still say so when asked.
-pub async fn ask(hub: &Hub, hold: &Hold) -> Option<Reply> {
-    let supplier = hub.supplier(&hold.supplier)?;
+pub async fn ask(hub: &Hub, supplier: &str, hold: &HoldId) -> Option<Reply> {
+    let supplier = hub.supplier(supplier)?;
     for call in [Call::Release, Call::Get] {
-        match supplier.call(call, &hold.id, None).await {
+        match supplier.call(call, hold, None).await {
             Ok(reply) => return reply,
-            Err(why) => tracing::debug!("abandoned hold {}: {call:?} failed: {why}", hold.id),
+            Err(why) => tracing::debug!("abandoned hold {hold}: {call:?} failed: {why}"),
         }
     }
     None
@@ -111,6 +140,9 @@ impl Rounds for Releaser {
     const EVERY: Duration = Duration::from_secs(3);
 
     fn round(&mut self) -> ResponseActFuture<Self, ()> {
+        if self.settling.as_ref().is_none_or(JoinHandle::is_finished) {
+            self.settling = Some(actix::spawn(settle_all(self.hub.clone())));
+        }
         let (hub, homes) = (self.hub.clone(), self.hub.view.homes.get());
         let holds = async move { hub.store.abandoned_holds(Some(&homes)).await };
         Box::pin(holds.into_actor(self).map(|holds, releaser, _| match holds {

@@ -86,6 +86,10 @@ impl Supplier {
         !self.circuit_open() && !self.busy.lock().is_resting(clock::now())
     }
 
+    pub fn has_been_busy(&self) -> bool {
+        self.busy.lock().is_on(clock::now())
+    }
+
     pub fn is_long_busy(&self) -> bool {
         self.busy.lock().is_long(clock::now()) && !self.account_refused()
     }

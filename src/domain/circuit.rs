@@ -65,6 +65,10 @@ impl BusySpell {
         self.0 = None;
     }
 
+    pub fn is_on(&self, now: Time) -> bool {
+        self.current(now).is_some()
+    }
+
     pub fn is_resting(&self, now: Time) -> bool {
         self.current(now).is_some_and(|(_, last)| now < last + Self::REST)
     }

@@ -13,6 +13,7 @@ pub const PAUSES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::
 const SEVERAL_ROUTES: usize = 3;
 /// A route fails alone only if another has had a good reply within this time.
 const RECENT: Duration = Duration::from_secs(60);
+const FEW_ROUTES: usize = 16;
 const MAX_LONE_ROUTES: usize = 4096;
 
 #[derive(Debug, Default)]
@@ -83,12 +84,27 @@ impl Throttle {
 
     pub fn accepted(&mut self, route: Route, now: Time) {
         self.strikes = self.strikes.saturating_sub(1);
-        self.good_at = now;
-        if self.lone.len() < MAX_LONE_ROUTES {
-            self.lone.append(&mut self.failing);
-        }
-        self.failing.clear();
+        self.blame_routes(now);
         self.lone.remove(&route);
+    }
+
+    /// Another node has had a good reply. That clears the pool only while few routes fail here,
+    /// since the railway may be refusing this node's address alone.
+    pub fn accepted_elsewhere(&mut self, now: Time) {
+        self.lone.retain(|route| route.date >= now.day());
+        if self.lone.len() < FEW_ROUTES {
+            self.blame_routes(now);
+        }
+    }
+
+    /// The railway answers, so the bad replies since its last good one were their routes' own.
+    fn blame_routes(&mut self, now: Time) {
+        self.good_at = now;
+        if !self.failing.is_empty() {
+            self.lone.retain(|route| route.date >= now.day());
+            let room = MAX_LONE_ROUTES.saturating_sub(self.lone.len());
+            self.lone.extend(std::mem::take(&mut self.failing).into_iter().take(room));
+        }
     }
 
     /// Notes an error page, or another reply by which the railway may be turning the pool away.
@@ -177,6 +193,16 @@ mod tests {
         };
         assert_eq!([0, 30, u64::MAX].map(|seconds| pause(seconds, NOW)), [1, 30, 3600]);
         assert_eq!(pause(30, NOW.before(Duration::from_secs(1800))), 30);
+    }
+
+    #[test]
+    fn good_replies_on_other_nodes_clear_the_pool_of_a_few_failing_routes_but_not_of_many() {
+        let mut throttle = throttle(10.0);
+        let blamed_on_the_pool = (1..100).find(|&day| {
+            throttle.accepted_elsewhere(NOW);
+            throttle.bad_reply(Route { date: NOW.day().plus(day), ..route() }, NOW) == Blame::Pool
+        });
+        assert_eq!(blamed_on_the_pool, Some(19));
     }
 
     #[test]

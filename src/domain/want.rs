@@ -125,10 +125,16 @@ impl Backoff {
         let strikes = match previous.filter(|previous| previous.count == count) {
             // Holds that were sent together and refused together are one strike.
             Some(previous) if now < previous.until => return previous,
-            Some(previous) => (previous.strikes + 1).min(16),
+            // It starts again short of 255, to which a node of format 1 could not add.
+            Some(previous) => (previous.strikes + 1) % u8::MAX,
             None => 0,
         };
         Self { count, strikes, until: now + Self::length(period, strikes.into()) }
+    }
+
+    /// How many times running it was begun.
+    pub fn rounds(self) -> usize {
+        usize::from(self.strikes) + 1
     }
 
     pub fn blocks(self, count: u8, now: Time) -> bool {

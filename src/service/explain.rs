@@ -120,9 +120,7 @@ impl Service {
             () if order.state != State::Watching => {
                 return format!("The order is {}.", order.state);
             }
-            () if order.spec.asked.mode != Mode::Notify
-                && self.hub.next_supplier(None).is_none() =>
-            {
+            () if order.spec.asked.mode != Mode::Notify && !self.hub.can_book() => {
                 "Nothing can be bought: booking is paused, or no supplier answers."
             }
             () if any(RouteStatus::Failing) => "Polls of the railway are failing.",

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     actors::{booking::Drive, releaser},
-    adapters::store::{AbandonedHold, AuditEntry, OpenHold, Record},
+    adapters::store::{AbandonedHold, AuditEntry, OpenHold, Settlement},
     domain::{
         calendar::Time,
         order::{Event, HoldId, HoldState, OrderView, Reply},
@@ -111,7 +111,7 @@ impl Service {
         Ok(())
     }
 
-    /// `None` if its order is damaged, and stays so.
+    /// `None` if its order is damaged. It takes the outcome once it is mended.
     pub async fn resolve(
         &self,
         admin: &Admin,
@@ -147,10 +147,13 @@ impl Service {
         if store.order(open.order_id).await?.is_none() {
             let number = reply.ticket_number.as_ref().map(|number| format!(" (ticket {number})"));
             let audit = AuditEntry { detail: audit.detail + &number.unwrap_or_default(), ..audit };
-            if !store.settle_damaged(&open, reply, audit).await? {
+            let OpenHold { order_id: order, supplier, .. } = open;
+            let settlement = Settlement { order, hold, supplier, reply, reason };
+            if !store.keep_settlement(&settlement, audit).await? {
                 return Err(Error::Conflict("id: the hold has changed meanwhile".into()));
             }
-            return Ok(store.order(open.order_id).await?.map(Record::view));
+            self.hub.wake.releaser.notify_one();
+            return Ok(None);
         }
         let applied = self
             .hub
@@ -160,7 +163,7 @@ impl Service {
         // The order's home goes on releasing it, but a home of format 1 would not.
         for hold in applied.notes.iter().filter_map(|note| note.abandoned.clone()) {
             let hub = self.hub.clone();
-            tokio::spawn(async move { releaser::ask(&hub, &hold).await });
+            tokio::spawn(async move { releaser::ask(&hub, &hold.supplier, &hold.id).await });
         }
         self.hub.store.audit(audit).await?;
         Ok(Some(applied.record.view()))

@@ -13,12 +13,12 @@ fn start() -> (Alone, Server) {
     (Alone::start(&format!("{ALERTS}\ndatabase.url = '{url}'")), sql)
 }
 
-fn damage_all(sql: &Server) {
-    ask_postgres(sql, "UPDATE orders SET spec = '!' || spec");
+fn damage_all(sql: &Server, column: &str) {
+    ask_postgres(sql, &format!("UPDATE orders SET {column} = '!' || {column}"));
 }
 
-fn mend_all(sql: &Server) {
-    ask_postgres(sql, "UPDATE orders SET spec = substr(spec, 2)");
+fn mend_all(sql: &Server, column: &str) {
+    ask_postgres(sql, &format!("UPDATE orders SET {column} = substr({column}, 2)"));
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn mend_all(sql: &Server) {
 fn it_is_no_404_and_is_watched_again_once_it_is_mended() {
     let (rig, sql) = start();
     let id = rig.place("a", json!({}));
-    damage_all(&sql);
+    damage_all(&sql, "spec");
     rig.release(1);
     let alert = rig.sim.alerted(&format!("ALERT: node a cannot read order {id}"));
     assert!(alert.contains("its spec"), "{alert}");
@@ -36,41 +36,62 @@ fn it_is_no_404_and_is_watched_again_once_it_is_mended() {
     let (other, _) = rig.node.admin.distributor(json!({"name": "other"}));
     assert_eq!(other.call("GET", &format!("/v1/orders/{id}"), &Value::Null).0, 404);
 
-    mend_all(&sql);
+    mend_all(&sql, "spec");
     rig.client.reaches(&id, "ticketed");
 }
 
-/// Damages an order whose supplier is silent, and settles its hold. Returns the order's id.
-fn settle(rig: &Alone, sql: &Server, resolution: Value) -> String {
+/// An order whose supplier is silent about its hold.
+fn holding(rig: &Alone) -> String {
     rig.sim.faults("supplier", json!({"down": true}));
     rig.release(1);
     let id = rig.place("a", json!({}));
     rig.client.reaches(&id, "holding");
-    damage_all(sql);
+    id
+}
+
+fn settle(rig: &Alone, resolution: Value) {
     let holds = || rig.node.admin.get("/v1/admin/holds")["holds"].take();
     let path = format!("/v1/admin/holds/{}/resolve", text(&holds()[0]["id"]));
     assert_eq!(rig.node.admin.call("POST", &path, &resolution).0, 204);
     assert_eq!(holds(), json!([]));
-    id
+}
+
+fn reaches_once_mended(rig: &Alone, id: &str, state: &str) -> Value {
+    let order = rig.client.reaches(id, state);
+    let feed = rig.client.get("/v1/events").to_string();
+    assert!(feed.contains(&format!("order.{state}")), "{feed}");
+    order
 }
 
 #[test]
 #[ignore = "needs PostgreSQL; scripts/test installs it"]
-fn its_hold_can_be_settled_as_released_and_is_then_released() {
-    let (rig, sql) = start();
-    settle(&rig, &sql, json!({"state": "released", "reason": "by phone"}));
-    rig.sim.faults("supplier", json!({}));
-    wait_until("the release", || rig.sim.ledger().iter().any(|hold| hold["state"] == "released"));
+fn its_hold_can_be_settled_as_released_and_a_cancel_is_not_forgotten() {
+    for column in ["spec", "progress", "state"] {
+        let (rig, sql) = start();
+        let id = holding(&rig);
+        rig.client.post(&format!("/v1/orders/{id}/cancel"));
+        damage_all(&sql, column);
+        settle(&rig, json!({"state": "released", "reason": "by phone"}));
+        rig.sim.faults("supplier", json!({}));
+        wait_until("the release", || rig.sim.ledger().iter().any(|one| one["state"] == "released"));
+        mend_all(&sql, column);
+        reaches_once_mended(&rig, &id, "cancelled");
+    }
 }
 
 #[test]
 #[ignore = "needs PostgreSQL; scripts/test installs it"]
 fn its_hold_can_be_settled_as_ticketed_and_shows_its_ticket_once_it_is_mended() {
-    let (rig, sql) = start();
-    let ticket = json!({"state": "ticketed", "reason": "by phone", "ticket_number": "E7"});
-    let id = settle(&rig, &sql, ticket);
-    mend_all(&sql);
-    assert_eq!(rig.client.reaches(&id, "ticketed")["ticket"]["ticket_number"], "E7");
+    for column in ["spec", "progress", "state"] {
+        let (mut rig, sql) = start();
+        let id = holding(&rig);
+        damage_all(&sql, column);
+        settle(&rig, json!({"state": "ticketed", "reason": "by phone", "ticket_number": "E7"}));
+        rig.node.process.kill();
+        mend_all(&sql, column);
+        rig.node.restart();
+        assert_eq!(reaches_once_mended(&rig, &id, "ticketed")["ticket"]["ticket_number"], "E7");
+    }
 }
 
 #[test]

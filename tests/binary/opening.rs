@@ -2,7 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use harness::{Alone, city, now_ms, text, wait_for, wait_until};
+use harness::{
+    Alone, city, now_ms,
+    servers::{self, ask_postgres},
+    wait_for, wait_until,
+};
 use serde_json::json;
 
 #[test]
@@ -50,22 +54,24 @@ fn calls_leave_by_priority_and_the_metric_counts_their_wait() {
 }
 
 #[test]
-fn a_purchase_goes_ahead_of_thousands_of_notify_orders() {
-    let rig = Alone::start("");
-    let notify = json!({"mode": "notify", "passengers": null, "seats": 1, "trains": ["G3"]});
+#[ignore = "needs PostgreSQL; scripts/test installs it"]
+fn a_purchase_goes_ahead_of_thousands_of_notify_orders_that_cannot_be_written() {
+    let sql = servers::postgres("-c fsync=off -c max_prepared_transactions=1");
+    let rig = Alone::start(&format!("database.url = '{}'", servers::postgres_url(sql.port)));
+    let notify = json!({"mode": "notify", "passengers": null, "seats": 1});
     let watchers =
-        rig.client.place_all((0..5000).map(|n| rig.order(&n.to_string(), notify.clone())));
-    let buyer = rig.place("buyer", json!({}));
-    let seat = |train: &str| json!({"date": rig.date, "train": train, "from": "VNP", "to": "AOH", "class": "second", "seats": 1});
-    rig.sim.api.ok("POST", "/sim/seats", &json!([seat("G3"), seat("G1")]));
-    rig.client.reaches(&buyer, "ticketed");
-    let claimed_at =
-        rig.client.get(&format!("/v1/orders/{buyer}/events"))["events"][1]["at"].take();
-    let last_told = wait_for("the last notify order to be told", || {
-        let history = rig.client.get(&format!("/v1/orders/{}/events", watchers[4999]));
-        history["events"][1]["at"].as_str().map(String::from)
+        rig.client.place_all((0..2500).map(|n| rig.order(&n.to_string(), notify.clone())));
+    ask_postgres(&sql, "BEGIN; SELECT 1 FROM orders FOR UPDATE; PREPARE TRANSACTION 'locks'");
+    rig.release(5);
+    rig.sim.polls(3);
+    rig.client.reaches(&rig.place("buyer", json!({})), "ticketed");
+
+    let is_told = |id| rig.client.get(&format!("/v1/orders/{id}/events"))["events"][1].is_object();
+    assert!(!is_told(&watchers[0]));
+    ask_postgres(&sql, "ROLLBACK PREPARED 'locks'");
+    wait_until("the first and the last to be told", || {
+        is_told(&watchers[0]) && is_told(&watchers[2499])
     });
-    assert!(text(&claimed_at) < last_told.as_str(), "{claimed_at} is not before {last_told}");
 }
 
 #[test]

@@ -127,3 +127,11 @@ fn a_reply_from_a_cache_is_as_old_as_its_age() {
     let observed = DateTime::parse_from_rfc3339(text(&seats["observed_at"])).unwrap();
     assert!(observed.timestamp_millis() <= now_ms() - 40_000, "{observed}");
 }
+
+#[test]
+fn a_reply_that_cannot_be_read_is_alerted() {
+    let rig = Alone::start(ALERTS);
+    rig.sim.faults("railway", json!({"body": r#"{"status": true, "data": {"result": 7}}"#}));
+    rig.place("a", json!({}));
+    rig.sim.alerted("ALERT: node a cannot read a reply of the railway: unexpected JSON");
+}

@@ -1,6 +1,6 @@
 //! A supplier that refuses costs no more than its refusals.
 
-use harness::{ALERTS, Alone, TWO_SUPPLIERS};
+use harness::{ALERTS, Alone, TWO_SUPPLIERS, wait_until};
 use serde_json::json;
 
 #[test]
@@ -36,4 +36,25 @@ fn a_busy_spell_is_alerted_and_leaves_no_back_off_behind() {
     let refusals = rig.sim.orders_with("refused").len();
     assert!(refusals > 7, "only {refusals} tries in 10 s");
     rig.sim.alerted("RECOVERED: supplier east keeps answering busy");
+}
+
+#[test]
+fn the_first_supplier_gets_its_turn_again_when_the_last_is_busy() {
+    let rig = Alone::start(&format!("{TWO_SUPPLIERS}\npolling.period = '2s'"));
+    rig.sim.faults("supplier", json!({"refuse": "sold_out"}));
+    rig.sim.faults("supplier-west", json!({"refuse": "busy"}));
+    rig.release(1);
+    let id = rig.place("a", json!({}));
+    wait_until("the refusal", || !rig.sim.orders_with("refused").is_empty());
+    rig.sim.faults("supplier", json!({}));
+    assert_eq!(rig.client.reaches(&id, "ticketed")["ticket"]["supplier"], "east");
+}
+
+#[test]
+fn an_order_that_one_supplier_refuses_for_an_unknown_reason_is_taken_to_the_next() {
+    let rig = Alone::start(TWO_SUPPLIERS);
+    rig.sim.faults("supplier", json!({"refuse": "other"}));
+    rig.release(1);
+    let order = rig.client.reaches(&rig.place("a", json!({})), "ticketed");
+    assert_eq!(order["ticket"]["supplier"], "west");
 }

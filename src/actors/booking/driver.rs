@@ -1,6 +1,11 @@
 //! The conversation with a supplier about one order's open hold.
 
-use std::{cell::Cell, rc::Rc, sync::Arc, time::Duration};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    sync::Arc,
+    time::Duration,
+};
 
 use futures_util::future::join;
 use tokio::{sync::Notify, time::timeout};
@@ -62,14 +67,15 @@ pub struct Driver {
     hub: Arc<Hub>,
     id: OrderId,
     cue: Rc<Cue>,
-    /// The last hold that was cleared for sending, and the last that was sent.
+    /// The last hold that was cleared for sending.
     last_cleared: Cell<Option<HoldId>>,
-    last_sent: Cell<Option<HoldId>>,
+    /// The kinds of call that have been made about the latest hold.
+    sent: RefCell<Vec<(HoldId, Call)>>,
 }
 
 impl Driver {
     pub fn new(hub: Arc<Hub>, id: OrderId, cue: Rc<Cue>) -> Self {
-        Self { hub, id, cue, last_cleared: Cell::default(), last_sent: Cell::default() }
+        Self { hub, id, cue, last_cleared: Cell::default(), sent: RefCell::default() }
     }
 
     pub async fn run(self) {
@@ -127,7 +133,7 @@ impl Driver {
         *last = answer.as_ref().map(|reply| reply.state);
         let Some(reply) = answer else { return };
         let outcome = reply.reason.map_or(reply.state.to_string(), |reason| reason.to_string());
-        let next = self.hub.next_supplier(Some(&hold.supplier)).map(|supplier| supplier.attempt());
+        let next = self.hub.supplier_after(&hold.supplier).map(|supplier| supplier.attempt());
         let (is_held, is_issued) =
             (reply.state == HoldState::Held, reply.state == HoldState::Ticketed);
         let event = Event::Answer { hold: hold.id.clone(), reply, next };
@@ -174,14 +180,19 @@ impl Driver {
             );
             return None;
         };
-        let _turn = supplier.turns.wait(call.rank(self.id, record.order.spec.asked.priority)).await;
+        let is_repeat = self.sent.borrow().iter().any(|(id, sent)| (id, *sent) == (&hold.id, call));
+        let rank = call.rank(self.id, record.order.spec.asked.priority, is_repeat);
+        let _turn = supplier.turns.wait(rank).await;
         // The order may have been cancelled or settled while the call waited.
         if self.cue.version.get() > record.order.version {
             return None;
         }
-        if call == Call::Put
-            && self.last_sent.replace(Some(hold.id.clone())).as_ref() != Some(&hold.id)
-        {
+        if !is_repeat {
+            let mut sent = self.sent.borrow_mut();
+            sent.retain(|(id, _)| *id == hold.id);
+            sent.push((hold.id.clone(), call));
+        }
+        if call == Call::Put && !is_repeat {
             let waited = hold.sighted_at.map(|at| clock::now().since(at));
             waited.inspect(|waited| METRICS.sighting_to_hold.observe(waited.as_secs_f64()));
         }

@@ -20,6 +20,8 @@ use crate::{
 #[derive(Default)]
 pub struct Spending {
     grab: f64,
+    /// How many good polls the other nodes had made by the last round.
+    others_good_polls: u64,
     /// The operator's last lifting of the pools' pauses that this node has obeyed.
     pub pause_lifted_at: Option<Time>,
 }
@@ -49,6 +51,7 @@ impl Spending {
             let members = hub.view.coordination.get().roll.members.len();
             let others = census.working().filter(|beat| beat.node != hub.node).count();
             hub.query.set_rate(hub.settings.railway.query.rate / members.max(others + 1) as f64);
+            self.follow_good_polls(hub, census);
             for beat in &census.heartbeats {
                 let [grab, query] = beat.pauses(lifted_at, clock::now());
                 grab.inspect(|until| hub.grab.pause(*until));
@@ -57,6 +60,16 @@ impl Spending {
         }
         hub.view.rations.set(Rations::solve(routes, hub.grab.rate()));
         mine
+    }
+
+    /// A node whose own routes all fail learns from the others whether the railway answers.
+    fn follow_good_polls(&mut self, hub: &Hub, census: &Census) {
+        let others = census.heartbeats.iter().filter(|beat| beat.node != hub.node);
+        let totals = others.map(|beat| beat.report.totals);
+        let good = totals.map(|totals| totals.polls.saturating_sub(totals.failed_polls)).sum();
+        if std::mem::replace(&mut self.others_good_polls, good) < good {
+            hub.grab.accepted_elsewhere();
+        }
     }
 }
 

@@ -64,19 +64,19 @@ impl Shard {
             observed_at: seen.observed_at,
             now: clock::now(),
             stop_sale: hub.rules.stop_sale,
-            can_book: hub.next_supplier(None).is_some(),
+            can_book: hub.can_book(),
         };
         let wins = matcher(book, &poll);
         if wins.is_empty() {
             return;
         }
-        let suppliers: Vec<_> = hub.available(&hub.suppliers).collect();
+        let suppliers = hub.available_suppliers();
         let (mut claims, mut sightings) = (Vec::new(), Vec::new());
         for (order, win) in wins {
             let fence = Some((self.id, Tenure { owner: hub.node.clone(), epoch }));
             match win {
                 Win::Claim(offer) => {
-                    match suppliers.iter().cycle().nth(book.supplier_turn(&offer.key)) {
+                    match suppliers.iter().cycle().nth(book.supplier_turn(order, &offer.key)) {
                         Some(supplier) => {
                             let event = Event::Claim { offer, attempt: supplier.attempt() };
                             claims.push(Change { order, event, fence });

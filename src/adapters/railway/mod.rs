@@ -16,7 +16,7 @@ use url::Url;
 
 pub use self::pool::Pool;
 use self::{egress::Egress, reply::Reply};
-use super::{clock, web};
+use super::{clock, unreadable, web};
 use crate::domain::{
     budget::Rank, calendar::Time, route::Route, seats::Snapshot, stations::Stations,
     throttle::Blame,
@@ -140,7 +140,10 @@ impl Railway {
             }
             (StatusCode::OK, Ok(Reply::Trains(snapshot))) => Some(snapshot),
             (StatusCode::OK, Ok(Reply::Unchanged)) => None,
-            (StatusCode::OK, Err(why)) => return Err(Failure::Failed(why)),
+            (StatusCode::OK, Err(why)) => {
+                unreadable::report("railway_reply", "a reply of the railway", &why);
+                return Err(Failure::Failed(why));
+            }
             _ => {
                 if status == StatusCode::NOT_FOUND {
                     self.pool.forget_page();

@@ -136,6 +136,10 @@ impl Pool {
         self.throttle.lock().accepted(route, clock::now());
     }
 
+    pub fn accepted_elsewhere(&self) {
+        self.throttle.lock().accepted_elsewhere(clock::now());
+    }
+
     pub(super) fn bad_reply(&self, route: Route) -> Blame {
         let blame = self.throttle.lock().bad_reply(route, clock::now());
         if blame == Blame::Pool {

@@ -4,25 +4,19 @@
 use std::ops::Bound::{Excluded, Unbounded};
 
 use anyhow::Context;
-use sea_orm::{
-    ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
-    sea_query::{Expr, ExprTrait},
-};
+use sea_orm::{EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use super::{
-    AuditEntry, OpenHold, Record, Result, Store, abandoned,
+    Record, Result, Store,
     books::Stamps,
-    bulk, json,
-    tables::{
-        distributor, hold,
-        order::{Column, Entity, Model},
-    },
+    bulk,
+    tables::order::{Column, Entity, Model},
 };
 use crate::{
     adapters::unreadable,
     domain::{
         calendar::Time,
-        order::{HoldState, Order, Progress, Reply, State},
+        order::Order,
         route::ShardId,
         want::{Changes, OrderId},
     },
@@ -109,48 +103,5 @@ impl Store {
             damaged.remove(id);
         }
         Ok((ids.get(PAGE - 1).copied(), news))
-    }
-
-    /// Closes the hold of an order that cannot be read, and so cannot take an event. The audit
-    /// trail keeps the outcome. False if the hold is no longer open, or the order can be read.
-    pub async fn settle_damaged(
-        &self,
-        open: &OpenHold,
-        reply: Reply,
-        audit: AuditEntry,
-    ) -> Result<bool> {
-        let ticketed = reply.state == HoldState::Ticketed;
-        self.write_marked(audit.at, async |txn| {
-            let row = Entity::find_by_id(open.order_id.0).lock_exclusive().one(txn).await?;
-            let Some(row) = row.filter(|row| self.record(row).is_none()) else { return Ok(false) };
-            let delete =
-                hold::Entity::delete_many().filter(ColumnTrait::eq(&hold::Column::Id, &open.id.0));
-            if delete.exec(txn).await?.rows_affected == 0 {
-                return Ok(false);
-            }
-            let mut progress: Progress = serde_json::from_str(&row.progress).unwrap_or_default();
-            let left = progress.hold.take_if(|_| !ticketed);
-            if let Some(hold) = &mut progress.hold {
-                hold.reply = Some(reply.clone().over(hold.reply.take()));
-            }
-            let left = left.map(|hold| abandoned::row(&hold, open.order_id, row.home, audit.at));
-            bulk::insert(txn, Vec::from_iter(left)).await?;
-            let state = match row.state.parse() {
-                _ if ticketed => State::Ticketed,
-                Ok(State::Cancelling) => State::Cancelled,
-                _ => State::Watching,
-            };
-            if !state.is_live() {
-                use distributor::Column::{Id, LiveOrders};
-                let update = distributor::Entity::update_many()
-                    .col_expr(LiveOrders, Expr::col(LiveOrders).sub(1));
-                update.filter(Expr::col(Id).eq(row.distributor)).exec(txn).await?;
-            }
-            let (state, progress, version) = (state.to_string(), json(&progress), row.version + 1);
-            let changed = [Column::State, Column::Progress, Column::Version];
-            bulk::upsert(txn, vec![Model { state, progress, version, ..row }], &changed).await?;
-            audit.write(txn).await.map(|()| true)
-        })
-        .await
     }
 }

@@ -125,11 +125,12 @@ const INDEXES: [(&str, Names, bool); 10] = [
 ];
 
 #[rustfmt::skip]
-const ADDED_TABLES: [(&str, Names, Columns); 3] = [
+const ADDED_TABLES: [(&str, Names, Columns); 4] = [
     ("marks", &["id"], &[("id", Long)]),
     ("abandoned_holds", &["id"], &[
         ("id", Word), ("order_id", Long), ("home", Int), ("hold", Text), ("since", Long),
     ]),
+    ("settlements", &["id"], &[("id", Word), ("settlement", Text)]),
     ("travellers", &["order_id", "traveller"], &[("order_id", Long), ("traveller", Long)]),
 ];
 

@@ -25,6 +25,7 @@ mod outbox;
 mod pool;
 #[cfg(test)]
 mod released;
+mod settlements;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -50,6 +51,7 @@ pub use self::{
     meta::Document,
     orders::{Filter, HistoryLine, OpenHold, Record},
     outbox::{Delivery, Webhook},
+    settlements::Settlement,
 };
 use super::vault::Vault;
 use crate::domain::{high_water::Expected, want::OrderId};

@@ -191,6 +191,16 @@ table! {
 }
 
 table! {
+    /// Holds of damaged orders that were settled by hand.
+    settlement "settlements" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: String,
+        /// JSON.
+        pub settlement: String,
+    }
+}
+
+table! {
     /// Each traveller's latest orders with one distributor.
     traveller "travellers" {
         #[sea_orm(primary_key, auto_increment = false)]

@@ -155,9 +155,12 @@ impl Book {
         self.ledger.backing_off(offer, count, now)
     }
 
-    /// How many suppliers to pass over for an offer: one for each time that it was called sold out.
-    pub fn supplier_turn(&self, offer: &OfferKey) -> usize {
-        self.ledger.rounds_refused(offer)
+    /// How many suppliers to pass over: one for each time that the offer was called sold out, and
+    /// one for each time that this order alone had to back off from it.
+    pub fn supplier_turn(&self, id: OrderId, offer: &OfferKey) -> usize {
+        let shunned = self.entries.get(&id).map(|entry| &self.terms[entry.terms].memory.shunned);
+        let own = shunned.into_iter().flatten().find(|(key, _)| key == offer);
+        self.ledger.rounds_refused(offer) + own.map_or(0, |(_, pause)| pause.rounds())
     }
 
     /// How many orders would be served from `offer` before one with this id and priority.

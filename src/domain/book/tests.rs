@@ -177,12 +177,12 @@ fn a_stale_seat_in_every_other_reply_is_backed_off_from_like_a_steady_one() {
 #[test]
 fn a_seat_that_was_gone_for_three_polls_is_asked_for_at_once_from_the_next_supplier() {
     let mut book = book(&[json!({})]);
-    assert_eq!((winners(&mut book, 1, 0), book.supplier_turn(&g1())), (vec![1], 0));
+    assert_eq!((winners(&mut book, 1, 0), book.supplier_turn(OrderId(1), &g1())), (vec![1], 0));
     refuse(&mut book, 1, 1, 0);
     for ms in [100, 200, 300] {
         winners(&mut book, 0, ms);
     }
-    assert_eq!((winners(&mut book, 1, 400), book.supplier_turn(&g1())), (vec![1], 1));
+    assert_eq!((winners(&mut book, 1, 400), book.supplier_turn(OrderId(1), &g1())), (vec![1], 1));
 }
 
 #[test]

@@ -70,13 +70,20 @@ pub enum Call {
     Get,
 }
 
-/// Calls wait for a supplier in this order: by priority, then by kind, then by the order's age.
+/// Calls wait for a supplier in the order of these fields.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct CallRank(Reverse<i32>, Call, OrderId);
+pub struct CallRank {
+    /// Questions, releases and repeats can go on for long, so they never hold up a purchase.
+    can_wait: bool,
+    priority: Reverse<i32>,
+    call: Call,
+    age: OrderId,
+}
 
 impl Call {
-    pub fn rank(self, order: OrderId, priority: i32) -> CallRank {
-        CallRank(Reverse(priority), self, order)
+    pub fn rank(self, order: OrderId, priority: i32, is_repeat: bool) -> CallRank {
+        let can_wait = is_repeat || matches!(self, Self::Release | Self::Get);
+        CallRank { can_wait, priority: Reverse(priority), call: self, age: order }
     }
 }
 

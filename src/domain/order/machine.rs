@@ -115,12 +115,15 @@ impl Order {
     }
 
     fn claim(&mut self, offer: Offer, attempt: Attempt, around: &Surroundings) -> Outcome {
+        // Its expiry may be waiting in a queue, and until then it would win this seat at every poll.
+        if self.state == State::Watching && around.now >= self.spec.ends() {
+            return Ok(vec![self.end_expired(around.now)]);
+        }
         if !around.paused.allows_holds_with(&attempt.supplier) {
             return Err(Refusal::Conflict(self.state, "it waits while booking is paused"));
         }
         let wanted = self.state == State::Watching
             && self.spec.asked.mode != Mode::Notify
-            && around.now < self.spec.ends()
             && self.want().accepts(&offer, &around.stations, around.now);
         if !wanted {
             return Err(Refusal::Unwanted(self.state));

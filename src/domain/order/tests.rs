@@ -329,3 +329,24 @@ fn sold_out_slows_every_order_an_unknown_reason_only_this_one_and_busy_none() {
         [(true, false), (false, true), (false, false), (false, false)]
     );
 }
+
+#[test]
+fn purchases_leave_by_priority_and_age_and_ahead_of_every_question_and_repeat() {
+    let calls = [
+        (Call::Confirm, 9, 5, false),
+        (Call::Put, 2, 0, false),
+        (Call::Put, 3, 0, false),
+        (Call::Get, 1, 9, false),
+        (Call::Put, 1, 0, true),
+    ];
+    let ranks = calls.map(|(call, id, priority, repeat)| call.rank(OrderId(id), priority, repeat));
+    assert!(ranks.is_sorted(), "{ranks:?}");
+}
+
+#[test]
+fn a_claim_for_an_order_whose_time_has_run_out_ends_it() {
+    let mut order = order(1, json!({}));
+    let late = order.spec.ends();
+    order.apply(event(&Step::Claim, 0, late), &around(late)).unwrap();
+    assert_eq!((order.state, order.open_hold()), (State::Expired, None));
+}
