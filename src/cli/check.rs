@@ -21,7 +21,7 @@ use crate::{
         supplier::Supplier,
         web,
     },
-    config::{Cluster, Keys, Settings},
+    config::{Cluster, Egress, Keys, Settings},
     domain::{
         budget::Rank,
         route::{Pair, Route},
@@ -42,8 +42,13 @@ fn reach<'a>(probe: impl Future<Output = anyhow::Result<()>> + 'a) -> Check<'a> 
 pub async fn run(settings: &Settings) -> anyhow::Result<()> {
     let mut checks: Vec<(String, Check)> = vec![
         ("database".into(), database(settings).boxed_local()),
-        ("railway".into(), seat_query(settings).boxed_local()),
+        ("railway".into(), reach(seat_query(settings))),
     ];
+    for (name, pool) in [("grab", &settings.railway.grab), ("query", &settings.railway.query)] {
+        if !pool.proxies.is_empty() {
+            checks.push((format!("{name} proxies"), proxies(settings, name, pool).boxed_local()));
+        }
+    }
     if let Some(cluster) = &settings.cluster {
         checks.push(("etcd".into(), etcd(cluster).boxed_local()));
         checks.push(("nats".into(), reach(Bus::check(cluster))));
@@ -104,17 +109,28 @@ async fn etcd(cluster: &Cluster) -> anyhow::Result<Warnings> {
     Ok(failures)
 }
 
+/// A dead proxy is a warning, as long as another of its pool answers.
+async fn proxies(
+    settings: &Settings,
+    name: &'static str,
+    pool: &Egress,
+) -> anyhow::Result<Warnings> {
+    let client = Railway::new(Pool::new(name, &settings.railway, pool, Arc::default()))?;
+    let dead = client.dead_proxies().await;
+    let dead: Warnings = dead.iter().map(|proxy| format!("{proxy} does not answer")).collect();
+    ensure!(dead.len() < pool.proxies.len(), "{}", dead.join("; "));
+    Ok(dead)
+}
+
 /// Three requests: the station table, the query's page, and the seats of one route tomorrow.
-async fn seat_query(settings: &Settings) -> anyhow::Result<Warnings> {
+async fn seat_query(settings: &Settings) -> anyhow::Result<()> {
     let config = &settings.railway;
     config.stations_file.as_deref().map(railway::read_stations).transpose()?;
-    let pool = Pool::new("query", config, &config.query, Arc::default());
-    let client = Railway::new(pool.clone())?;
+    let client = Railway::new(Pool::new("query", config, &config.query, Arc::default()))?;
     let (table, _) = client.stations().await?;
     let (first, last) = (table.all()[0].code, table.all()[table.all().len() - 1].code);
     let pair = table.trip("北京", "上海").unwrap_or(Pair { from: first, to: last });
     let date = clock::now().day().plus(i32::from(config.presale_days > 1));
     let inquiry = client.query(Route { pair, date }, None, Rank::Ordinary, &table).await;
-    inquiry.outcome.context("its seat query")?;
-    Ok(pool.dead_proxies().map(|proxy| format!("proxy {proxy} does not answer")).collect())
+    inquiry.outcome.map(drop).context("its seat query")
 }

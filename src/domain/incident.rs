@@ -78,10 +78,12 @@ pub fn incidents(heartbeats: &[Heartbeat], lost: Option<Loss>, now: Time) -> Inc
         }
     }
     if stale > 0 {
-        open.insert(
-            "stale_routes".into(),
-            format!("stale routes, with no good poll for three periods: {stale}"),
-        );
+        let mut text = format!("stale routes, with no good poll for three periods: {stale}");
+        let pause = heartbeats.iter().map(|beat| beat.report.grab_paused_until).max();
+        if let Some(until) = pause.filter(|until| *until > now) {
+            text += &format!("; the railway has refused, and polling rests until {until}");
+        }
+        open.insert("stale_routes".into(), text);
     }
     if unsettled > 0 {
         open.insert(

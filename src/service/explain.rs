@@ -121,7 +121,13 @@ impl Service {
                 return format!("The order is {}.", order.state);
             }
             () if order.spec.asked.mode != Mode::Notify && !self.hub.can_book() => {
-                "Nothing can be bought: booking is paused, or no supplier answers."
+                "Nothing can be bought: booking is paused, or every supplier is busy or silent."
+            }
+            () if self.hub.grab.paused_until() > clock::now() => {
+                return format!(
+                    "The railway has refused, and polling rests until {}.",
+                    self.hub.grab.paused_until()
+                );
             }
             () if any(RouteStatus::Failing) => "Polls of the railway are failing.",
             () if any(RouteStatus::Watching) => {

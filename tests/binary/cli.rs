@@ -160,6 +160,10 @@ fn check_names_what_is_wrong() {
         failure(check().env("SEATWATCH_SUPPLIERS__0__TOKEN", "wrong"))
             .contains("FAILED  supplier east: HTTP 401")
     );
+    let closed = format!("127.0.0.1:{}", harness::free_port());
+    let said =
+        failure(check().env("SEATWATCH_RAILWAY__GRAB__PROXIES", format!("['http://{closed}']")));
+    assert!(said.contains(&format!("FAILED  grab proxies: {closed} does not answer")), "{said}");
     assert!(failure(check().env("SEATWATCH_POLLING__PERIOD", "1ms")).contains("polling.period"));
 }
 

@@ -82,7 +82,7 @@ fn a_proxy_that_refuses_connections_or_falls_silent_is_out_of_use_until_it_answe
 fn a_refusal_is_not_tried_through_another_proxy_and_an_operator_can_lift_its_pause() {
     let proxies = [Link::to(0), Link::to(0)];
     let urls = proxies.each_ref().map(Link::url);
-    let rig = Alone::start(&format!("railway.grab.proxies = {urls:?}"));
+    let rig = Alone::start(&format!("{ALERTS}\nrailway.grab.proxies = {urls:?}"));
     proxies.iter().for_each(|link| link.point_at(rig.sim.port));
     rig.sim.faults("railway", json!({"status": 429, "retry_after": 999_999}));
     rig.release(1);
@@ -92,6 +92,9 @@ fn a_refusal_is_not_tried_through_another_proxy_and_an_operator_can_lift_its_pau
     let until = DateTime::parse_from_rfc3339(text(&until)).unwrap().timestamp_millis();
     assert!(until <= now_ms() + 3_600_000);
     assert_eq!(rig.sim.requests(0).len(), 1);
+    rig.sim.alerted("the railway has refused, and polling rests until");
+    let explained = rig.client.get(&format!("/v1/orders/{id}/explain"));
+    assert!(text(&explained["summary"]).starts_with("The railway has refused"), "{explained}");
 
     rig.sim.faults("railway", json!({}));
     let admin = &rig.node.admin;

@@ -12,6 +12,7 @@ use std::{
     time::Duration,
 };
 
+use futures_util::future::join_all;
 use parking_lot::Mutex;
 use reqwest::{Client, Method, Request, Response};
 use url::Url;
@@ -115,6 +116,10 @@ impl Egress {
                 return Err(format!("through proxy {}: {}", proxy.name(), web::cause(error)));
             }
         }
+    }
+
+    pub async fn probe_all(&self) {
+        join_all(self.proxies.iter().map(|(proxy, _)| proxy.probe(&self.direct))).await;
     }
 
     /// The next that is not dead. If all are, any.

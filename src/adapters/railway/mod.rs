@@ -80,6 +80,12 @@ impl Railway {
         self.pool.paused_until()
     }
 
+    /// Asks each proxy, and not the railway. Returns those that do not answer.
+    pub async fn dead_proxies(&self) -> Vec<String> {
+        self.egress.probe_all().await;
+        self.pool.dead_proxies().collect()
+    }
+
     /// Waits for the pool's budget, then asks about one route.
     pub async fn query(
         &self,
