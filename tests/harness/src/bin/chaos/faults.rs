@@ -45,6 +45,8 @@ const TAKE_OVER: Bounds = Bounds { poll_gap: 11, ticket_wait: 20 };
 const NO_BUYING: Bounds = Bounds { poll_gap: 6, ticket_wait: 25 };
 /// A poll that was on its way is lost.
 const ONE_POLL_LOST: Bounds = Bounds { poll_gap: 11, ticket_wait: 15 };
+/// A period for the first poll, and two for the first poll after a back-off of one period.
+const ONE_REFUSAL: Bounds = Bounds { poll_gap: 6, ticket_wait: 16 };
 
 #[derive(Clone, Copy)]
 pub struct Fault {
@@ -84,7 +86,7 @@ pub const FAULTS: &[Fault] = &[
     fault("fail three other routes", UNNOTICED, fail_routes),
     fault("silence a proxy", ONE_POLL_LOST, |on| cut(&[on.proxy], LONG_OUTAGE_MS)),
     fault("the first supplier is busy", UNNOTICED, |on| refuse(on, "busy")),
-    fault("the first supplier is sold out", ONE_POLL_LOST, |on| refuse(on, "sold_out")),
+    fault("the first supplier is sold out", ONE_REFUSAL, |on| refuse(on, "sold_out")),
     fault("stall four uploads on each node", UNNOTICED, stall_uploads),
     fault("fail every webhook", UNNOTICED, fail_webhooks),
 ];
