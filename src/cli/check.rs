@@ -97,7 +97,6 @@ async fn database(settings: &Settings) -> anyhow::Result<Warnings> {
     Store::check(&database_url(settings), Keys::existing(settings)?.as_ref(), shards).await
 }
 
-/// A dead member is a warning, as long as another answers.
 async fn etcd(cluster: &Cluster) -> anyhow::Result<Warnings> {
     let check = async |member| {
         let checked = async { Etcd::connect(cluster, member).await?.check().await };
@@ -105,11 +104,9 @@ async fn etcd(cluster: &Cluster) -> anyhow::Result<Warnings> {
     };
     let failures: Warnings =
         join_all(cluster.etcd.iter().map(check)).await.into_iter().flatten().collect();
-    ensure!(failures.len() < cluster.etcd.len(), "{}", failures.join("; "));
-    Ok(failures)
+    usable_while_one_answers(failures, cluster.etcd.len())
 }
 
-/// A dead proxy is a warning, as long as another of its pool answers.
 async fn proxies(
     settings: &Settings,
     name: &'static str,
@@ -118,8 +115,13 @@ async fn proxies(
     let client = Railway::new(Pool::new(name, &settings.railway, pool, Arc::default()))?;
     let dead = client.dead_proxies().await;
     let dead: Warnings = dead.iter().map(|proxy| format!("{proxy} does not answer")).collect();
-    ensure!(dead.len() < pool.proxies.len(), "{}", dead.join("; "));
-    Ok(dead)
+    usable_while_one_answers(dead, pool.proxies.len())
+}
+
+/// Failures among `count` equal servers are warnings, unless all have failed.
+fn usable_while_one_answers(failures: Warnings, count: usize) -> anyhow::Result<Warnings> {
+    ensure!(failures.len() < count, "{}", failures.join("; "));
+    Ok(failures)
 }
 
 /// Three requests: the station table, the query's page, and the seats of one route tomorrow.

@@ -116,6 +116,7 @@ impl Service {
             );
         }
         let any = |status: RouteStatus| routes.iter().any(|route| route.status == status);
+        let rests_until = self.hub.grab.paused_until();
         let sentence = match () {
             () if order.state != State::Watching => {
                 return format!("The order is {}.", order.state);
@@ -123,11 +124,8 @@ impl Service {
             () if order.spec.asked.mode != Mode::Notify && !self.hub.can_book() => {
                 "Nothing can be bought: booking is paused, or every supplier is busy or silent."
             }
-            () if self.hub.grab.paused_until() > clock::now() => {
-                return format!(
-                    "The railway has refused, and polling rests until {}.",
-                    self.hub.grab.paused_until()
-                );
+            () if rests_until > clock::now() => {
+                return format!("The railway has refused, and polling rests until {rests_until}.");
             }
             () if any(RouteStatus::Failing) => "Polls of the railway are failing.",
             () if any(RouteStatus::Watching) => {

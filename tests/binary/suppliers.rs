@@ -4,13 +4,15 @@ use harness::{ALERTS, Alone, TWO_SUPPLIERS, wait_until};
 use serde_json::json;
 
 #[test]
-fn seats_that_one_supplier_calls_sold_out_are_asked_of_the_next() {
-    let rig = Alone::start(TWO_SUPPLIERS);
-    rig.sim.faults("supplier", json!({"refuse": "sold_out"}));
-    rig.release(15);
-    let order = rig.client.reaches(&rig.place("a", json!({})), "ticketed");
-    assert_eq!(order["ticket"]["supplier"], "west");
-    assert_eq!(rig.sim.orders_with("refused").len(), 1);
+fn seats_that_one_supplier_calls_sold_out_or_refuses_for_an_unknown_reason_are_asked_of_the_next() {
+    for reason in ["sold_out", "other"] {
+        let rig = Alone::start(TWO_SUPPLIERS);
+        rig.sim.faults("supplier", json!({ "refuse": reason }));
+        rig.release(15);
+        let order = rig.client.reaches(&rig.place("a", json!({})), "ticketed");
+        assert_eq!(order["ticket"]["supplier"], "west", "{reason}");
+        assert_eq!(rig.sim.orders_with("refused").len(), 1, "{reason}");
+    }
 }
 
 #[test]
@@ -48,13 +50,4 @@ fn the_first_supplier_gets_its_turn_again_when_the_last_is_busy() {
     wait_until("the refusal", || !rig.sim.orders_with("refused").is_empty());
     rig.sim.faults("supplier", json!({}));
     assert_eq!(rig.client.reaches(&id, "ticketed")["ticket"]["supplier"], "east");
-}
-
-#[test]
-fn an_order_that_one_supplier_refuses_for_an_unknown_reason_is_taken_to_the_next() {
-    let rig = Alone::start(TWO_SUPPLIERS);
-    rig.sim.faults("supplier", json!({"refuse": "other"}));
-    rig.release(1);
-    let order = rig.client.reaches(&rig.place("a", json!({})), "ticketed");
-    assert_eq!(order["ticket"]["supplier"], "west");
 }
