@@ -6,8 +6,8 @@ use std::time::Duration;
 use itertools::iproduct;
 use rand::{RngExt, SeedableRng, distr::weighted::WeightedIndex, rngs::SmallRng};
 use seatwatch::internals::{
-    Class, Frequency, OfferKey, Outcome, Pair, Query, Rations, Regime, Reply, Route, SalesRules,
-    Stations, Time, Watchlist, World, parse, script,
+    Allowances, Class, Frequency, OfferKey, PacingRules, Pair, PollResult, Query, Reply, Route,
+    SalesRules, Stations, Time, Watchlist, World, parse, script,
 };
 
 const SEED: u64 = 1;
@@ -47,15 +47,15 @@ fn run(market: &Market, weighted: bool) -> (u32, u32) {
     let (mut world, mut rng) = (World::new(SEED, stations, 1), SmallRng::seed_from_u64(SEED));
     let (frequency, mut list) = (Frequency::default(), Watchlist::default());
     let rules = SalesRules { presale_days: 15, stop_sale: Duration::ZERO, closed: Vec::new() };
-    let mut regime = Regime {
+    let mut pacing = PacingRules {
         frequency: &frequency,
         configured: SET_PERIOD,
-        rations: Rations::default(),
+        allowances: Allowances::default(),
         rules: &rules,
     };
     list.follow(routes.iter().copied().zip(demand.iter().map(orders)), START);
-    regime.rations = Rations::solve(&list.plan(&regime, START).appetites, BUDGET);
-    list.plan(&regime, START);
+    pacing.allowances = Allowances::solve(&list.plan(&pacing, START).demands, BUDGET);
+    list.plan(&pacing, START);
 
     let (mut tickets, mut requests) = (0, 0);
     for now in (0..STEPS).map(|step| Time(START.0 + step * STEP_MS)) {
@@ -71,7 +71,7 @@ fn run(market: &Market, weighted: bool) -> (u32, u32) {
             let shown = seen.count(&offer).unwrap_or_default();
             tickets += (0..shown).filter_map(|_| world.take(offer, 1, now)).count() as u32;
             requests += 1;
-            list.finish(asked, now, Outcome::Good(Some(seen), Duration::ZERO));
+            list.finish(asked, now, PollResult::Good(Some(seen), Duration::ZERO));
         }
     }
     (tickets, requests)

@@ -1,23 +1,26 @@
 //! What the benchmarks and the fuzzer reach into. It is no part of any release's interface.
 
-use crate::domain::{
-    order::{Intake, OrderRequest},
+use crate::domain::order::{
+    Intake, OrderRequest,
     want::{Memory, Want},
 };
 pub use crate::{
     adapters::railway::reply::{Reply, parse},
     cli::import::{Source, read},
     domain::{
-        book::{Book, Poll},
-        budget::Rations,
+        book::{Book, Poll, explain::verdicts},
         calendar::{Day, SalesRules, Time, Window},
-        explain::verdicts,
-        frequency::Frequency,
-        route::{Pair, Route},
-        seats::{Class, OfferKey, Snapshot},
-        stations::Stations,
-        want::{OrderId, Standing},
-        watchlist::{Outcome, Query, Regime, Watchlist},
+        order::want::{OrderId, Standing},
+        polling::{
+            budget::Allowances,
+            frequency::Frequency,
+            watchlist::{PacingRules, PollResult, Query, Watchlist},
+        },
+        railway::{
+            route::{Pair, Route},
+            seats::{Class, OfferKey, Snapshot},
+            stations::Stations,
+        },
     },
     sim::{World, script},
 };

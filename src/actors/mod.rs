@@ -1,15 +1,16 @@
-//! The actors. Each turns a message or a round into calls on `domain`, and carries out the result.
+//! The actors. Each runs the core of the same name in `domain`: it feeds the core inputs, and
+//! performs its effects with the adapters that it was given. None decides anything.
 
 pub mod alerter;
 pub mod booking;
 pub mod coordinator;
-pub mod high_water;
-pub mod hub;
-pub mod keeper;
+pub mod driver;
+pub mod guard;
+pub mod maintenance;
 pub mod membership;
 pub mod notifier;
 pub mod recorder;
 pub mod region;
 pub mod releaser;
-mod shard;
+pub mod shard;
 pub mod supervisor;

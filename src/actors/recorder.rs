@@ -1,151 +1,106 @@
-//! Commits changes to orders, many to a transaction, and tells whoever must act on them.
+//! Runs a recorder core, and lets other actors and services hand it changes.
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::sync::{Semaphore, mpsc, oneshot};
+use futures_util::{FutureExt, future::join_all};
+use tokio::sync::oneshot;
 
-use super::{booking::Drive, hub::Hub};
+use super::{
+    driver::{Performer, Tasks},
+    supervisor::Address,
+};
 use crate::{
-    adapters::{
-        metrics::METRICS,
-        store::{Applied, Change, Rejection, Unavailable},
-    },
+    adapters::{bus::Bus, latest::Latest, metrics::METRICS, store::Store},
     domain::{
-        order::{Event, Kind},
-        want::OrderId,
+        booking::{self, releaser},
+        order::{Event, Kind, want::OrderId},
+        polling::frequency::Frequency,
+        railway::stations::Stations,
+        storage::{
+            Change, Outcome, Versioned,
+            recorder::{Effect, Input, Lane, Recorder, View, overloaded},
+        },
+        webhooks::notifier,
     },
 };
 
-/// Changes that may wait in a lane: a second's worth of the largest release of seats.
-const BACKLOG: usize = 32_768;
+pub type Caller = oneshot::Sender<Outcome>;
 
-pub type Outcome = Result<Result<Applied, Rejection>, Unavailable>;
-type Job = (Change, oneshot::Sender<Outcome>);
-
-#[derive(Clone, Copy)]
-pub enum Lane {
-    /// Purchases, and whatever a caller waits for.
-    Urgent,
-    /// Sightings and expiries, which can come by the thousand. A purchase waits for at most one
-    /// small transaction of theirs.
-    Background,
+#[derive(Clone)]
+pub struct RecorderActor {
+    pub lane: Lane,
+    pub configured_period: Duration,
+    pub store: Arc<Store>,
+    pub bus: Arc<Bus>,
+    pub stations: Latest<Stations>,
+    pub frequency: Latest<Versioned<Frequency>>,
+    pub booking: Address<booking::Input>,
+    pub notifier: Address<notifier::Input>,
+    pub releaser: Address<releaser::Input>,
 }
 
-impl Lane {
-    fn batch(self) -> usize {
-        match self {
-            Self::Urgent => 256,
-            Self::Background => 32,
-        }
+impl Performer for RecorderActor {
+    type Core = Recorder<Caller>;
+    const NAME: &'static str = "recorder";
+
+    fn start(&mut self, _: &mut Tasks<Self::Core>) -> Self::Core {
+        METRICS.show_backlog(self.lane, 0);
+        Recorder::new(self.lane, self.configured_period)
     }
 
-    /// With two, one can be read and decided while the other commits.
-    fn transactions(self) -> usize {
-        match self {
-            Self::Urgent => 2,
-            Self::Background => 1,
-        }
+    fn view(&self) -> View {
+        View { stations: self.stations.get(), frequency: self.frequency.get() }
     }
 
-    fn deadline(self) -> Duration {
-        match self {
-            Self::Urgent => Duration::from_millis(4500),
-            Self::Background => Duration::from_secs(30),
+    fn perform(&mut self, effect: Effect<Caller>, tasks: &mut Tasks<Self::Core>) {
+        match effect {
+            Effect::Commit(id, changes, context) => tasks
+                .call_with(&self.store, async move |store| {
+                    Input::Committed(id, store.change(changes, context).await)
+                }),
+            // A caller that has gone needs no answer.
+            Effect::Answer(caller, outcome) => drop(caller.send(*outcome)),
+            Effect::TellShard(shard, changes) => self.bus.send_changes(shard, changes),
+            Effect::TellBooking(record) => self.booking.send(booking::Input::Changed(record)),
+            Effect::WakeNotifier => self.notifier.send(notifier::Input::Wake),
+            Effect::WakeReleaser => self.releaser.send(releaser::Input::Wake),
+            Effect::Happened(order, kind, detail) => {
+                tracing::debug!(%order, "{}: {detail}", kind.name());
+                METRICS.tickets.inc_by((kind == Kind::Ticketed).into());
+            }
+            Effect::Backlog(depth) => METRICS.show_backlog(self.lane, depth),
         }
     }
 }
 
-/// By lane.
-pub struct Recorder([mpsc::Sender<Job>; 2]);
-pub struct Backlog(Lane, mpsc::Receiver<Job>);
+/// The addresses of a node's two recorders.
+#[derive(Clone)]
+pub struct Recorders {
+    pub urgent: Address<Input<Caller>>,
+    pub background: Address<Input<Caller>>,
+}
 
-impl Recorder {
-    /// Also returns the urgent backlog and the background one, which must each be run.
-    pub fn new() -> (Self, [Backlog; 2]) {
-        let [(urgent, first), (background, second)] = [(); 2].map(|()| mpsc::channel(BACKLOG));
-        (
-            Self([urgent, background]),
-            [Backlog(Lane::Urgent, first), Backlog(Lane::Background, second)],
-        )
-    }
-
-    pub fn depth(&self) -> usize {
-        self.0.iter().map(|lane| BACKLOG - lane.capacity()).sum()
+impl Recorders {
+    /// The change takes its place in line at once, without being awaited.
+    pub fn record(&self, lane: Lane, change: Change) -> impl Future<Output = Outcome> + use<> {
+        let (caller, outcome) = oneshot::channel();
+        let recorder = if lane == Lane::Urgent { &self.urgent } else { &self.background };
+        recorder.send(Input::Submit(change.into(), caller));
+        outcome.map(|answer| answer.unwrap_or_else(|_dropped| Err(overloaded())))
     }
 
     pub fn event(&self, order: OrderId, event: Event) -> impl Future<Output = Outcome> + use<> {
-        self.change(Change { order, event, fence: None }, Lane::Urgent)
+        self.record(Lane::Urgent, Change::unfenced(order, event))
     }
 
-    /// The change takes its place in line at once, without being awaited.
-    pub fn change(&self, change: Change, lane: Lane) -> impl Future<Output = Outcome> + use<> {
-        let (reply, outcome) = oneshot::channel();
-        self.0[lane as usize].try_send((change, reply)).ok();
-        async move {
-            let outcome =
-                tokio::time::timeout(lane.deadline(), outcome).await.ok().and_then(Result::ok);
-            outcome.unwrap_or_else(|| Err(Unavailable("too many changes are waiting".into())))
-        }
-    }
-}
-
-impl Backlog {
-    pub async fn run(self, hub: Arc<Hub>) {
-        let Self(lane, mut waiting) = self;
-        let slots = Arc::new(Semaphore::new(lane.transactions()));
-        let mut jobs = Vec::new();
-        while let Ok(slot) = slots.clone().acquire_owned().await
-            && waiting.recv_many(&mut jobs, lane.batch()).await > 0
-        {
-            jobs.retain(|(_, reply)| !reply.is_closed());
-            if jobs.is_empty() {
-                continue;
-            }
-            let (hub, jobs) = (hub.clone(), std::mem::take(&mut jobs));
-            // A task of its own, so that a panic costs one batch.
-            actix::spawn(async move {
-                commit(&hub, jobs).await;
-                drop(slot);
-            });
-        }
-    }
-}
-
-async fn commit(hub: &Hub, jobs: Vec<Job>) {
-    let (changes, replies): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
-    let (verdicts, news) = match hub.store.change(changes, hub.surroundings()).await {
-        Ok(committed) => committed,
-        Err(error) => {
-            return replies.into_iter().for_each(|reply| drop(reply.send(Err(error.clone()))));
-        }
-    };
-    for (shard, changes) in news {
-        hub.bus.send_changes(shard, changes);
-    }
-    for (verdict, reply) in verdicts.into_iter().zip(replies) {
-        if let Ok(applied) = &verdict {
-            follow_up(hub, applied);
-        }
-        reply.send(Ok(verdict)).ok();
-    }
-}
-
-fn follow_up(hub: &Hub, Applied { record, notes, .. }: &Applied) {
-    for note in notes {
-        tracing::debug!(order = %record.order.id, "{}: {}", note.kind.name(), note.detail);
-        if note.kind.is_webhook() {
-            hub.wake.notifier.notify_one();
-        }
-        if note.abandoned.is_some() {
-            hub.wake.releaser.notify_one();
-        }
-        if note.kind == Kind::Ticketed {
-            METRICS.tickets.inc();
-        }
-    }
-    let resolved = notes.iter().any(|note| note.kind == Kind::HoldResolved);
-    if resolved || !notes.is_empty() && record.order.progress.hold.is_some() {
-        // If the mailbox is full, the order's home finds the hold in SQL within a second.
-        hub.booking.try_send(Drive::Changed(Box::new(record.clone()))).ok();
+    pub fn record_all(
+        &self,
+        lane: Lane,
+        changes: Vec<Change>,
+    ) -> impl Future<Output = Vec<(OrderId, Outcome)>> + use<> {
+        join_all(changes.into_iter().map(|change| {
+            let order = change.order;
+            self.record(lane, change).map(move |outcome| (order, outcome))
+        }))
     }
 }

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use super::{clock, metrics::METRICS, vault::key_hash, web};
 use crate::{
     config::{Alert, AlertKind},
-    domain::{
-        alerting::{Listener, Sent, Style},
+    domain::alerts::{
         incident::Incidents,
+        messages::{ChannelLimits, Listener, Sent, Style},
     },
 };
 
@@ -40,6 +40,14 @@ impl Channel {
     /// Tells channels apart without showing their secret URLs.
     pub fn name(&self) -> String {
         format!("{}-{}", self.settings.kind, &key_hash(self.settings.url.as_str())[..6])
+    }
+
+    pub fn limits(&self) -> ChannelLimits {
+        ChannelLimits {
+            name: self.name(),
+            spacing: self.spacing(),
+            longest_text: self.longest_text(),
+        }
     }
 
     /// The least time between two messages that keeps within the channel's limit.
@@ -70,7 +78,17 @@ impl Channel {
         title: &str,
     ) -> Option<Duration> {
         let message = listener.next_message(open, style, self.longest_text())?;
-        let (sent, outcome) = match self.send(title, &message.text).await {
+        let sent = self.deliver(title, &message.text).await;
+        let text = message.text.clone();
+        let (wait, given_up) = listener.record(message, sent, self.spacing());
+        if given_up {
+            tracing::error!("alert channel {} will never get this: {text}", self.name());
+        }
+        Some(wait)
+    }
+
+    pub async fn deliver(&self, title: &str, text: &str) -> Sent {
+        let (sent, outcome) = match self.send(title, text).await {
             Ok(()) => (Sent::Delivered, "delivered"),
             Err((sent, why)) => {
                 tracing::warn!("alert channel {} failed: {why}", self.name());
@@ -78,12 +96,7 @@ impl Channel {
             }
         };
         METRICS.alerts.with_label_values(&[outcome]).inc();
-        let text = message.text.clone();
-        let (wait, given_up) = listener.record(message, sent, self.spacing());
-        if given_up {
-            tracing::error!("alert channel {} will never get this: {text}", self.name());
-        }
-        Some(wait)
+        sent
     }
 
     async fn send(&self, title: &str, text: &str) -> Result<(), (Sent, String)> {

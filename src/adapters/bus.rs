@@ -14,7 +14,6 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_stream::wrappers::ReceiverStream;
 
 use super::{
-    cache::{Observation, Seen},
     clock,
     metrics::METRICS,
     unreadable, versions, web,
@@ -23,10 +22,11 @@ use super::{
 use crate::{
     config::Cluster,
     domain::{
+        book::explain::{Findings, Question},
         calendar::Time,
-        explain::{Findings, Question},
-        route::{Route, ShardId},
-        want::Changes,
+        order::want::Changes,
+        polling::observation::{Observation, Seen},
+        railway::route::{Route, ShardId},
     },
 };
 
@@ -113,6 +113,10 @@ impl Bus {
         if let Some(nats) = &self.nats {
             METRICS.service("nats", &if nats.is_up() { Ok(()) } else { Err("not connected") });
         }
+    }
+
+    pub fn send_all_changes(&self, news: Vec<(ShardId, Changes)>) {
+        news.into_iter().for_each(|(shard, changes)| self.send_changes(shard, changes));
     }
 
     pub fn send_changes(&self, shard: ShardId, changes: Changes) {

@@ -1,11 +1,27 @@
-//! The wall clock.
+//! The wall clock, and the one that never steps.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    sync::LazyLock,
+    time::{Duration, Instant, SystemTime},
+};
 
-use crate::domain::calendar::{Time, millis};
+use crate::domain::{
+    calendar::{Time, millis},
+    protocol::{Now, Uptime},
+};
+
+static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 pub fn now() -> Time {
     Time(SystemTime::UNIX_EPOCH.elapsed().map_or(0, millis))
+}
+
+pub fn both() -> Now {
+    Now { wall: now(), uptime: Uptime(millis(STARTED.elapsed())) }
+}
+
+pub fn instant(uptime: Uptime) -> Instant {
+    *STARTED + uptime.since(Uptime(0))
 }
 
 /// Waits for the next multiple of `step` on the wall clock. Work that waits so wakes up together,

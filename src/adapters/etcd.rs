@@ -1,13 +1,15 @@
 //! etcd: who is alive, who leads, the assignment, and high-water marks. Every call has its own
 //! deadline, because a frozen etcd hangs without an error.
 
-use std::{collections::BTreeSet, fs, time::Duration};
+use std::{fs, sync::Arc, time::Duration};
 
 use anyhow::{Context, anyhow};
 use etcd_client::{
     Certificate, Client, Compare, CompareOp, ConnectOptions, GetOptions, Identity, PutOptions,
     TlsOptions, Txn, TxnOp, WatchOptions, WatchStream,
 };
+use futures_util::{Stream, TryStreamExt, stream};
+use parking_lot::Mutex;
 use secrecy::ExposeSecret;
 use url::Url;
 
@@ -15,36 +17,78 @@ use super::{json::rewrite, unreadable, versions};
 use crate::{
     config::Cluster,
     domain::{
-        high_water::{Marks, MarksByProcess},
-        placement::Assignment,
+        cluster::{
+            membership::{Request, Response},
+            placement::Assignment,
+            registry::{Lease, Registry},
+        },
+        storage::high_water::Marks,
     },
 };
 
 const DEADLINE: Duration = Duration::from_millis(1500);
+/// A watch that is silent for this long is given up.
+const LONGEST_SILENCE: Duration = Duration::from_secs(15);
 /// A transaction takes 128 operations.
 const MAX_DELETES: usize = 100;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Lease(i64);
+/// A node's current connection. Membership replaces it, and the coordinator and the guard use it.
+#[derive(Clone, Default)]
+pub struct EtcdLink(Arc<Mutex<Option<Etcd>>>);
 
-/// Everything under the cluster's prefix, at one revision.
-#[derive(Debug, Clone, Default)]
-pub struct Roll {
-    pub members: BTreeSet<String>,
-    pub leader: Option<(String, Lease)>,
-    pub assignment: Assignment,
-    assignment_json: String,
-    assignment_revision: i64,
-    /// By database id and process, with a slash between.
-    marks: MarksByProcess,
-}
+impl EtcdLink {
+    pub fn client(&self) -> anyhow::Result<Etcd> {
+        self.0.lock().clone().context("no etcd member is connected")
+    }
 
-impl Roll {
-    pub fn marks(&self, database: &str) -> MarksByProcess {
-        let of_database = |(key, marks): (&String, &Marks)| {
-            Some((key.strip_prefix(database)?.strip_prefix('/')?.into(), marks.clone()))
+    /// Makes one of membership's requests for `node`.
+    pub async fn ask(
+        &self,
+        settings: &Cluster,
+        node: &str,
+        request: Request,
+    ) -> anyhow::Result<Response> {
+        Ok(match request {
+            Request::Connect { member } => {
+                *self.0.lock() = None;
+                let etcd = Etcd::connect(settings, &settings.etcd[member]).await?;
+                *self.0.lock() = Some(etcd);
+                Response::Connected
+            }
+            Request::Renew(lease) if self.client()?.renew(lease).await? => Response::Renewed(lease),
+            Request::Renew(_) => Response::LeaseIsDead,
+            Request::Grant => {
+                let (lease, ttl) = self.client()?.grant(settings.lease_ttl).await?;
+                Response::Granted(lease, ttl)
+            }
+            Request::Register(lease) if self.client()?.register(node, lease).await? => {
+                Response::Registered
+            }
+            Request::Register(_) => Response::IdIsTaken,
+            Request::Read => Response::Registry(self.client()?.registry().await?.into()),
+            Request::Campaign(lease) => {
+                self.client()?.campaign(node, lease).await.map(|_has_won| Response::Done)?
+            }
+            Request::Resign(lease) => {
+                self.client()?.resign(lease).await.map(|()| Response::Done)?
+            }
+            Request::Revoke(lease) => {
+                self.client()?.revoke(lease).await.map(|()| Response::Done)?
+            }
+        })
+    }
+
+    /// An item for each change, which never says what changed. It ends with its first error.
+    pub fn watch(&self) -> impl Stream<Item = anyhow::Result<()>> + use<> {
+        let link = self.clone();
+        let open = async move { link.client()?.watch().await };
+        let next = |mut watch: WatchStream| async move {
+            // A watch on a member that has frozen never ends by itself.
+            let message = tokio::time::timeout(LONGEST_SILENCE, watch.message()).await??;
+            message.filter(|message| !message.canceled()).context("the watch ended")?;
+            Ok(Some(((), watch)))
         };
-        self.marks.iter().filter_map(of_database).collect()
+        stream::once(open).map_ok(move |watch| stream::try_unfold(watch, next)).try_flatten()
     }
 }
 
@@ -52,16 +96,6 @@ impl Roll {
 pub struct Etcd {
     client: Client,
     prefix: String,
-}
-
-/// Tells that something changed, and never what: the roll is then read again.
-pub struct Watch(WatchStream);
-
-impl Watch {
-    pub async fn changed(&mut self) -> anyhow::Result<()> {
-        let message = self.0.message().await?.filter(|message| !message.canceled());
-        message.map(drop).context("the watch ended")
-    }
 }
 
 async fn timely<T>(call: impl Future<Output = Result<T, etcd_client::Error>>) -> anyhow::Result<T> {
@@ -100,18 +134,18 @@ impl Etcd {
     }
 
     pub async fn check(&mut self) -> anyhow::Result<()> {
-        self.roll().await?;
+        self.registry().await?;
         versions::ETCD.check(timely(self.client.status()).await?.version())
     }
 
     /// Also returns the lease's life, which etcd lengthens to outlast its own elections.
-    pub async fn grant(&mut self, ttl: Duration) -> anyhow::Result<(Lease, Duration)> {
+    async fn grant(&mut self, ttl: Duration) -> anyhow::Result<(Lease, Duration)> {
         let granted = timely(self.client.lease_grant(ttl.as_secs() as i64, None)).await?;
         Ok((Lease(granted.id()), Duration::from_secs(granted.ttl().unsigned_abs())))
     }
 
     /// False if the lease is dead. Only the server's answer counts as a renewal.
-    pub async fn renew(&mut self, lease: Lease) -> anyhow::Result<bool> {
+    async fn renew(&mut self, lease: Lease) -> anyhow::Result<bool> {
         timely(async {
             // Opening the stream renews once, and waits for the answer.
             match self.client.lease_keep_alive(lease.0).await {
@@ -124,72 +158,73 @@ impl Etcd {
         .await
     }
 
-    pub async fn revoke(&mut self, lease: Lease) -> anyhow::Result<()> {
+    async fn revoke(&mut self, lease: Lease) -> anyhow::Result<()> {
         timely(self.client.lease_revoke(lease.0)).await.map(drop)
     }
 
     /// False while another lease holds this node id.
-    pub async fn register(&mut self, node: &str, lease: Lease) -> anyhow::Result<bool> {
+    async fn register(&mut self, node: &str, lease: Lease) -> anyhow::Result<bool> {
         let key = self.key(&format!("nodes/{node}"));
         let mine = Txn::new().when([Compare::lease(key.clone(), CompareOp::Equal, lease.0)]);
         Ok(self.create(key, node, lease).await? || timely(self.client.txn(mine)).await?.succeeded())
     }
 
-    pub async fn campaign(&mut self, node: &str, lease: Lease) -> anyhow::Result<bool> {
+    async fn campaign(&mut self, node: &str, lease: Lease) -> anyhow::Result<bool> {
         self.create(self.key("leader"), node, lease).await
     }
 
-    pub async fn resign(&mut self, lease: Lease) -> anyhow::Result<()> {
+    async fn resign(&mut self, lease: Lease) -> anyhow::Result<()> {
         let txn = Txn::new()
             .when([self.leads(lease)])
             .and_then([TxnOp::delete(self.key("leader"), None)]);
         timely(self.client.txn(txn)).await.map(drop)
     }
 
-    /// Writes only if `lease` still leads and the assignment is still the one in `roll`.
+    /// Writes only if `lease` still leads and the assignment is still the one in `registry`.
     pub async fn assign(
         &mut self,
         next: &Assignment,
-        roll: &Roll,
+        registry: &Registry,
         lease: Lease,
     ) -> anyhow::Result<bool> {
         let key = self.key("assignment");
         let unchanged =
-            Compare::mod_revision(key.clone(), CompareOp::Equal, roll.assignment_revision);
-        let write = TxnOp::put(key, rewrite(&roll.assignment_json, &roll.assignment, next), None);
+            Compare::mod_revision(key.clone(), CompareOp::Equal, registry.assignment_revision);
+        let write =
+            TxnOp::put(key, rewrite(&registry.assignment_json, &registry.assignment, next), None);
         let txn = Txn::new().when([self.leads(lease), unchanged]).and_then([write]);
         Ok(timely(self.client.txn(txn)).await?.succeeded())
     }
 
-    pub async fn roll(&mut self) -> anyhow::Result<Roll> {
+    pub async fn registry(&mut self) -> anyhow::Result<Registry> {
         let all =
             timely(self.client.get(self.prefix.clone(), Some(GetOptions::new().with_prefix())))
                 .await?;
-        let mut roll = Roll::default();
+        let mut registry = Registry::default();
         for entry in all.kvs() {
             let value = || String::from_utf8_lossy(entry.value()).into_owned();
             match &entry.key()[self.prefix.len()..] {
-                b"leader" => roll.leader = Some((value(), Lease(entry.lease()))),
+                b"leader" => registry.leader = Some((value(), Lease(entry.lease()))),
                 b"assignment" => {
                     let read = serde_json::from_slice(entry.value());
-                    roll.assignment =
+                    registry.assignment =
                         unreadable::or_report("assignment", "the assignment in etcd", read)
                             .unwrap_or_default();
-                    roll.assignment_json = value();
-                    roll.assignment_revision = entry.mod_revision();
+                    registry.assignment_json = value();
+                    registry.assignment_revision = entry.mod_revision();
                 }
                 key if let Some(name) = key.strip_prefix(b"marks/") => {
                     let name = String::from_utf8_lossy(name).into_owned();
                     match serde_json::from_slice(entry.value()) {
-                        Ok(marks) => drop(roll.marks.insert(name, marks)),
+                        Ok(marks) => drop(registry.marks.insert(name, marks)),
                         Err(why) => unreadable::report("mark", format!("etcd's marks/{name}"), why),
                     }
                 }
-                key if key.starts_with(b"nodes/") => drop(roll.members.insert(value())),
+                key if key.starts_with(b"nodes/") => drop(registry.members.insert(value())),
                 _ => {}
             }
         }
-        Ok(roll)
+        Ok(registry)
     }
 
     /// Stores one process's marks, and drops those of the `retired` ones.
@@ -207,9 +242,9 @@ impl Etcd {
         timely(self.client.txn(txn)).await.map(drop)
     }
 
-    pub async fn watch(&mut self) -> anyhow::Result<Watch> {
+    async fn watch(&mut self) -> anyhow::Result<WatchStream> {
         let options = WatchOptions::new().with_prefix();
-        timely(self.client.watch(self.prefix.clone(), Some(options))).await.map(Watch)
+        timely(self.client.watch(self.prefix.clone(), Some(options))).await
     }
 
     async fn create(&mut self, key: String, value: &str, lease: Lease) -> anyhow::Result<bool> {

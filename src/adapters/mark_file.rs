@@ -12,7 +12,7 @@ use anyhow::Context;
 use tempfile::NamedTempFile;
 use tokio::sync::Mutex;
 
-use crate::domain::high_water::Marks;
+use crate::domain::storage::high_water::Marks;
 
 /// Purchases wait for a write, so a disk that hangs is given up on.
 const DEADLINE: Duration = Duration::from_secs(2);

@@ -7,7 +7,12 @@ use prometheus::{
     Opts, Registry, TextEncoder, core::Collector,
 };
 
-use crate::domain::heartbeat::{Load, Totals};
+use crate::domain::{
+    calendar::Time,
+    cluster::heartbeat::{Load, Totals},
+    polling::query::{Failure, Inquiry},
+    storage::recorder::Lane,
+};
 
 pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
 
@@ -133,6 +138,24 @@ impl Metrics {
         self.routes.set(load.routes as i64);
         self.orders.set(load.orders as i64);
         self.stale_routes.set(load.stale_routes as i64);
+    }
+
+    /// The gauge has the sum of both lanes.
+    pub fn show_backlog(&self, lane: Lane, depth: usize) {
+        static DEPTHS: parking_lot::Mutex<[usize; 2]> = parking_lot::Mutex::new([0; 2]);
+        let mut depths = DEPTHS.lock();
+        depths[lane as usize] = depth;
+        let total: usize = depths.iter().sum();
+        self.mailbox_depth.with_label_values(&["recorder"]).set(total as i64);
+    }
+
+    pub fn count_poll(&self, due: Time, inquiry: &Inquiry) {
+        self.poll_lateness.observe(inquiry.began.since(due).as_secs_f64());
+        match inquiry.outcome {
+            Ok(_) => self.polls_ok.inc(),
+            Err(Failure::Failed(_) | Failure::Rejected(_)) => self.polls_failed.inc(),
+            Err(Failure::Refused(_)) => self.polls_refused.inc(),
+        }
     }
 
     pub fn totals(&self) -> Totals {

@@ -1,24 +1,20 @@
-//! The client side of the supplier protocol, with a circuit breaker for each supplier.
+//! The client side of the supplier protocol.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use parking_lot::Mutex;
 use reqwest::{Client, StatusCode};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
 
-use super::{clock, metrics::METRICS, turns::Turns, unreadable, web};
+use super::{metrics::METRICS, unreadable, web};
 use crate::{
     config,
     domain::{
+        booking::suppliers::{CallFailure, CallResult, SupplierCall},
         calendar::Clock,
-        circuit::{BusySpell, Circuit},
-        order::{
-            Attempt, Call, CallRank, Hold, HoldId, HoldState, Order, Passenger, Reason, Reply,
-        },
-        seats::{Fen, OfferKey},
+        order::{Call, HoldId, HoldIds, Passenger},
+        railway::seats::{Fen, OfferKey},
+        storage::Record,
     },
 };
 
@@ -44,12 +40,6 @@ pub struct Supplier {
     settings: config::Supplier,
     callback_url: Option<Url>,
     client: Client,
-    /// Take one for each call about an order.
-    pub turns: Turns<CallRank>,
-    circuit: Mutex<Circuit>,
-    busy: Mutex<BusySpell>,
-    /// From an `account` refusal until the next hold that it grants.
-    account_refused: AtomicBool,
 }
 
 impl Supplier {
@@ -62,70 +52,34 @@ impl Supplier {
             callback_url: public_url.map(|base| web::below(base, callback)),
             client: web::client(settings.timeout).build()?,
             settings: settings.clone(),
-            turns: Turns::new(settings.max_in_flight),
-            circuit: Mutex::default(),
-            busy: Mutex::default(),
-            account_refused: AtomicBool::new(false),
         })
     }
 
-    pub fn name(&self) -> &str {
+    fn name(&self) -> &str {
         &self.settings.name
     }
 
-    pub fn token(&self) -> &str {
-        self.settings.token.expose_secret()
+    /// Makes a call of a core. A PUT is about the open hold of `order`.
+    pub async fn perform(&self, call: &SupplierCall, order: Option<&Record>) -> CallResult {
+        let order = order.filter(|_| call.call == Call::Put);
+        self.call(call.call, &call.hold, order.and_then(|one| self.request(one)).as_ref()).await
     }
 
-    pub fn circuit_open(&self) -> bool {
-        self.circuit.lock().is_open()
-    }
-
-    /// Whether it should get a new hold now.
-    pub fn is_available(&self) -> bool {
-        !self.circuit_open() && !self.busy.lock().is_resting(clock::now())
-    }
-
-    pub fn has_been_busy(&self) -> bool {
-        self.busy.lock().is_on(clock::now())
-    }
-
-    pub fn is_long_busy(&self) -> bool {
-        self.busy.lock().is_long(clock::now()) && !self.account_refused()
-    }
-
-    pub fn account_refused(&self) -> bool {
-        self.account_refused.load(Ordering::Relaxed)
-    }
-
-    pub fn attempt(&self) -> Attempt {
-        Attempt {
-            id: HoldId(config::random_token("")),
-            supplier: self.name().into(),
-            sighted_at: clock::now(),
-        }
-    }
-
-    pub fn request(&self, order: &Order, hold: &Hold, passengers: &[Passenger]) -> HoldRequest {
-        HoldRequest {
+    fn request(&self, Record { order, passengers, .. }: &Record) -> Option<HoldRequest> {
+        let offer = &order.open_hold()?.offer;
+        Some(HoldRequest {
             order_id: order.id.to_string(),
-            offer: hold.offer.key_for_supplier(),
-            train_id: hold.offer.train_id.to_string(),
-            depart: hold.offer.depart,
-            class_code: hold.offer.class_code,
+            offer: offer.key_for_supplier(),
+            train_id: offer.train_id.to_string(),
+            depart: offer.depart,
+            class_code: offer.class_code,
             max_fare_fen: order.spec.asked.max_fare_fen,
-            passengers: passengers.to_vec(),
+            passengers: passengers.clone(),
             callback_url: self.callback_url.as_ref().map(Url::to_string),
-        }
+        })
     }
 
-    /// `Ok(None)` is a 404 to a GET. An error leaves the outcome unknown.
-    pub async fn call(
-        &self,
-        call: Call,
-        id: &HoldId,
-        body: Option<&HoldRequest>,
-    ) -> Result<Option<Reply>, String> {
+    pub async fn call(&self, call: Call, id: &HoldId, body: Option<&HoldRequest>) -> CallResult {
         let url = |action: Option<&str>| {
             web::below(&self.settings.url, ["holds", &id.0].into_iter().chain(action))
         };
@@ -135,8 +89,8 @@ impl Supplier {
             Call::Confirm => self.client.post(url(Some("confirm"))).header("content-length", 0),
             Call::Release => self.client.post(url(Some("release"))).header("content-length", 0),
         };
-        let sent = request.bearer_auth(self.token()).send().await;
-        let unreachable = sent.as_ref().is_err_and(reqwest::Error::is_connect);
+        let sent = request.bearer_auth(self.settings.token.expose_secret()).send().await;
+        let is_unreachable = sent.as_ref().is_err_and(reqwest::Error::is_connect);
         let outcome = match sent {
             Err(error) => Err(web::cause(error)),
             Ok(response) if call == Call::Get && response.status() == StatusCode::NOT_FOUND => {
@@ -159,51 +113,15 @@ impl Supplier {
                 })
             }),
         };
-        self.judge(call, &outcome, unreachable);
-        outcome
+        outcome.map_err(|cause| CallFailure { cause, is_unreachable })
     }
 
-    pub fn wants_probe(&self) -> bool {
-        self.circuit.lock().take_probe(clock::now())
+    /// Asks about a hold that does not exist.
+    pub async fn probe(&self) -> Result<(), CallFailure> {
+        self.call(Call::Get, &unused_hold_id(), None).await.map(drop)
     }
+}
 
-    /// Asks about a hold that does not exist. A 404 closes the circuit.
-    pub async fn probe(&self) -> Result<(), String> {
-        self.call(Call::Get, &self.attempt().id, None).await.map(drop)
-    }
-
-    fn judge(&self, call: Call, outcome: &Result<Option<Reply>, String>, unreachable: bool) {
-        let mut circuit = self.circuit.lock();
-        let was_open = circuit.is_open();
-        match outcome {
-            Ok(_) => circuit.succeed(),
-            Err(_) => circuit.fail(unreachable, clock::now()),
-        }
-        if circuit.is_open() != was_open {
-            METRICS.circuit_open.with_label_values(&[self.name()]).set((!was_open).into());
-            match outcome {
-                Ok(_) => tracing::info!("supplier {} answers again", self.name()),
-                Err(why) => {
-                    tracing::warn!("supplier {} gets no new holds for now: {why}", self.name())
-                }
-            }
-        }
-        let Ok(Some(reply)) = outcome else { return };
-        match reply.reason {
-            Some(Reason::Busy | Reason::Account) => self.busy.lock().extend(clock::now()),
-            // The other answers can be about holds that it took before it became busy.
-            _ if call == Call::Put => self.busy.lock().end(),
-            _ => {}
-        }
-        if reply.reason == Some(Reason::Account) {
-            if !self.account_refused.swap(true, Ordering::Relaxed) {
-                tracing::error!(
-                    "supplier {} refuses the account: check its balance and token",
-                    self.name()
-                );
-            }
-        } else if reply.state == HoldState::Held {
-            self.account_refused.store(false, Ordering::Relaxed);
-        }
-    }
+pub fn unused_hold_id() -> HoldId {
+    HoldIds(rand::random()).next_id()
 }

@@ -23,8 +23,8 @@ use crate::{
     },
     config::{Cluster, Egress, Keys, Settings},
     domain::{
-        budget::Rank,
-        route::{Pair, Route},
+        polling::budget::Rank,
+        railway::route::{Pair, Route},
     },
     node::database_url,
 };

@@ -9,13 +9,15 @@ use url::Url;
 
 use super::{output::say, query::day};
 use crate::{
-    adapters::supplier::{HoldRequest, Supplier},
+    adapters::supplier::{HoldRequest, Supplier, unused_hold_id},
     config,
     domain::{
         calendar::Day,
         order::{Call, HoldId, HoldState, Reply},
-        route::Telecode,
-        seats::{Class, TrainNumber},
+        railway::{
+            route::Telecode,
+            seats::{Class, TrainNumber},
+        },
     },
 };
 
@@ -113,7 +115,7 @@ pub async fn run(Command::Check(options): Command) -> anyhow::Result<()> {
 async fn refuses(stranger: &Supplier) -> anyhow::Result<()> {
     let answer = stranger.probe().await;
     ensure!(
-        answer.is_err_and(|why| why == "HTTP 401" || why == "HTTP 403"),
+        answer.is_err_and(|why| why.cause == "HTTP 401" || why.cause == "HTTP 403"),
         "expected HTTP 401 or 403"
     );
     Ok(())
@@ -143,19 +145,19 @@ impl Exam {
     }
 
     async fn unknown(&self) -> anyhow::Result<()> {
-        let answer = self.supplier.call(Call::Get, &self.supplier.attempt().id, None).await;
-        ensure!(answer == Ok(None), "got {answer:?}");
+        let answer = self.supplier.call(Call::Get, &unused_hold_id(), None).await;
+        ensure!(matches!(answer, Ok(None)), "got {answer:?}");
         Ok(())
     }
 
     async fn late_put(&self) -> anyhow::Result<()> {
-        let id = self.supplier.attempt().id;
+        let id = unused_hold_id();
         self.expect(Call::Release, &id, HoldState::Released).await?;
         self.expect(Call::Put, &id, HoldState::Released).await.map(drop)
     }
 
     async fn release(&self) -> anyhow::Result<()> {
-        let id = self.supplier.attempt().id;
+        let id = unused_hold_id();
         let held = self.expect(Call::Put, &id, HoldState::Held).await?;
         let again = self.expect(Call::Put, &id, HoldState::Held).await;
         for call in [Call::Release, Call::Release, Call::Confirm, Call::Get] {
@@ -174,7 +176,7 @@ impl Exam {
     }
 
     async fn ticket(&self) -> anyhow::Result<()> {
-        let id = self.supplier.attempt().id;
+        let id = unused_hold_id();
         self.expect(Call::Put, &id, HoldState::Held).await?;
         let number = self.expect(Call::Confirm, &id, HoldState::Ticketed).await?.ticket_number;
         ensure!(number.is_some(), "`ticket_number` is missing");

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{
     client::Client,
-    orders::Filter,
+    order_filter::Filter,
     output::{field, items},
 };
 

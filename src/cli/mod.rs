@@ -7,6 +7,7 @@ mod conformance;
 mod demo;
 mod export;
 pub mod import;
+mod order_filter;
 mod orders;
 mod output;
 mod query;

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::bail;
 use clap::{Args, Subcommand};
 use reqwest::Method;
-use serde::Serialize;
 use serde_json::Value;
 
 use super::{
     client::{Client, Target},
     export, import,
+    order_filter::Filter,
     output::{field, items, listing, say, table},
 };
 
@@ -68,24 +68,6 @@ enum Action {
         /// Its id or its reference
         order: String,
     },
-}
-
-#[derive(Args, Default, Serialize)]
-pub struct Filter {
-    /// Only orders in this state, such as watching or ticketed
-    #[arg(long)]
-    state: Option<String>,
-    #[arg(long)]
-    reference: Option<String>,
-    /// With the admin key: only this distributor's
-    #[arg(long)]
-    distributor: Option<String>,
-}
-
-impl Filter {
-    pub async fn page(&self, client: &Client, more: &[(&str, &str)]) -> anyhow::Result<Value> {
-        client.send(client.request(Method::GET, &["orders"]).query(self).query(more)).await
-    }
 }
 
 pub async fn run(Options { target, action }: Options) -> anyhow::Result<()> {

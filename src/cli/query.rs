@@ -18,12 +18,14 @@ use crate::{
     },
     config::Settings,
     domain::{
-        budget::Rank,
         calendar::{Clock, Day},
-        route::Route,
-        seats::{Class, Row, Seats, TrainStatus},
-        stations::Stations,
-        timetable::{Timetable, Train},
+        polling::budget::Rank,
+        railway::{
+            route::Route,
+            seats::{Class, Row, Seats, TrainStatus},
+            stations::Stations,
+            timetable::{Timetable, Train},
+        },
     },
 };
 

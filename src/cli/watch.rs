@@ -16,24 +16,29 @@ use super::{
     query::{Source, connect, day, seat_table},
 };
 use crate::{
-    adapters::{
-        alerts::Channel,
-        clock,
-        railway::{Failure, Railway},
-    },
+    adapters::{alerts::Channel, clock, railway::Railway},
     config::{Alert, AlertKind, Settings},
     domain::{
-        alerting::{Listener, Style},
-        budget::Rank,
+        alerts::{
+            incident::Incidents,
+            messages::{Listener, Style},
+        },
+        book::explain::{Why, verdicts},
         calendar::{Day, Time, Window},
-        explain::{Why, verdicts},
-        incident::Incidents,
-        order::{Intake, OrderRequest},
-        route::Route,
-        schedule::{Idle, idle},
-        seats::{Class, OfferKey, Snapshot, TrainNumber},
-        stations::Stations,
-        want::{Backoff, Memory, Want},
+        order::{
+            Intake, OrderRequest,
+            want::{Backoff, Memory, Want},
+        },
+        polling::{
+            budget::Rank,
+            query::Failure,
+            schedule::{Idle, idle},
+        },
+        railway::{
+            route::Route,
+            seats::{Class, OfferKey, Snapshot, TrainNumber},
+            stations::Stations,
+        },
     },
 };
 

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::{AlertKind, Cluster, Settings, keys};
 use crate::domain::{
-    frequency::PERIODS,
+    polling::frequency::PERIODS,
     text::{self, Invalid},
 };
 

@@ -1,30 +1,24 @@
-//! The rules of the trade as plain functions over values: no I/O, async, clock or randomness.
+//! Every rule and protocol as plain functions over values: no I/O, async, clock or randomness.
+//!
+//! A protocol is a core, in the shape that `protocol.rs` gives. An actor performs its effects.
 
-pub mod alerting;
+pub mod alerts;
 pub mod book;
-pub mod budget;
+pub mod booking;
 pub mod calendar;
-pub mod circuit;
-pub mod delivery;
-pub mod explain;
-pub mod frequency;
-pub mod heartbeat;
-pub mod high_water;
-pub mod incident;
+pub mod cluster;
 pub mod order;
-pub mod ownership;
-pub mod placement;
-pub mod route;
-pub mod schedule;
-pub mod seats;
-pub mod stations;
+pub mod polling;
+pub mod protocol;
+pub mod railway;
+pub mod shard;
+pub mod storage;
 pub mod text;
-pub mod throttle;
-pub mod timetable;
-pub mod want;
-pub mod watchlist;
+pub mod webhooks;
 
 #[cfg(test)]
 pub mod samples;
-#[cfg(test)]
-mod simulation;
+
+/// Hashes alike in every run, so that a simulated history can be replayed. For keys that users
+/// cannot choose freely.
+type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;

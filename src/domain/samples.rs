@@ -7,12 +7,14 @@ use serde_json::{Value, json};
 
 use super::{
     calendar::{SalesRules, Time},
-    frequency::Paused,
-    order::{Intake, Order, OrderRequest, Surroundings},
-    route::{Pair, Route},
-    seats::{Class, Fen, Row, Seats, Snapshot, TrainStatus},
-    stations::Stations,
-    want::OrderId,
+    order::{Context, Intake, Order, OrderRequest, want::OrderId},
+    polling::frequency::Paused,
+    protocol::{Now, Uptime},
+    railway::{
+        route::{Pair, Route},
+        seats::{Class, Fen, Row, Seats, Snapshot, TrainStatus},
+        stations::Stations,
+    },
 };
 
 /// Noon on 2027-01-25 in Beijing.
@@ -23,8 +25,18 @@ pub fn value<T: FromStr<Err: Debug>>(text: &str) -> T {
     text.parse().unwrap()
 }
 
+pub fn after_ms(millis: i64) -> Now {
+    Now { wall: Time(NOW.0 + millis), uptime: Uptime(millis) }
+}
+
+/// One fixed seed, unless `PROPTEST_RNG_SEED` names another, as `scripts/simulate` does.
 pub fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(12306), failure_persistence: None, ..Config::default() }
+    let given = Config::default();
+    let rng_seed = match given.rng_seed {
+        RngSeed::Random => RngSeed::Fixed(12306),
+        chosen => chosen,
+    };
+    Config { rng_seed, failure_persistence: None, ..given }
 }
 
 pub fn rules() -> SalesRules {
@@ -40,8 +52,8 @@ pub fn stations() -> Stations {
     Stations::parse(STATIONS).unwrap()
 }
 
-pub fn around(now: Time) -> Surroundings {
-    Surroundings { now, period: PERIOD, stations: stations().into(), paused: Paused::default() }
+pub fn context_at(now: Time) -> Context {
+    Context { now, period: PERIOD, stations: stations().into(), paused: Paused::default() }
 }
 
 pub fn pair(from: &str, to: &str) -> Pair {

@@ -81,3 +81,12 @@ macro_rules! text_or_compact {
     };
 }
 pub(crate) use text_or_compact;
+
+/// Reads one of the names of an enum.
+pub fn one_of<T: std::str::FromStr + strum::VariantNames>(
+    field: &str,
+    typed: &str,
+) -> Result<T, Invalid> {
+    let known = || T::VARIANTS.join(", ");
+    typed.parse().map_err(|_| Invalid::new(field, format!("{typed:?} is not one of {}", known())))
+}

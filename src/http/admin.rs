@@ -2,19 +2,19 @@
 
 use actix_web::{
     HttpRequest, HttpResponse, delete, get, post, put,
-    web::{Json, Path, Payload},
+    web::{Data, Json, Path, Payload},
 };
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Answer, Api, auth::Key, input};
+use super::{Answer, auth::Key, input};
 use crate::{
     domain::order::{HoldId, OrderView},
     service::{
         Paging, Result,
-        access::{Admin, Caller},
-        cluster::{AuditPage, ClusterView, Overview},
-        frequency::{FrequencyView, Tuning},
-        holds::{Callback, Dismissal, OpenHolds, Resolution},
+        access::{Access, Admin, Caller},
+        cluster::{AuditPage, ClusterService, ClusterView, Overview},
+        frequency::{FrequencyService, FrequencyView, Tuning},
+        holds::{Callback, Dismissal, Holds, OpenHolds, Resolution},
     },
 };
 
@@ -28,15 +28,15 @@ pub fn routes(config: &mut ServiceConfig) {
 /// Read the load, the budget, suppliers and open incidents
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The overview", body = Overview)))]
 #[get("/v1/admin/overview")]
-async fn get_overview(api: Api, _: Key<Admin>) -> Json<Overview> {
-    Json(api.overview())
+async fn get_overview(service: Data<ClusterService>, _: Key<Admin>) -> Json<Overview> {
+    Json(service.overview())
 }
 
 /// Read the leader, the nodes and their shards
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The cluster", body = ClusterView)))]
 #[get("/v1/admin/cluster")]
-async fn get_cluster(api: Api, _: Key<Admin>) -> Json<ClusterView> {
-    Json(api.cluster())
+async fn get_cluster(service: Data<ClusterService>, _: Key<Admin>) -> Json<ClusterView> {
+    Json(service.cluster())
 }
 
 /// Move a node's shards away
@@ -44,15 +44,23 @@ async fn get_cluster(api: Api, _: Key<Admin>) -> Json<ClusterView> {
 /// It stays drained through restarts. The last working node keeps its shards.
 #[utoipa::path(tag = "admin", responses((status = 202, description = "Shards are moving")))]
 #[post("/v1/admin/nodes/{id}/drain")]
-async fn drain_node(api: Api, Key(admin): Key<Admin>, id: Path<String>) -> Result<HttpResponse> {
-    api.drain(&admin, &id, true).await.map(|()| HttpResponse::Accepted().finish())
+async fn drain_node(
+    service: Data<ClusterService>,
+    Key(admin): Key<Admin>,
+    id: Path<String>,
+) -> Result<HttpResponse> {
+    service.drain(&admin, &id, true).await.map(|()| HttpResponse::Accepted().finish())
 }
 
 /// Let a node take shards again
 #[utoipa::path(tag = "admin", responses((status = 202, description = "Shards are moving")))]
 #[delete("/v1/admin/nodes/{id}/drain")]
-async fn undrain_node(api: Api, Key(admin): Key<Admin>, id: Path<String>) -> Result<HttpResponse> {
-    api.drain(&admin, &id, false).await.map(|()| HttpResponse::Accepted().finish())
+async fn undrain_node(
+    service: Data<ClusterService>,
+    Key(admin): Key<Admin>,
+    id: Path<String>,
+) -> Result<HttpResponse> {
+    service.drain(&admin, &id, false).await.map(|()| HttpResponse::Accepted().finish())
 }
 
 /// Forget a node that has stopped for good
@@ -63,15 +71,19 @@ async fn undrain_node(api: Api, Key(admin): Key<Admin>, id: Path<String>) -> Res
     (status = 409, description = "It is running"),
 ))]
 #[delete("/v1/admin/nodes/{id}")]
-async fn forget_node(api: Api, Key(admin): Key<Admin>, id: Path<String>) -> Result<HttpResponse> {
-    api.forget_node(&admin, &id).await.map(|()| HttpResponse::NoContent().finish())
+async fn forget_node(
+    service: Data<ClusterService>,
+    Key(admin): Key<Admin>,
+    id: Path<String>,
+) -> Result<HttpResponse> {
+    service.forget_node(&admin, &id).await.map(|()| HttpResponse::NoContent().finish())
 }
 
 /// Read the periods and pauses
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The frequency", body = FrequencyView)))]
 #[get("/v1/admin/frequency")]
-async fn get_frequency(api: Api, _: Key<Admin>) -> Answer<FrequencyView> {
-    api.frequency().await.map(Json)
+async fn get_frequency(service: Data<FrequencyService>, _: Key<Admin>) -> Answer<FrequencyView> {
+    service.frequency().await.map(Json)
 }
 
 /// Change the periods, or pause and resume
@@ -80,11 +92,11 @@ async fn get_frequency(api: Api, _: Key<Admin>) -> Answer<FrequencyView> {
 ))]
 #[put("/v1/admin/frequency")]
 async fn set_frequency(
-    api: Api,
+    service: Data<FrequencyService>,
     Key(admin): Key<Admin>,
     payload: Payload,
 ) -> Answer<FrequencyView> {
-    api.tune(&admin, input::body(payload).await?).await.map(Json)
+    service.tune(&admin, input::body(payload).await?).await.map(Json)
 }
 
 /// Lift the pauses that the railway's refusals have brought
@@ -92,8 +104,11 @@ async fn set_frequency(
 /// Every node asks the railway again within a second or two. Another refusal pauses it again.
 #[utoipa::path(tag = "admin", responses((status = 204, description = "Lifted")))]
 #[delete("/v1/admin/railway/pause")]
-async fn lift_railway_pause(api: Api, Key(admin): Key<Admin>) -> Result<HttpResponse> {
-    api.lift_railway_pause(&admin).await.map(|()| HttpResponse::NoContent().finish())
+async fn lift_railway_pause(
+    service: Data<FrequencyService>,
+    Key(admin): Key<Admin>,
+) -> Result<HttpResponse> {
+    service.lift_railway_pause(&admin).await.map(|()| HttpResponse::NoContent().finish())
 }
 
 /// Read the audit trail
@@ -101,15 +116,19 @@ async fn lift_railway_pause(api: Api, Key(admin): Key<Admin>) -> Result<HttpResp
 /// An admin request may name its sender in `X-Seatwatch-Actor`.
 #[utoipa::path(tag = "admin", params(Paging), responses((status = 200, description = "One page", body = AuditPage)))]
 #[get("/v1/admin/audit")]
-async fn audit_trail(api: Api, _: Key<Admin>, request: HttpRequest) -> Answer<AuditPage> {
-    api.audit_trail(&input::query::<Paging>(&request)?).await.map(Json)
+async fn audit_trail(
+    service: Data<ClusterService>,
+    _: Key<Admin>,
+    request: HttpRequest,
+) -> Answer<AuditPage> {
+    service.audit_trail(&input::query::<Paging>(&request)?).await.map(Json)
 }
 
 /// List open and abandoned holds
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The holds", body = OpenHolds)))]
 #[get("/v1/admin/holds")]
-async fn list_holds(api: Api, _: Key<Admin>) -> Answer<OpenHolds> {
-    api.open_holds().await.map(Json)
+async fn list_holds(service: Data<Holds>, _: Key<Admin>) -> Answer<OpenHolds> {
+    service.open_holds().await.map(Json)
 }
 
 /// Record by hand the outcome of a hold that its supplier never settles
@@ -120,15 +139,17 @@ async fn list_holds(api: Api, _: Key<Admin>) -> Answer<OpenHolds> {
 ))]
 #[post("/v1/admin/holds/{id}/resolve")]
 async fn resolve_hold(
-    api: Api,
+    service: Data<Holds>,
     Key(admin): Key<Admin>,
     id: Path<String>,
     payload: Payload,
 ) -> Result<HttpResponse> {
-    Ok(match api.resolve(&admin, HoldId(id.into_inner()), input::body(payload).await?).await? {
-        Some(order) => HttpResponse::Ok().json(order),
-        None => HttpResponse::NoContent().finish(),
-    })
+    Ok(
+        match service.resolve(&admin, HoldId(id.into_inner()), input::body(payload).await?).await? {
+            Some(order) => HttpResponse::Ok().json(order),
+            None => HttpResponse::NoContent().finish(),
+        },
+    )
 }
 
 /// End the alert about a ticket that no order needs
@@ -138,12 +159,12 @@ async fn resolve_hold(
 ))]
 #[post("/v1/admin/holds/{id}/dismiss")]
 async fn dismiss_hold(
-    api: Api,
+    service: Data<Holds>,
     Key(admin): Key<Admin>,
     id: Path<String>,
     payload: Payload,
 ) -> Result<HttpResponse> {
-    api.dismiss(&admin, HoldId(id.into_inner()), input::body(payload).await?).await?;
+    service.dismiss(&admin, HoldId(id.into_inner()), input::body(payload).await?).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -153,13 +174,15 @@ async fn dismiss_hold(
 ))]
 #[post("/v1/suppliers/{name}/callback")]
 async fn supplier_callback(
-    api: Api,
+    service: Data<Holds>,
+    access: Data<Access>,
     Key(caller): Key<Caller>,
     name: Path<String>,
     payload: Payload,
 ) -> Result<HttpResponse> {
-    api.check_supplier(&caller, &name)?;
-    api.callback(&name, input::body(payload).await?)
+    access.check_supplier(&caller, &name)?;
+    service
+        .callback(&name, input::body(payload).await?)
         .await
         .map(|()| HttpResponse::NoContent().finish())
 }

@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use actix_web::{FromRequest, HttpRequest, dev::Payload, http::header};
+use actix_web::{FromRequest, HttpRequest, dev::Payload, http::header, web::Data};
 use futures_util::future::LocalBoxFuture;
 use percent_encoding::percent_decode;
 
-use super::Api;
 use crate::{
-    adapters::store::Distributor,
+    domain::order::Distributor,
     service::{
         Error, Result,
-        access::{Admin, Caller},
+        access::{Access, Admin, Caller},
     },
 };
 
@@ -73,8 +72,8 @@ impl<R: Role> FromRequest for Key<R> {
         Box::pin(async move {
             let key =
                 bearer(&request).ok_or(Error::Unauthorised("send the header as `Bearer KEY`"))?;
-            let api = request.app_data::<Api>().expect("the app holds the service");
-            R::of(api.identify(key, || actor(&request)).await?).map(Self)
+            let access = request.app_data::<Data<Access>>().expect("the app holds the service");
+            R::of(access.identify(key, || actor(&request)).await?).map(Self)
         })
     }
 }

@@ -4,20 +4,23 @@ use actix_web::{
     HttpResponse, get,
     http::StatusCode,
     patch, post,
-    web::{Json, Path, Payload},
+    web::{Data, Json, Path, Payload},
 };
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Answer, Api, auth::Key, input, orders::place_one};
+use super::{Answer, auth::Key, input, orders::place_one};
 use crate::{
     domain::order::{OrderRequest, OrderView},
     service::{
         Result,
         access::Admin,
+        cluster::ClusterService,
         distributors::{
-            Credentials, DistributorChange, DistributorList, DistributorView, NewDistributor,
+            Credentials, DistributorChange, DistributorList, DistributorView, Distributors,
+            NewDistributor,
         },
-        events::{FailedWebhooks, Redelivery},
+        events::{Events, FailedWebhooks, Redelivery},
+        intake::IntakeService,
     },
 };
 
@@ -34,19 +37,19 @@ pub fn routes(config: &mut ServiceConfig) {
 ))]
 #[post("/v1/admin/distributors")]
 async fn create_distributor(
-    api: Api,
+    service: Data<Distributors>,
     Key(admin): Key<Admin>,
     payload: Payload,
 ) -> Result<HttpResponse> {
     Ok(HttpResponse::Created()
-        .json(api.create_distributor(&admin, input::body(payload).await?).await?))
+        .json(service.create_distributor(&admin, input::body(payload).await?).await?))
 }
 
 /// List distributors
 #[utoipa::path(tag = "admin", responses((status = 200, description = "All of them", body = DistributorList)))]
 #[get("/v1/admin/distributors")]
-async fn list_distributors(api: Api, _: Key<Admin>) -> Answer<DistributorList> {
-    api.distributors().await.map(Json)
+async fn list_distributors(service: Data<Distributors>, _: Key<Admin>) -> Answer<DistributorList> {
+    service.distributors().await.map(Json)
 }
 
 /// Change, disable or enable a distributor
@@ -55,12 +58,12 @@ async fn list_distributors(api: Api, _: Key<Admin>) -> Answer<DistributorList> {
 ))]
 #[patch("/v1/admin/distributors/{name}")]
 async fn change_distributor(
-    api: Api,
+    service: Data<Distributors>,
     Key(admin): Key<Admin>,
     name: Path<String>,
     payload: Payload,
 ) -> Answer<DistributorView> {
-    api.change_distributor(&admin, &name, input::body(payload).await?).await.map(Json)
+    service.change_distributor(&admin, &name, input::body(payload).await?).await.map(Json)
 }
 
 /// Replace a distributor's key and webhook secret
@@ -69,11 +72,11 @@ async fn change_distributor(
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The new ones, shown once", body = Credentials)))]
 #[post("/v1/admin/distributors/{name}/rotate")]
 async fn rotate_distributor(
-    api: Api,
+    service: Data<Distributors>,
     Key(admin): Key<Admin>,
     name: Path<String>,
 ) -> Answer<Credentials> {
-    api.rotate_distributor(&admin, &name).await.map(Json)
+    service.rotate_distributor(&admin, &name).await.map(Json)
 }
 
 /// Place an order on a distributor's behalf
@@ -85,14 +88,19 @@ async fn rotate_distributor(
 ))]
 #[post("/v1/admin/distributors/{name}/orders")]
 async fn create_order_for(
-    api: Api,
+    service: Data<IntakeService>,
+    distributors: Data<Distributors>,
+    cluster: Data<ClusterService>,
     Key(admin): Key<Admin>,
     name: Path<String>,
     payload: Payload,
 ) -> Result<HttpResponse> {
-    let (status, order) = place_one(&api, &*api.distributor_named(&name).await?, payload).await?;
+    let (status, order) =
+        place_one(&service, &*distributors.distributor_named(&name).await?, payload).await?;
     if status == StatusCode::CREATED {
-        api.audit(admin.did("order.accepted", format!("order {} for {name}", order.id))).await?;
+        cluster
+            .audit(admin.did("order.accepted", format!("order {} for {name}", order.id)))
+            .await?;
     }
     Ok(HttpResponse::build(status).json(order))
 }
@@ -100,17 +108,21 @@ async fn create_order_for(
 /// List a distributor's failed webhooks
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The latest 100", body = FailedWebhooks)))]
 #[get("/v1/admin/distributors/{name}/failed-webhooks")]
-async fn failed_webhooks(api: Api, _: Key<Admin>, name: Path<String>) -> Answer<FailedWebhooks> {
-    api.failed_webhooks(&name).await.map(Json)
+async fn failed_webhooks(
+    service: Data<Events>,
+    _: Key<Admin>,
+    name: Path<String>,
+) -> Answer<FailedWebhooks> {
+    service.failed_webhooks(&name).await.map(Json)
 }
 
 /// Send a distributor's failed webhooks again now
 #[utoipa::path(tag = "admin", responses((status = 200, description = "How many were queued", body = Redelivery)))]
 #[post("/v1/admin/distributors/{name}/redeliver")]
 async fn redeliver_webhooks(
-    api: Api,
+    service: Data<Events>,
     Key(admin): Key<Admin>,
     name: Path<String>,
 ) -> Answer<Redelivery> {
-    api.redeliver(&admin, &name).await.map(Json)
+    service.redeliver(&admin, &name).await.map(Json)
 }

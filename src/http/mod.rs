@@ -22,19 +22,48 @@ use actix_web::{
 use utoipa::{OpenApi, openapi};
 use utoipa_actix_web::{AppExt, service_config::ServiceConfig};
 
-use crate::service::Service;
+use crate::service::{
+    access::Access, cluster::ClusterService, distributors::Distributors, events::Events,
+    explain::Explainer, frequency::FrequencyService, holds::Holds, intake::IntakeService,
+    orders::Orders, seats::Lookups,
+};
 
 /// Requests in flight get this long to finish when the node stops.
 const SHUTDOWN_SECONDS: u64 = 5;
 
-type Api = Data<Service>;
 type Answer<T> = crate::service::Result<web::Json<T>>;
 
-pub fn serve(service: Service, listener: TcpListener) -> std::io::Result<Server> {
-    let (service, spec) = (Data::from(Arc::new(service)), Data::new(spec()));
+/// A handler names the ones that it uses.
+pub struct Services {
+    pub access: Arc<Access>,
+    pub cluster: Arc<ClusterService>,
+    pub distributors: Arc<Distributors>,
+    pub events: Arc<Events>,
+    pub explainer: Arc<Explainer>,
+    pub frequency: Arc<FrequencyService>,
+    pub holds: Arc<Holds>,
+    pub intake: Arc<IntakeService>,
+    pub lookups: Arc<Lookups>,
+    pub orders: Arc<Orders>,
+}
+
+pub fn serve(services: Services, listener: TcpListener) -> std::io::Result<Server> {
+    let services = Arc::new(services);
+    let spec = Data::new(spec());
     let app = move || {
-        let app = App::new().app_data(service.clone()).app_data(spec.clone());
-        app.into_utoipa_app()
+        App::new()
+            .app_data(Data::from(services.access.clone()))
+            .app_data(Data::from(services.cluster.clone()))
+            .app_data(Data::from(services.distributors.clone()))
+            .app_data(Data::from(services.events.clone()))
+            .app_data(Data::from(services.explainer.clone()))
+            .app_data(Data::from(services.frequency.clone()))
+            .app_data(Data::from(services.holds.clone()))
+            .app_data(Data::from(services.intake.clone()))
+            .app_data(Data::from(services.lookups.clone()))
+            .app_data(Data::from(services.orders.clone()))
+            .app_data(spec.clone())
+            .into_utoipa_app()
             .configure(routes)
             .into_app()
             .default_service(web::to(console::fallback))

@@ -6,7 +6,7 @@ use actix_web::{
     HttpRequest, HttpResponse, get,
     http::StatusCode,
     patch, post,
-    web::{Json, Path, Payload},
+    web::{Data, Json, Path, Payload},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -14,23 +14,22 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{
-    Answer, Api,
+    Answer,
     auth::{Either, Key},
     input::{self, MAX_BODY},
     problem::Problem,
 };
 use crate::{
-    adapters::store::Distributor,
     domain::{
-        order::{Amendment, Event, OrderRequest, OrderView},
+        order::{Amendment, Distributor, Event, OrderRequest, OrderView},
         text::Invalid,
     },
     service::{
         Paging, Result,
-        events::Feed,
-        explain::Explanation,
-        intake::Placed,
-        orders::{History, OrderPage, OrderQuery},
+        events::{Events, Feed},
+        explain::{Explainer, Explanation},
+        intake::{IntakeService, Placed},
+        orders::{History, OrderPage, OrderQuery, Orders},
     },
 };
 
@@ -80,13 +79,13 @@ fn status(placed: &Placed) -> StatusCode {
 }
 
 pub async fn place_one(
-    api: &Api,
+    service: &IntakeService,
     by: &Distributor,
     payload: Payload,
 ) -> Result<(StatusCode, OrderView)> {
-    let _room = api.intake_room(by, 0)?;
+    let _room = service.intake_room(by, 0)?;
     let request = input::body(payload).await?;
-    let placed = api.place(by, [Ok(request)].into_iter(), false).await?.remove(0)?;
+    let placed = service.place(by, [Ok(request)].into_iter(), false).await?.remove(0)?;
     Ok((status(&placed), placed.order))
 }
 
@@ -99,11 +98,11 @@ pub async fn place_one(
 ))]
 #[post("/v1/orders")]
 async fn create_order(
-    api: Api,
+    service: Data<IntakeService>,
     Key(own): Key<Arc<Distributor>>,
     payload: Payload,
 ) -> Result<HttpResponse> {
-    place_one(&api, &own, payload)
+    place_one(&service, &own, payload)
         .await
         .map(|(status, order)| HttpResponse::build(status).json(order))
 }
@@ -116,12 +115,12 @@ async fn create_order(
 ))]
 #[post("/v1/orders/batch")]
 async fn create_orders(
-    api: Api,
+    service: Data<IntakeService>,
     Key(own): Key<Arc<Distributor>>,
     request: HttpRequest,
     payload: Payload,
 ) -> Answer<BatchResults> {
-    let _room = api.intake_room(&own, input::declared_size(&request, MAX_BATCH_BYTES)?)?;
+    let _room = service.intake_room(&own, input::declared_size(&request, MAX_BATCH_BYTES)?)?;
     let BatchOptions { dry_run } = input::query(&request)?;
     let bytes = input::bytes(payload, MAX_BATCH_BYTES).await?;
     let Batch { orders } = input::json(&bytes)?;
@@ -144,7 +143,7 @@ async fn create_orders(
         },
         Err(problem) => BatchResult { status: problem.status, order: None, problem: Some(problem) },
     };
-    let placed = api.place(&own, orders.into_iter().map(read), dry_run).await?;
+    let placed = service.place(&own, orders.into_iter().map(read), dry_run).await?;
     Ok(Json(BatchResults { results: placed.into_iter().map(result).collect() }))
 }
 
@@ -155,22 +154,22 @@ async fn create_orders(
 ))]
 #[get("/v1/orders")]
 async fn list_orders(
-    api: Api,
+    service: Data<Orders>,
     Key(Either(caller)): Key<Either>,
     request: HttpRequest,
 ) -> Answer<OrderPage> {
-    api.orders(&caller, input::query(&request)?).await.map(Json)
+    service.orders(&caller, input::query(&request)?).await.map(Json)
 }
 
 /// Read an order
 #[utoipa::path(tag = "orders", responses((status = 200, description = "The order", body = OrderView)))]
 #[get("/v1/orders/{id}")]
 async fn get_order(
-    api: Api,
+    service: Data<Orders>,
     Key(Either(caller)): Key<Either>,
     id: Path<String>,
 ) -> Answer<OrderView> {
-    api.order(&caller, &id).await.map(Json)
+    service.order(&caller, &id).await.map(Json)
 }
 
 /// Amend a watching order
@@ -182,34 +181,34 @@ async fn get_order(
 ))]
 #[patch("/v1/orders/{id}")]
 async fn amend_order(
-    api: Api,
+    service: Data<Orders>,
     Key(Either(caller)): Key<Either>,
     id: Path<String>,
     payload: Payload,
 ) -> Answer<OrderView> {
-    api.act(&caller, &id, Event::Amend(Arc::new(input::body(payload).await?))).await.map(Json)
+    service.act(&caller, &id, Event::Amend(Arc::new(input::body(payload).await?))).await.map(Json)
 }
 
 /// Read an order's history
 #[utoipa::path(tag = "orders", responses((status = 200, description = "Its events", body = History)))]
 #[get("/v1/orders/{id}/events")]
 async fn order_events(
-    api: Api,
+    service: Data<Orders>,
     Key(Either(caller)): Key<Either>,
     id: Path<String>,
 ) -> Answer<History> {
-    api.history(&caller, &id).await.map(Json)
+    service.history(&caller, &id).await.map(Json)
 }
 
 /// Ask why an order has no ticket yet
 #[utoipa::path(tag = "orders", responses((status = 200, description = "Each route and train", body = Explanation)))]
 #[get("/v1/orders/{id}/explain")]
 async fn explain_order(
-    api: Api,
+    service: Data<Explainer>,
     Key(Either(caller)): Key<Either>,
     id: Path<String>,
 ) -> Answer<Explanation> {
-    api.explain(&caller, &id).await.map(Json)
+    service.explain(&caller, &id).await.map(Json)
 }
 
 /// Cancel an order
@@ -221,11 +220,11 @@ async fn explain_order(
 ))]
 #[post("/v1/orders/{id}/cancel")]
 async fn cancel_order(
-    api: Api,
+    service: Data<Orders>,
     Key(Either(caller)): Key<Either>,
     id: Path<String>,
 ) -> Answer<OrderView> {
-    api.act(&caller, &id, Event::Cancel).await.map(Json)
+    service.act(&caller, &id, Event::Cancel).await.map(Json)
 }
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -242,13 +241,13 @@ struct Confirmation {
 ))]
 #[post("/v1/orders/{id}/confirm")]
 async fn confirm_order(
-    api: Api,
+    service: Data<Orders>,
     Key(Either(caller)): Key<Either>,
     id: Path<String>,
     payload: Payload,
 ) -> Answer<OrderView> {
     let Confirmation { version } = input::optional_body(payload).await?;
-    api.act(&caller, &id, Event::Confirm { version }).await.map(Json)
+    service.act(&caller, &id, Event::Confirm { version }).await.map(Json)
 }
 
 /// Catch up on webhook events
@@ -259,9 +258,9 @@ async fn confirm_order(
 ))]
 #[get("/v1/events")]
 async fn event_feed(
-    api: Api,
+    service: Data<Events>,
     Key(own): Key<Arc<Distributor>>,
     request: HttpRequest,
 ) -> Answer<Feed> {
-    api.feed(&own, &input::query(&request)?).await.map(Json)
+    service.feed(&own, &input::query(&request)?).await.map(Json)
 }

@@ -1,20 +1,23 @@
 //! Seat and station look-ups.
 
-use actix_web::{HttpRequest, HttpResponse, get, web::Json};
+use actix_web::{
+    HttpRequest, HttpResponse, get,
+    web::{Data, Json},
+};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{
-    Answer, Api,
+    Answer,
     auth::{Either, Key},
     input,
 };
 use crate::{
-    domain::timetable::{Timetable, Train},
+    domain::railway::timetable::{Timetable, Train},
     service::{
         Result,
-        seats::{SeatQuery, StationMatches},
+        seats::{Lookups, SeatQuery, StationMatches},
     },
 };
 
@@ -30,8 +33,12 @@ pub fn routes(config: &mut ServiceConfig) {
     (status = 200, description = "The trains", body = inline(Timetable<Vec<Train>>)),
 ))]
 #[get("/v1/seats")]
-async fn look_up_seats(api: Api, _: Key<Either>, request: HttpRequest) -> Result<HttpResponse> {
-    Ok(HttpResponse::Ok().json(api.seats(&input::query(&request)?).await?))
+async fn look_up_seats(
+    service: Data<Lookups>,
+    _: Key<Either>,
+    request: HttpRequest,
+) -> Result<HttpResponse> {
+    Ok(HttpResponse::Ok().json(service.seats(&input::query(&request)?).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -47,7 +54,11 @@ struct StationQuery {
     (status = 200, description = "Up to 20, best first", body = StationMatches),
 ))]
 #[get("/v1/stations")]
-async fn find_stations(api: Api, _: Key<Either>, request: HttpRequest) -> Answer<StationMatches> {
+async fn find_stations(
+    service: Data<Lookups>,
+    _: Key<Either>,
+    request: HttpRequest,
+) -> Answer<StationMatches> {
     let StationQuery { q } = input::query(&request)?;
-    api.find_stations(&q.unwrap_or_default()).map(Json)
+    service.find_stations(&q.unwrap_or_default()).map(Json)
 }

@@ -4,10 +4,10 @@ use actix_web::{HttpResponse, get, web::Data};
 use utoipa::openapi::OpenApi;
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Api, auth::Key, supplier_spec};
+use super::{auth::Key, supplier_spec};
 use crate::{
     adapters::metrics::METRICS,
-    service::{Error, Result, access::Caller},
+    service::{Error, Result, access::Caller, cluster::ClusterService},
 };
 
 pub fn routes(config: &mut ServiceConfig) {
@@ -32,8 +32,8 @@ async fn alive() -> &'static str {
     (status = 503, description = "It is starting or stopping, or its database is lost, read-only or full"),
 ))]
 #[get("/readyz")]
-async fn ready(api: Api) -> Result<&'static str> {
-    api.ready().map(|()| "ok\n")
+async fn ready(service: Data<ClusterService>) -> Result<&'static str> {
+    service.ready().map(|()| "ok\n")
 }
 
 /// Read this node's Prometheus metrics

@@ -1,21 +1,18 @@
 //! Who a key belongs to.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
-use secrecy::ExposeSecret;
-
-use super::{Error, Result, Service};
-use crate::adapters::{
-    clock,
-    store::{AuditEntry, Distributor},
-    vault::key_hash,
+use super::{Error, Result};
+use crate::{
+    adapters::{clock, documents::Documents, store::AuditEntry, vault::key_hash},
+    domain::order::Distributor,
 };
 
 pub enum Caller {
     Admin(Admin),
     Distributor(Arc<Distributor>),
     Metrics,
-    /// Holds the token, which two suppliers may share.
+    /// Holds the hash of the token, which two suppliers may share.
     Supplier(String),
 }
 
@@ -35,42 +32,51 @@ impl Admin {
     }
 }
 
-impl Service {
+pub struct Access {
+    pub admin_hash: String,
+    pub metrics_hash: Option<String>,
+    /// The hash of each supplier's token, by its name.
+    pub supplier_hashes: BTreeMap<String, String>,
+    pub documents: Arc<Documents>,
+}
+
+impl Access {
     pub async fn identify(&self, key: &str, actor: impl FnOnce() -> String) -> Result<Caller> {
-        let (hub, hash) = (&self.hub, key_hash(key));
+        let hash = key_hash(key);
         if hash == self.admin_hash {
             return Ok(Caller::Admin(Admin { actor: actor() }));
         }
-        let distributor =
-            || hub.view.distributors.get().value.iter().find(|one| one.key_hash == hash).cloned();
-        let mut found = distributor();
-        if found.is_none() {
-            if hub
-                .settings
-                .auth
-                .metrics_key
-                .as_ref()
-                .is_some_and(|key| key_hash(key.expose_secret()) == hash)
-            {
-                return Ok(Caller::Metrics);
-            }
-            if let Some(supplier) =
-                hub.suppliers.iter().find(|supplier| key_hash(supplier.token()) == hash)
-            {
-                return Ok(Caller::Supplier(supplier.token().into()));
-            }
+        let mut found = self.distributor(&hash);
+        if found.is_none() && self.metrics_hash.as_ref() == Some(&hash) {
+            return Ok(Caller::Metrics);
         }
-        if found.as_ref().is_none_or(|one| one.disabled)
-            && key.starts_with(super::distributors::KEY_PREFIX)
+        if found.is_none() && self.supplier_hashes.values().any(|known| *known == hash) {
+            return Ok(Caller::Supplier(hash));
+        }
+        if found.as_ref().is_none_or(|one| one.disabled) && key.starts_with(Distributor::KEY_PREFIX)
         {
             // Another node may have made or enabled it within the last second.
-            hub.refresh().await?;
-            found = distributor();
+            self.documents.refresh().await?;
+            found = self.distributor(&hash);
         }
         match found {
             Some(one) if one.disabled => Err(Error::Unauthorised("this distributor is disabled")),
             Some(one) => Ok(Caller::Distributor(one)),
             None => Err(Error::Unauthorised("the key is not known")),
         }
+    }
+
+    pub fn check_supplier(&self, caller: &Caller, name: &str) -> Result<()> {
+        let known =
+            self.supplier_hashes.get(name).ok_or(Error::NotFound("name: no such supplier"))?;
+        match caller {
+            Caller::Supplier(hash) if hash == known => Ok(()),
+            _ => Err(Error::Forbidden("this supplier's token")),
+        }
+    }
+
+    fn distributor(&self, key_hash: &str) -> Option<Arc<Distributor>> {
+        let all = self.documents.distributors().get();
+        all.value.iter().find(|one| one.key_hash == key_hash).cloned()
     }
 }

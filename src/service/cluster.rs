@@ -1,19 +1,28 @@
 //! The state of the cluster as a whole, draining and forgetting nodes, and the audit trail.
 
-use std::sync::atomic::Ordering;
+use std::sync::Arc;
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Error, Paging, Result, Service, access::Admin, cursor, page_size};
+use super::{Error, Paging, Result, access::Admin, cursor, page_size};
 use crate::{
-    adapters::{clock, store::AuditEntry},
+    adapters::{
+        clock,
+        documents::Documents,
+        latest::Latest,
+        railway::Pools,
+        store::{AuditEntry, Store},
+    },
     domain::{
+        alerts::incident::{self, Incidents},
         calendar::Time,
-        frequency::Paused,
-        heartbeat::{Heartbeat, Load, Report, Totals},
-        high_water::Loss,
-        incident::Incidents,
+        cluster::{
+            heartbeat::{Heartbeat, Load, Report, Totals},
+            registry::MembershipStatus,
+        },
+        polling::frequency::Paused,
+        storage::high_water::Loss,
     },
 };
 
@@ -94,32 +103,45 @@ pub struct AuditPage {
     next_cursor: Option<String>,
 }
 
-impl Service {
+pub struct ClusterService {
+    pub node: String,
+    /// `railway.grab.rate`.
+    pub grab_budget: f64,
+    pub supplier_names: Vec<String>,
+    pub store: Arc<Store>,
+    pub documents: Arc<Documents>,
+    pub pools: Pools,
+    pub membership: Latest<MembershipStatus>,
+    pub is_leaving: Latest<bool>,
+}
+
+impl ClusterService {
     pub fn ready(&self) -> Result<()> {
         let not = |why: &str| Err(Error::Unavailable(why.into()));
-        if self.hub.leaving.load(Ordering::Relaxed) {
+        if *self.is_leaving.get() {
             return not("the node is stopping");
         }
-        if !self.hub.view.census.get().is_fresh() {
+        if !self.documents.cluster().get().is_fresh(clock::both()) {
             return not("the database is not answering");
         }
-        if self.hub.write_failure().is_some() {
+        if self.store.write_health().writability().failure.is_some() {
             return not("the database takes no writes; it may be read-only or full");
         }
-        self.stations().map(drop)
+        super::fetched(&self.documents.stations()).map(drop)
     }
 
     /// At most a second old, and needs no service to be up.
     pub fn cluster(&self) -> ClusterView {
-        let (hub, now) = (&self.hub, clock::now());
-        let (census, coordination, leader) =
-            (hub.view.census.get(), hub.view.coordination.get(), hub.leader());
+        let now = clock::now();
+        let status = self.documents.cluster().get();
+        let membership = self.membership.get();
+        let leader = membership.leader(now).map(String::from);
         let node = |beat @ Heartbeat { node, report, .. }: &Heartbeat| {
-            let owned = (0..).zip(&census.shards).filter(|(_, row)| row.fence.owner == *node);
-            let (shards, healthy): (Vec<u16>, bool) =
-                (owned.map(|(id, _)| id).collect(), beat.is_fresh(census.at));
-            let present = if coordination.is_sound(now) {
-                coordination.roll.members.contains(node)
+            let owned = (0..).zip(&status.shards).filter(|(_, row)| row.fence.owner == *node);
+            let shards: Vec<u16> = owned.map(|(id, _)| id).collect();
+            let healthy = beat.is_fresh(status.at);
+            let present = if membership.is_sound(now) {
+                membership.registry.members.contains(node)
             } else {
                 healthy
             };
@@ -135,20 +157,21 @@ impl Service {
                 format: beat.format(),
             })
         };
-        let sound = leader.is_some() && census.is_fresh();
+        let sound = leader.is_some() && status.is_fresh(clock::both());
         ClusterView {
             leader,
             coordination: if sound { Coordination::Ok } else { Coordination::Degraded },
-            shard_count: hub.store.shards(),
-            nodes: census.heartbeats.iter().filter_map(node).collect(),
-            outdated_nodes: hub.outdated_nodes(),
+            shard_count: self.store.shards(),
+            nodes: status.heartbeats.iter().filter_map(node).collect(),
+            outdated_nodes: status.outdated_nodes(&self.node),
         }
     }
 
     pub fn overview(&self) -> Overview {
-        let (hub, census) = (&self.hub, self.hub.view.census.get());
-        let frequency = &hub.view.frequency.get().value;
-        let reports = || census.working().map(|beat| &beat.report);
+        let status = self.documents.cluster().get();
+        let writes = self.store.write_health().writability();
+        let frequency = &self.documents.frequency().get().value;
+        let reports = || status.working().map(|beat| &beat.report);
         let ahead = |until: Time| (until > clock::now()).then_some(until);
         let lists = |name: &String, list: fn(&Report) -> &Vec<String>| {
             reports().any(|report| list(report).contains(name))
@@ -160,45 +183,50 @@ impl Service {
         };
         Overview {
             load: reports().map(|report| report.load).sum(),
-            rate: hub.settings.railway.grab.rate,
-            required_rate: reports().map(|report| report.appetite.rate).sum(),
-            grab_paused_until: ahead(hub.grab.paused_until()),
-            query_paused_until: ahead(hub.query.paused_until()),
+            rate: self.grab_budget,
+            required_rate: reports().map(|report| report.demand.rate).sum(),
+            grab_paused_until: ahead(self.pools.grab.paused_until()),
+            query_paused_until: ahead(self.pools.query.paused_until()),
             paused: frequency.paused.clone(),
             lost: frequency.lost,
-            suppliers: hub.suppliers.iter().map(|one| supplier(one.name().into())).collect(),
-            incidents: hub.incidents(clock::now()),
+            suppliers: self.supplier_names.iter().cloned().map(supplier).collect(),
+            incidents: incident::seen_by(
+                &self.node,
+                &status,
+                frequency.lost,
+                &writes,
+                clock::both(),
+            ),
         }
     }
 
     pub async fn drain(&self, admin: &Admin, node: &str, draining: bool) -> Result<()> {
         let audit = admin.did(if draining { "node.drained" } else { "node.undrained" }, node);
-        if !self.hub.store.set_draining(node, draining, audit).await? {
+        if !self.store.set_draining(node, draining, audit).await? {
             return Err(Error::NotFound("id: no such node"));
         }
-        Ok(self.hub.survey().await?)
+        Ok(self.documents.survey().await?)
     }
 
     pub async fn forget_node(&self, admin: &Admin, node: &str) -> Result<()> {
-        let hub = &self.hub;
-        hub.survey().await?;
-        let census = hub.view.census.get();
-        let beat = census.heartbeats.iter().find(|beat| beat.node == node);
+        self.documents.survey().await?;
+        let status = self.documents.cluster().get();
+        let beat = status.heartbeats.iter().find(|beat| beat.node == node);
         let beat = beat.ok_or(Error::NotFound("id: no such node"))?;
         let audit = Some(admin.did("node.forgotten", node));
-        if beat.is_fresh(census.at) || !hub.store.forget_node(beat, audit).await? {
+        if beat.is_fresh(status.at) || !self.store.forget_node(beat, audit).await? {
             return Err(Error::Conflict("id: the node is running; stop it first".into()));
         }
-        Ok(hub.survey().await?)
+        Ok(self.documents.survey().await?)
     }
 
     pub async fn audit(&self, entry: AuditEntry) -> Result<()> {
-        Ok(self.hub.store.audit(entry).await?)
+        Ok(self.store.audit(entry).await?)
     }
 
     pub async fn audit_trail(&self, paging: &Paging) -> Result<AuditPage> {
         let limit = page_size(paging.limit)?;
-        let rows = self.hub.store.audit_trail(cursor(paging.cursor.as_deref())?, limit).await?;
+        let rows = self.store.audit_trail(cursor(paging.cursor.as_deref())?, limit).await?;
         let next_cursor = rows.get(limit as usize - 1).map(|(id, _)| id.to_string());
         Ok(AuditPage { entries: rows.into_iter().map(|(_, entry)| entry).collect(), next_cursor })
     }

@@ -8,14 +8,16 @@ use serde_with::rust::double_option;
 use url::Url;
 use utoipa::ToSchema;
 
-use super::{Error, Result, Service, access::Admin};
+use super::{Error, Result, access::Admin};
 use crate::{
-    adapters::{store::Distributor, vault::key_hash},
+    adapters::{documents::Documents, store::Store, vault::key_hash},
     config::random_token,
-    domain::text::{self, Invalid},
+    domain::{
+        order::Distributor,
+        text::{self, Invalid},
+    },
 };
 
-pub(super) const KEY_PREFIX: &str = "swd_";
 const MAX_NAME: usize = 100;
 const MAX_URL: usize = 2000;
 const NO_SUCH: Error = Error::NotFound("name: no such distributor");
@@ -81,7 +83,7 @@ impl Credentials {
     fn new(name: &str) -> Self {
         let webhook_secret =
             format!("whsec_{}", BASE64_STANDARD.encode(rand::random::<[u8; 24]>()));
-        Self { name: name.into(), key: random_token(KEY_PREFIX), webhook_secret }
+        Self { name: name.into(), key: random_token(Distributor::KEY_PREFIX), webhook_secret }
     }
 
     fn given_to(&self, one: Distributor) -> Distributor {
@@ -93,19 +95,23 @@ impl Credentials {
     }
 }
 
-impl Service {
+pub struct Distributors {
+    pub store: Arc<Store>,
+    pub documents: Arc<Documents>,
+}
+
+impl Distributors {
     pub async fn distributors(&self) -> Result<DistributorList> {
-        self.hub.refresh().await?;
+        self.documents.refresh().await?;
         let distributors =
-            self.hub.view.distributors.get().value.iter().map(|one| (&**one).into()).collect();
+            self.documents.distributors().get().value.iter().map(|one| (&**one).into()).collect();
         Ok(DistributorList { distributors })
     }
 
     pub async fn distributor_named(&self, name: &str) -> Result<Arc<Distributor>> {
-        self.hub.refresh().await?;
-        self.hub
-            .view
-            .distributors
+        self.documents.refresh().await?;
+        self.documents
+            .distributors()
             .get()
             .value
             .iter()
@@ -188,12 +194,13 @@ impl Service {
         decide: impl FnOnce(Option<Distributor>) -> Result<Distributor>,
     ) -> Result<Distributor> {
         let saved = self
-            .hub
             .store
             .save_distributor(name, admin.did(action, [name, said].concat()), decide)
             .await??;
         // New credentials must reach the caller even if this read fails.
-        self.hub.refresh().await.ok();
+        if let Err(why) = self.documents.refresh().await {
+            tracing::debug!("distributor {name} is saved, but was not read back: {why}");
+        }
         Ok(saved)
     }
 }

@@ -1,16 +1,19 @@
 //! A distributor's event feed, and its failed webhooks.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::{Paging, Result, Service, access::Admin, cursor, page_size};
+use super::{Paging, Result, access::Admin, cursor, distributors::Distributors, page_size};
 use crate::{
-    adapters::store::{Distributor, Webhook},
+    actors::supervisor::Address,
+    adapters::store::Store,
     domain::{
         calendar::Time,
-        order::{OfferView, OrderView},
-        want::OrderId,
+        order::{Distributor, OfferView, OrderView, want::OrderId},
+        webhooks::{delivery::Webhook, notifier},
     },
 };
 
@@ -71,19 +74,24 @@ fn event(hook: &Webhook) -> Option<FeedEvent> {
     Some(FeedEvent { id: hook.id.clone(), ..serde_json::from_str(&hook.body).ok()? })
 }
 
-impl Service {
+pub struct Events {
+    pub store: Arc<Store>,
+    pub distributors: Arc<Distributors>,
+    pub notifier: Address<notifier::Input>,
+}
+
+impl Events {
     pub async fn feed(&self, of: &Distributor, paging: &Paging) -> Result<Feed> {
         let after = cursor(paging.cursor.as_deref())?.unwrap_or_default();
-        let hooks = self.hub.store.feed(of.id, after, page_size(paging.limit)?).await?;
+        let hooks = self.store.feed(of.id, after, page_size(paging.limit)?).await?;
         let next_cursor = hooks.last().map_or(after, |hook| hook.seq).to_string();
         Ok(Feed { events: hooks.iter().filter_map(event).collect(), next_cursor })
     }
 
     pub async fn failed_webhooks(&self, name: &str) -> Result<FailedWebhooks> {
         let hooks = self
-            .hub
             .store
-            .failed_webhooks(self.distributor_named(name).await?.id, FAILURES_SHOWN)
+            .failed_webhooks(self.distributors.distributor_named(name).await?.id, FAILURES_SHOWN)
             .await?;
         let failure = |hook: Webhook| {
             let kind = event(&hook).map(|event| event.kind).unwrap_or_default();
@@ -101,9 +109,9 @@ impl Service {
     }
 
     pub async fn redeliver(&self, admin: &Admin, name: &str) -> Result<Redelivery> {
-        let id = self.distributor_named(name).await?.id;
-        let queued = self.hub.store.redeliver(id, admin.did("webhooks.redelivered", name)).await?;
-        self.hub.wake.notifier.notify_one();
+        let id = self.distributors.distributor_named(name).await?.id;
+        let queued = self.store.redeliver(id, admin.did("webhooks.redelivered", name)).await?;
+        self.notifier.send(notifier::Input::Wake);
         Ok(Redelivery { queued })
     }
 }

@@ -1,19 +1,28 @@
 //! Why an order has no ticket yet.
 
+use std::sync::Arc;
+
 use futures_util::future::join_all;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Result, Service, access::Caller};
+use super::{Result, access::Caller, orders::Orders, seats::Lookups};
 use crate::{
-    adapters::clock,
+    adapters::{bus::Bus, clock, latest::Latest, railway::Pool},
     domain::{
-        calendar::{Day, Time},
-        explain::{Findings, Question, verdicts},
-        order::{Mode, Order, State},
-        route::{Route, Telecode},
-        schedule::{Idle, idle},
-        want::OrderId,
+        book::explain::{Findings, Question, verdicts},
+        booking::suppliers::Suppliers,
+        calendar::{Day, SalesRules, Time},
+        order::{Mode, Order, State, want::OrderId},
+        polling::{
+            frequency::Frequency,
+            schedule::{Idle, idle},
+        },
+        railway::{
+            route::{Route, Telecode},
+            stations::Stations,
+        },
+        storage::Versioned,
     },
 };
 
@@ -51,9 +60,21 @@ enum RouteStatus {
     Past,
 }
 
-impl Service {
+pub struct Explainer {
+    pub rules: SalesRules,
+    pub shards: u16,
+    pub orders: Arc<Orders>,
+    pub lookups: Arc<Lookups>,
+    pub bus: Arc<Bus>,
+    pub grab: Arc<Pool>,
+    pub stations: Latest<Stations>,
+    pub frequency: Latest<Versioned<Frequency>>,
+    pub suppliers: Latest<Suppliers>,
+}
+
+impl Explainer {
     pub async fn explain(&self, caller: &Caller, id: &str) -> Result<Explanation> {
-        let order = self.record(caller, id).await?.order;
+        let order = self.orders.record(caller, id).await?.order;
         let itinerary = order.want().itinerary;
         let watched = itinerary.routes().filter(|_| order.state == State::Watching);
         let routes = join_all(watched.map(|route| self.report(&order, route))).await;
@@ -66,37 +87,36 @@ impl Service {
     }
 
     async fn report(&self, order: &Order, route: Route) -> RouteReport {
-        let (hub, now, shard) = (&self.hub, clock::now(), self.hub.shard_of(route));
-        let findings = match hub
-            .bus
-            .ask(shard, Question { order: order.id, want: order.want(), route })
-            .await
-        {
+        let now = clock::now();
+        let question = Question { order: order.id, want: order.want(), route };
+        let findings = match self.bus.ask(route.pair.shard(self.shards), question).await {
             Some(findings) => findings,
             // Without its shard, the last observation still tells all but the queue.
-            None => self.last_seen(route).await.map_or_else(Findings::default, |seen| Findings {
-                observed_at: Some(seen.at),
-                trains: verdicts(
-                    &order.want(),
-                    route,
-                    &seen.snapshot,
-                    &hub.stations(),
-                    hub.rules.stop_sale,
-                    now,
-                ),
-                ..Findings::default()
+            None => self.lookups.last_seen(route).await.map_or_else(Findings::default, |seen| {
+                Findings {
+                    observed_at: Some(seen.at),
+                    trains: verdicts(
+                        &order.want(),
+                        route,
+                        &seen.snapshot,
+                        &self.stations.get(),
+                        self.rules.stop_sale,
+                        now,
+                    ),
+                    ..Findings::default()
+                }
             }),
         };
-        let (status, until) = match idle(route, &hub.rules, now) {
+        let (status, until) = match idle(route, &self.rules, now) {
             Some(Idle::Past) => (RouteStatus::Past, None),
             Some(Idle::BeforePresale(until)) => (RouteStatus::BeforePresale, Some(until)),
             Some(Idle::Closed(until)) => (RouteStatus::ClosedHours, Some(until)),
-            None if hub.view.frequency.get().value.paused.polling => (RouteStatus::Paused, None),
+            None if self.frequency.get().value.paused.polling => (RouteStatus::Paused, None),
             None if findings.failed_polls > 0 => (RouteStatus::Failing, None),
             None if findings.observed_at.is_none() => (RouteStatus::NotYetPolled, None),
             None => (RouteStatus::Watching, None),
         };
-        let period_ms = findings.period_ms.filter(|_| idle(route, &hub.rules, now).is_none());
+        let period_ms = findings.period_ms.filter(|_| idle(route, &self.rules, now).is_none());
         let findings = Findings { period_ms, ..findings };
         RouteReport {
             from: route.pair.from,
@@ -108,6 +128,11 @@ impl Service {
         }
     }
 
+    fn can_book(&self) -> bool {
+        let paused = &self.frequency.get().value.paused;
+        self.suppliers.get().available(paused, clock::now()).next().is_some()
+    }
+
     fn summary(&self, order: &Order, routes: &[RouteReport]) -> String {
         if let Some(hold) = order.open_hold() {
             return format!(
@@ -116,12 +141,12 @@ impl Service {
             );
         }
         let any = |status: RouteStatus| routes.iter().any(|route| route.status == status);
-        let rests_until = self.hub.grab.paused_until();
+        let rests_until = self.grab.paused_until();
         let sentence = match () {
             () if order.state != State::Watching => {
                 return format!("The order is {}.", order.state);
             }
-            () if order.spec.asked.mode != Mode::Notify && !self.hub.can_book() => {
+            () if order.spec.asked.mode != Mode::Notify && !self.can_book() => {
                 "Nothing can be bought: booking is paused, or every supplier is busy or silent."
             }
             () if rests_until > clock::now() => {

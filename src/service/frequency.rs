@@ -1,18 +1,21 @@
 //! Tuning how often routes are polled, and pausing.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Result, Service, access::Admin};
+use super::{Result, access::Admin};
 use crate::{
-    adapters::clock,
+    actors::supervisor::Address,
+    adapters::{clock, documents::Documents, store::Store},
     domain::{
-        budget::{Appetite, ByRank, Rank, Rations},
-        calendar::{Day, millis},
-        frequency::{Frequency, Override, PERIODS, Paused},
-        heartbeat::Heartbeat,
+        calendar::{Day, SalesRules, millis},
+        cluster::{heartbeat::Heartbeat, region},
+        polling::{
+            budget::{Allowances, ByRank, Demand, Rank},
+            frequency::{Frequency, Override, PERIODS, Paused},
+        },
         text::Invalid,
     },
 };
@@ -77,23 +80,35 @@ pub struct FrequencyView {
     rate: f64,
 }
 
-impl Service {
+pub struct FrequencyService {
+    pub rules: SalesRules,
+    pub configured_period: Duration,
+    /// `railway.grab.rate`.
+    pub grab_budget: f64,
+    pub supplier_names: Vec<String>,
+    pub store: Arc<Store>,
+    pub documents: Arc<Documents>,
+    pub region: Address<region::Input>,
+}
+
+impl FrequencyService {
     pub async fn frequency(&self) -> Result<FrequencyView> {
-        let (hub, now) = (&self.hub, clock::now());
-        hub.refresh().await?;
-        let mut routes = hub.store.noted_routes().await?;
-        routes.retain(|(route, _)| hub.rules.check_on_sale(route.date, now).is_ok());
-        let (rate, period) = (hub.settings.railway.grab.rate, hub.default_period());
-        let stored = hub.view.frequency.get().value.clone();
-        let mut appetites = ByRank::<Vec<Appetite>>::default();
+        let now = clock::now();
+        self.documents.refresh().await?;
+        let mut routes = self.store.checkpointed_routes().await?;
+        routes.retain(|(route, _)| self.rules.check_on_sale(route.date, now).is_ok());
+        let stored = self.documents.frequency().get().value.clone();
+        let period = stored.default_period(self.configured_period);
+        let rate = self.grab_budget;
+        let mut demands = ByRank::<Vec<Demand>>::default();
         for (route, orders) in routes {
             let overridden = stored.override_for(route);
             let rank = if overridden.is_some() { Rank::Overridden } else { Rank::Ordinary };
-            appetites[rank as usize].push(Appetite::of_route(overridden.unwrap_or(period), orders));
+            demands[rank as usize].push(Demand::of_route(overridden.unwrap_or(period), orders));
         }
-        let rations = Rations::solve(&appetites, rate);
-        let ordinary = appetites[Rank::Ordinary as usize].iter();
-        let rates: Vec<f64> = ordinary.map(|one| rations.rate(Rank::Ordinary, *one)).collect();
+        let allowances = Allowances::solve(&demands, rate);
+        let ordinary = demands[Rank::Ordinary as usize].iter();
+        let rates: Vec<f64> = ordinary.map(|one| allowances.rate(Rank::Ordinary, *one)).collect();
         let period_ms = millis(period) as u64;
         let as_period =
             |rate: f64| if rates.is_empty() { period_ms } else { (1000.0 / rate).round() as u64 };
@@ -103,8 +118,7 @@ impl Service {
             paused: stored.paused,
             effective_period_ms: as_period(rates.iter().sum::<f64>() / rates.len() as f64),
             slowest_period_ms: as_period(rates.iter().copied().fold(f64::MAX, f64::min)),
-            required_rate: (appetites.into_iter().flatten().sum::<Appetite>().rate * 1000.0)
-                .round()
+            required_rate: (demands.into_iter().flatten().sum::<Demand>().rate * 1000.0).round()
                 / 1000.0,
             rate,
         })
@@ -114,13 +128,13 @@ impl Service {
         let period_ms = tuning.period_ms.map(|ms| period("period_ms", ms)).transpose()?;
         let overrides = tuning.overrides.map(|all| self.overrides(&all)).transpose()?;
         let named = tuning.paused.iter().flat_map(|paused| paused.suppliers.iter().flatten());
-        if let Some(name) = named.into_iter().find(|name| self.hub.supplier(name).is_none()) {
+        if let Some(name) = named.into_iter().find(|name| !self.supplier_names.contains(name)) {
             return Err(
                 Invalid::new("paused.suppliers", format!("{name:?} is not a supplier")).into()
             );
         }
         let pauses = tuning.paused.is_some();
-        let tune = self.hub.store.tune(admin.did("frequency.changed", ""), |stored| {
+        let tune = self.store.tune(admin.did("frequency.changed", ""), |stored| {
             stored.period_ms = period_ms.or(stored.period_ms);
             if let Some(overrides) = overrides {
                 stored.overrides = overrides;
@@ -136,8 +150,8 @@ impl Service {
             stored.lost.take_if(|_| !stored.paused.booking);
         });
         tune.await?;
-        self.hub.wake.region.notify_one();
-        if pauses && self.hub.view.census.get().working().any(Heartbeat::is_outdated) {
+        self.region.send(region::Input::Wake);
+        if pauses && self.documents.cluster().get().working().any(Heartbeat::is_outdated) {
             tokio::time::sleep(OLDER_NODES_READ_WITHIN).await;
         }
         self.frequency().await
@@ -151,8 +165,8 @@ impl Service {
             let after_last = stored.pause_lifted_at.map(|at| at + Duration::from_millis(1));
             stored.pause_lifted_at = after_last.max(Some(now));
         };
-        self.hub.store.tune(audit, lift).await?;
-        self.hub.wake.region.notify_one();
+        self.store.tune(audit, lift).await?;
+        self.region.send(region::Input::Wake);
         Ok(())
     }
 
@@ -167,7 +181,7 @@ impl Service {
         }
         let mut all: Vec<Override> = Vec::new();
         for (index, one) in typed.iter().enumerate() {
-            let table = self.stations()?;
+            let table = super::fetched(&self.documents.stations())?;
             let read = || {
                 let pair = table.cities(table.trip(&one.from, &one.to)?);
                 let date =

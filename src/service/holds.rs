@@ -1,21 +1,21 @@
 //! Open and abandoned holds: suppliers' callbacks, and what an operator settles by hand.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{
-    Error, Result, Service,
-    access::{Admin, Caller},
-};
+use super::{Error, Result, access::Admin};
 use crate::{
-    actors::{booking::Drive, releaser},
-    adapters::store::{AbandonedHold, AuditEntry, OpenHold, Settlement},
+    actors::{recorder::Recorders, supervisor::Address},
+    adapters::store::{AuditEntry, Store},
     domain::{
+        booking::{self, releaser},
         calendar::Time,
-        order::{Event, HoldId, HoldState, OrderView, Reply},
-        seats::Fen,
+        order::{Event, HoldId, HoldState, OrderView, Reply, want::OrderId},
+        railway::seats::Fen,
+        storage::{AbandonedHold, OpenHold, Settlement},
         text::{self, Invalid},
-        want::OrderId,
     },
 };
 
@@ -86,27 +86,26 @@ pub struct Dismissal {
     reason: String,
 }
 
-impl Service {
+pub struct Holds {
+    pub store: Arc<Store>,
+    pub recorders: Recorders,
+    pub booking: Address<booking::Input>,
+    pub releaser: Address<releaser::Input>,
+}
+
+impl Holds {
     pub async fn open_holds(&self) -> Result<OpenHolds> {
-        let store = &self.hub.store;
+        let store = &self.store;
         let (holds, abandoned) =
             tokio::try_join!(store.open_holds(None, HOLDS_SHOWN), store.abandoned_holds(None))?;
         Ok(OpenHolds { holds, abandoned: abandoned.into_iter().map(Into::into).collect() })
     }
 
-    pub fn check_supplier(&self, caller: &Caller, name: &str) -> Result<()> {
-        let supplier = self.hub.supplier(name).ok_or(Error::NotFound("name: no such supplier"))?;
-        match caller {
-            Caller::Supplier(token) if token == supplier.token() => Ok(()),
-            _ => Err(Error::Forbidden("this supplier's token")),
-        }
-    }
-
     pub async fn callback(&self, supplier: &str, Callback { hold_id }: Callback) -> Result<()> {
         if let Some(hold) =
-            self.hub.store.open_hold(&hold_id).await?.filter(|hold| hold.supplier == supplier)
+            self.store.open_hold(&hold_id).await?.filter(|hold| hold.supplier == supplier)
         {
-            self.hub.booking.try_send(Drive::Prompted(hold.order_id)).ok();
+            self.booking.send(booking::Input::Prompted(hold.order_id));
         }
         Ok(())
     }
@@ -132,17 +131,13 @@ impl Service {
         ticket_number
             .iter()
             .try_for_each(|number| text::check("ticket_number", number, MAX_REASON))?;
-        let open = self
-            .hub
-            .store
-            .open_hold(&hold)
-            .await?
-            .ok_or(Error::NotFound("id: no such open hold"))?;
+        let open =
+            self.store.open_hold(&hold).await?.ok_or(Error::NotFound("id: no such open hold"))?;
         let audit = admin.did(
             "hold.resolved",
             format!("{hold} of order {} is {state}: {reason}", open.order_id),
         );
-        let store = &self.hub.store;
+        let store = &self.store;
         let reply = Reply { ticket_number, total_fen, ..Reply::bare(state) };
         if store.order(open.order_id).await?.is_none() {
             let number = reply.ticket_number.as_ref().map(|number| format!(" (ticket {number})"));
@@ -152,26 +147,21 @@ impl Service {
             if !store.keep_settlement(&settlement, audit).await? {
                 return Err(Error::Conflict("id: the hold has changed meanwhile".into()));
             }
-            self.hub.wake.releaser.notify_one();
+            self.releaser.send(releaser::Input::Wake);
             return Ok(None);
         }
-        let applied = self
-            .hub
-            .recorder
-            .event(open.order_id, Event::Resolve { hold, reply, reason })
-            .await??;
-        // The order's home goes on releasing it, but a home of format 1 would not.
-        for hold in applied.notes.iter().filter_map(|note| note.abandoned.clone()) {
-            let hub = self.hub.clone();
-            tokio::spawn(async move { releaser::ask(&hub, &hold.supplier, &hold.id).await });
+        let applied =
+            self.recorders.event(open.order_id, Event::Resolve { hold, reply, reason }).await??;
+        for hold in applied.history.iter().filter_map(|entry| entry.abandoned.clone()) {
+            self.releaser.send(releaser::Input::Abandoned(hold.into()));
         }
-        self.hub.store.audit(audit).await?;
+        self.store.audit(audit).await?;
         Ok(Some(applied.record.view()))
     }
 
     /// Ends the alert about an unwanted ticket.
     pub async fn dismiss(&self, admin: &Admin, id: HoldId, dismissal: Dismissal) -> Result<()> {
-        let (store, reason) = (&self.hub.store, dismissal.reason.trim());
+        let (store, reason) = (&self.store, dismissal.reason.trim());
         text::check("reason", reason, MAX_REASON)?;
         let found = store.abandoned_hold(&id).await?;
         let found = found.ok_or(Error::NotFound("id: no such abandoned hold"))?;
@@ -180,7 +170,7 @@ impl Service {
         }
         let audit = admin.did("hold.dismissed", format!("{id} of order {}: {reason}", found.order));
         store.dismiss_abandoned(&id, audit).await?;
-        self.hub.wake.releaser.notify_one();
+        self.releaser.send(releaser::Input::Wake);
         Ok(())
     }
 }

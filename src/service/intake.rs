@@ -1,16 +1,22 @@
 //! Placing orders.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use tokio::{sync::OwnedSemaphorePermit, time::timeout};
 
-use super::{Error, Result, Service};
+use super::{Error, Result, intake_gate::Gate};
 use crate::{
     adapters::{
+        bus::Bus,
         clock,
-        store::{Admission, Distributor},
+        latest::Latest,
+        store::{Admission, Store},
     },
-    domain::order::{Intake, OrderRequest, OrderView},
+    domain::{
+        cluster::status::ClusterStatus,
+        order::{Distributor, Intake, OrderRequest, OrderView},
+        railway::stations::Stations,
+    },
 };
 
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
@@ -28,10 +34,20 @@ fn overloaded() -> Error {
     )
 }
 
-impl Service {
+pub struct IntakeService {
+    pub node: String,
+    pub has_suppliers: bool,
+    pub store: Arc<Store>,
+    pub bus: Arc<Bus>,
+    pub stations: Latest<Stations>,
+    pub cluster: Latest<ClusterStatus>,
+    pub gate: Gate,
+}
+
+impl IntakeService {
     /// Room for a body of this size. Take it before reading the body.
     pub fn intake_room(&self, by: &Distributor, bytes: usize) -> Result<OwnedSemaphorePermit> {
-        self.intake.room(by.id, bytes).ok_or_else(overloaded)
+        self.gate.room(by.id, bytes).ok_or_else(overloaded)
     }
 
     /// One result for each request. A request that could not be read passes through as its error.
@@ -42,12 +58,12 @@ impl Service {
         dry_run: bool,
     ) -> Result<Vec<Result<Placed>>> {
         let place_all = async {
-            let turn = timeout(LONGEST_WAIT, self.intake.request_turn(by.id)).await;
+            let turn = timeout(LONGEST_WAIT, self.gate.request_turn(by.id)).await;
             let _turn = turn.map_err(|_| overloaded())?;
             let (mut requests, mut results) = (requests, Vec::new());
             while requests.len() > 0 {
                 // A dry run stores nothing, so only a whole one sees a reference repeated.
-                let size = if dry_run { usize::MAX } else { self.intake.slice(by.id) };
+                let size = if dry_run { usize::MAX } else { self.gate.slice(by.id) };
                 results.extend(self.place_slice(by, requests.by_ref().take(size), dry_run).await?);
             }
             Ok(results)
@@ -62,23 +78,21 @@ impl Service {
         requests: impl Iterator<Item = Result<OrderRequest>>,
         dry_run: bool,
     ) -> Result<Vec<Result<Placed>>> {
-        let (hub, stations) = (&self.hub, self.stations()?);
+        let stations = super::fetched(&self.stations)?;
         let intake = Intake {
             stations: &stations,
             now: clock::now(),
             max_priority: by.max_priority,
-            has_suppliers: !hub.suppliers.is_empty(),
-            outdated_nodes: &hub.outdated_nodes(),
+            has_suppliers: self.has_suppliers,
+            outdated_nodes: &self.cluster.get().outdated_nodes(&self.node),
         };
         let mut submissions = Vec::new();
-        let mut submit = |request| submissions.push(hub.store.submission(request, by.id, &intake));
+        let mut submit = |request| submissions.push(self.store.submission(request, by.id, &intake));
         let slots: Vec<Result<()>> = requests.map(|request| request.map(&mut submit)).collect();
-        let turn = self.intake.transaction_turn().await;
-        let (admissions, news) = hub.store.admit(by, submissions, &intake, dry_run).await?;
+        let turn = self.gate.transaction_turn().await;
+        let (admissions, news) = self.store.admit(by, submissions, &intake, dry_run).await?;
         drop(turn);
-        for (shard, changes) in news {
-            hub.bus.send_changes(shard, changes);
-        }
+        self.bus.send_all_changes(news);
         let mut results = admissions.into_iter().map(placed);
         Ok(slots
             .into_iter()

@@ -73,7 +73,7 @@ impl Gate {
         all.iter().any(|(id, share)| *id != distributor && share.active_at.elapsed() < ACTIVE_FOR)
     }
 
-    /// Notes that the distributor is active.
+    /// Records that the distributor is active.
     fn share(&self, distributor: i32) -> Share {
         let mut all = self.distributors.lock();
         let share = all.entry(distributor).or_insert_with(|| Share {

@@ -1,4 +1,5 @@
-//! One function for each thing that a user can do.
+//! One function for each thing that a user can do. Each file has one service, whose fields are
+//! all that it may touch.
 
 pub mod access;
 pub mod cluster;
@@ -8,21 +9,20 @@ pub mod explain;
 pub mod frequency;
 pub mod holds;
 pub mod intake;
-mod intake_gate;
+pub mod intake_gate;
 pub mod orders;
 pub mod seats;
 
 use std::sync::Arc;
 
-use secrecy::{ExposeSecret, SecretString};
-
 use crate::{
-    actors::hub::Hub,
-    adapters::{
-        store::{Rejection, Unavailable},
-        vault::key_hash,
+    adapters::latest::Latest,
+    domain::{
+        order::Refusal,
+        railway::stations::Stations,
+        storage::{Rejection, Unavailable},
+        text::Invalid,
     },
-    domain::{order::Refusal, stations::Stations, text::Invalid},
 };
 
 /// Each message starts with the field at fault, where there is one.
@@ -74,30 +74,11 @@ impl From<Rejection> for Error {
     }
 }
 
-pub struct Service {
-    hub: Arc<Hub>,
-    admin_hash: String,
-    intake: intake_gate::Gate,
-    lookups: seats::Lookups,
-}
-
-impl Service {
-    pub fn new(hub: Arc<Hub>, admin_key: &SecretString) -> Self {
-        let admin_hash = key_hash(admin_key.expose_secret());
-        Self {
-            hub,
-            admin_hash,
-            intake: intake_gate::Gate::default(),
-            lookups: seats::Lookups::default(),
-        }
-    }
-
-    fn stations(&self) -> Result<Arc<Stations>> {
-        let table = Some(self.hub.stations()).filter(|table| !table.all().is_empty());
-        table.ok_or_else(|| {
-            Error::Unavailable("the station table is not yet fetched from the railway".into())
-        })
-    }
+fn fetched(stations: &Latest<Stations>) -> Result<Arc<Stations>> {
+    let table = Some(stations.get()).filter(|table| !table.all().is_empty());
+    table.ok_or_else(|| {
+        Error::Unavailable("the station table is not yet fetched from the railway".into())
+    })
 }
 
 /// The size of a page: 100 unless given, and at most 1,000.

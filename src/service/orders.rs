@@ -1,14 +1,20 @@
 //! Reading and changing orders.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Error, NO_SUCH_ORDER, Result, Service, access::Caller, cursor, page_size};
+use super::{
+    Error, NO_SUCH_ORDER, Result, access::Caller, cursor, distributors::Distributors, page_size,
+};
 use crate::{
-    adapters::store::{Filter, HistoryLine, Record},
+    actors::recorder::Recorders,
+    adapters::store::{Filter, HistoryLine, Store},
     domain::{
-        order::{Event, OrderView, State, one_of},
-        want::OrderId,
+        order::{Event, OrderView, State, want::OrderId},
+        storage::Record,
+        text::one_of,
     },
 };
 
@@ -43,7 +49,13 @@ pub struct History {
     events: Vec<HistoryLine>,
 }
 
-impl Service {
+pub struct Orders {
+    pub store: Arc<Store>,
+    pub recorders: Recorders,
+    pub distributors: Arc<Distributors>,
+}
+
+impl Orders {
     pub async fn order(&self, caller: &Caller, id: &str) -> Result<OrderView> {
         Ok(self.view(caller, self.record(caller, id).await?))
     }
@@ -54,7 +66,7 @@ impl Service {
         };
         let distributor = match (caller, given(&query.distributor)) {
             (Caller::Distributor(own), _) => Some(own.id),
-            (_, Some(name)) => Some(self.distributor_named(&name).await?.id),
+            (_, Some(name)) => Some(self.distributors.distributor_named(&name).await?.id),
             (_, None) => None,
         };
         let filter = Filter {
@@ -67,7 +79,7 @@ impl Service {
             newest_first: query.newest_first.unwrap_or_default(),
             limit: page_size(query.limit)?,
         };
-        let (records, next_cursor) = self.hub.store.orders(filter).await?;
+        let (records, next_cursor) = self.store.orders(filter).await?;
         Ok(OrderPage {
             orders: records.into_iter().map(|record| self.view(caller, record)).collect(),
             next_cursor,
@@ -75,15 +87,15 @@ impl Service {
     }
 
     pub async fn history(&self, caller: &Caller, id: &str) -> Result<History> {
-        Ok(History { events: self.hub.store.history(&self.record(caller, id).await?).await? })
+        Ok(History { events: self.store.history(&self.record(caller, id).await?).await? })
     }
 
     /// Amends, cancels or confirms.
     pub async fn act(&self, caller: &Caller, id: &str, event: Event) -> Result<OrderView> {
         let id = self.record(caller, id).await?.order.id;
-        let applied = self.hub.recorder.event(id, event).await??;
-        if let (Caller::Admin(admin), Some(note)) = (caller, applied.notes.first()) {
-            self.hub.store.audit(admin.did(note.kind.name(), format!("order {id}"))).await?;
+        let applied = self.recorders.event(id, event).await??;
+        if let (Caller::Admin(admin), Some(entry)) = (caller, applied.history.first()) {
+            self.store.audit(admin.did(entry.kind.name(), format!("order {id}"))).await?;
         }
         Ok(self.view(caller, applied.record))
     }
@@ -92,10 +104,9 @@ impl Service {
     pub(super) async fn record(&self, caller: &Caller, id: &str) -> Result<Record> {
         let id = id.parse().map_err(|_| NO_SUCH_ORDER)?;
         let visible = |owner: i32| !matches!(caller, Caller::Distributor(own) if own.id != owner);
-        match self.hub.store.order(id).await? {
+        match self.store.order(id).await? {
             Some(record) if visible(record.distributor) => Ok(record),
             None if self
-                .hub
                 .store
                 .damage(id)
                 .and_then(|damage| damage.distributor)
@@ -108,7 +119,7 @@ impl Service {
     }
 
     fn view(&self, caller: &Caller, record: Record) -> OrderView {
-        let all = self.hub.view.distributors.get();
+        let all = self.distributors.documents.distributors().get();
         let owner = all
             .value
             .iter()

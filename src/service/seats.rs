@@ -14,21 +14,26 @@ use serde_json::value::{RawValue, to_raw_value};
 use tokio::{sync::Semaphore, time::timeout};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Error, Result, Service};
+use super::{Error, Result};
 use crate::{
     adapters::{
-        bus::News,
-        cache::{Level, Observation},
+        bus::{Bus, News},
+        cache::{Level, SeatCache},
         clock,
+        latest::Latest,
+        railway::{Pool, Railway},
     },
     domain::{
-        budget::Rank,
-        calendar::Day,
-        route::{Pair, Route},
-        seats::Snapshot,
-        stations::Station,
+        calendar::{Day, SalesRules},
+        polling::{budget::Rank, frequency::Frequency, observation::Observation},
+        railway::{
+            route::{Pair, Route},
+            seats::Snapshot,
+            stations::{Station, Stations},
+            timetable::{Timetable, Train},
+        },
+        storage::Versioned,
         text::Invalid,
-        timetable::{Timetable, Train},
     },
 };
 
@@ -68,7 +73,22 @@ type Landing = std::result::Result<Observation, (String, Option<Observation>)>;
 /// A snapshot's digest, and the stations that it was narrowed to.
 type Rendering = (u64, Option<Pair>);
 
-pub(super) struct Lookups {
+pub struct Lookups {
+    pub rules: SalesRules,
+    pub configured_period: Duration,
+    pub shards: u16,
+    pub seats: Arc<SeatCache>,
+    pub bus: Arc<Bus>,
+    pub pool: Arc<Pool>,
+    /// Through that pool.
+    pub railway: Arc<Railway>,
+    pub stations: Latest<Stations>,
+    pub frequency: Latest<Versioned<Frequency>>,
+    pub state: LookupState,
+}
+
+/// The look-ups under way, and the answers that are kept rendered.
+pub struct LookupState {
     flights: Mutex<HashMap<Route, Shared<BoxFuture<'static, Option<Landing>>>>>,
     queue: Semaphore,
     rendered: Cache<Rendering, Arc<RawValue>, ByLength>,
@@ -83,26 +103,26 @@ impl Weighter<Rendering, Arc<RawValue>> for ByLength {
     }
 }
 
-impl Default for Lookups {
+impl Default for LookupState {
     fn default() -> Self {
         let rendered = Cache::with_weighter(4096, RENDERED_BYTES, ByLength);
         Self { flights: Mutex::default(), queue: Semaphore::new(MAX_QUEUE), rendered }
     }
 }
 
-impl Service {
+impl Lookups {
     /// Without `typed`, the whole table.
     pub fn find_stations(&self, typed: &str) -> Result<StationMatches> {
         let most = if typed.trim().is_empty() { usize::MAX } else { MAX_STATIONS };
         Ok(StationMatches {
-            stations: self.stations()?.search(typed).take(most).cloned().collect(),
+            stations: super::fetched(&self.stations)?.search(typed).take(most).cloned().collect(),
         })
     }
 
     pub async fn seats(self: &Arc<Self>, query: &SeatQuery) -> Result<Timetable<Arc<RawValue>>> {
-        let (table, now) = (self.stations()?, clock::now());
+        let (table, now) = (super::fetched(&self.stations)?, clock::now());
         let trip = table.trip(&query.from, &query.to)?;
-        let on_sale = |date: Day| self.hub.rules.check_on_sale(date, now).map(|()| date);
+        let on_sale = |date: Day| self.rules.check_on_sale(date, now).map(|()| date);
         let date = Day::typed(&query.date, now.day())
             .and_then(on_sale)
             .map_err(|why| Invalid::new("date", why))?;
@@ -115,7 +135,6 @@ impl Service {
         if only.is_some() && !seen.snapshot.serves(trip) {
             // Monitoring polls a station pair on its own if its city's reply lacks it.
             seen = self
-                .hub
                 .seats
                 .local(Route { pair: trip, date })
                 .filter(|own| own.is_fresh(now))
@@ -130,9 +149,8 @@ impl Service {
     }
 
     pub(super) async fn last_seen(&self, route: Route) -> Option<Observation> {
-        let shared = self.hub.seats.shared(route, self.hub.shard_of(route)).await;
-        self.hub
-            .seats
+        let shared = self.seats.shared(route, route.pair.shard(self.shards)).await;
+        self.seats
             .local(route)
             .into_iter()
             .chain(shared)
@@ -141,18 +159,13 @@ impl Service {
 
     /// The observation, and whether it is stale.
     async fn observe(self: &Arc<Self>, route: Route) -> Result<(Observation, bool)> {
-        let local = self.hub.seats.local(route);
+        let local = self.seats.local(route);
         if let Some(fresh) = local.as_ref().filter(|seen| seen.is_fresh(clock::now())) {
             Level::Local.count("seats");
             return Ok((fresh.clone(), false));
         }
-        let flight = self
-            .lookups
-            .flights
-            .lock()
-            .entry(route)
-            .or_insert_with(|| self.take_off(route))
-            .clone();
+        let flight =
+            self.state.flights.lock().entry(route).or_insert_with(|| self.take_off(route)).clone();
         let landing = timeout(DEADLINE, flight).await.ok().flatten();
         match landing.unwrap_or_else(|| Err(("the railway did not answer in time".into(), local))) {
             Ok(fresh) => Ok((fresh, false)),
@@ -166,54 +179,54 @@ impl Service {
         let service = self.clone();
         let flight = tokio::spawn(async move {
             let landing = std::panic::AssertUnwindSafe(service.fetch(route)).catch_unwind().await;
-            service.lookups.flights.lock().remove(&route);
+            service.state.flights.lock().remove(&route);
             landing.ok()
         });
         flight.map(|landing| landing.ok().flatten()).boxed().shared()
     }
 
     async fn fetch(&self, route: Route) -> Landing {
-        let hub = &self.hub;
         let last = self.last_seen(route).await;
-        last.as_ref().inspect(|seen| hub.seats.keep(route, (*seen).clone()));
+        last.as_ref().inspect(|seen| self.seats.keep(route, (*seen).clone()));
         if let Some(fresh) = last.as_ref().filter(|seen| seen.is_fresh(clock::now())) {
             Level::Redis.count("seats");
             return Ok(fresh.clone());
         }
         let fail = |cause: String| (cause, last.clone());
-        if hub.query.paused_until() > clock::now() {
+        if self.pool.paused_until() > clock::now() {
             return Err(fail(format!(
                 "the railway refused look-ups; they resume at {}",
-                hub.query.paused_until()
+                self.pool.paused_until()
             )));
         }
-        let limit = ((hub.query.rate() * QUEUE_SECONDS).ceil() as usize).clamp(1, MAX_QUEUE);
-        let place = self.lookups.queue.try_acquire().ok();
-        if place.is_none() || MAX_QUEUE - self.lookups.queue.available_permits() > limit {
+        let limit = ((self.pool.rate() * QUEUE_SECONDS).ceil() as usize).clamp(1, MAX_QUEUE);
+        let place = self.state.queue.try_acquire().ok();
+        if place.is_none() || MAX_QUEUE - self.state.queue.available_permits() > limit {
             return Err(fail(format!(
                 "the look-up queue is at its limit of {limit} routes; ask again shortly"
             )));
         }
-        let inquiry = hub.lookups.query(route, None, Rank::Ordinary, &hub.stations()).await;
+        let inquiry = self.railway.query(route, None, Rank::Ordinary, &self.stations.get()).await;
         let at = inquiry.observed_at();
         let snapshot = inquiry.outcome.map_err(|why| fail(why.to_string()))?.unwrap_or_default();
         Level::Railway.count("seats");
-        let fresh_until = clock::now() + hub.period(route).max(LEAST_FRESH);
+        let period = self.frequency.get().value.period(route, self.configured_period);
+        let fresh_until = clock::now() + period.max(LEAST_FRESH);
         let seen = Observation { snapshot: Arc::new(snapshot), at, fresh_until };
-        hub.seats.keep(route, seen.clone());
-        hub.seats.share(route, &seen);
-        hub.bus.announce(Some(hub.shard_of(route)), &News::Changed(route, seen.clone()));
+        self.seats.keep(route, seen.clone());
+        self.seats.share(route, &seen);
+        self.bus.announce(Some(route.pair.shard(self.shards)), &News::Changed(route, seen.clone()));
         Ok(seen)
     }
 
     fn render(&self, snapshot: &Snapshot, only: Option<Pair>) -> Arc<RawValue> {
         let key = (snapshot.digest, only);
-        self.lookups.rendered.get(&key).unwrap_or_else(|| {
+        self.state.rendered.get(&key).unwrap_or_else(|| {
             let rows =
                 snapshot.rows.iter().filter(|row| only.is_none_or(|trip| row.stations == trip));
             let json: Arc<RawValue> =
                 to_raw_value(&rows.map(Train::from).collect::<Vec<_>>()).unwrap_or_default().into();
-            self.lookups.rendered.insert(key, json.clone());
+            self.state.rendered.insert(key, json.clone());
             json
         })
     }

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Sim, State, railway, supplier};
-use crate::{adapters::clock, domain::seats::OfferKey};
+use crate::{adapters::clock, domain::railway::seats::OfferKey};
 
 const MAX_BODY: usize = 16 << 20;
 const MAX_SEATS: usize = 100_000;

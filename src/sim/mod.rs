@@ -19,7 +19,7 @@ use parking_lot::Mutex;
 pub use self::{timetable::script, world::World};
 use crate::{
     config,
-    domain::{calendar::SalesRules, stations::Stations},
+    domain::{calendar::SalesRules, railway::stations::Stations},
 };
 
 #[derive(clap::Parser)]

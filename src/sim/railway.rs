@@ -18,7 +18,7 @@ use crate::{
     adapters::clock,
     domain::{
         calendar::Time,
-        route::{Pair, Route, Telecode},
+        railway::route::{Pair, Route, Telecode},
     },
 };
 

@@ -18,7 +18,7 @@ use crate::{
     domain::{
         calendar::Time,
         order::{HoldState, Reason, Reply, Seat},
-        seats::Fen,
+        railway::seats::Fen,
     },
 };
 
@@ -69,6 +69,8 @@ pub struct Entry {
     shown_ms: Option<i64>,
     asked_ms: i64,
     ticketed_ms: Option<i64>,
+    /// How many calls have been made about it.
+    calls: u64,
     #[serde(skip)]
     pending_until: Time,
 }
@@ -121,6 +123,9 @@ async fn serve(
     let State { world, supplier: ledger, .. } = &mut *sim.state.lock();
     ledger.lapse(world, &id);
     action(ledger, world, &name, &id);
+    if let Some(entry) = ledger.holds.get_mut(&id) {
+        entry.calls += 1;
+    }
     match ledger.holds.get(&id) {
         _ if world.rng.random::<f64>() < faults.lose_replies => HttpResponse::BadGateway().finish(),
         None => HttpResponse::NotFound().finish(),
@@ -153,6 +158,7 @@ impl Ledger {
             shown_ms: None,
             asked_ms: clock::now().0,
             ticketed_ms: None,
+            calls: 0,
             pending_until: Time(0),
         })
     }

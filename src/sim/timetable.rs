@@ -6,9 +6,11 @@ use itertools::Itertools;
 
 use crate::domain::{
     calendar::Clock,
-    route::Pair,
-    seats::{Class, Fen, Seats, TrainNumber},
-    stations::Stations,
+    railway::{
+        route::Pair,
+        seats::{Class, Fen, Seats, TrainNumber},
+        stations::Stations,
+    },
 };
 
 /// Real stations: city, name, telecode, pinyin, initials. A city's first has its fast trains.

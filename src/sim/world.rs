@@ -8,9 +8,11 @@ use rand::{RngExt, SeedableRng, distr::Alphanumeric, rngs::SmallRng};
 use super::timetable::{self, Train};
 use crate::domain::{
     calendar::Time,
-    route::{Pair, Route},
-    seats::{Class, Fen, OfferKey},
-    stations::Stations,
+    railway::{
+        route::{Pair, Route},
+        seats::{Class, Fen, OfferKey},
+        stations::Stations,
+    },
 };
 
 /// With these, a row is about 620 bytes, like a modern real one.

@@ -95,15 +95,21 @@ fn a_deadline_releases_a_pending_hold_before_the_order_expires() {
 }
 
 #[test]
-fn a_slow_hold_is_given_a_callback_url_that_takes_only_its_suppliers_token() {
+fn a_callback_prompts_a_question_about_its_hold_and_takes_only_its_suppliers_token() {
     let rig = Alone::start("");
-    rig.sim.faults("supplier", json!({"pending_ms": 1500}));
+    rig.sim.faults("supplier", json!({"pending_ms": 600_000}));
     rig.release(1);
-    rig.client.reaches(&rig.place("slow", json!({})), "ticketed");
+    rig.place("slow", json!({}));
+    wait_until("the hold", || !rig.sim.ledger().is_empty());
     let hold = rig.sim.ledger().remove(0);
     let path = text(&hold["request"]["callback_url"]).strip_prefix(&rig.client.url).unwrap();
     let call = |key| rig.client.with_key(key).call("POST", path, &json!({"hold_id": hold["id"]})).0;
     assert_eq!([call("sim-token"), call("wrong"), call(&rig.client.key)], [204, 401, 403]);
+    // Unprompted it asks every 4 s, and so would need over three minutes for this.
+    wait_until("50 questions", || {
+        call("sim-token");
+        rig.sim.ledger()[0]["calls"].as_u64() >= Some(50)
+    });
 }
 
 #[test]

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use quick_cache::{Weighter, sync::Cache};
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::{
@@ -16,37 +15,21 @@ use crate::{
     domain::{
         book::Book,
         calendar::Time,
-        heartbeat::FORMAT,
-        placement::Assignment,
-        route::ShardId,
-        want::{OrderId, Standing},
+        cluster::{heartbeat::FORMAT, placement::Assignment},
+        order::want::{OrderId, Standing},
+        railway::route::ShardId,
+        storage::Manifest,
     },
 };
 
 const LOCAL_BYTES: u64 = 32 << 20;
-const LIFE: Duration = Duration::from_secs(2 * 3600);
+const LIFE: Duration = Manifest::COPY_LIFE;
 /// Chunks read in one round trip: 1 MiB.
 const BATCH: usize = 16;
 /// Leads a copy. One with another mark is not used: its entries may lack fields.
 const MARK: u8 = FORMAT as u8;
 
-/// Names a copy of a book. It is written last, and to SQL: a database restored from a backup
-/// therefore never points at a copy from a history that it has lost.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Manifest {
-    pub version: i64,
-    pub written: Time,
-    /// Keeps apart two copies of one version.
-    nonce: u32,
-    chunks: usize,
-    checksum: u64,
-}
-
 impl Manifest {
-    pub fn is_old(&self, now: Time) -> bool {
-        now.since(self.written) > LIFE / 2
-    }
-
     fn key(&self, shard: ShardId, chunk: usize) -> String {
         format!("book:{shard}:{}:{:x}:{chunk}", self.version, self.nonce)
     }

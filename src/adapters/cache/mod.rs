@@ -5,9 +5,9 @@ mod redis;
 mod seats;
 
 pub use self::{
-    copies::{Copies, Draft, Manifest},
+    copies::{Copies, Draft},
     redis::Redis,
-    seats::{Observation, SeatCache, Seen},
+    seats::SeatCache,
 };
 use super::metrics::METRICS;
 

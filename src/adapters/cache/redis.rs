@@ -13,7 +13,7 @@ use tokio::sync::mpsc;
 use crate::{
     adapters::{clock, metrics::METRICS, versions},
     config::Cluster,
-    domain::high_water::{Marks, MarksByProcess},
+    domain::storage::high_water::{Marks, MarksByProcess},
 };
 
 pub const MAX_VALUE: usize = 64 << 10;

@@ -3,7 +3,6 @@
 use std::{sync::Arc, time::Duration};
 
 use quick_cache::{Weighter, sync::Cache};
-use serde::{Deserialize, Serialize};
 
 use super::redis::{Redis, Write};
 use crate::{
@@ -12,10 +11,11 @@ use crate::{
         wire::{self, Nothing, Wire},
     },
     domain::{
-        calendar::Time,
-        heartbeat::STALE_AFTER,
-        route::{Route, ShardId},
-        seats::{Row, Snapshot},
+        polling::observation::{Observation, Seen},
+        railway::{
+            route::{Route, ShardId},
+            seats::{Row, Snapshot},
+        },
     },
 };
 
@@ -23,22 +23,6 @@ use crate::{
 const LOCAL_BYTES: u64 = 256 << 20;
 /// How long Redis keeps an observation, fresh or stale.
 const LIFE: Duration = Duration::from_secs(3600);
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Observation {
-    pub snapshot: Arc<Snapshot>,
-    pub at: Time,
-    pub fresh_until: Time,
-}
-
-/// Says that a route still looks the same, in 30 bytes.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Seen {
-    pub route: Route,
-    pub digest: u64,
-    pub at: Time,
-    pub fresh_until: Time,
-}
 
 impl Wire for Seen {
     type Later = Nothing;
@@ -53,30 +37,6 @@ impl Wire for Observation {
 
     fn set_later(&mut self, later: Self::Later) {
         Arc::make_mut(&mut self.snapshot).set_later(later);
-    }
-}
-
-impl Observation {
-    pub fn is_fresh(&self, now: Time) -> bool {
-        now < self.fresh_until && !self.is_from_the_future(now)
-    }
-
-    /// As after a clock was set back. Nodes' clocks may differ by less.
-    pub fn is_from_the_future(&self, now: Time) -> bool {
-        self.at > now + STALE_AFTER
-    }
-
-    pub fn seen(&self, route: Route) -> Seen {
-        Seen { route, digest: self.snapshot.digest, at: self.at, fresh_until: self.fresh_until }
-    }
-
-    fn renew(&mut self, seen: &Seen) {
-        if seen.digest == self.snapshot.digest && seen.at >= self.at {
-            (self.at, self.fresh_until) = (seen.at, seen.fresh_until);
-        } else if seen.at > self.at {
-            // The route has changed, and this copy missed it.
-            self.fresh_until = self.at;
-        }
     }
 }
 
@@ -95,9 +55,6 @@ pub struct SeatCache {
 }
 
 impl SeatCache {
-    /// An unchanged snapshot must be shared again this often, to outlive expiry or a flush.
-    pub const RESHARE: Duration = Duration::from_secs(600);
-
     pub fn new(redis: Option<Redis>) -> Self {
         Self { local: Cache::with_weighter(32_768, LOCAL_BYTES, ByRows), redis }
     }

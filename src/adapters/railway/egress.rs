@@ -19,7 +19,7 @@ use url::Url;
 
 use crate::{
     adapters::{clock, web},
-    domain::circuit::Circuit,
+    domain::booking::circuit::Circuit,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(10);

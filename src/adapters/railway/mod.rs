@@ -14,12 +14,17 @@ use bytes::Bytes;
 use reqwest::{Method, Request, StatusCode, header};
 use url::Url;
 
-pub use self::pool::Pool;
+pub use self::pool::{Pool, Pools};
 use self::{egress::Egress, reply::Reply};
 use super::{clock, unreadable, web};
 use crate::domain::{
-    budget::Rank, calendar::Time, route::Route, seats::Snapshot, stations::Stations,
-    throttle::Blame,
+    calendar::Time,
+    polling::{
+        budget::Rank,
+        query::{Failure, Inquiry},
+        throttle::Blame,
+    },
+    railway::{route::Route, seats::Snapshot, stations::Stations},
 };
 
 /// The largest real replies are about 85 KB, and the station table 170 KB.
@@ -28,33 +33,6 @@ const MAX_BODY: usize = 2 << 20;
 const MAX_MOVES: usize = 2;
 /// An `Age` above this is not believed.
 const MAX_AGE: Duration = Duration::from_secs(24 * 3600);
-
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-pub enum Failure {
-    /// It pauses the whole pool.
-    #[error("the railway refused ({0})")]
-    Refused(String),
-    /// The route should back off.
-    #[error("the railway turned this route away ({0})")]
-    Rejected(String),
-    #[error("the railway gave no usable reply ({0})")]
-    Failed(String),
-}
-
-/// A query that was sent, and what came of it.
-pub struct Inquiry {
-    pub began: Time,
-    /// How long the reply had lain in one of the railway's caches.
-    pub age: Duration,
-    /// `None` when the reply has the digest that the caller knows.
-    pub outcome: Result<Option<Snapshot>, Failure>,
-}
-
-impl Inquiry {
-    pub fn observed_at(&self) -> Time {
-        self.began.before(self.age)
-    }
-}
 
 struct Answer {
     status: StatusCode,

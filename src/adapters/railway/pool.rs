@@ -23,10 +23,13 @@ use crate::{
     adapters::{clock, metrics::METRICS, turns::Turns, web},
     config,
     domain::{
-        budget::Rank,
         calendar::Time,
-        route::Route,
-        throttle::{Blame, Throttle},
+        cluster::shares::PoolChange,
+        polling::{
+            budget::Rank,
+            throttle::{Blame, Throttle},
+        },
+        railway::route::Route,
     },
 };
 
@@ -36,9 +39,41 @@ const RECHECK: Duration = Duration::from_millis(200);
 /// Requests in flight: enough for 5,000 a second that take half a second. Each takes a socket, so
 /// a quarter of the open-file limit also bounds them, and SQL and the API never run out.
 const MAX_IN_FLIGHT: u64 = 3072;
-/// A backlog is worked off at twice the needed rate, or at this many requests a second if that is
-/// more. Any faster, and opening connections would take the CPU from reading replies.
-const CATCH_UP_RATE: f64 = 500.0;
+
+/// A node's two pools: one for its shards' polls, and one for look-ups.
+#[derive(Clone)]
+pub struct Pools {
+    pub grab: Arc<Pool>,
+    pub query: Arc<Pool>,
+    /// Told of each refusal, by either.
+    pub refused: Arc<Notify>,
+}
+
+impl Pools {
+    pub fn new(settings: &config::Railway) -> Self {
+        let refused = Arc::new(Notify::new());
+        Self {
+            grab: Pool::new("grab", settings, &settings.grab, refused.clone()),
+            query: Pool::new("query", settings, &settings.query, refused.clone()),
+            refused,
+        }
+    }
+
+    pub fn change(&self, change: PoolChange) {
+        let now = clock::now();
+        match change {
+            PoolChange::SetGrabRate { share, rate } => self.grab.set_share(share, rate),
+            PoolChange::SetQueryRate(rate) => self.query.set_share(rate, rate),
+            PoolChange::PauseGrab(until) => self.grab.throttle.lock().pause(until, now),
+            PoolChange::PauseQuery(until) => self.query.throttle.lock().pause(until, now),
+            PoolChange::LiftPauses => {
+                self.grab.throttle.lock().lift_pause();
+                self.query.throttle.lock().lift_pause();
+            }
+            PoolChange::AcceptedElsewhere => self.grab.throttle.lock().accepted_elsewhere(now),
+        }
+    }
+}
 
 pub struct Pool {
     name: &'static str,
@@ -84,7 +119,7 @@ impl Pool {
             requests: METRICS.requests.with_label_values(&[name]),
             on_pause,
         });
-        pool.set_rate(egress.rate);
+        pool.set_share(egress.rate, egress.rate);
         pool
     }
 
@@ -92,27 +127,14 @@ impl Pool {
         self.throttle.lock().rate()
     }
 
-    pub fn set_rate(&self, rate: f64) {
-        self.set_share(rate, rate);
-    }
-
-    /// Like `set_rate`, for a pool whose routes need only `needed` requests a second.
-    pub fn set_share(&self, share: f64, needed: f64) {
-        self.throttle.lock().set_rate(share.min(CATCH_UP_RATE.max(needed * 2.0)));
+    /// `rate` is as much of its `share` of the budget as it may use.
+    fn set_share(&self, share: f64, rate: f64) {
+        self.throttle.lock().set_rate(rate);
         METRICS.budget.with_label_values(&[self.name]).set(share);
     }
 
     pub fn paused_until(&self) -> Time {
         self.throttle.lock().paused_until(clock::now())
-    }
-
-    /// Joins a pause that another node was told of.
-    pub fn pause(&self, until: Time) {
-        self.throttle.lock().pause(until, clock::now());
-    }
-
-    pub fn lift_pause(&self) {
-        self.throttle.lock().lift_pause();
     }
 
     pub fn dead_proxies(&self) -> impl Iterator<Item = String> {
@@ -134,10 +156,6 @@ impl Pool {
 
     pub(super) fn accepted(&self, route: Route) {
         self.throttle.lock().accepted(route, clock::now());
-    }
-
-    pub fn accepted_elsewhere(&self) {
-        self.throttle.lock().accepted_elsewhere(clock::now());
     }
 
     pub(super) fn bad_reply(&self, route: Route) -> Blame {

@@ -13,8 +13,8 @@ use super::{
 use crate::{
     adapters::wire,
     domain::{
+        railway::seats::{Row, Snapshot, TrainStatus},
         samples::{pair, stations, value},
-        seats::{Row, Snapshot, TrainStatus},
     },
 };
 

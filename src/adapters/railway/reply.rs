@@ -9,11 +9,13 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::row;
-use crate::adapters::{unreadable, web};
-use crate::domain::{
-    route::{Pair, Telecode},
-    seats::{Row, Snapshot},
-    stations::Stations,
+use crate::{
+    adapters::{unreadable, web},
+    domain::railway::{
+        route::{Pair, Telecode},
+        seats::{Row, Snapshot},
+        stations::Stations,
+    },
 };
 
 /// Real replies reach about 120 rows. This keeps a snapshot within one 64 KiB cache value.
@@ -148,7 +150,7 @@ fn is_query_path(path: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::{samples::stations, seats::Class};
+    use crate::domain::{railway::seats::Class, samples::stations};
 
     fn parse(body: &[u8], known: Option<u64>) -> Result<Reply, String> {
         super::parse(body, known, &stations())

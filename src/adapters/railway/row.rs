@@ -7,8 +7,10 @@ use strum::IntoEnumIterator;
 
 use crate::domain::{
     calendar::{Clock, Day, Time, minutes},
-    route::Pair,
-    seats::{Class, Fen, Row, Seats, TrainStatus},
+    railway::{
+        route::Pair,
+        seats::{Class, Fen, Row, Seats, TrainStatus},
+    },
 };
 
 const TRAIN_ID: usize = 2;

@@ -11,30 +11,18 @@ use super::{
     tables::abandoned::{Column, Entity, Model},
     timely,
 };
-use crate::adapters::unreadable;
-use crate::domain::{
-    calendar::Time,
-    order::{Hold, HoldId, HoldState, Reply},
-    route::ShardId,
-    want::OrderId,
+use crate::{
+    adapters::unreadable,
+    domain::{
+        calendar::Time,
+        order::{Hold, HoldId, Reply, want::OrderId},
+        railway::route::ShardId,
+        storage::AbandonedHold,
+    },
 };
 
 /// Only an operator's act makes one, so there are few.
 const MAX_LISTED: u64 = 1000;
-
-#[derive(Debug, Clone)]
-pub struct AbandonedHold {
-    pub hold: Hold,
-    pub order: OrderId,
-    pub since: Time,
-}
-
-impl AbandonedHold {
-    /// The supplier's word, if that is a ticket which no order needs.
-    pub fn unwanted_ticket(&self) -> Option<&Reply> {
-        self.hold.reply.as_ref().filter(|reply| reply.state == HoldState::Ticketed)
-    }
-}
 
 pub(super) fn row(hold: &Hold, order: OrderId, home: i32, now: Time) -> Model {
     Model { id: hold.id.0.clone(), order_id: order.0, home, hold: json(hold), since: now.0 }

@@ -4,16 +4,16 @@
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use super::{
-    Record, Result, Store,
+    Result, Store,
     books::Stamps,
     meta::Position,
     tables::order::{Column, Entity},
     timely,
 };
 use crate::domain::{
-    order::{Order, State},
-    route::ShardId,
-    want::Changes,
+    order::{Order, State, want::Changes},
+    railway::route::ShardId,
+    storage::Record,
 };
 
 /// Orders in one transaction.

@@ -1,4 +1,4 @@
-//! Shards in SQL: their versions and fences, their book entries, and their owners' notes.
+//! Shards in SQL: their versions and fences, their book entries, and their checkpoints.
 
 use std::collections::BTreeMap;
 
@@ -8,28 +8,25 @@ use sea_orm::{
 };
 
 use super::{
-    Damage, DbResult, Result, Store, bulk, json,
-    tables::{entry, shard, shard_note},
+    DbResult, Result, Store, bulk, json,
+    tables::{checkpoint, entry, shard},
     timely,
 };
 use crate::{
-    adapters::{cache::Manifest, wire},
+    adapters::{unreadable, wire},
     domain::{
-        order::Order,
-        placement::Tenure,
-        route::{Route, ShardId},
-        want::{Changes, OrderId, Standing},
+        cluster::placement::Tenure,
+        order::{
+            Order,
+            want::{Changes, OrderId, Standing},
+        },
+        railway::route::{Route, ShardId},
+        storage::{Checkpoint, Manifest, ShardRow},
     },
 };
 
 /// Entries in one read: about half a megabyte.
 const PAGE: usize = 8192;
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct ShardRow {
-    pub version: i64,
-    pub fence: Tenure,
-}
 
 impl Store {
     /// Indexed by shard. A missing row has a fence that nobody can pass.
@@ -59,8 +56,12 @@ impl Store {
         Ok(timely(update.exec(&self.writer)).await?.rows_affected > 0)
     }
 
-    /// The next page of changes after a version. `known` is a version that the shard has reached.
-    pub async fn changes(&self, shard: ShardId, after: i64, known: i64) -> Result<Changes> {
+    /// The next page of changes after a version. It ends below that version if the database has
+    /// gone back.
+    pub async fn changes(&self, shard: ShardId, after: i64) -> Result<Changes> {
+        // Read first, so that no entry up to it is missed. The last ones may have been purged.
+        let row = timely(shard::Entity::find_by_id(i32::from(shard.0)).one(&self.reader)).await?;
+        let reached = row.map_or(after, |row| row.version);
         use entry::Column::{OrderId as Id, Shard, Standing as Bytes, Version};
         let query = entry::Entity::find()
             .select_only()
@@ -70,13 +71,12 @@ impl Store {
             .order_by_asc(Version)
             .limit(PAGE as u64);
         let rows: Vec<(i64, i64, Vec<u8>)> = timely(query.into_tuple().all(&self.reader)).await?;
-        let last = rows.last().map_or(after, |row| row.1);
-        let upto = if rows.len() < PAGE { last.max(known) } else { last };
+        let last = rows.last().map_or(0, |row| row.1);
+        let upto = if rows.len() < PAGE { last.max(reached) } else { last };
         let decode = |(id, _, bytes): (i64, i64, Vec<u8>)| {
             let standing = wire::try_decode(&bytes).unwrap_or_else(|why| {
                 // It is written afresh from its order when the damaged ones are next looked at.
-                let damage = Damage { distributor: None };
-                self.note_damage(OrderId(id), damage, &why.context("its book entry"));
+                self.record_damage(OrderId(id), None, &why.context("its book entry"));
                 Standing::Out
             });
             (OrderId(id), standing)
@@ -84,39 +84,52 @@ impl Store {
         Ok(Changes { after, upto, entries: rows.into_iter().map(decode).collect() })
     }
 
-    /// The routes to poll while the book loads, and where a copy of it may lie.
-    pub async fn notes(&self, shard: ShardId) -> Result<(Vec<(Route, u32)>, Option<Manifest>)> {
-        let note =
-            timely(shard_note::Entity::find_by_id(i32::from(shard.0)).one(&self.reader)).await?;
-        let read =
-            |note: shard_note::Model| (routes_in(&note), serde_json::from_str(&note.copy).ok());
-        Ok(note.map(read).unwrap_or_default())
+    pub async fn checkpoint(&self, shard: ShardId) -> Result<Checkpoint> {
+        let query = checkpoint::Entity::find_by_id(i32::from(shard.0));
+        let read = |row: checkpoint::Model| {
+            let stored = Some(&row.copy).filter(|copy| !copy.is_empty());
+            let copy = stored.and_then(|copy| {
+                unreadable::or_report("checkpoint", "a copy's manifest", serde_json::from_str(copy))
+            });
+            Checkpoint { routes: routes_in(&row), copy }
+        };
+        Ok(timely(query.one(&self.reader)).await?.map(read).unwrap_or_default())
     }
 
-    /// Every shard's noted routes, with the orders waiting on each.
-    pub async fn noted_routes(&self) -> Result<Vec<(Route, u32)>> {
-        let notes = timely(shard_note::Entity::find().all(&self.reader)).await?;
-        Ok(notes.iter().flat_map(routes_in).collect())
+    /// The routes in every shard's checkpoint, with the orders waiting on each.
+    pub async fn checkpointed_routes(&self) -> Result<Vec<(Route, u32)>> {
+        let rows = timely(checkpoint::Entity::find().all(&self.reader)).await?;
+        Ok(rows.iter().flat_map(routes_in).collect())
     }
 
-    pub async fn note_routes(&self, shard: ShardId, routes: &[(Route, u32)]) -> Result<()> {
-        self.note(shard, shard_note::Column::Routes, wire::encode(&routes.to_vec()).into()).await
+    pub async fn checkpoint_routes(&self, shard: ShardId, routes: &[(Route, u32)]) -> Result<()> {
+        self.update_checkpoint(
+            shard,
+            checkpoint::Column::Routes,
+            wire::encode(&routes.to_vec()).into(),
+        )
+        .await
     }
 
-    pub async fn note_copy(&self, shard: ShardId, manifest: Manifest) -> Result<()> {
-        self.note(shard, shard_note::Column::Copy, json(&manifest).into()).await
+    pub async fn checkpoint_copy(&self, shard: ShardId, manifest: Manifest) -> Result<()> {
+        self.update_checkpoint(shard, checkpoint::Column::Copy, json(&manifest).into()).await
     }
 
-    async fn note(&self, shard: ShardId, column: shard_note::Column, value: Value) -> Result<()> {
-        let update = shard_note::Entity::update_many().col_expr(column, value.into());
-        let update = update.filter(shard_note::Column::Id.eq(i32::from(shard.0)));
+    async fn update_checkpoint(
+        &self,
+        shard: ShardId,
+        column: checkpoint::Column,
+        value: Value,
+    ) -> Result<()> {
+        let update = checkpoint::Entity::update_many().col_expr(column, value.into());
+        let update = update.filter(checkpoint::Column::Id.eq(i32::from(shard.0)));
         timely(update.exec(&self.writer)).await.map(drop)
     }
 }
 
-fn routes_in(note: &shard_note::Model) -> Vec<(Route, u32)> {
-    let noted = Some(&note.routes).filter(|bytes| !bytes.is_empty());
-    noted.and_then(|bytes| wire::decode(bytes)).unwrap_or_default()
+fn routes_in(row: &checkpoint::Model) -> Vec<(Route, u32)> {
+    let stored = Some(&row.routes).filter(|bytes| !bytes.is_empty());
+    stored.and_then(|bytes| wire::decode(bytes)).unwrap_or_default()
 }
 
 /// Locked shards, and the entries that a transaction adds to them.
@@ -156,10 +169,9 @@ impl Stamps {
         stamps.write(txn, false).await
     }
 
-    pub fn is_held(&self, shard: ShardId, by: &Tenure) -> bool {
-        self.shards
-            .get(&shard)
-            .is_some_and(|(row, _)| row.epoch == by.epoch && row.owner == by.owner)
+    pub fn fence(&self, shard: ShardId) -> Option<Tenure> {
+        let (row, _) = self.shards.get(&shard)?;
+        Some(Tenure { owner: row.owner.clone(), epoch: row.epoch })
     }
 
     pub fn version(&self, shard: ShardId) -> Option<i64> {

@@ -15,7 +15,7 @@ use super::{
     meta::{Counter, Document},
     migrations::migrate,
     pool,
-    tables::{meta, shard, shard_note},
+    tables::{checkpoint, meta, shard},
 };
 use crate::{
     adapters::{json::rewrite, vault::Vault, versions},
@@ -155,11 +155,11 @@ async fn prepare(
         names.map(|name| meta::Model { name: name.into(), version: 0, value: String::new() });
     let ids = || 0..i32::from(shards);
     let fence = |id| shard::Model { id, version: 0, epoch: 0, owner: String::new() };
-    let note = |id| shard_note::Model { id, routes: Vec::new(), copy: String::new() };
+    let checkpoint = |id| checkpoint::Model { id, routes: Vec::new(), copy: String::new() };
     let txn = db.begin().await?;
     bulk::insert(&txn, empty.chain([row(json(&identity))]).collect()).await?;
     bulk::insert(&txn, ids().map(fence).collect()).await?;
-    bulk::insert(&txn, ids().map(note).collect()).await?;
+    bulk::insert(&txn, ids().map(checkpoint).collect()).await?;
     txn.commit().await?;
     Ok((identity, data_key))
 }

@@ -7,7 +7,7 @@ use anyhow::Context;
 use sea_orm::{EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use super::{
-    Record, Result, Store,
+    Result, Store,
     books::Stamps,
     bulk,
     tables::order::{Column, Entity, Model},
@@ -16,9 +16,12 @@ use crate::{
     adapters::unreadable,
     domain::{
         calendar::Time,
-        order::Order,
-        route::ShardId,
-        want::{Changes, OrderId},
+        order::{
+            Order,
+            want::{Changes, OrderId},
+        },
+        railway::route::ShardId,
+        storage::Record,
     },
 };
 
@@ -36,8 +39,9 @@ pub struct Damage {
 impl Store {
     /// `None` for a damaged row.
     pub(super) fn record(&self, row: &Model) -> Option<Record> {
-        let damage = Damage { distributor: Some(row.distributor) };
-        self.read(row).inspect_err(|why| self.note_damage(OrderId(row.id), damage, why)).ok()
+        self.read(row)
+            .inspect_err(|why| self.record_damage(OrderId(row.id), Some(row.distributor), why))
+            .ok()
     }
 
     fn read(&self, row: &Model) -> anyhow::Result<Record> {
@@ -60,9 +64,9 @@ impl Store {
         })
     }
 
-    pub(super) fn note_damage(&self, id: OrderId, damage: Damage, why: &anyhow::Error) {
+    pub(super) fn record_damage(&self, id: OrderId, distributor: Option<i32>, why: &anyhow::Error) {
         let mut damaged = self.damaged.lock();
-        if damaged.len() < MAX_REMEMBERED && damaged.insert(id, damage).is_none() {
+        if damaged.len() < MAX_REMEMBERED && damaged.insert(id, Damage { distributor }).is_none() {
             tracing::error!("order {id} is damaged in the database: {why:#}");
         }
         let what = format!("order {id}, of {} damaged", damaged.len());

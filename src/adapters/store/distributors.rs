@@ -1,7 +1,6 @@
 //! Distributors. There are few, so every node keeps them all.
 
 use sea_orm::{ConnectionTrait, EntityTrait, QueryOrder};
-use serde::{Deserialize, Serialize};
 
 use super::{
     AuditEntry, DbResult, Document, Result, Store, bulk, json,
@@ -9,21 +8,10 @@ use super::{
     tables::distributor::{Column, Entity, Model},
     timely,
 };
-use crate::adapters::{json::rewrite, unreadable};
-
-/// Stored as sealed JSON.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Distributor {
-    pub id: i32,
-    pub name: String,
-    pub key_hash: String,
-    pub webhook_url: Option<String>,
-    pub webhook_secret: String,
-    pub max_priority: i32,
-    pub max_live_orders: Option<u32>,
-    pub disabled: bool,
-}
+use crate::{
+    adapters::{json::rewrite, unreadable},
+    domain::order::Distributor,
+};
 
 impl Store {
     pub async fn distributors(&self) -> Result<Vec<Distributor>> {

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     adapters::{json::rewrite, unreadable},
-    domain::{calendar::Time, frequency::Frequency, route::ShardId},
+    domain::{calendar::Time, polling::frequency::Frequency, railway::route::ShardId},
 };
 
 /// The row of `Frequency::lost`.

@@ -8,6 +8,8 @@ use std::{
 use parking_lot::Mutex;
 use sea_orm::{DbErr, RuntimeErr, sqlx::mysql::MySqlDatabaseError};
 
+use crate::domain::storage::Writability;
+
 /// One heartbeat that fails means little.
 const FAILING_FOR: Duration = Duration::from_secs(2);
 /// A full disk can take a heartbeat and refuse an order, so such a refusal is remembered.
@@ -28,8 +30,12 @@ pub struct WriteHealth {
 }
 
 impl WriteHealth {
+    pub fn writability(&self) -> Writability {
+        Writability { last_heartbeat_failed: self.last_heartbeat_failed(), failure: self.failure() }
+    }
+
     /// Why writes fail, if they do.
-    pub fn failure(&self) -> Option<String> {
+    fn failure(&self) -> Option<String> {
         let heartbeat = self.heartbeat_fails.lock().clone();
         let refusal = self.last_refusal.lock().clone();
         let heartbeat = heartbeat.filter(|(since, _)| since.elapsed() >= FAILING_FOR);
@@ -42,14 +48,14 @@ impl WriteHealth {
         self.renew_connections.load(Relaxed)
     }
 
-    pub(super) fn note_heartbeat(&self, failure: Option<&str>) {
+    pub(super) fn record_heartbeat(&self, failure: Option<&str>) {
         self.renew_connections.store(failure.is_some(), Relaxed);
         let mut fails = self.heartbeat_fails.lock();
         let since = fails.as_ref().map_or_else(Instant::now, |(since, _)| *since);
         *fails = failure.map(|cause| (since, cause.into()));
     }
 
-    pub(super) fn note_error(&self, error: &DbErr) {
+    pub(super) fn record_error(&self, error: &DbErr) {
         let (DbErr::Exec(RuntimeErr::SqlxError(inner))
         | DbErr::Query(RuntimeErr::SqlxError(inner))) = error
         else {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use sea_orm::{DatabaseTransaction, EntityTrait, QueryFilter, sea_query::Expr};
 
 use super::{
-    DbResult, Distributor, Record, Result, Store,
+    DbResult, Result, Store,
     books::Stamps,
     bulk, json,
     meta::{Counter, raise},
@@ -15,10 +15,13 @@ use super::{
     },
 };
 use crate::domain::{
-    order::{Intake, Order, OrderRequest, Passenger, TypedStations},
-    route::ShardId,
+    order::{
+        Distributor, Intake, Order, OrderRequest, Passenger, TypedStations,
+        want::{Changes, OrderId},
+    },
+    railway::route::ShardId,
+    storage::Record,
     text::Invalid,
-    want::{Changes, OrderId},
 };
 
 /// A request made ready to store, so that this work is done outside the lock.
@@ -66,7 +69,7 @@ impl Store {
                 progress: "{}".into(),
                 home: order.home(self.shards).0.into(),
                 due_at: order.spec.ends().0,
-                notes: 0,
+                history_lines: 0,
                 created_at: intake.now.0,
             };
             (Record { order, passengers, distributor, created_at: intake.now }, row)

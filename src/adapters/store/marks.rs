@@ -17,8 +17,8 @@ use super::{
 };
 use crate::domain::{
     calendar::Time,
-    high_water::{Expected, KEPT_FOR, Loss, Mark, Marks},
     order::HoldId,
+    storage::high_water::{Expected, KEPT_FOR, Loss, Mark, Marks},
 };
 
 /// Marks purged in one transaction.

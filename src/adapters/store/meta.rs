@@ -10,6 +10,10 @@ use super::{
     tables::meta::{Column, Entity, Model},
     timely,
 };
+use crate::{
+    adapters::unreadable,
+    domain::{alerts::alerter::Told, cluster::placement::Assignment, storage::Versioned},
+};
 
 #[derive(
     Debug,
@@ -93,6 +97,24 @@ impl Store {
             .filter(Column::Name.eq(<&str>::from(document)))
             .filter(Column::Version.lt(version));
         timely(update.exec(&self.writer)).await.map(drop)
+    }
+
+    pub async fn save_assignment(&self, assignment: &Assignment) -> Result<()> {
+        self.save_document(Document::Assignment, assignment.generation, super::json(assignment))
+            .await
+    }
+
+    /// What each alert channel has been told.
+    pub async fn told(&self) -> Result<Versioned<Told>> {
+        let (version, stored) = self.document(Document::Incidents).await?;
+        let read = Some(&stored).filter(|stored| !stored.is_empty()).and_then(|stored| {
+            unreadable::or_report("incidents", "the stored incidents", serde_json::from_str(stored))
+        });
+        Ok(Versioned { version, value: read.unwrap_or_default() })
+    }
+
+    pub async fn save_told(&self, told: &Versioned<Told>) -> Result<()> {
+        self.save_document(Document::Incidents, told.version, super::json(&told.value)).await
     }
 
     /// A generation that was never used, and is above `floor`.

@@ -40,29 +40,21 @@ use sea_orm::{
 };
 
 pub use self::{
-    abandoned::AbandonedHold,
     audit::AuditEntry,
-    books::ShardRow,
-    change::{Applied, Change, Rejection},
     damaged::Damage,
-    distributors::Distributor,
     health::WriteHealth,
     intake::Admission,
     meta::Document,
-    orders::{Filter, HistoryLine, OpenHold, Record},
-    outbox::{Delivery, Webhook},
-    settlements::Settlement,
+    orders::{Filter, HistoryLine},
 };
 use super::vault::Vault;
-use crate::domain::{high_water::Expected, want::OrderId};
+use crate::domain::{
+    order::want::OrderId,
+    storage::{Unavailable, high_water::Expected},
+};
 
 /// Leaves a second of the five in which the API must answer.
 const DEADLINE: Duration = Duration::from_secs(4);
-
-/// A write that fails this way may still have been committed.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("the database failed: {0}")]
-pub struct Unavailable(pub String);
 
 type Result<T> = std::result::Result<T, Unavailable>;
 type DbResult<T> = std::result::Result<T, DbErr>;
@@ -115,7 +107,8 @@ impl Store {
             txn.commit().await?;
             Ok(value)
         };
-        timely(async { transaction.await.inspect_err(|error| self.health.note_error(error)) }).await
+        timely(async { transaction.await.inspect_err(|error| self.health.record_error(error)) })
+            .await
     }
 }
 

@@ -7,18 +7,20 @@ use super::{
     tables::node::{Column, Entity, Model},
     timely,
 };
-use crate::adapters::unreadable;
-use crate::domain::{
-    calendar::Time,
-    heartbeat::{Heartbeat, Report},
+use crate::{
+    adapters::unreadable,
+    domain::{
+        calendar::Time,
+        cluster::heartbeat::{Heartbeat, Report},
+    },
 };
 
 impl Store {
-    pub async fn beat(&self, node: &str, at: Time, report: &Report) -> Result<()> {
+    pub async fn write_heartbeat(&self, node: &str, at: Time, report: &Report) -> Result<()> {
         let row = Model { id: node.into(), at: at.0, draining: false, report: json(report) };
         let written =
             timely(bulk::upsert(&self.writer, vec![row], &[Column::At, Column::Report])).await;
-        self.health.note_heartbeat(written.as_ref().err().map(|error| error.0.as_str()));
+        self.health.record_heartbeat(written.as_ref().err().map(|error| error.0.as_str()));
         written
     }
 

@@ -10,28 +10,15 @@ use super::{
     timely,
 };
 use crate::domain::{
+    booking::Overdue,
     calendar::Time,
-    order::{HoldId, Order, OrderView, Passenger, State},
-    route::ShardId,
-    want::OrderId,
+    order::{HoldId, State, want::OrderId},
+    railway::route::ShardId,
+    storage::{OpenHold, Record},
 };
 
 /// Orders expired or purged in one transaction.
 const SWEEP: u64 = 256;
-
-#[derive(Debug, Clone)]
-pub struct Record {
-    pub order: Order,
-    pub passengers: Vec<Passenger>,
-    pub distributor: i32,
-    pub created_at: Time,
-}
-
-impl Record {
-    pub fn view(self) -> OrderView {
-        OrderView::new(self.order, self.passengers, self.created_at)
-    }
-}
 
 #[derive(Default)]
 pub struct Filter {
@@ -49,17 +36,6 @@ pub struct HistoryLine {
     #[serde(rename = "type")]
     pub kind: String,
     pub detail: String,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-pub struct OpenHold {
-    pub id: HoldId,
-    pub order_id: OrderId,
-    pub supplier: String,
-    /// Since when the supplier owes an answer. Null while the seats wait for a distributor.
-    pub waiting_since: Option<Time>,
-    #[serde(skip)]
-    pub version: i32,
 }
 
 impl From<hold::Model> for OpenHold {
@@ -139,8 +115,11 @@ impl Store {
     }
 
     /// Some of the watching orders whose time has run out, after the first `skip` of them.
-    pub async fn overdue(&self, homes: &[ShardId], now: Time, skip: u64) -> Result<Vec<OrderId>> {
-        self.due(State::Watching, at_home(order::Column::Home, homes), now, skip).await
+    pub async fn overdue(&self, homes: &[ShardId], now: Time, skip: u64) -> Result<Overdue> {
+        let mut sound =
+            self.due(State::Watching, at_home(order::Column::Home, homes), now, skip).await?;
+        let damaged = sound.extract_if(.., |id| self.damage(*id).is_some()).count() as u64;
+        Ok(Overdue { sound, damaged })
     }
 
     /// Deletes some orders that ended before a time, with all that they left. Returns how many.

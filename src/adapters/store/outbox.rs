@@ -11,7 +11,7 @@ use sea_orm::{
 use serde_json::json;
 
 use super::{
-    AuditEntry, DbResult, Record, Result, Store, bulk,
+    AuditEntry, DbResult, Result, Store, bulk,
     orders::at_home,
     printable,
     tables::{
@@ -20,37 +20,19 @@ use super::{
     },
     timely,
 };
-use crate::adapters::unreadable;
-use crate::domain::{
-    calendar::{Time, millis},
-    order::{Kind, Note, OfferView},
-    route::ShardId,
-    want::OrderId,
+use crate::{
+    adapters::unreadable,
+    domain::{
+        calendar::{Time, millis},
+        order::{HistoryEntry, Kind, OfferView, want::OrderId},
+        railway::route::ShardId,
+        storage::Record,
+        webhooks::delivery::{Delivery, Webhook},
+    },
 };
 
 /// Orders whose webhooks are fetched at once.
 const PAGE: u64 = 128;
-
-pub struct Webhook {
-    /// The same at each attempt, and never used for another event.
-    pub id: String,
-    pub seq: i64,
-    pub order: OrderId,
-    /// JSON. Empty if it is damaged.
-    pub body: String,
-    pub queued_at: Time,
-    pub attempts: i32,
-    pub next_at: Option<Time>,
-    pub last_error: String,
-}
-
-/// What came of sending one order's waiting webhooks, oldest first.
-pub struct Delivery {
-    pub order: OrderId,
-    pub delivered: Vec<i64>,
-    /// The one that failed, why, and when to try again if ever.
-    pub failed: Option<(i64, String, Option<Time>)>,
-}
 
 pub(super) struct Draft {
     distributor: i32,
@@ -61,18 +43,18 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn of(note: &Note, record: &Record, home: i32, now: Time) -> Option<Self> {
-        note.kind.is_webhook().then(|| {
+    pub fn of(entry: &HistoryEntry, record: &Record, home: i32, now: Time) -> Option<Self> {
+        entry.kind.is_webhook().then(|| {
             let mut data = json!({ "order": record.clone().view() });
-            if !note.offers.is_empty() {
-                data["offers"] = json!(note.offers.iter().map(OfferView::from).collect_vec());
+            if !entry.offers.is_empty() {
+                data["offers"] = json!(entry.offers.iter().map(OfferView::from).collect_vec());
             }
             let body =
-                json!({ "type": note.kind.name(), "timestamp": now, "data": data }).to_string();
+                json!({ "type": entry.kind.name(), "timestamp": now, "data": data }).to_string();
             Self {
                 distributor: record.distributor,
                 order: record.order.id,
-                kind: note.kind,
+                kind: entry.kind,
                 home,
                 body,
             }

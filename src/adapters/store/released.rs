@@ -9,7 +9,10 @@ use serde_json::{Value, json};
 use super::{Document, Filter, Store};
 use crate::{
     config::Keys,
-    domain::{order::Order, route::ShardId, want::Standing},
+    domain::{
+        order::{Order, want::Standing},
+        railway::route::ShardId,
+    },
 };
 
 const PASSENGER_KEY: &[u8; 32] = b"seatwatch-tests-passenger-key-32";
@@ -23,14 +26,14 @@ async fn contents(store: &Store) -> Vec<Value> {
         all.push(json!(record.view()));
     }
     for shard in (0..store.shards()).map(ShardId) {
-        all.extend(store.changes(shard, 0, 0).await.unwrap().entries.iter().map(|one| json!(one)));
+        all.extend(store.changes(shard, 0).await.unwrap().entries.iter().map(|one| json!(one)));
     }
     for distributor in store.distributors().await.unwrap() {
         let feed = store.feed(distributor.id, 0, 100).await.unwrap();
         all.extend(feed.iter().map(|hook| json!([hook.id, hook.next_at, hook.body.len()])));
         all.push(json!(distributor));
     }
-    all.push(json!(store.noted_routes().await.unwrap()));
+    all.push(json!(store.checkpointed_routes().await.unwrap()));
     all.push(json!(store.open_holds(None, 100).await.unwrap()));
     all.push(json!(store.audit_trail(None, 100).await.unwrap()));
     all.push(json!(store.document(Document::Frequency).await.unwrap()));
@@ -114,6 +117,6 @@ async fn the_backfill_completes_each_book_entry(store: &Store) {
 }
 
 async fn entry(store: &Store, order: &Order) -> Standing {
-    let entries = store.changes(order.home(store.shards), 0, 0).await.unwrap().entries;
+    let entries = store.changes(order.home(store.shards), 0).await.unwrap().entries;
     entries.into_iter().find(|(id, _)| *id == order.id).unwrap().1
 }

@@ -1,7 +1,6 @@
 //! An operator's word on the hold of a damaged order, kept until the order can take it as an event.
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
-use serde::{Deserialize, Serialize};
 
 use super::{
     AuditEntry, Result, Store, bulk, json,
@@ -13,23 +12,11 @@ use super::{
 };
 use crate::{
     adapters::unreadable,
-    domain::{
-        order::{HoldId, Reply},
-        want::OrderId,
-    },
+    domain::{order::HoldId, storage::Settlement},
 };
 
 /// Only an operator's act makes one, so there are few.
 const MAX_LISTED: u64 = 1000;
-
-#[derive(Serialize, Deserialize)]
-pub struct Settlement {
-    pub order: OrderId,
-    pub hold: HoldId,
-    pub supplier: String,
-    pub reply: Reply,
-    pub reason: String,
-}
 
 impl Store {
     /// Takes the hold off the open ones, and leaves the order's row as it is. False if the hold is

@@ -41,7 +41,7 @@ table! {
 
 table! {
     /// What a shard's owner leaves for the next one.
-    shard_note "shard_notes" {
+    checkpoint "shard_notes" {
         #[sea_orm(primary_key, auto_increment = false)]
         pub id: i32,
         pub routes: Vec<u8>,
@@ -81,7 +81,8 @@ table! {
         /// When it runs out of time; once it has ended, when it did.
         pub due_at: i64,
         /// Lines of history written so far.
-        pub notes: i32,
+        #[sea_orm(column_name = "notes")]
+        pub history_lines: i32,
         pub created_at: i64,
     }
 }

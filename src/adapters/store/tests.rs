@@ -6,17 +6,26 @@ use sea_orm::{ConnectionTrait, EntityTrait};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::domain::{
+    order::Distributor,
+    storage::{Change, Record, Rejection, Verdict},
+    webhooks::delivery::Delivery,
+};
 use crate::{
     config::Keys,
     domain::{
         calendar::Time,
-        high_water::{KEPT_FOR, Mark},
-        order::{Attempt, Event, HoldId, HoldState, Reply, State},
-        placement::Tenure,
-        route::ShardId,
-        samples::{NOW, PERIOD, around, intake, request, route, row, stations},
-        seats::{Class, Offer},
-        want::{OrderId, Standing},
+        cluster::placement::Tenure,
+        order::{
+            Attempt, Event, HoldId, HoldState, Reply, State,
+            want::{OrderId, Standing},
+        },
+        railway::{
+            route::ShardId,
+            seats::{Class, Offer},
+        },
+        samples::{NOW, PERIOD, context_at, intake, request, route, row, stations},
+        storage::high_water::{KEPT_FOR, Mark},
     },
 };
 
@@ -115,9 +124,9 @@ fn apply(
     order: OrderId,
     event: Event,
     by: Option<Tenure>,
-) -> impl Future<Output = change::Verdict> {
+) -> impl Future<Output = Verdict> {
     let change = Change { order, event, fence: by.map(|tenure| (SHARD, tenure)) };
-    async { store.change(vec![change], around(NOW)).await.unwrap().0.remove(0) }
+    async { store.change(vec![change], context_at(NOW)).await.unwrap().verdicts.remove(0) }
 }
 
 fn claim(hold: &str) -> Event {
@@ -169,7 +178,7 @@ async fn racing_claims_open_one_hold_under_the_fence(store: &Store) {
     let race = (0..8).map(|n| apply(store, id, claim(&n.to_string()), Some(tenure("b", 2))));
     assert_eq!(join_all(race).await.iter().flatten().count(), 1);
     assert_eq!(store.open_holds(Some(&[SHARD]), 10).await.unwrap().len(), 1);
-    let changes = store.changes(SHARD, before, 0).await.unwrap();
+    let changes = store.changes(SHARD, before).await.unwrap();
     assert!(matches!(changes.entries[..], [(order, Standing::Asking { .. })] if order == id));
     assert_eq!(store.shard_rows().await.unwrap()[0].version, changes.upto);
 }
@@ -219,9 +228,9 @@ async fn webhooks_wait_behind_a_failed_one(store: &Store) {
 
 async fn a_purge_takes_only_ended_orders(store: &Store) {
     let (by, id) = one_order(store, "leaver").await;
-    assert!(store.overdue(&[], Time::NEVER, 0).await.unwrap().is_empty());
-    assert!(store.overdue(&[SHARD], NOW, 0).await.unwrap().is_empty());
-    assert!(store.overdue(&[SHARD], Time::NEVER, 0).await.unwrap().contains(&id));
+    assert!(store.overdue(&[], Time::NEVER, 0).await.unwrap().sound.is_empty());
+    assert!(store.overdue(&[SHARD], NOW, 0).await.unwrap().sound.is_empty());
+    assert!(store.overdue(&[SHARD], Time::NEVER, 0).await.unwrap().sound.contains(&id));
     apply(store, id, Event::Cancel, None).await.unwrap();
     assert_eq!(store.purge_orders(NOW.before(PERIOD)).await.unwrap(), 0);
     assert_eq!(store.purge_orders(Time::NEVER).await.unwrap(), 3);

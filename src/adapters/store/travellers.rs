@@ -7,7 +7,7 @@ use itertools::Itertools;
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter};
 
 use super::{
-    DbResult, Record, Store, bulk, json,
+    DbResult, Store, bulk, json,
     tables::{
         order,
         traveller::{Column, Entity, Model},
@@ -15,7 +15,8 @@ use super::{
 };
 use crate::domain::{
     order::{Mode, Order, documents},
-    stations::Stations,
+    railway::stations::Stations,
+    storage::Record,
 };
 
 /// A traveller's latest orders that are listed, which bounds the work for each passenger.

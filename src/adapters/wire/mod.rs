@@ -16,11 +16,13 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::unreadable;
 use crate::domain::{
-    explain::Question,
-    placement::Assignment,
-    route::{Pair, Route},
-    seats::{Row, Snapshot},
-    want::{Changes, Named, Standing, Want},
+    book::explain::Question,
+    cluster::placement::Assignment,
+    order::want::{Changes, Named, Standing, Want},
+    railway::{
+        route::{Pair, Route},
+        seats::{Row, Snapshot},
+    },
 };
 
 /// Leads every value. SQL holds book entries in this form, so it must stay readable.

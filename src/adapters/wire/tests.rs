@@ -7,11 +7,12 @@ use serde_json::json;
 
 use super::*;
 use crate::{
-    adapters::{bus::News, cache::Observation},
+    adapters::bus::News,
     domain::{
+        order::want::OrderId,
+        polling::observation::Observation,
+        railway::seats::Class,
         samples::{NOW, order, pair, route, row, snapshot},
-        seats::Class,
-        want::OrderId,
     },
 };
 

@@ -3,6 +3,7 @@
 mod amount;
 mod cells;
 mod columns;
+mod fields;
 mod limits;
 mod passengers;
 mod rows;

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::{
     cells::{self, Cells},
     columns::Header,
+    fields,
     limits::{self, MAX_ORDER_ROW, Total},
     passengers,
     sheet::Source,
@@ -187,7 +188,7 @@ impl Party {
 
     fn join(&mut self, row: u64, next: Cells, flaw: Option<Invalid>) {
         let differs = |(field, cell): &(&&str, &String)| {
-            let agrees = |first: &String| cells::agree(field, first, cell, clock::now().day());
+            let agrees = |first: &String| fields::agree(field, first, cell, clock::now().day());
             !passengers::FIELDS.contains(field) && !self.rows[0].get(**field).is_some_and(agrees)
         };
         let conflict = next.iter().find(differs).map(|(field, _)| {
@@ -209,7 +210,7 @@ impl Party {
     }
 
     fn entry(self) -> Entry {
-        let read = || cells::order(&self.rows, clock::now().day());
+        let read = || fields::order(&self.rows, clock::now().day());
         Entry { row: self.row, order: self.flaw.map_or_else(read, Err) }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use foldhash::HashMap;
+use crate::domain::HashMap;
 
 use super::{
     refusals::Refusals,
@@ -10,9 +10,11 @@ use super::{
 };
 use crate::domain::{
     calendar::Time,
-    route::Route,
-    seats::{Offer, OfferKey, Seats, Snapshot},
-    want::{OrderId, Standing},
+    order::want::{OrderId, Standing},
+    railway::{
+        route::Route,
+        seats::{Offer, OfferKey, Seats, Snapshot},
+    },
 };
 
 /// Longer than any poll is in flight, and than the longest back-off.
@@ -43,7 +45,7 @@ impl Ledger {
         self.writing.insert(id, (ask, None));
     }
 
-    /// Notes that an offer is being asked for, in a poll of `asked`.
+    /// Records that an offer is being asked for, in a poll of `asked`.
     pub fn open_window(&mut self, offer: &Offer, asked: Route, now: Time) {
         if offer.count >= Seats::PLENTY {
             self.windows.entry(offer.key).or_insert_with(|| Window::new(asked, now)).used_at = now;
@@ -73,7 +75,7 @@ impl Ledger {
         }
     }
 
-    pub fn note(&mut self, id: OrderId, standing: &Standing, period: Duration, now: Time) {
+    pub fn record(&mut self, id: OrderId, standing: &Standing, period: Duration, now: Time) {
         let ask = match standing {
             Standing::Asking { offer, party } => Some((*offer, *party)),
             _ => None,

@@ -6,13 +6,15 @@ use std::{
     time::Duration,
 };
 
-use super::{Book, Demand, queue::Posting};
+use super::{Book, RouteOrders, queue::Posting};
 use crate::domain::{
     calendar::Time,
-    route::{Pair, Route},
-    seats::{Offer, Snapshot, TrainStatus},
-    stations::Stations,
-    want::{Mismatch, OrderId, Terms},
+    order::want::{Mismatch, OrderId, Terms},
+    railway::{
+        route::{Pair, Route},
+        seats::{Offer, Snapshot, TrainStatus},
+        stations::Stations,
+    },
 };
 
 /// One poll tells at most this many `notify` orders; the next poll tells the rest.
@@ -76,17 +78,17 @@ impl Book {
     }
 
     fn match_offers(&mut self, poll: &Poll, purpose: Purpose) -> Vec<(OrderId, Win)> {
-        let Some(demand) = self.routes.get_mut(&poll.route) else { return Vec::new() };
-        if demand.barren == Some(poll.snapshot.digest) {
+        let Some(waiting) = self.routes.get_mut(&poll.route) else { return Vec::new() };
+        if waiting.barren == Some(poll.snapshot.digest) {
             return Vec::new();
         }
-        let offers = wanted_offers(demand, poll);
-        offers.iter().for_each(|offer| demand.sort(offer.key.train));
+        let offers = wanted_offers(waiting, poll);
+        offers.iter().for_each(|offer| waiting.sort(offer.key.train));
 
-        let demand = &self.routes[&poll.route];
+        let waiting = &self.routes[&poll.route];
         let (mut buying, mut watching, mut may_fit_later) = (Vec::new(), Vec::new(), false);
         for (index, offer) in offers.iter().enumerate() {
-            for (slot, orders) in demand.lanes(offer.key.train) {
+            for (slot, orders) in waiting.lanes(offer.key.train) {
                 let terms = &self.terms[slot];
                 let lanes = if terms.notify { &mut watching } else { &mut buying };
                 match terms.judge(offer, offer.count.into(), poll.stations, poll.now) {
@@ -96,7 +98,7 @@ impl Book {
             }
         }
         let mut wins = match purpose {
-            Purpose::BuyAndReport => self.sightings(poll, demand, &offers, &watching),
+            Purpose::BuyAndReport => self.sightings(poll, waiting, &offers, &watching),
             Purpose::BuyMore => Vec::new(),
         };
         let all_done = purpose == Purpose::BuyAndReport && wins.is_empty();
@@ -115,8 +117,8 @@ impl Book {
                 self.ledger.open_window(offer, poll.asked_route(), poll.now);
             }
         }
-        if let Some(demand) = self.routes.get_mut(&poll.route) {
-            demand.barren = barren.then_some(poll.snapshot.digest);
+        if let Some(waiting) = self.routes.get_mut(&poll.route) {
+            waiting.barren = barren.then_some(poll.snapshot.digest);
         }
         wins
     }
@@ -161,12 +163,12 @@ impl Book {
     fn sightings(
         &self,
         poll: &Poll,
-        demand: &Demand,
+        waiting: &RouteOrders,
         offers: &[Offer],
         lanes: &[Lane],
     ) -> Vec<(OrderId, Win)> {
         let mut matches: BTreeMap<OrderId, Vec<&Offer>> =
-            demand.reporters.iter().map(|&id| (id, Vec::new())).collect();
+            waiting.reporters.iter().map(|&id| (id, Vec::new())).collect();
         for lane in lanes {
             for posting in lane.orders {
                 matches.entry(posting.id()).or_default().push(&offers[lane.offer]);
@@ -189,7 +191,7 @@ impl Book {
 }
 
 /// The offers on sale in a class that someone on this route lists.
-fn wanted_offers(demand: &Demand, poll: &Poll) -> Vec<Offer> {
+fn wanted_offers(waiting: &RouteOrders, poll: &Poll) -> Vec<Offer> {
     let date = poll.route.date;
     let mut offers: Vec<Offer> = Vec::new();
     for row in &poll.snapshot.rows {
@@ -197,7 +199,7 @@ fn wanted_offers(demand: &Demand, poll: &Poll) -> Vec<Offer> {
             && poll.now + poll.stop_sale < row.departs(date)
             && (poll.asked == poll.route.pair || poll.asked == row.stations);
         for seats in row.seats.iter().filter(|seats| open && seats.count > 0) {
-            if demand.classes[seats.class as usize] > 0 {
+            if waiting.classes[seats.class as usize] > 0 {
                 offers.push(Offer::new(date, row, *seats));
             }
         }

@@ -1,40 +1,43 @@
 //! One shard's order book: its watching orders, queued by the offers that they accept.
 
+pub mod explain;
+mod interner;
 mod ledger;
 mod matching;
 mod queue;
 mod refusals;
-mod shelf;
 #[cfg(test)]
 mod tests;
 mod window;
 
 use std::{collections::BTreeSet, time::Duration};
 
-use foldhash::HashMap;
+use crate::domain::HashMap;
 use strum::EnumCount;
 
 pub use self::matching::{Poll, Win};
 use self::{
+    interner::{Interner, Slot},
     ledger::Ledger,
     queue::{Posting, Queue},
-    shelf::{Shelf, Slot},
 };
 use super::{
     calendar::Time,
-    route::{Pair, Route},
-    seats::{Class, Offer, OfferKey, TrainNumber},
-    stations::Stations,
-    want::{Changes, Itinerary, Mismatch, OrderId, Standing, Terms, Trains, Want},
+    order::want::{Changes, Itinerary, Mismatch, OrderId, Standing, Terms, Trains, Want},
+    railway::{
+        route::{Pair, Route},
+        seats::{Class, Offer, OfferKey, TrainNumber},
+        stations::Stations,
+    },
 };
 
 #[derive(Default)]
 pub struct Book {
     version: i64,
     entries: HashMap<OrderId, Entry>,
-    terms: Shelf<Terms>,
-    itineraries: Shelf<Itinerary>,
-    routes: HashMap<Route, Demand>,
+    terms: Interner<Terms>,
+    itineraries: Interner<Itinerary>,
+    routes: HashMap<Route, RouteOrders>,
     /// Counts changes to the set of routes, so that a caller can tell when to look again.
     route_changes: u64,
     ledger: Ledger,
@@ -49,7 +52,7 @@ struct Entry {
 
 /// Everyone waiting on one route.
 #[derive(Default)]
-struct Demand {
+struct RouteOrders {
     orders: u32,
     /// How many orders list each class, so that unwanted seats cost one array read.
     classes: [u32; Class::COUNT],
@@ -82,7 +85,7 @@ impl Book {
 
     /// Each route with the number of orders waiting on it.
     pub fn routes(&self) -> impl Iterator<Item = (Route, u32)> {
-        self.routes.iter().map(|(route, demand)| (*route, demand.orders))
+        self.routes.iter().map(|(route, waiting)| (*route, waiting.orders))
     }
 
     pub fn wanted_stations(&self, route: Route) -> impl Iterator<Item = Pair> {
@@ -106,7 +109,7 @@ impl Book {
     }
 
     pub fn set(&mut self, id: OrderId, standing: Standing, period: Duration, now: Time) {
-        self.ledger.note(id, &standing, period, now);
+        self.ledger.record(id, &standing, period, now);
         self.remove(id);
         if let Standing::Watching { want, .. } = standing {
             self.insert(id, *want);
@@ -115,8 +118,8 @@ impl Book {
 
     /// Sorts and trims the queues after a bulk load, so that no poll has to.
     pub fn settle(&mut self) {
-        let demands = self.routes.values_mut();
-        demands.flat_map(|demand| demand.queues.values_mut()).for_each(Queue::pack);
+        let all_waiting = self.routes.values_mut();
+        all_waiting.flat_map(|waiting| waiting.queues.values_mut()).for_each(Queue::pack);
     }
 
     /// Every order that is watching, or asking for seats.
@@ -172,8 +175,8 @@ impl Book {
         priority: i32,
         table: &Stations,
     ) -> usize {
-        let Some(demand) = self.routes.get_mut(&route) else { return 0 };
-        demand.sort(offer.key.train);
+        let Some(waiting) = self.routes.get_mut(&route) else { return 0 };
+        waiting.sort(offer.key.train);
         let ahead = |(slot, lane): (Slot, &[Posting])| {
             let terms = &self.terms[slot];
             let fits = matches!(
@@ -187,7 +190,7 @@ impl Book {
                 std::cmp::Ordering::Greater => lane.len(),
             }
         };
-        demand.lanes(offer.key.train).map(ahead).sum()
+        waiting.lanes(offer.key.train).map(ahead).sum()
     }
 
     fn insert(&mut self, id: OrderId, want: Want) {
@@ -213,44 +216,50 @@ impl Book {
         let count = |counter: &mut u32| *counter = counter.wrapping_add_signed(step);
         let posting = Posting::new(entry.terms, id);
         for route in itinerary.routes() {
-            let demand = self.routes.entry(route).or_default();
-            count(&mut demand.orders);
+            let waiting = self.routes.entry(route).or_default();
+            count(&mut waiting.orders);
             for class in &terms.classes {
-                count(&mut demand.classes[*class as usize]);
+                count(&mut waiting.classes[*class as usize]);
             }
             for leg in itinerary.legs.iter().filter(|leg| leg.cities == route.pair) {
-                match demand.stations.iter_mut().find(|(pair, _)| *pair == leg.stations) {
+                match waiting.stations.iter_mut().find(|(pair, _)| *pair == leg.stations) {
                     Some((_, orders)) => count(orders),
-                    None => demand.stations.push((leg.stations, 1)),
+                    None => waiting.stations.push((leg.stations, 1)),
                 }
             }
             let any = entry.trains.is_empty().then_some(None);
             for train in entry.trains.iter().copied().map(Some).chain(any) {
-                let queue = demand.queues.entry(train).or_default();
+                let queue = waiting.queues.entry(train).or_default();
                 if step > 0 {
                     queue.push(posting);
                 } else if queue.remove(posting) == 0 {
-                    demand.queues.remove(&train);
+                    waiting.queues.remove(&train);
                 }
             }
             if step > 0 {
-                demand.barren = None;
+                waiting.barren = None;
                 if !terms.memory.reported.is_empty() {
-                    demand.reporters.insert(id);
+                    waiting.reporters.insert(id);
                 }
             } else {
-                demand.reporters.remove(&id);
-                demand.stations.retain(|(_, orders)| *orders > 0);
+                waiting.reporters.remove(&id);
+                waiting.stations.retain(|(_, orders)| *orders > 0);
             }
-            self.route_changes += u64::from(demand.orders == u32::from(step > 0));
-            if demand.orders == 0 {
+            self.route_changes += u64::from(waiting.orders == u32::from(step > 0));
+            if waiting.orders == 0 {
                 self.routes.remove(&route);
             }
         }
     }
 }
 
-impl Demand {
+impl std::fmt::Debug for Book {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{} orders at version {}", self.orders(), self.version)
+    }
+}
+
+impl RouteOrders {
     fn sort(&mut self, train: TrainNumber) {
         for key in [Some(train), None] {
             self.queues.get_mut(&key).map(Queue::sort);

@@ -1,7 +1,7 @@
 //! The orders waiting for one train on one route, as a flat array sorted by terms and age.
 
-use super::shelf::Slot;
-use crate::domain::want::OrderId;
+use super::interner::Slot;
+use crate::domain::order::want::OrderId;
 
 /// Packed to 12 bytes: an order has one for each of its routes and trains.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

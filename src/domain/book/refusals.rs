@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::domain::{calendar::Time, want::Backoff};
+use crate::domain::{calendar::Time, order::want::Backoff};
 
 /// A seat that is gone can show in every other reply, so it counts as gone only after this many.
 const GONE_AFTER_POLLS: u8 = 3;

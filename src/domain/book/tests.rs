@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::domain::{
-    samples::{
-        self, NOW, PERIOD, order, pair, party, route, row, seeded, snapshot, stations, value,
-    },
-    seats::{
+    railway::seats::{
         Class::{First, Second},
         Row, Snapshot,
+    },
+    samples::{
+        self, NOW, PERIOD, order, pair, party, route, row, seeded, snapshot, stations, value,
     },
 };
 

@@ -5,7 +5,10 @@
 
 use std::time::Duration;
 
-use crate::domain::{calendar::Time, route::Route, seats::Seats};
+use crate::domain::{
+    calendar::Time,
+    railway::{route::Route, seats::Seats},
+};
 
 /// The most that answers open it to.
 const MAX_BY_ANSWERS: u32 = 256;

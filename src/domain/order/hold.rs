@@ -5,20 +5,37 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Spec;
+use super::{Spec, want::OrderId};
 use crate::domain::{
     calendar::Time,
-    seats::{Class, Fen, Offer},
-    want::OrderId,
+    railway::seats::{Class, Fen, Offer},
 };
 
 /// Made up by seatwatch, once for each attempt.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 pub struct HoldId(pub String);
 
 impl std::fmt::Display for HoldId {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.0.fmt(out)
+    }
+}
+
+/// Makes up hold ids from one random number. A core gets a new number at each start.
+#[derive(Debug)]
+pub struct HoldIds(pub u128);
+
+impl HoldIds {
+    /// Odd, so that no id comes twice, and large, so that two in a row do not look alike.
+    const STRIDE: u128 = 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835;
+
+    pub fn next_id(&mut self) -> HoldId {
+        self.0 = self.0.wrapping_add(Self::STRIDE);
+        HoldId(format!("{:032x}", self.0))
+    }
+
+    pub fn attempt(&mut self, supplier: &str, sighted_at: Time) -> Attempt {
+        Attempt { id: self.next_id(), supplier: supplier.into(), sighted_at }
     }
 }
 

@@ -3,18 +3,20 @@
 use std::{sync::Arc, time::Duration};
 
 use super::{
-    Amendment, Attempt, Hold, HoldId, HoldState, Kind, Mode, Note, Order, Reason, Reply, Stage,
-    State,
+    Amendment, Attempt, HistoryEntry, Hold, HoldId, HoldState, Kind, Mode, Order, Reason, Reply,
+    Stage, State, want::Backoff,
 };
 use crate::domain::{
-    calendar::Time, frequency::Paused, route::Route, seats::Offer, stations::Stations,
-    text::Invalid, want::Backoff,
+    calendar::Time,
+    polling::frequency::{Frequency, Paused},
+    railway::{route::Route, seats::Offer, stations::Stations},
+    text::Invalid,
 };
 
 /// An order remembers this many offers to back off from; the oldest is forgotten first.
 const MAX_SHUNNED: usize = 16;
 
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub enum Event {
     Claim {
         offer: Offer,
@@ -63,13 +65,31 @@ impl Event {
     }
 }
 
-#[derive(Clone)]
-pub struct Surroundings {
+/// What, beside the order itself, decides what an event does.
+#[derive(Debug, Clone)]
+pub struct Context {
     pub now: Time,
     /// The polling period, which is the unit of back-off.
     pub period: Duration,
     pub stations: Arc<Stations>,
     pub paused: Paused,
+}
+
+impl Context {
+    /// `configured` is the period of the settings file.
+    pub fn new(
+        now: Time,
+        stations: &Arc<Stations>,
+        frequency: &Frequency,
+        configured: Duration,
+    ) -> Self {
+        Self {
+            now,
+            period: frequency.default_period(configured),
+            stations: stations.clone(),
+            paused: frequency.paused.clone(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -86,22 +106,22 @@ pub enum Refusal {
     Invalid(#[from] Invalid),
 }
 
-type Outcome = Result<Vec<Note>, Refusal>;
+type Outcome = Result<Vec<HistoryEntry>, Refusal>;
 
 impl Order {
     /// A refused event changes nothing. Any change raises the version.
-    pub fn apply(&mut self, event: Event, around: &Surroundings) -> Outcome {
+    pub fn apply(&mut self, event: Event, context: &Context) -> Outcome {
         let mut next = self.clone();
-        let notes = match event {
-            Event::Claim { offer, attempt } => next.claim(offer, attempt, around),
+        let entries = match event {
+            Event::Claim { offer, attempt } => next.claim(offer, attempt, context),
             Event::Sighting { source, offers } => next.sight(source, offers),
-            Event::Answer { hold, reply, next: other } => next.answer(&hold, reply, other, around),
-            Event::Resolve { hold, reply, reason } => next.resolve(&hold, reply, &reason, around),
+            Event::Answer { hold, reply, next: other } => next.answer(&hold, reply, other, context),
+            Event::Resolve { hold, reply, reason } => next.resolve(&hold, reply, &reason, context),
             Event::LateTicket { hold, reply } => Ok(next.late_ticket(*hold, reply)),
-            Event::Confirm { version } => next.confirm(version, around.now),
+            Event::Confirm { version } => next.confirm(version, context.now),
             Event::Cancel => next.cancel(),
-            Event::Amend(amendment) => next.amend(&amendment, around.now),
-            Event::Tick => Ok(next.tick(around.now)),
+            Event::Amend(amendment) => next.amend(&amendment, context.now),
+            Event::Tick => Ok(next.tick(context.now)),
         }?;
         if next != *self {
             // A refusal is news only in the change that brings the order back to watching.
@@ -111,28 +131,29 @@ impl Order {
             next.version += 1;
             *self = next;
         }
-        Ok(notes)
+        Ok(entries)
     }
 
-    fn claim(&mut self, offer: Offer, attempt: Attempt, around: &Surroundings) -> Outcome {
+    fn claim(&mut self, offer: Offer, attempt: Attempt, context: &Context) -> Outcome {
         // Its expiry may be waiting in a queue, and until then it would win this seat at every poll.
-        if self.state == State::Watching && around.now >= self.spec.ends() {
-            return Ok(vec![self.end_expired(around.now)]);
+        if self.state == State::Watching && context.now >= self.spec.ends() {
+            return Ok(vec![self.end_expired(context.now)]);
         }
-        if !around.paused.allows_holds_with(&attempt.supplier) {
+        if !context.paused.allows_holds_with(&attempt.supplier) {
             return Err(Refusal::Conflict(self.state, "it waits while booking is paused"));
         }
         let wanted = self.state == State::Watching
             && self.spec.asked.mode != Mode::Notify
-            && self.want().accepts(&offer, &around.stations, around.now);
+            && self.want().accepts(&offer, &context.stations, context.now);
         if !wanted {
             return Err(Refusal::Unwanted(self.state));
         }
         Ok(vec![self.ask(offer, attempt)])
     }
 
-    fn ask(&mut self, offer: Offer, Attempt { id, supplier, sighted_at }: Attempt) -> Note {
-        let note = Note::new(Kind::Holding, format!("asked {supplier} for {} as {id}", offer.key));
+    fn ask(&mut self, offer: Offer, Attempt { id, supplier, sighted_at }: Attempt) -> HistoryEntry {
+        let entry =
+            HistoryEntry::new(Kind::Holding, format!("asked {supplier} for {} as {id}", offer.key));
         self.state = State::Holding;
         self.progress.hold = Some(Hold {
             id,
@@ -143,7 +164,7 @@ impl Order {
             confirmed_version: None,
             sighted_at: Some(sighted_at),
         });
-        note
+        entry
     }
 
     fn sight(&mut self, source: Route, offers: Vec<Offer>) -> Outcome {
@@ -161,7 +182,7 @@ impl Order {
             1 => best.key.to_string(),
             all => format!("{} and {} more", best.key, all - 1),
         };
-        Ok(vec![Note { offers: fresh, ..Note::new(Kind::SeatsFound, detail) }])
+        Ok(vec![HistoryEntry { offers: fresh, ..HistoryEntry::new(Kind::SeatsFound, detail) }])
     }
 
     fn answer(
@@ -169,14 +190,14 @@ impl Order {
         id: &HoldId,
         reply: Reply,
         next: Option<Attempt>,
-        around: &Surroundings,
+        context: &Context,
     ) -> Outcome {
         let Some(mut hold) = self.open_hold().filter(|hold| hold.id == *id).cloned() else {
             return Err(Refusal::Conflict(self.state, "that hold is not open"));
         };
-        let note = match (reply.state, hold.stage) {
+        let entry = match (reply.state, hold.stage) {
             (HoldState::Refused | HoldState::Released | HoldState::Expired, _) => {
-                return Ok(self.close(hold, &reply, next, around));
+                return Ok(self.close(hold, &reply, next, context));
             }
             // A ticket is a fact, even one that was not asked for.
             (HoldState::Ticketed, _) => return Ok(vec![self.end_ticketed(hold, reply)]),
@@ -184,11 +205,17 @@ impl Order {
                 match reply.flaw(&self.spec, hold.offer.key.class) {
                     Some(flaw) => {
                         hold.stage = Stage::Unsuitable;
-                        Note::new(Kind::HoldUnsuitable, format!("{} held {flaw}", hold.supplier))
+                        HistoryEntry::new(
+                            Kind::HoldUnsuitable,
+                            format!("{} held {flaw}", hold.supplier),
+                        )
                     }
                     None => {
                         (self.state, hold.stage) = (State::Held, Stage::Held);
-                        Note::new(Kind::Held, format!("{} holds {}", hold.supplier, hold.offer.key))
+                        HistoryEntry::new(
+                            Kind::Held,
+                            format!("{} holds {}", hold.supplier, hold.offer.key),
+                        )
                     }
                 }
             }
@@ -196,25 +223,19 @@ impl Order {
         };
         hold.reply = Some(reply.over(hold.reply));
         self.progress.hold = Some(hold);
-        Ok(vec![note])
+        Ok(vec![entry])
     }
 
     /// An operator can be wrong, so a hold that is called closed is abandoned, not forgotten.
-    fn resolve(
-        &mut self,
-        id: &HoldId,
-        reply: Reply,
-        reason: &str,
-        around: &Surroundings,
-    ) -> Outcome {
-        let note = Note {
+    fn resolve(&mut self, id: &HoldId, reply: Reply, reason: &str, context: &Context) -> Outcome {
+        let entry = HistoryEntry {
             abandoned: self.open_hold().filter(|_| reply.state.is_closed()).cloned(),
-            ..Note::new(Kind::HoldResolved, format!("{} by hand: {reason}", reply.state))
+            ..HistoryEntry::new(Kind::HoldResolved, format!("{} by hand: {reason}", reply.state))
         };
-        Ok([vec![note], self.answer(id, reply, None, around)?].concat())
+        Ok([vec![entry], self.answer(id, reply, None, context)?].concat())
     }
 
-    fn late_ticket(&mut self, hold: Hold, reply: Reply) -> Vec<Note> {
+    fn late_ticket(&mut self, hold: Hold, reply: Reply) -> Vec<HistoryEntry> {
         if self.has_ticket_from(&hold.id) {
             return Vec::new();
         }
@@ -222,14 +243,15 @@ impl Order {
         if !self.state.is_live() {
             let (issued, state) = (issued(&hold, &reply), self.state);
             let detail = format!("{issued} on hold {id}, though the order is already {state}");
-            return vec![Note::new(Kind::TicketUnwanted, detail)];
+            return vec![HistoryEntry::new(Kind::TicketUnwanted, detail)];
         }
         let other = self.open_hold().cloned();
         let mut detail = format!("{supplier} ticketed hold {id} after all");
         if let Some(other) = &other {
             detail += &format!("; giving back hold {}", other.id);
         }
-        let adopted = Note { abandoned: other, ..Note::new(Kind::HoldAdopted, detail) };
+        let adopted =
+            HistoryEntry { abandoned: other, ..HistoryEntry::new(Kind::HoldAdopted, detail) };
         vec![adopted, self.end_ticketed(hold, reply)]
     }
 
@@ -239,8 +261,8 @@ impl Order {
         hold: Hold,
         reply: &Reply,
         next: Option<Attempt>,
-        &Surroundings { now, period, ref paused, .. }: &Surroundings,
-    ) -> Vec<Note> {
+        &Context { now, period, ref paused, .. }: &Context,
+    ) -> Vec<HistoryEntry> {
         self.progress.hold = None;
         self.state = State::Watching;
         let refused =
@@ -254,19 +276,22 @@ impl Order {
             _ if refused.is_some() => Kind::HoldRefused,
             _ => Kind::HoldClosed,
         };
-        let mut notes = vec![Note::new(kind, detail)];
+        let mut entries = vec![HistoryEntry::new(kind, detail)];
         let unconfirmed = self.spec.asked.mode == Mode::Hold
             && hold.stage == Stage::Held
             && (reply.state == HoldState::Expired || lapsed(&hold, now));
         let Offer { key, count, .. } = hold.offer;
         match refused {
-            _ if hold.stage == Stage::Cancelling => notes.push(self.end_cancelled()),
+            _ if hold.stage == Stage::Cancelling => entries.push(self.end_cancelled()),
             _ if hold.stage == Stage::Expiring || unconfirmed || now >= self.spec.ends() => {
-                notes.push(self.end_expired(now));
+                entries.push(self.end_expired(now));
             }
             Some(Reason::Passenger) => {
                 self.state = State::Failed;
-                notes.push(Note::new(Kind::Failed, "a passenger must act before a ticket is sold"));
+                entries.push(HistoryEntry::new(
+                    Kind::Failed,
+                    "a passenger must act before a ticket is sold",
+                ));
             }
             Some(Reason::TrainUnavailable | Reason::TripConflict) => {
                 self.progress.memory.dropped.push((key.date, key.train));
@@ -278,7 +303,7 @@ impl Order {
             Some(Reason::Busy | Reason::Account) if hold.stage == Stage::Asking => {
                 if let Some(attempt) = next.filter(|next| paused.allows_holds_with(&next.supplier))
                 {
-                    notes.push(self.ask(hold.offer, attempt));
+                    entries.push(self.ask(hold.offer, attempt));
                 }
             }
             _ => {
@@ -288,7 +313,7 @@ impl Order {
                 shunned.drain(..shunned.len().saturating_sub(MAX_SHUNNED));
             }
         }
-        notes
+        entries
     }
 
     fn check_version(&self, seen: Option<i32>) -> Result<(), Refusal> {
@@ -318,7 +343,7 @@ impl Order {
                 if let Some(hold) = &mut self.progress.hold {
                     hold.confirmed_version = Some(self.version);
                 }
-                Ok(vec![Note::new(Kind::Confirming, "paying for the held seats")])
+                Ok(vec![HistoryEntry::new(Kind::Confirming, "paying for the held seats")])
             }
             state => Err(Refusal::Conflict(state, "it has no hold to confirm")),
         }
@@ -348,10 +373,10 @@ impl Order {
         let dates = &self.spec.asked.dates;
         self.progress.memory.reported.retain(|(_, key)| dates.contains(&key.date));
         let changed = self.spec != before;
-        Ok(Vec::from_iter(changed.then(|| Note::new(Kind::Amended, "it keeps its place"))))
+        Ok(Vec::from_iter(changed.then(|| HistoryEntry::new(Kind::Amended, "it keeps its place"))))
     }
 
-    fn tick(&mut self, now: Time) -> Vec<Note> {
+    fn tick(&mut self, now: Time) -> Vec<HistoryEntry> {
         let overdue = now >= self.spec.ends();
         let unconfirmed = self.spec.asked.mode == Mode::Hold
             && self.open_hold().is_some_and(|hold| lapsed(hold, now));
@@ -377,31 +402,31 @@ impl Order {
         }
     }
 
-    fn release(&mut self, stage: Stage, why: &str) -> Note {
+    fn release(&mut self, stage: Stage, why: &str) -> HistoryEntry {
         self.enter(State::Cancelling, stage);
-        Note::new(Kind::Cancelling, format!("{why}; releasing the open hold"))
+        HistoryEntry::new(Kind::Cancelling, format!("{why}; releasing the open hold"))
     }
 
-    fn end_ticketed(&mut self, hold: Hold, reply: Reply) -> Note {
-        let note = Note::new(Kind::Ticketed, issued(&hold, &reply));
+    fn end_ticketed(&mut self, hold: Hold, reply: Reply) -> HistoryEntry {
+        let entry = HistoryEntry::new(Kind::Ticketed, issued(&hold, &reply));
         self.state = State::Ticketed;
         self.progress.hold = Some(Hold { reply: Some(reply.over(hold.reply)), ..hold });
-        note
+        entry
     }
 
-    fn end_cancelled(&mut self) -> Note {
+    fn end_cancelled(&mut self) -> HistoryEntry {
         self.state = State::Cancelled;
-        Note::new(Kind::Cancelled, "cancelled on request")
+        HistoryEntry::new(Kind::Cancelled, "cancelled on request")
     }
 
-    fn end_expired(&mut self, now: Time) -> Note {
+    fn end_expired(&mut self, now: Time) -> HistoryEntry {
         self.state = State::Expired;
         let why = match self.spec.asked.deadline.map(Time::from) {
             _ if now < self.spec.ends() => "the hold was not confirmed in time",
             Some(deadline) if deadline <= now => "the deadline passed",
             _ => "the last date passed",
         };
-        Note::new(Kind::Expired, why)
+        HistoryEntry::new(Kind::Expired, why)
     }
 }
 

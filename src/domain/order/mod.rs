@@ -1,8 +1,9 @@
 //! An order: what was asked for, and how far it has come.
 
+mod distributor;
+mod history;
 mod hold;
 mod machine;
-mod note;
 mod passenger;
 mod repeat;
 mod request;
@@ -11,26 +12,25 @@ mod spec;
 mod tests;
 mod travellers;
 mod view;
+pub mod want;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use self::want::{Memory, OrderId, Standing, Want};
 pub use self::{
-    hold::{Attempt, Call, CallRank, Hold, HoldId, HoldState, Reason, Reply, Seat, Stage},
-    machine::{Event, Refusal, Surroundings},
-    note::{Kind, Note},
+    distributor::Distributor,
+    history::{HistoryEntry, Kind},
+    hold::{Attempt, Call, CallRank, Hold, HoldId, HoldIds, HoldState, Reason, Reply, Seat, Stage},
+    machine::{Context, Event, Refusal},
     passenger::Passenger,
     repeat::TypedStations,
-    request::{Amendment, Intake, OrderRequest, one_of},
+    request::{Amendment, Intake, OrderRequest},
     spec::{Mode, Spec},
     travellers::documents,
     view::{OfferView, OrderView},
 };
-use super::{
-    route::ShardId,
-    seats::OfferKey,
-    want::{Memory, OrderId, Standing, Want},
-};
+use super::railway::{route::ShardId, seats::OfferKey};
 
 #[derive(
     Debug,

@@ -6,8 +6,7 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::request::one_of;
-use crate::domain::text::{self, Invalid};
+use crate::domain::text::{self, Invalid, one_of};
 
 const MAX_NAME: usize = 200;
 const MAX_ID_NUMBER: usize = 64;

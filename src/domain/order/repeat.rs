@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{OrderRequest, Spec, request::StationList};
-use crate::domain::{route::Telecode, stations::Stations, text};
+use crate::domain::{
+    railway::{route::Telecode, stations::Stations},
+    text,
+};
 
 /// The stations of a request before it was normalised: `from`, then `to`.
 pub struct TypedStations([Vec<String>; 2]);

@@ -5,21 +5,22 @@ use std::{hash::Hash, str::FromStr};
 use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
 use serde_with::rust::double_option;
-use strum::VariantNames;
 use utoipa::ToSchema;
 
 use super::{
     passenger::{Passenger, PassengerRequest, TicketKind},
     spec::{Asked, Mode, Spec},
     travellers,
+    want::Leg,
 };
 use crate::domain::{
     calendar::{Day, Time, rfc3339},
-    route::{Pair, Telecode},
-    seats::{Class, Fen},
-    stations::Stations,
-    text::{self, Invalid},
-    want::Leg,
+    railway::{
+        route::{Pair, Telecode},
+        seats::{Class, Fen},
+        stations::Stations,
+    },
+    text::{self, Invalid, one_of},
 };
 
 const MAX_PASSENGERS: usize = 9;
@@ -94,7 +95,7 @@ pub struct OrderRequest {
 }
 
 /// Changes to a watching order. An absent field stays as it is, and `null` clears a limit.
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Debug, Default, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Amendment {
     /// The order's version as last read. If it has changed since, the answer is 409.
@@ -270,11 +271,6 @@ impl Amendment {
         spec.warnings.extend(spec.contradictions());
         Ok(())
     }
-}
-
-pub fn one_of<T: FromStr + VariantNames>(field: &str, typed: &str) -> Result<T, Invalid> {
-    let known = || T::VARIANTS.join(", ");
-    typed.parse().map_err(|_| Invalid::new(field, format!("{typed:?} is not one of {}", known())))
 }
 
 /// Reads a list, keeping the first of any repeats.

@@ -7,11 +7,13 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::want::{Itinerary, Leg, Memory, Named, Terms, Want};
 use crate::domain::{
     calendar::{Day, Time, Window},
-    route::Telecode,
-    seats::{Class, Fen, TrainNumber, TrainType},
-    want::{Itinerary, Leg, Memory, Named, Terms, Want},
+    railway::{
+        route::Telecode,
+        seats::{Class, Fen, TrainNumber, TrainType},
+    },
 };
 
 #[derive(

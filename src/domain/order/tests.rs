@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::*;
 use crate::domain::{
     calendar::Time,
-    samples::{NOW, around, intake, order, party, request, route, row, seeded, stations},
-    seats::{Class, Fen, Offer},
+    railway::seats::{Class, Fen, Offer},
+    samples::{NOW, context_at, intake, order, party, request, route, row, seeded, stations},
 };
 
 #[derive(Debug, Clone)]
@@ -89,7 +89,7 @@ proptest! {
         for step in steps {
             now.0 += if let Step::Tick(minutes) = step { minutes * 60_000 } else { 0 };
             let before = order.clone();
-            let outcome = order.apply(event(&step, holds, now), &around(now));
+            let outcome = order.apply(event(&step, holds, now), &context_at(now));
             prop_assert_eq!(order.version, before.version + i32::from(order != before));
             prop_assert!(order == before || outcome.is_ok() && before.state.is_live());
             let open = |order: &Order| order.open_hold().map(|hold| hold.id.clone());
@@ -190,7 +190,7 @@ fn a_hold_that_breaks_the_order_is_released() {
         (vec![at_cap(), seat("second", None)], Call::Release),
     ] {
         let mut order = order(1, json!({"max_fare_fen": 70_000, "passengers": party(2)}));
-        let around = &around(NOW);
+        let around = &context_at(NOW);
         let offer = Offer::new(route().date, &train, train.seats[0]);
         order.apply(Event::Claim { offer, attempt: attempt(1) }, around).unwrap();
         let reply = Reply { seats: Some(seats), ..Reply::bare(HoldState::Held) };
@@ -199,14 +199,14 @@ fn a_hold_that_breaks_the_order_is_released() {
     }
 }
 
-/// Takes an order through steps, under the hold ids 1, 2 and so on. Returns the last one's notes.
-fn walk(order: &mut Order, holds: &mut usize, steps: &[Step]) -> Vec<Note> {
-    let mut notes = Vec::new();
+/// Takes an order through steps, under the hold ids 1, 2 and so on. Returns the last one's entries.
+fn walk(order: &mut Order, holds: &mut usize, steps: &[Step]) -> Vec<HistoryEntry> {
+    let mut entries = Vec::new();
     for step in steps {
-        notes = order.apply(event(step, *holds, NOW), &around(NOW)).unwrap();
+        entries = order.apply(event(step, *holds, NOW), &context_at(NOW)).unwrap();
         *holds += usize::from(matches!(step, Step::Claim));
     }
-    notes
+    entries
 }
 
 fn answer(state: HoldState) -> Step {
@@ -223,7 +223,7 @@ fn a_version_confirms_only_the_hold_that_was_seen_and_may_be_repeated() {
     walk(&mut order, &mut holds, &[Step::Claim, answer(HoldState::Held)]);
     let second = order.version;
     let confirms = |order: &mut Order, version: i32| {
-        order.apply(Event::Confirm { version: Some(version) }, &around(NOW)).is_ok()
+        order.apply(Event::Confirm { version: Some(version) }, &context_at(NOW)).is_ok()
     };
     assert_eq!((confirms(&mut order, first), order.state), (false, State::Held));
     assert_eq!([second, second, first].map(|seen| confirms(&mut order, seen)), [true, true, false]);
@@ -235,8 +235,7 @@ fn a_version_confirms_only_the_hold_that_was_seen_and_may_be_repeated() {
 fn a_pause_stops_a_claim_and_the_move_to_the_next_supplier() {
     let busy = Step::Answer(0, HoldState::Refused, Reason::Busy, true);
     for paused in [json!({"booking": true}), json!({"suppliers": ["east"]})] {
-        let around =
-            Surroundings { paused: serde_json::from_value(paused).unwrap(), ..around(NOW) };
+        let around = Context { paused: serde_json::from_value(paused).unwrap(), ..context_at(NOW) };
         let mut order = order(1, json!({}));
         assert!(order.apply(event(&Step::Claim, 0, NOW), &around).is_err());
         walk(&mut order, &mut 0, &[Step::Claim]);
@@ -258,15 +257,16 @@ fn a_late_ticket_is_adopted_while_the_order_lives_and_is_unwanted_once_it_has_en
         walk(&mut order, &mut holds, &[Step::Claim]);
         let (hold, reply) = (attempt(1).id, Reply::bare(HoldState::Released));
         let by_hand = Event::Resolve { hold, reply, reason: "by phone".into() };
-        let abandoned = order.apply(by_hand, &around(NOW)).unwrap().remove(0).abandoned.unwrap();
+        let abandoned =
+            order.apply(by_hand, &context_at(NOW)).unwrap().remove(0).abandoned.unwrap();
         order.progress.memory.shunned.clear();
         walk(&mut order, &mut holds, meanwhile);
 
         let reply = Reply::bare(HoldState::Ticketed);
         let late = Event::LateTicket { hold: abandoned.into(), reply };
-        let notes = order.apply(late, &around(NOW)).unwrap();
-        assert_eq!(notes.iter().map(|note| note.kind).collect::<Vec<_>>(), kinds);
-        assert_eq!(notes[0].abandoned.as_ref().map(|hold| &*hold.id.0), given_back);
+        let entries = order.apply(late, &context_at(NOW)).unwrap();
+        assert_eq!(entries.iter().map(|entry| entry.kind).collect::<Vec<_>>(), kinds);
+        assert_eq!(entries[0].abandoned.as_ref().map(|hold| &*hold.id.0), given_back);
         assert_eq!(order.has_ticket_from(&attempt(1).id), kinds.len() == 2);
     }
 }
@@ -296,7 +296,7 @@ fn warnings_about_students_and_one_city_outlast_an_amendment() {
     let mut order = order(1, changes);
     let amendment = json!({"dates": ["2027-02-02"], "max_fare_fen": null});
     let amend = Event::Amend(serde_json::from_value::<Amendment>(amendment).unwrap().into());
-    order.apply(amend, &around(NOW)).unwrap();
+    order.apply(amend, &context_at(NOW)).unwrap();
     let fields = order.spec.warnings.iter().flat_map(|warning| warning.split(':').next());
     assert_eq!(fields.collect::<Vec<_>>(), ["same_city", "passengers"]);
 }
@@ -319,7 +319,7 @@ fn sold_out_slows_every_order_an_unknown_reason_only_this_one_and_busy_none() {
         walk(&mut order, &mut 0, &[Step::Claim]);
         let reply = Reply { reason: Some(reason), ..Reply::bare(HoldState::Refused) };
         order
-            .apply(Event::Answer { hold: attempt(1).id, reply, next: None }, &around(NOW))
+            .apply(Event::Answer { hold: attempt(1).id, reply, next: None }, &context_at(NOW))
             .unwrap();
         (order.progress.refused.is_some(), !order.progress.memory.shunned.is_empty())
     };
@@ -347,6 +347,6 @@ fn purchases_leave_by_priority_and_age_and_ahead_of_every_question_and_repeat() 
 fn a_claim_for_an_order_whose_time_has_run_out_ends_it() {
     let mut order = order(1, json!({}));
     let late = order.spec.ends();
-    order.apply(event(&Step::Claim, 0, late), &around(late)).unwrap();
+    order.apply(event(&Step::Claim, 0, late), &context_at(late)).unwrap();
     assert_eq!((order.state, order.open_hold()), (State::Expired, None));
 }

@@ -7,7 +7,10 @@ use super::{
     Mode, Order, Passenger, State,
     passenger::{IdType, TicketKind},
 };
-use crate::domain::{route::Route, stations::Stations, text::Invalid};
+use crate::domain::{
+    railway::{route::Route, stations::Stations},
+    text::Invalid,
+};
 
 const WARNING_START: &str = "passengers[";
 

@@ -3,11 +3,10 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{HoldId, Order, Passenger, Seat, Stage, State, spec::Asked};
+use super::{HoldId, Order, Passenger, Seat, Stage, State, spec::Asked, want::OrderId};
 use crate::domain::{
     calendar::{Clock, Time},
-    seats::{Fen, Offer, OfferKey},
-    want::OrderId,
+    railway::seats::{Fen, Offer, OfferKey},
 };
 
 #[derive(Serialize, ToSchema)]

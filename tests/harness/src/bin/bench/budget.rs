@@ -5,7 +5,7 @@ use std::thread;
 use harness::{
     Request, city,
     cluster::{Cluster, Plan},
-    day, now_ms, order, pause,
+    day, now_ms, order, pause, wait_for,
 };
 use serde_json::json;
 
@@ -93,14 +93,14 @@ fn retune(cluster: &Cluster) -> i64 {
         |n: usize| json!({"from": city(n), "to": "上海", "date": day(3), "period_ms": 1000});
     let start = now_ms();
     admin.tune(json!({"overrides": (0..30).map(quick).collect::<Vec<_>>()}));
-    pause(6000);
-    let log = cluster.sim.requests(start);
-    // Other routes may be polled twice too: once from the old queue, and once on their new beat.
-    let first_of_two = |n: usize| {
+    // A route may be polled once from the old queue, and so counts only with a second poll.
+    let first_of_two = |log: &[Request], n: usize| {
         let route = format!("{}-SHH-{}", city(n), day(3));
         let polls: Vec<&Request> = log.iter().filter(|request| request.route == route).collect();
-        assert!(polls.len() > 1, "{route} did not follow");
-        polls[0].at - start
+        (polls.len() > 1).then(|| polls[0].at - start)
     };
-    (0..30).map(first_of_two).max().unwrap_or_default()
+    wait_for("every route to follow the new period", || {
+        let log = cluster.sim.requests(start);
+        (0..30).try_fold(0, |latest, n| Some(first_of_two(&log, n)?.max(latest)))
+    })
 }

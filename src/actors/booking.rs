@@ -1,0 +1,115 @@
+//! Runs the booking core.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use tokio::sync::oneshot;
+
+use super::{
+    driver::{Performer, Tasks, log},
+    guard::Caller,
+    recorder::Recorders,
+    supervisor::Address,
+};
+use crate::{
+    adapters::{
+        clock,
+        latest::{Latest, Publisher},
+        metrics::METRICS,
+        store::Store,
+        supplier::Supplier,
+    },
+    domain::{
+        booking::{Booking, Effect, Input, MAX_PURCHASES, Setup, View, suppliers::Suppliers},
+        order::HoldIds,
+        polling::frequency::Frequency,
+        railway::{route::ShardId, stations::Stations},
+        storage::{
+            Versioned,
+            guard::{self, Clearance},
+            recorder::Lane,
+        },
+    },
+};
+
+pub struct BookingActor {
+    pub setup: Setup,
+    pub store: Arc<Store>,
+    pub clients: Arc<[Supplier]>,
+    pub recorders: Recorders,
+    pub guard: Address<guard::Input<Caller>>,
+    pub stations: Latest<Stations>,
+    pub frequency: Latest<Versioned<Frequency>>,
+    pub homes: Latest<Vec<ShardId>>,
+    pub suppliers: Publisher<Suppliers>,
+    pub unsettled_holds: Publisher<usize>,
+}
+
+impl Performer for BookingActor {
+    type Core = Booking;
+    const NAME: &'static str = "booking";
+
+    fn start(&mut self, _: &mut Tasks<Booking>) -> Booking {
+        let suppliers = (*self.suppliers.get()).clone();
+        Booking::new(self.setup.clone(), suppliers, HoldIds(rand::random()))
+    }
+
+    fn view(&self) -> View {
+        View {
+            stations: self.stations.get(),
+            frequency: self.frequency.get(),
+            homes: self.homes.get(),
+        }
+    }
+
+    fn perform(&mut self, effect: Effect, tasks: &mut Tasks<Booking>) {
+        match effect {
+            Effect::ReadOpenHolds(homes) => tasks.call_with(&self.store, async move |store| {
+                Input::OpenHoldsRead(store.open_holds(Some(&homes), MAX_PURCHASES as u64).await)
+            }),
+            Effect::ReadOrder(id) => tasks.call_with(&self.store, async move |store| {
+                Input::OrderRead(id, store.order(id).await.map(|found| found.map(Arc::new)))
+            }),
+            Effect::Clear(id, hold) => {
+                let (caller, answer) = oneshot::channel();
+                self.guard.send(guard::Input::Clear(hold, caller));
+                tasks.call(
+                    answer.map(move |got| Input::Cleared(id, got.unwrap_or(Clearance::NotYet))),
+                );
+            }
+            Effect::Call(record, call) => tasks.call_with(&self.clients, async move |clients| {
+                let result = clients[call.supplier].perform(&call, record.as_deref()).await;
+                Input::Answered(record.map(|record| record.order.id), call, result.into())
+            }),
+            Effect::Record(id, event) => {
+                let outcome = self.recorders.event(id, *event);
+                tasks.call(outcome.map(move |outcome| Input::Recorded(id, outcome.into())));
+            }
+            Effect::ReadOverdue { homes, skip } => {
+                tasks.call_with(&self.store, async move |store| {
+                    Input::OverdueRead(store.overdue(&homes, clock::now(), skip).await)
+                })
+            }
+            Effect::Expire(changes) => {
+                tasks
+                    .call(self.recorders.record_all(Lane::Background, changes).map(Input::Expired));
+            }
+            Effect::PublishSuppliers(suppliers) => {
+                for one in suppliers.all() {
+                    let gauge = METRICS.circuit_open.with_label_values(&[&one.name]);
+                    gauge.set(one.circuit_is_open().into());
+                }
+                self.suppliers.set(suppliers);
+            }
+            Effect::PublishUnsettled { count, longest_wait } => {
+                METRICS.oldest_unsettled_hold.set(longest_wait.as_secs_f64());
+                self.unsettled_holds.set(count);
+            }
+            Effect::FirstSent(wait) => METRICS.sighting_to_hold.observe(wait.as_secs_f64()),
+            Effect::Moved { supplier, outcome } => {
+                METRICS.holds.with_label_values(&[&supplier, &outcome]).inc();
+            }
+            Effect::Log(line) => log(line),
+        }
+    }
+}

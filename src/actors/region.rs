@@ -1,0 +1,190 @@
+//! Runs the region core, and starts and stops shard actors for it.
+
+use std::{collections::BTreeMap, rc::Rc, sync::Arc};
+
+use actix::ArbiterHandle;
+use futures_util::{FutureExt, StreamExt, stream};
+use tokio::sync::Semaphore;
+
+use super::{
+    driver::{Arrival, Performer, Tasks, log},
+    shard::{ShardActor, ShardParts},
+    supervisor::{Address, Mailbox},
+};
+use crate::{
+    adapters::{
+        book_copier::BookCopier,
+        bus::{Bus, News},
+        cache::{Copies, SeatCache},
+        clock,
+        documents::Documents,
+        latest::{Latest, Publisher},
+        metrics::METRICS,
+        railway::Pools,
+        store::Store,
+        unreadable,
+    },
+    domain::{
+        booking::suppliers::Suppliers,
+        cluster::{
+            coordinator,
+            heartbeat::{Report, UnwantedTicket},
+            placement::Assignment,
+            region::{Effect, Input, Region, Setup, View},
+            registry::MembershipStatus,
+            shares::PoolChange,
+        },
+        polling::budget::Allowances,
+        railway::route::ShardId,
+        shard::{self, Directive, ShardStatus},
+        storage::guard::GuardStatus,
+    },
+};
+
+pub struct RegionActor {
+    pub setup: Setup,
+    pub store: Arc<Store>,
+    pub documents: Arc<Documents>,
+    pub bus: Arc<Bus>,
+    pub seats: Arc<SeatCache>,
+    pub pools: Pools,
+    pub shards: Shards,
+    /// Only in a cluster.
+    pub coordinator: Option<Address<coordinator::Input>>,
+    pub membership: Latest<MembershipStatus>,
+    pub assignment: Latest<Assignment>,
+    pub is_leaving: Latest<bool>,
+    pub suppliers: Latest<Suppliers>,
+    pub guard: Latest<GuardStatus>,
+    pub unsettled_holds: Latest<usize>,
+    pub unwanted_tickets: Latest<Vec<UnwantedTicket>>,
+    pub homes: Publisher<Vec<ShardId>>,
+    pub allowances: Publisher<Allowances>,
+}
+
+pub struct Shards {
+    /// All but its id.
+    pub setup: shard::Setup,
+    pub threads: Vec<(ArbiterHandle, ShardParts)>,
+    pub copies: Option<Arc<Copies>>,
+    pub copy_turns: Arc<Semaphore>,
+    /// Dropping a shard's entry stops it.
+    pub running: BTreeMap<ShardId, (Publisher<Directive>, Latest<ShardStatus>)>,
+}
+
+impl Performer for RegionActor {
+    type Core = Region;
+    const NAME: &'static str = "region";
+
+    fn start(&mut self, tasks: &mut Tasks<Region>) -> Region {
+        let refusals = stream::repeat(self.pools.refused.clone())
+            .then(|refused| refused.notified_owned())
+            .map(|()| Arrival::Input(Input::Refused));
+        tasks.listen(refusals);
+        let seats = self.seats.clone();
+        let pools = self.pools.clone();
+        let hear = move |news| match news {
+            News::Changed(route, observation) => seats.keep(route, observation),
+            News::Unchanged(seen) => seats.renew(&seen),
+            News::Paused { grab, query } => {
+                pools.change(PoolChange::PauseGrab(grab));
+                pools.change(PoolChange::PauseQuery(query));
+            }
+        };
+        tasks.spawn(self.bus.news().map(hear).collect().map(|()| None));
+        let running = self.shards.running.iter().map(|(id, (told, _))| (*id, *told.get()));
+        Region::new(self.setup.clone(), running.collect())
+    }
+
+    fn view(&self) -> View {
+        View {
+            cluster: self.documents.cluster().get(),
+            membership: self.membership.get(),
+            assignment: self.assignment.get(),
+            frequency: self.documents.frequency().get(),
+            shards: self
+                .shards
+                .running
+                .iter()
+                .map(|(id, (_, status))| (*id, status.get()))
+                .collect(),
+            writes: self.store.write_health().writability(),
+            is_leaving: *self.is_leaving.get(),
+        }
+    }
+
+    fn perform(&mut self, effect: Effect, tasks: &mut Tasks<Region>) {
+        match effect {
+            Effect::Survey => tasks
+                .call_with(&self.documents, async |copies| Input::Surveyed(copies.survey().await)),
+            Effect::Reached(result) => METRICS.service("sql", &result),
+            Effect::RunShard(id, directive) => match self.shards.running.get(&id) {
+                Some((directives, _)) => directives.set(directive),
+                None => self.shards.start(id, directive),
+            },
+            Effect::StopShard(id) => drop(self.shards.running.remove(&id)),
+            Effect::PublishHomes(homes) => self.homes.set(homes),
+            Effect::PublishAllowances(allowances) => self.allowances.set(allowances),
+            Effect::ChangePool(change) => self.pools.change(change),
+            Effect::AnnouncePauses => {
+                let Pools { grab, query, .. } = &self.pools;
+                let news = News::Paused { grab: grab.paused_until(), query: query.paused_until() };
+                self.bus.announce(None, &news);
+            }
+            Effect::Measured { load, required_rate } => {
+                METRICS.show(load);
+                METRICS.required_rate.set(required_rate);
+                self.bus.report();
+            }
+            Effect::WriteHeartbeat(at, report) => {
+                let node = self.setup.node.clone();
+                let report = self.complete(*report);
+                tasks.call_with(&self.store, async move |store| {
+                    Input::HeartbeatWritten(store.write_heartbeat(&node, at, &report).await)
+                });
+            }
+            Effect::WakeCoordinator => {
+                self.coordinator.as_ref().inspect(|one| one.send(coordinator::Input::Wake));
+            }
+            Effect::Log(line) => log(line),
+            Effect::Stop => tasks.stop(),
+        }
+    }
+}
+
+impl RegionActor {
+    fn complete(&self, report: Report) -> Report {
+        let Pools { grab, query, .. } = &self.pools;
+        Report {
+            grab_paused_until: grab.paused_until(),
+            query_paused_until: query.paused_until(),
+            dead_proxies: grab.dead_proxies().chain(query.dead_proxies()).collect(),
+            unsettled_holds: *self.unsettled_holds.get(),
+            unwanted_tickets: self.unwanted_tickets.get().to_vec(),
+            no_high_water_mark: self.guard.get().marks_are_unkept,
+            unreadable: unreadable::recent(),
+            totals: METRICS.totals(),
+            ..self.suppliers.get().add_to(report, clock::now())
+        }
+    }
+}
+
+impl Shards {
+    fn start(&mut self, id: ShardId, directive: Directive) {
+        let told = Publisher::new(directive);
+        let status =
+            Publisher::new(ShardStatus { at: clock::both().uptime, ..ShardStatus::default() });
+        let directives = told.latest();
+        self.running.insert(id, (told, status.latest()));
+
+        let (thread, parts) = self.threads[id.index() % self.threads.len()].clone();
+        let setup = shard::Setup { id, ..self.setup.clone() };
+        let copier = BookCopier::new(id, self.copies.clone(), self.copy_turns.clone());
+        thread.spawn_fn(move || {
+            let copier = Rc::new(copier);
+            let actor =
+                ShardActor { setup, parts, copier, directives, status, polls: Rc::default() };
+            Mailbox::new(1).supervise(actor);
+        });
+    }
+}

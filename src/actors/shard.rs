@@ -1,0 +1,175 @@
+//! Runs a shard core.
+
+use std::{cell::RefCell, rc::Rc, sync::Arc};
+
+use foldhash::HashMap;
+use futures_util::{
+    FutureExt, StreamExt,
+    future::{AbortHandle, abortable},
+    stream,
+};
+
+use super::{
+    driver::{Arrival, Performer, Tasks, log},
+    recorder::Recorders,
+};
+use crate::{
+    adapters::{
+        book_copier::BookCopier,
+        book_loader::BookLoader,
+        bus::{Bus, Mail, News},
+        cache::SeatCache,
+        clock,
+        latest::{Latest, Publisher},
+        metrics::METRICS,
+        railway::Railway,
+        store::Store,
+    },
+    domain::{
+        booking::suppliers::Suppliers,
+        cluster::{registry::MembershipStatus, status::ClusterStatus},
+        order::HoldIds,
+        polling::{budget::Allowances, frequency::Frequency, watchlist::Query},
+        railway::{route::Route, stations::Stations},
+        shard::{Directive, Effect, Input, Setup, Shard, ShardStatus, View},
+        storage::Versioned,
+    },
+};
+
+/// What all the shards of one thread are given.
+#[derive(Clone)]
+pub struct ShardParts {
+    pub store: Arc<Store>,
+    pub bus: Arc<Bus>,
+    pub seats: Arc<SeatCache>,
+    pub railway: Arc<Railway>,
+    pub loader: Arc<BookLoader>,
+    pub recorders: Recorders,
+    pub stations: Latest<Stations>,
+    pub frequency: Latest<Versioned<Frequency>>,
+    pub allowances: Latest<Allowances>,
+    pub suppliers: Latest<Suppliers>,
+    pub cluster: Latest<ClusterStatus>,
+    pub membership: Latest<MembershipStatus>,
+}
+
+pub struct ShardActor {
+    pub setup: Setup,
+    pub parts: ShardParts,
+    pub copier: Rc<BookCopier>,
+    /// The shard stops when the region drops the other end.
+    pub directives: Latest<Directive>,
+    pub status: Publisher<ShardStatus>,
+    /// The polls in flight, to cancel them by.
+    pub polls: Rc<RefCell<HashMap<Route, AbortHandle>>>,
+}
+
+impl Performer for ShardActor {
+    type Core = Shard;
+    const NAME: &'static str = "shard";
+
+    fn start(&mut self, tasks: &mut Tasks<Shard>) -> Shard {
+        self.copier.end();
+        let directives =
+            self.directives.changes().map(|next| Arrival::Input(Input::Directed(*next)));
+        tasks.listen(directives.chain(stream::iter([Arrival::Stop])));
+        tasks.listen(self.parts.bus.mail(self.setup.id).map(|mail| match mail {
+            Mail::Changes(changes) => Arrival::Input(Input::Changed(changes)),
+            Mail::Question(question, reply) => {
+                Arrival::Query(Box::new(move |shard: &mut Shard| {
+                    // With no answer, whoever asks falls back on the last observation.
+                    shard.explain(&question, clock::now()).map(|findings| reply.send(findings));
+                }))
+            }
+            #[cfg(test)]
+            Mail::Panic => panic!("a planted panic"),
+        }));
+        Shard::new(self.setup.clone(), *self.directives.get(), HoldIds(rand::random()))
+    }
+
+    fn view(&self) -> View {
+        let parts = &self.parts;
+        View {
+            stations: parts.stations.get(),
+            frequency: parts.frequency.get(),
+            allowances: *parts.allowances.get(),
+            suppliers: parts.suppliers.get(),
+            cluster: parts.cluster.get(),
+            membership: parts.membership.get(),
+            last_heartbeat_failed: parts.store.write_health().last_heartbeat_failed(),
+            books_are_loading: parts.loader.is_busy(),
+        }
+    }
+
+    fn perform(&mut self, effect: Effect, tasks: &mut Tasks<Shard>) {
+        let ShardParts { store, bus, seats, loader, recorders, .. } = &self.parts;
+        let id = self.setup.id;
+        match effect {
+            Effect::ReadCheckpoint => tasks.call_with(store, async move |store| {
+                Input::CheckpointRead(store.checkpoint(id).await)
+            }),
+            Effect::Load { copy, version, period } => {
+                tasks.call(loader.clone().load(id, copy, version, period).map(Input::Loaded));
+            }
+            Effect::RaiseFence(tenure) => tasks.call_with(store, async move |store| {
+                Input::FenceRaised(store.take_over(Some(id), &tenure).await)
+            }),
+            Effect::ReadChanges { after } => tasks.call_with(store, async move |store| {
+                Input::ChangesRead(store.changes(id, after).await)
+            }),
+            Effect::Poll(query) => self.poll(query, tasks),
+            Effect::CancelPoll(asked) => {
+                self.polls.borrow_mut().remove(&asked).inspect(|poll| poll.abort());
+            }
+            Effect::KeepObservation { asked, observation, orders } => {
+                METRICS.orders_covered.inc_by(orders.into());
+                seats.keep(asked, observation);
+            }
+            Effect::ShareObservation(asked, observation) => {
+                seats.share(asked, &observation);
+                bus.announce(Some(id), &News::Changed(asked, observation));
+            }
+            Effect::ShareUnchanged(seen) => {
+                seats.share_seen(id, &seen);
+                bus.announce(Some(id), &News::Unchanged(seen));
+            }
+            Effect::Record(lane, changes) => {
+                tasks.call(recorders.record_all(lane, changes).map(Input::Recorded));
+            }
+            Effect::SaveRoutes(routes) => tasks.call_with(store, async move |store| {
+                Input::RoutesSaved(store.checkpoint_routes(id, &routes).await)
+            }),
+            Effect::QueueForCopy => {
+                tasks.call(self.copier.clone().wait_for_turn().map(|()| Input::CopyMayBegin));
+            }
+            Effect::WriteSlice(slice) => {
+                tasks.call(self.copier.clone().write(slice).map(Input::SliceWritten));
+            }
+            Effect::SaveManifest(manifest) => tasks.call_with(store, async move |store| {
+                Input::ManifestSaved(store.checkpoint_copy(id, manifest).await)
+            }),
+            Effect::DiscardCopy(old) => {
+                tasks.spawn(self.copier.clone().discard(old).map(|()| None))
+            }
+            Effect::EndCopy => self.copier.end(),
+            Effect::Publish(status) => self.status.set(status),
+            Effect::Log(line) => log(line),
+        }
+    }
+}
+
+impl ShardActor {
+    fn poll(&mut self, Query { asked, known, rank, due }: Query, tasks: &mut Tasks<Shard>) {
+        let railway = self.parts.railway.clone();
+        let stations = self.parts.stations.get();
+        let polls = self.polls.clone();
+        let (poll, handle) = abortable(async move {
+            let inquiry = railway.query(asked, known, rank, &stations).await;
+            polls.borrow_mut().remove(&asked);
+            METRICS.count_poll(due, &inquiry);
+            Input::Polled(asked, inquiry)
+        });
+        self.polls.borrow_mut().insert(asked, handle);
+        tasks.spawn(poll.map(Result::ok));
+    }
+}

@@ -1,0 +1,26 @@
+//! Which orders `list` and `export` take.
+
+use clap::Args;
+use reqwest::Method;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::client::Client;
+
+#[derive(Args, Default, Serialize)]
+pub struct Filter {
+    /// Only orders in this state, such as watching or ticketed
+    #[arg(long)]
+    pub state: Option<String>,
+    #[arg(long)]
+    pub reference: Option<String>,
+    /// With the admin key: only this distributor's
+    #[arg(long)]
+    pub distributor: Option<String>,
+}
+
+impl Filter {
+    pub async fn page(&self, client: &Client, more: &[(&str, &str)]) -> anyhow::Result<Value> {
+        client.send(client.request(Method::GET, &["orders"]).query(self).query(more)).await
+    }
+}

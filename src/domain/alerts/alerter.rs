@@ -1,0 +1,235 @@
+//! The alerter core: tells each alert channel of incidents and their ends. The working node with
+//! the lowest id speaks for all: unlike a leader, it is still there when etcd or SQL is not.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use super::{
+    incident::{Incidents, Recent, seen_by},
+    messages::{ChannelLimits, Listener, Message, Sent, Style},
+};
+use crate::domain::{
+    calendar::Time,
+    cluster::{registry::MembershipStatus, status::ClusterStatus},
+    protocol::{Core, Log, Now, Rounds, Uptime},
+    storage::{Unavailable, Versioned, Writability, high_water::Loss},
+};
+
+const EVERY: Duration = Duration::from_secs(1);
+/// Just after SQL returns, every heartbeat looks old.
+const SETTLING: Duration = Duration::from_secs(3);
+
+/// By channel name. It is kept in SQL, so that the next speaker repeats nothing.
+pub type Told = BTreeMap<String, Incidents>;
+
+pub struct Alerter {
+    node: String,
+    view: View,
+    rounds: Rounds,
+    phase: Phase,
+    channels: Vec<Channel>,
+    recent: Recent,
+    /// `ClusterStatus::regained` when SQL was last asked what others have told.
+    read_at: Option<Time>,
+    /// Of the stored document.
+    version: i64,
+    /// The last time that the database took no writes.
+    unwritable_at: Option<Uptime>,
+}
+
+struct Channel {
+    limits: ChannelLimits,
+    listener: Listener,
+    quiet_until: Uptime,
+    sending: Option<Message>,
+}
+
+#[derive(Default)]
+pub struct View {
+    pub cluster: Arc<ClusterStatus>,
+    pub membership: Arc<MembershipStatus>,
+    pub lost: Option<Loss>,
+    pub writes: Writability,
+}
+
+#[derive(Debug)]
+pub enum Input {
+    Tick,
+    ToldRead(Result<Versioned<Told>, Unavailable>),
+    /// With the channel's place in the settings.
+    Sent(usize, Sent),
+    ToldSaved(Result<(), Unavailable>),
+}
+
+#[derive(Debug)]
+pub enum Effect {
+    ReadTold,
+    Send(usize, String),
+    SaveTold(Versioned<Told>),
+    Log(Log),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantNames)]
+pub enum Phase {
+    /// Another node speaks.
+    Silent,
+    Watching,
+    ReadingTold,
+    Sending,
+    SavingTold,
+}
+
+impl Core for Alerter {
+    type View = View;
+    type Input = Input;
+    type Effect = Effect;
+    type Phase = Phase;
+
+    const TICK: Input = Input::Tick;
+
+    fn see(&mut self, view: View) {
+        self.view = view;
+    }
+
+    fn step(&mut self, now: Now, input: Input, effects: &mut Vec<Effect>) {
+        self.phase = match input {
+            Input::Tick if self.rounds.begin_if_due(now) => self.begin(now, effects),
+            Input::Tick => return,
+            Input::ToldRead(result) => {
+                match result {
+                    Ok(told) => self.catch_up(now, told),
+                    Err(why) => effects.push(Effect::Log(why.log("past alerts were not read"))),
+                }
+                self.tell(now, effects)
+            }
+            Input::Sent(place, sent) => self.sent(now, place, sent, effects),
+            Input::ToldSaved(result) => {
+                effects
+                    .extend(result.err().map(|why| Effect::Log(why.log("alerts were not saved"))));
+                Phase::Watching
+            }
+        };
+        if matches!(self.phase, Phase::Silent | Phase::Watching) {
+            self.rounds.end(now);
+        }
+    }
+
+    fn next_wake(&self) -> Option<Uptime> {
+        self.rounds.next_wake()
+    }
+
+    fn phase(&self) -> Phase {
+        self.phase
+    }
+}
+
+impl Alerter {
+    pub fn new(node: String, channels: Vec<ChannelLimits>) -> Self {
+        let channel = |limits| Channel {
+            limits,
+            listener: Listener::default(),
+            quiet_until: Uptime::AT_ONCE,
+            sending: None,
+        };
+        Self {
+            node,
+            view: View::default(),
+            rounds: Rounds::every(EVERY),
+            phase: Phase::Silent,
+            channels: channels.into_iter().map(channel).collect(),
+            recent: Recent::default(),
+            read_at: None,
+            version: 0,
+            unwritable_at: None,
+        }
+    }
+
+    fn begin(&mut self, now: Now, effects: &mut Vec<Effect>) -> Phase {
+        if !self.speaks(now) {
+            self.forget_all();
+            return Phase::Silent;
+        }
+        let cluster = &self.view.cluster;
+        if cluster.is_fresh(now) && self.read_at != Some(cluster.regained) {
+            effects.push(Effect::ReadTold);
+            return Phase::ReadingTold;
+        }
+        self.tell(now, effects)
+    }
+
+    fn speaks(&self, now: Now) -> bool {
+        let View { cluster, membership, writes, .. } = &self.view;
+        // While nobody can write a heartbeat, only etcd knows who is there.
+        let member_comes_first = writes.last_heartbeat_failed
+            && membership.is_sound(now.wall)
+            && membership.registry.members.iter().any(|member| *member < self.node);
+        !member_comes_first && !cluster.working().any(|beat| beat.node < self.node)
+    }
+
+    /// If this node speaks again, it starts from what the others have told meanwhile.
+    fn forget_all(&mut self) {
+        self.channels.iter_mut().for_each(|channel| channel.listener = Listener::default());
+        self.recent = Recent::default();
+        self.read_at = None;
+        self.unwritable_at = None;
+    }
+
+    fn catch_up(&mut self, now: Now, mut told: Versioned<Told>) {
+        self.read_at = Some(self.view.cluster.regained);
+        self.version = told.version;
+        for channel in &mut self.channels {
+            let incidents = told.value.remove(&channel.limits.name).unwrap_or_default();
+            self.recent.see(incidents.clone(), now.wall);
+            channel.listener.told.extend(incidents);
+        }
+    }
+
+    fn tell(&mut self, now: Now, effects: &mut Vec<Effect>) -> Phase {
+        let View { cluster, lost, writes, .. } = &self.view;
+        let has_just_returned =
+            cluster.is_fresh(now) && now.wall.since(cluster.regained) < SETTLING;
+        let was_just_unwritable =
+            self.unwritable_at.is_some_and(|at| now.uptime.since(at) < SETTLING);
+        if cluster.write_failure(writes, now).is_some() {
+            self.unwritable_at = Some(now.uptime);
+        } else if has_just_returned || was_just_unwritable {
+            return Phase::Watching;
+        }
+        let open = self.recent.see(seen_by(&self.node, cluster, *lost, writes, now), now.wall);
+        for (place, channel) in self.channels.iter_mut().enumerate() {
+            if now.uptime >= channel.quiet_until {
+                let limit = channel.limits.longest_text;
+                channel.sending = channel.listener.next_message(&open, Style::Incidents, limit);
+                let text = channel.sending.as_ref().map(|message| message.text.clone());
+                effects.extend(text.map(|text| Effect::Send(place, text)));
+            }
+        }
+        if self.is_sending() { Phase::Sending } else { Phase::Watching }
+    }
+
+    fn sent(&mut self, now: Now, place: usize, sent: Sent, effects: &mut Vec<Effect>) -> Phase {
+        let channel = &mut self.channels[place];
+        if let Some(message) = channel.sending.take() {
+            let text = message.text.clone();
+            let (wait, is_given_up) =
+                channel.listener.record(message, sent, channel.limits.spacing);
+            channel.quiet_until = now.uptime + wait;
+            if is_given_up {
+                let name = &channel.limits.name;
+                let text = format!("alert channel {name} will never get this: {text}");
+                effects.push(Effect::Log(Log::Error(text)));
+            }
+        }
+        if self.is_sending() {
+            return Phase::Sending;
+        }
+        self.version = now.wall.0.max(self.version + 1);
+        let told =
+            self.channels.iter().map(|one| (one.limits.name.clone(), one.listener.told.clone()));
+        effects.push(Effect::SaveTold(Versioned { version: self.version, value: told.collect() }));
+        Phase::SavingTold
+    }
+
+    fn is_sending(&self) -> bool {
+        self.channels.iter().any(|channel| channel.sending.is_some())
+    }
+}

@@ -1,0 +1,166 @@
+//! What an operator is alerted to: once when it starts, and once when it is over.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use crate::domain::{
+    calendar::Time,
+    cluster::{
+        heartbeat::{Heartbeat, UnwantedTicket},
+        status::ClusterStatus,
+    },
+    protocol::Now,
+    storage::{Writability, high_water::Loss},
+};
+
+/// An incident is over when it has not been seen for this long, so that a flicker is one incident.
+const QUIET: Duration = Duration::from_secs(5);
+
+/// Loading a book or taking it over needs less than this.
+const IDLE_TOO_LONG: Duration = Duration::from_secs(20);
+
+/// A sentence for each incident, under a key that stays the same while it lasts.
+pub type Incidents = BTreeMap<String, String>;
+
+/// What one node can tell, which includes its own trouble with the database.
+pub fn seen_by(
+    node: &str,
+    cluster: &ClusterStatus,
+    lost: Option<Loss>,
+    writes: &Writability,
+    now: Now,
+) -> Incidents {
+    let mut open = reported(&cluster.heartbeats, lost, cluster.at);
+    if !cluster.is_fresh(now) {
+        open.insert("database".into(), format!("node {node} cannot reach the database"));
+    } else if let Some(why) = &writes.failure {
+        // Every heartbeat is old then, which says nothing about its node.
+        open.retain(|key, _| !key.starts_with("node_lost:"));
+        let text = format!("node {node} cannot write to the database: {why}");
+        open.insert("database_unwritable".into(), text);
+    } else if let Some((idle, since)) = cluster.idle_shards
+        && now.wall.since(since) > IDLE_TOO_LONG
+    {
+        open.insert("idle_shards".into(), format!("shards whose orders nobody matches: {idle}"));
+    }
+    open
+}
+
+fn reported(heartbeats: &[Heartbeat], lost: Option<Loss>, now: Time) -> Incidents {
+    let mut open = Incidents::new();
+    if let Some(loss) = lost {
+        open.insert(
+            "database_went_back".into(),
+            format!("{loss}; booking is paused until an operator has reconciled and resumes it"),
+        );
+    }
+    let (mut stale, mut unsettled) = (0, 0);
+    for beat @ Heartbeat { node, report, .. } in heartbeats {
+        if !beat.is_fresh(now) {
+            if !(report.leaving || beat.draining) {
+                open.insert(format!("node_lost:{node}"), format!("node {node} is lost"));
+            }
+            continue;
+        }
+        stale += report.load.stale_routes;
+        unsettled += report.unsettled_holds;
+        if report.no_high_water_mark {
+            open.insert(
+                format!("no_high_water_mark:{node}"),
+                format!(
+                    "node {node} cannot keep its high-water mark; it buys on, and might not \
+                     notice the database going back"
+                ),
+            );
+        }
+        for UnwantedTicket { hold, order, supplier } in &report.unwanted_tickets {
+            open.insert(
+                format!("unwanted_ticket:{hold}"),
+                format!(
+                    "supplier {supplier} ticketed hold {hold}, which order {order} does not need"
+                ),
+            );
+        }
+        for name in &report.open_circuits {
+            open.insert(
+                format!("circuit_open:{name}"),
+                format!("supplier {name} does not answer; its circuit is open"),
+            );
+        }
+        for name in &report.busy_suppliers {
+            open.insert(
+                format!("supplier_busy:{name}"),
+                format!("supplier {name} keeps answering busy"),
+            );
+        }
+        for proxy in &report.dead_proxies {
+            open.insert(
+                format!("proxy_down:{proxy}"),
+                format!("proxy {proxy} does not answer, and is out of use"),
+            );
+        }
+        for (kind, cause) in &report.unreadable {
+            open.insert(format!("unreadable:{kind}"), format!("node {node} cannot read {cause}"));
+        }
+        for name in &report.refused_accounts {
+            open.insert(
+                format!("account_refused:{name}"),
+                format!("supplier {name} refuses the account"),
+            );
+        }
+    }
+    if stale > 0 {
+        let mut text = format!("stale routes, with no good poll for three periods: {stale}");
+        let pause = heartbeats.iter().map(|beat| beat.report.grab_paused_until).max();
+        if let Some(until) = pause.filter(|until| *until > now) {
+            text += &format!("; the railway has refused, and polling rests until {until}");
+        }
+        open.insert("stale_routes".into(), text);
+    }
+    if unsettled > 0 {
+        open.insert(
+            "unsettled_holds".into(),
+            format!("unsettled holds, unanswered for two minutes: {unsettled}"),
+        );
+    }
+    open
+}
+
+/// The incidents seen lately.
+#[derive(Default)]
+pub struct Recent(BTreeMap<String, (String, Time)>);
+
+impl Recent {
+    pub fn see(&mut self, incidents: Incidents, now: Time) -> Incidents {
+        self.0.extend(incidents.into_iter().map(|(key, text)| (key, (text, now))));
+        self.0.retain(|_, (_, at)| (*at..*at + QUIET).contains(&now));
+        self.0.iter().map(|(key, (text, _))| (key.clone(), text.clone())).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{
+        alerts::messages::{Listener, Sent, Style},
+        cluster::heartbeat::Report,
+    };
+
+    #[test]
+    fn a_flickering_fault_is_told_once_and_so_is_its_end() {
+        let (mut recent, mut listener, mut said) =
+            (Recent::default(), Listener::default(), Vec::new());
+        for second in 0..30 {
+            let now = Time(second * 1000);
+            let unsettled_holds = if second < 10 && second % 3 == 0 { 2 } else { 0 };
+            let report = Report { unsettled_holds, ..Report::default() };
+            let beat = Heartbeat { node: "a".into(), at: now, stamp: now, draining: false, report };
+            let open = recent.see(reported(&[beat], None, now), now);
+            if let Some(message) = listener.next_message(&open, Style::Incidents, 999) {
+                said.push(format!("{second} {}", message.text));
+                listener.record(message, Sent::Delivered, Duration::ZERO);
+            }
+        }
+        let text = "unsettled holds, unanswered for two minutes: 2";
+        assert_eq!(said, [format!("0 ALERT: {text}"), format!("14 RECOVERED: {text}")]);
+    }
+}

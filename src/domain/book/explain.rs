@@ -1,0 +1,160 @@
+//! Why an order matches no train of a reply.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::domain::{
+    calendar::Time,
+    order::want::{Mismatch, OrderId, Want},
+    railway::{
+        route::{Route, Telecode},
+        seats::{Class, Fen, Offer, OfferKey, Row, Snapshot, TrainNumber, TrainStatus},
+        stations::Stations,
+    },
+};
+
+/// An order's wanted trains are explained up to this many, best first.
+const MAX_LINES: usize = 200;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Why {
+    /// Nothing stands in the way but orders ahead, or a pause in booking.
+    Matches,
+    SoldOut,
+    TooFewSeats,
+    Fare,
+    Time,
+    NotOnSale,
+    NoSuchTrain,
+    /// It runs between other stations of these cities, which `from` and `to` name.
+    OtherStations,
+    /// By `exclude_trains` or `train_types`.
+    Excluded,
+    ClassNotOffered,
+    /// A supplier cannot sell this train to these passengers.
+    Dropped,
+    BackingOff,
+}
+
+/// One wanted train, in one wanted class if it offers any.
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Verdict {
+    pub train: TrainNumber,
+    pub reason: Why,
+    pub from: Option<Telecode>,
+    pub to: Option<Telecode>,
+    pub class: Option<Class>,
+    pub count: Option<u8>,
+    pub fare_fen: Option<Fen>,
+    /// Orders that would be served from these seats first.
+    pub ahead: Option<usize>,
+    #[serde(skip)]
+    pub offer: Option<Offer>,
+}
+
+/// What is put to the shard that watches a route.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Question {
+    pub order: OrderId,
+    pub want: Want,
+    pub route: Route,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct Findings {
+    /// The last good poll.
+    pub observed_at: Option<Time>,
+    /// The period that the budget allows this route.
+    pub period_ms: Option<u64>,
+    /// Polls that have failed in a row.
+    pub failed_polls: u32,
+    pub last_error: Option<String>,
+    pub trains: Vec<Verdict>,
+}
+
+pub fn verdicts(
+    want: &Want,
+    route: Route,
+    snapshot: &Snapshot,
+    table: &Stations,
+    stop_sale: Duration,
+    now: Time,
+) -> Vec<Verdict> {
+    let Want { trains, terms, .. } = want;
+    let bare = |train: TrainNumber, reason: Why| Verdict {
+        train,
+        reason,
+        from: None,
+        to: None,
+        class: None,
+        count: None,
+        fare_fen: None,
+        ahead: None,
+        offer: None,
+    };
+    let mut lines = Vec::new();
+    for row in &snapshot.rows {
+        let listed = (trains.is_empty() || trains.contains(&row.train)) && terms.allows(row.train);
+        if !listed || !terms.serves(row.stations, row.sold_as, table) {
+            continue;
+        }
+        let selling = matches!(row.status, TrainStatus::OnSale | TrainStatus::SoldOut)
+            && now + stop_sale < row.departs(route.date);
+        let before = lines.len();
+        for seats in terms.classes.iter().filter_map(|&class| row.seats_of(class)) {
+            let offer = Offer::new(route.date, row, seats);
+            let free = if row.status == TrainStatus::OnSale { seats.count } else { 0 };
+            let reason = match terms.judge(&offer, free.into(), table, now) {
+                _ if !selling => Why::NotOnSale,
+                Ok(()) => Why::Matches,
+                Err(Mismatch::Time) => Why::Time,
+                Err(Mismatch::Fare) => Why::Fare,
+                Err(Mismatch::Dropped) => Why::Dropped,
+                Err(Mismatch::BackingOff) => Why::BackingOff,
+                Err(_) if free == 0 => Why::SoldOut,
+                Err(_) => Why::TooFewSeats,
+            };
+            let OfferKey { from, to, class, .. } = offer.key;
+            lines.push(Verdict {
+                from: Some(from),
+                to: Some(to),
+                class: Some(class),
+                count: Some(seats.count),
+                fare_fen: seats.fare,
+                offer: Some(offer),
+                ..bare(row.train, reason)
+            });
+        }
+        if lines.len() == before {
+            lines
+                .push(bare(row.train, if selling { Why::ClassNotOffered } else { Why::NotOnSale }));
+        }
+    }
+    let elsewhere = |row: &Row| Verdict {
+        from: Some(row.stations.from),
+        to: Some(row.stations.to),
+        ..bare(row.train, Why::OtherStations)
+    };
+    if trains.is_empty() && lines.is_empty() {
+        let reason = |row: &Row| {
+            if terms.allows(row.train) { elsewhere(row) } else { bare(row.train, Why::Excluded) }
+        };
+        lines.extend(snapshot.rows.iter().map(reason));
+    }
+    for &train in trains {
+        if !lines.iter().any(|line| line.train == train) {
+            lines.push(match snapshot.rows.iter().find(|row| row.train == train) {
+                _ if !terms.allows(train) => bare(train, Why::Excluded),
+                Some(row) => elsewhere(row),
+                None => bare(train, Why::NoSuchTrain),
+            });
+        }
+    }
+    lines.sort_by_key(|line| trains.iter().position(|&train| train == line.train));
+    lines.truncate(MAX_LINES);
+    lines
+}

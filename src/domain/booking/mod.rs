@@ -1,0 +1,326 @@
+//! The booking core: drives open holds to their end, and ends orders whose time has run out.
+//!
+//! The node that commits a change makes the next call at once. An order's home finds every open
+//! hold in SQL each second, so none is forgotten. Two nodes that drive one hold are harmless.
+
+pub mod circuit;
+mod expiry;
+mod purchase;
+pub mod releaser;
+pub mod suppliers;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
+
+pub use self::expiry::Overdue;
+use self::{
+    expiry::Expiry,
+    purchase::{Purchase, Turn},
+    suppliers::{CallResult, SupplierCall, Suppliers},
+};
+use super::{
+    order::{Call, CallRank, Context, Event, HoldId, HoldIds, want::OrderId},
+    polling::frequency::Frequency,
+    protocol::{Core, Log, Now, Rounds, Uptime, earliest},
+    railway::{route::ShardId, stations::Stations},
+    storage::{Change, OpenHold, Outcome, Record, Unavailable, Versioned, guard::Clearance},
+};
+
+const SWEEP_EVERY: Duration = Duration::from_secs(1);
+/// Open holds that one node drives at once; the rest wait their turn.
+pub const MAX_PURCHASES: usize = 50_000;
+/// A hold can be `pending` for a minute. After two, an operator is told.
+const UNSETTLED_AFTER: Duration = Duration::from_secs(120);
+
+pub struct Booking {
+    setup: Setup,
+    view: View,
+    suppliers: Suppliers,
+    /// One for each supplier.
+    queues: Vec<CallQueue>,
+    purchases: BTreeMap<OrderId, Purchase>,
+    /// The purchases that wait for a time.
+    timers: BTreeSet<(Uptime, OrderId)>,
+    sweeps: Rounds,
+    expiry: Expiry,
+    hold_ids: HoldIds,
+}
+
+/// The calls about orders that wait for one supplier, the most pressing first.
+struct CallQueue {
+    free_slots: usize,
+    waiting: BTreeSet<(CallRank, OrderId)>,
+}
+
+#[derive(Clone)]
+pub struct Setup {
+    pub shards: u16,
+    pub configured_period: Duration,
+    /// For each supplier, how many calls about orders it may have in flight.
+    pub calls_in_flight: Vec<usize>,
+}
+
+#[derive(Default)]
+pub struct View {
+    pub stations: Arc<Stations>,
+    pub frequency: Arc<Versioned<Frequency>>,
+    pub homes: Arc<Vec<ShardId>>,
+}
+
+#[derive(Debug)]
+pub enum Input {
+    Tick,
+    /// This node has committed a change to the order.
+    Changed(Arc<Record>),
+    /// The supplier has something new to say.
+    Prompted(OrderId),
+    OpenHoldsRead(Result<Vec<OpenHold>, Unavailable>),
+    OrderRead(OrderId, Result<Option<Arc<Record>>, Unavailable>),
+    Cleared(OrderId, Clearance),
+    /// With no order, the call was a probe, or the releaser's.
+    Answered(Option<OrderId>, SupplierCall, Box<CallResult>),
+    Recorded(OrderId, Box<Outcome>),
+    OverdueRead(Result<Overdue, Unavailable>),
+    Expired(Vec<(OrderId, Outcome)>),
+}
+
+#[derive(Debug)]
+pub enum Effect {
+    ReadOpenHolds(Arc<Vec<ShardId>>),
+    ReadOrder(OrderId),
+    /// Ask the guard whether the hold may be sent.
+    Clear(OrderId, HoldId),
+    /// With no order, it is a probe.
+    Call(Option<Arc<Record>>, SupplierCall),
+    Record(OrderId, Box<Event>),
+    ReadOverdue {
+        homes: Arc<Vec<ShardId>>,
+        skip: u64,
+    },
+    Expire(Vec<Change>),
+    PublishSuppliers(Suppliers),
+    PublishUnsettled {
+        count: usize,
+        longest_wait: Duration,
+    },
+    /// For the metrics: a hold is first sent this long after its seats were seen.
+    FirstSent(Duration),
+    /// For the metrics: an answer has moved an order on.
+    Moved {
+        supplier: String,
+        outcome: String,
+    },
+    Log(Log),
+}
+
+/// That of the oldest order's purchase, if there is one.
+#[derive(Debug, Clone, Copy, strum::IntoStaticStr, strum::VariantNames)]
+pub enum Phase {
+    Idle,
+    Sweeping,
+    Expiring,
+    ReadingOrder,
+    Clearing,
+    Queued,
+    Calling,
+    Gathering,
+    Recording,
+    Resting,
+}
+
+impl Core for Booking {
+    type View = View;
+    type Input = Input;
+    type Effect = Effect;
+    type Phase = Phase;
+
+    const TICK: Input = Input::Tick;
+
+    fn see(&mut self, view: View) {
+        self.view = view;
+    }
+
+    fn step(&mut self, now: Now, input: Input, effects: &mut Vec<Effect>) {
+        match input {
+            Input::Tick => self.tick(now, effects),
+            Input::Changed(record) => {
+                let id = record.order.id;
+                if record.order.open_hold().is_some() {
+                    self.take_on(id);
+                }
+                self.drive(now, id, effects, |purchase, turn| purchase.changed(record, turn));
+            }
+            Input::Prompted(id) => {
+                self.take_on(id);
+                self.drive(now, id, effects, Purchase::prompted);
+            }
+            Input::OpenHoldsRead(result) => {
+                self.sweeps.end(now);
+                match result {
+                    Ok(holds) => self.sweep(now, &holds, effects),
+                    Err(why) => effects.push(Effect::Log(why.log("open holds were not read"))),
+                }
+            }
+            Input::OrderRead(id, result) => {
+                self.drive(now, id, effects, |purchase, turn| purchase.order_read(result, turn));
+            }
+            Input::Cleared(id, clearance) => {
+                self.drive(now, id, effects, |purchase, turn| purchase.cleared(clearance, turn));
+            }
+            Input::Answered(order, call, result) => {
+                self.answered(now, order, &call, *result, effects);
+            }
+            Input::Recorded(id, outcome) => {
+                self.drive(now, id, effects, |purchase, turn| purchase.recorded(*outcome, turn));
+            }
+            Input::OverdueRead(result) => self.expiry.overdue_read(result, effects),
+            Input::Expired(outcomes) => self.expiry.expired(outcomes, &self.view.homes, effects),
+        }
+        self.start_waiting_calls(now, effects);
+    }
+
+    fn next_wake(&self) -> Option<Uptime> {
+        earliest([self.sweeps.next_wake(), self.timers.first().map(|(at, _)| *at)])
+    }
+
+    fn phase(&self) -> Phase {
+        match self.purchases.values().next() {
+            Some(purchase) => purchase.phase(),
+            None if self.sweeps.is_running() => Phase::Sweeping,
+            None if self.expiry.is_running() => Phase::Expiring,
+            None => Phase::Idle,
+        }
+    }
+}
+
+impl Booking {
+    pub fn new(setup: Setup, suppliers: Suppliers, hold_ids: HoldIds) -> Self {
+        let queue = |free_slots| CallQueue { free_slots, waiting: BTreeSet::new() };
+        Self {
+            suppliers,
+            queues: setup.calls_in_flight.iter().copied().map(queue).collect(),
+            setup,
+            view: View::default(),
+            purchases: BTreeMap::new(),
+            timers: BTreeSet::new(),
+            sweeps: Rounds::every(SWEEP_EVERY),
+            expiry: Expiry::Idle,
+            hold_ids,
+        }
+    }
+
+    fn tick(&mut self, now: Now, effects: &mut Vec<Effect>) {
+        while let Some(&(_, id)) = self.timers.first().filter(|(at, _)| *at <= now.uptime) {
+            self.drive(now, id, effects, Purchase::time_is_up);
+        }
+        if !self.sweeps.begin_if_due(now) {
+            return;
+        }
+        // A probe asks about a hold that does not exist. The 404 closes the circuit.
+        for supplier in self.suppliers.take_probes(now.wall) {
+            let hold = self.hold_ids.next_id();
+            effects.push(Effect::Call(None, SupplierCall { supplier, call: Call::Get, hold }));
+        }
+        self.expiry.begin(&self.view.homes, effects);
+        effects.push(Effect::ReadOpenHolds(self.view.homes.clone()));
+    }
+
+    /// Brings the purchases in line with the open holds that SQL shows for this node's homes.
+    fn sweep(&mut self, now: Now, holds: &[OpenHold], effects: &mut Vec<Effect>) {
+        let waits = holds.iter().filter_map(|hold| Some(now.wall.since(hold.waiting_since?)));
+        effects.push(Effect::PublishUnsettled {
+            count: waits.clone().filter(|wait| *wait > UNSETTLED_AFTER).count(),
+            longest_wait: waits.max().unwrap_or_default(),
+        });
+        // Another node may have closed a hold that is driven here.
+        let open: BTreeSet<OrderId> = holds.iter().map(|hold| hold.order_id).collect();
+        let unlisted = self.purchases.keys().filter(|id| !open.contains(id));
+        for id in unlisted.copied().collect::<Vec<_>>() {
+            self.drive(now, id, effects, Purchase::doubt);
+        }
+        let has_gone_back = self.view.frequency.value.lost.is_some();
+        for hold in holds {
+            self.take_on(hold.order_id);
+            self.drive(now, hold.order_id, effects, |purchase, turn| {
+                // After a loss, one version can stand for two different states of an order.
+                if has_gone_back { purchase.doubt(turn) } else { purchase.listed(hold, turn) }
+            });
+        }
+    }
+
+    fn take_on(&mut self, id: OrderId) {
+        if self.purchases.len() < MAX_PURCHASES {
+            self.purchases.entry(id).or_insert_with(|| Purchase::new(id));
+        }
+    }
+
+    /// Lets one purchase act, and then files it under what it waits for.
+    fn drive(
+        &mut self,
+        now: Now,
+        id: OrderId,
+        effects: &mut Vec<Effect>,
+        act: impl FnOnce(&mut Purchase, &mut Turn),
+    ) {
+        let Some(purchase) = self.purchases.get_mut(&id) else { return };
+        if let Some(at) = purchase.next_wake() {
+            self.timers.remove(&(at, id));
+        }
+        let View { stations, frequency, homes } = &self.view;
+        let mut turn = Turn {
+            now,
+            context: Context::new(
+                now.wall,
+                stations,
+                &frequency.value,
+                self.setup.configured_period,
+            ),
+            shards: self.setup.shards,
+            homes,
+            suppliers: &self.suppliers,
+            hold_ids: &mut self.hold_ids,
+            effects,
+        };
+        act(purchase, &mut turn);
+        self.timers.extend(purchase.next_wake().map(|at| (at, id)));
+        if let Some((supplier, rank)) = purchase.place_in_queue() {
+            self.queues[supplier].waiting.insert((rank, id));
+        }
+        if purchase.is_over() {
+            self.purchases.remove(&id);
+        }
+    }
+
+    fn start_waiting_calls(&mut self, now: Now, effects: &mut Vec<Effect>) {
+        while let Some((supplier, id)) = self.next_call() {
+            let mut has_called = false;
+            self.drive(now, id, effects, |purchase, turn| has_called = purchase.call(turn));
+            self.queues[supplier].free_slots -= usize::from(has_called);
+        }
+    }
+
+    fn next_call(&mut self) -> Option<(usize, OrderId)> {
+        let mut free = self.queues.iter_mut().enumerate().filter(|(_, queue)| queue.free_slots > 0);
+        free.find_map(|(supplier, queue)| Some((supplier, queue.waiting.pop_first()?.1)))
+    }
+
+    fn answered(
+        &mut self,
+        now: Now,
+        order: Option<OrderId>,
+        call: &SupplierCall,
+        result: CallResult,
+        effects: &mut Vec<Effect>,
+    ) {
+        if self.suppliers.learn(call, &result, now.wall, |line| effects.push(Effect::Log(line))) {
+            effects.push(Effect::PublishSuppliers(self.suppliers.clone()));
+        }
+        if let Some(id) = order {
+            self.queues[call.supplier].free_slots += 1;
+            self.drive(now, id, effects, |purchase, turn| purchase.answered(result, turn));
+        }
+    }
+}

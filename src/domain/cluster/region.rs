@@ -1,0 +1,298 @@
+//! The region core: this node's part of the cluster's work.
+//!
+//! A round reads SQL, starts and stops shards to fit the assignment and the fences, shares out the
+//! railway's budget, and writes the heartbeat.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use super::{
+    heartbeat::{FORMAT, Load, Report, STALE_AFTER},
+    ownership::epoch_to_run,
+    placement::Assignment,
+    registry::MembershipStatus,
+    shares::{Budgets, Peers, PoolChange, Shares},
+    status::ClusterStatus,
+};
+use crate::domain::{
+    calendar::Time,
+    polling::{
+        budget::{Allowances, ByRank, Demand},
+        frequency::Frequency,
+    },
+    protocol::{Core, Log, Now, Rounds, Uptime},
+    railway::route::ShardId,
+    shard::{Directive, ShardStatus},
+    storage::{Unavailable, Versioned, Writability},
+};
+
+const EVERY: Duration = Duration::from_secs(1);
+
+pub struct Region {
+    setup: Setup,
+    view: View,
+    rounds: Rounds,
+    phase: Phase,
+    /// What each running shard was last told.
+    running: BTreeMap<ShardId, Directive>,
+    shares: Shares,
+}
+
+#[derive(Clone)]
+pub struct Setup {
+    pub node: String,
+    pub shards: u16,
+    pub is_alone: bool,
+    pub lookups_only: bool,
+    pub budgets: Budgets,
+}
+
+#[derive(Default)]
+pub struct View {
+    pub cluster: Arc<ClusterStatus>,
+    pub membership: Arc<MembershipStatus>,
+    pub assignment: Arc<Assignment>,
+    pub frequency: Arc<Versioned<Frequency>>,
+    pub shards: Vec<(ShardId, Arc<ShardStatus>)>,
+    pub writes: Writability,
+    pub is_leaving: bool,
+}
+
+#[derive(Debug)]
+pub enum Input {
+    Tick,
+    Wake,
+    /// The view now has what was read.
+    Surveyed(Result<(), Unavailable>),
+    HeartbeatWritten(Result<(), Unavailable>),
+    /// The railway has refused one of this node's pools.
+    Refused,
+    /// Stops every shard, and frees this node's share of the budget.
+    Close,
+}
+
+#[derive(Debug)]
+pub enum Effect {
+    /// Read the stored documents, the shard rows and the heartbeats.
+    Survey,
+    /// Whether SQL answers and takes writes, for the log and the metrics.
+    Reached(Result<(), String>),
+    /// Start the shard if it does not run, and tell it this.
+    RunShard(ShardId, Directive),
+    StopShard(ShardId),
+    /// The shards that run here and whose fences are this node's.
+    PublishHomes(Vec<ShardId>),
+    PublishAllowances(Allowances),
+    ChangePool(PoolChange),
+    /// Tell the other nodes at once. The heartbeat repeats it, in case that is lost.
+    AnnouncePauses,
+    /// For the metrics.
+    Measured {
+        load: Load,
+        required_rate: f64,
+    },
+    /// Add what the pools, the suppliers and the other cores report, and write it with this date.
+    WriteHeartbeat(Time, Box<Report>),
+    WakeCoordinator,
+    Log(Log),
+    Stop,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantNames)]
+pub enum Phase {
+    Idle,
+    Surveying,
+    WritingHeartbeat,
+    /// The last heartbeat waits for an earlier one, which could otherwise overwrite it.
+    WaitingToClose,
+    WritingLastHeartbeat,
+}
+
+impl Core for Region {
+    type View = View;
+    type Input = Input;
+    type Effect = Effect;
+    type Phase = Phase;
+
+    const TICK: Input = Input::Tick;
+
+    fn see(&mut self, view: View) {
+        self.view = view;
+    }
+
+    fn step(&mut self, now: Now, input: Input, effects: &mut Vec<Effect>) {
+        if let Input::HeartbeatWritten(Err(why)) = &input {
+            // The store remembers the failure, and the next round reports it.
+            effects.push(Effect::Log(why.log("no heartbeat was written")));
+        }
+        match (self.phase, input) {
+            (Phase::Idle, Input::Tick) if self.rounds.begin_if_due(now) => {
+                self.phase = Phase::Surveying;
+                effects.push(Effect::Survey);
+            }
+            (Phase::Surveying, Input::Surveyed(result)) => self.act_on_survey(now, result, effects),
+            (Phase::WritingHeartbeat, Input::HeartbeatWritten(_)) => self.end_round(now),
+            (Phase::WritingHeartbeat, Input::Close) => self.phase = Phase::WaitingToClose,
+            (Phase::Idle | Phase::Surveying, Input::Close)
+            | (Phase::WaitingToClose, Input::HeartbeatWritten(_)) => self.close(now, effects),
+            (Phase::WritingLastHeartbeat, Input::HeartbeatWritten(_)) => effects.push(Effect::Stop),
+            (_, Input::Refused) => {
+                effects.push(Effect::AnnouncePauses);
+                self.rounds.wake();
+            }
+            (_, Input::Wake) => self.rounds.wake(),
+            _ => {}
+        }
+    }
+
+    fn next_wake(&self) -> Option<Uptime> {
+        self.rounds.next_wake().filter(|_| self.phase == Phase::Idle)
+    }
+
+    fn phase(&self) -> Phase {
+        self.phase
+    }
+}
+
+impl Region {
+    /// After a panic, shards are already `running`.
+    pub fn new(setup: Setup, running: BTreeMap<ShardId, Directive>) -> Self {
+        Self {
+            shares: Shares::new(setup.budgets),
+            setup,
+            view: View::default(),
+            rounds: Rounds::every(EVERY),
+            phase: Phase::Idle,
+            running,
+        }
+    }
+
+    fn act_on_survey(
+        &mut self,
+        now: Now,
+        read: Result<(), Unavailable>,
+        effects: &mut Vec<Effect>,
+    ) {
+        let cluster = self.view.cluster.clone();
+        let reached = match (read, cluster.write_failure(&self.view.writes, now)) {
+            (Err(why), _) => Err(why.to_string()),
+            (Ok(()), Some(why)) => Err(why.into()),
+            (Ok(()), None) => Ok(()),
+        };
+        effects.push(Effect::Reached(reached));
+
+        let cluster = cluster.is_fresh(now).then_some(&*cluster);
+        self.place_shards(cluster, effects);
+        // If the others cannot write either, they only seem to be gone.
+        let peers = cluster.filter(|_| !self.view.writes.last_heartbeat_failed);
+        let demand = self.share_budget(now, peers, effects);
+        let report = self.report(demand, effects);
+        effects.push(Effect::WakeCoordinator);
+
+        // Without a heartbeat, the leader moves this node's work elsewhere.
+        if self.shard_statuses().any(|shard| now.uptime.since(shard.at) > STALE_AFTER) {
+            let text = "a shard has stalled, so no heartbeat is written";
+            effects.push(Effect::Log(Log::Warn(text.into())));
+            return self.end_round(now);
+        }
+        self.phase = Phase::WritingHeartbeat;
+        effects.push(Effect::WriteHeartbeat(now.wall, report.into()));
+    }
+
+    fn end_round(&mut self, now: Now) {
+        self.phase = Phase::Idle;
+        self.rounds.end(now);
+    }
+
+    /// `cluster` is `None` after SQL has been out of reach for some time.
+    fn place_shards(&mut self, cluster: Option<&ClusterStatus>, effects: &mut Vec<Effect>) {
+        let node = &self.setup.node;
+        let mut homes = Vec::new();
+        for id in (0..self.setup.shards).map(ShardId) {
+            let row = cluster.and_then(|cluster| cluster.shard(id));
+            let fence = row.map(|row| &row.fence);
+            let told = self.running.get(&id).copied();
+            let planned = self.view.assignment.tenure(id);
+            let Some(epoch) = epoch_to_run(node, planned, fence, told.map(|told| told.epoch))
+            else {
+                if self.running.remove(&id).is_some() {
+                    effects.push(Effect::StopShard(id));
+                }
+                continue;
+            };
+            let frequency = &self.view.frequency;
+            let directive = Directive {
+                epoch,
+                version: row.map(|row| row.version).or(told.map(|told| told.version)).unwrap_or(0),
+                frequency_version: frequency.version,
+                loss_noticed_at: frequency.value.lost.map(|loss| loss.noticed_at),
+            };
+            if told != Some(directive) {
+                self.running.insert(id, directive);
+                effects.push(Effect::RunShard(id, directive));
+            }
+            if fence.is_some_and(|fence| fence.owner == *node) {
+                homes.push(id);
+            }
+        }
+        effects.push(Effect::PublishHomes(homes));
+    }
+
+    /// Without `cluster`, the shares stay as they are. Returns what the routes would like.
+    fn share_budget(
+        &mut self,
+        now: Now,
+        cluster: Option<&ClusterStatus>,
+        effects: &mut Vec<Effect>,
+    ) -> ByRank<Demand> {
+        let routes: ByRank<Vec<Demand>> = std::array::from_fn(|rank| {
+            self.shard_statuses().flat_map(|shard| &shard.demands[rank]).copied().collect()
+        });
+        let demand = routes.each_ref().map(|rank| rank.iter().copied().sum());
+        let lift = self.shares.obey_lift(self.view.frequency.value.pause_lifted_at);
+        effects.extend(lift.map(Effect::ChangePool));
+        if let Some(cluster) = cluster {
+            let peers = Peers {
+                node: &self.setup.node,
+                is_alone: self.setup.is_alone,
+                lookups_only: self.setup.lookups_only,
+                cluster,
+                members: self.view.membership.registry.members.len(),
+            };
+            let changes = self.shares.adjust(&peers, demand, now.wall);
+            effects.extend(changes.into_iter().map(Effect::ChangePool));
+        }
+        let allowances = Allowances::solve(&routes, self.shares.grab_rate());
+        effects.push(Effect::PublishAllowances(allowances));
+        demand
+    }
+
+    fn report(&self, demand_by_rank: ByRank<Demand>, effects: &mut Vec<Effect>) -> Report {
+        let load = self.shard_statuses().map(|shard| shard.load).sum();
+        let demand: Demand = demand_by_rank.into_iter().sum();
+        effects.push(Effect::Measured { load, required_rate: demand.rate });
+        Report {
+            format: Some(FORMAT),
+            leaving: self.view.is_leaving,
+            lookups_only: self.setup.lookups_only,
+            load,
+            demand,
+            demand_by_rank: Some(demand_by_rank),
+            pause_lifted_at: self.shares.pause_lifted_at(),
+            ..Report::default()
+        }
+    }
+
+    fn shard_statuses(&self) -> impl Iterator<Item = &ShardStatus> {
+        let still_running = self.view.shards.iter().filter(|(id, _)| self.running.contains_key(id));
+        still_running.map(|(_, status)| &**status)
+    }
+
+    fn close(&mut self, now: Now, effects: &mut Vec<Effect>) {
+        effects.extend(std::mem::take(&mut self.running).into_keys().map(Effect::StopShard));
+        let report = self.report(ByRank::default(), effects);
+        // Dated in the past, so that the others count this node out at once.
+        let date = now.wall.before(STALE_AFTER + Duration::from_secs(1));
+        self.phase = Phase::WritingLastHeartbeat;
+        effects.push(Effect::WriteHeartbeat(date, report.into()));
+    }
+}

@@ -1,0 +1,139 @@
+//! This node's shares of the railway's two budgets, and the pauses that all nodes keep together.
+
+use super::{heartbeat::Heartbeat, status::ClusterStatus};
+use crate::domain::{
+    calendar::Time,
+    polling::budget::{ByRank, Demand, share, unranked},
+};
+
+/// A backlog of polls is worked off at twice the needed rate, or at this many requests a second if
+/// that is more. Any faster, and opening connections would take the CPU from reading replies.
+const CATCH_UP_RATE: f64 = 500.0;
+
+pub struct Shares {
+    budgets: Budgets,
+    /// The share that the last round worked out.
+    last_share: f64,
+    /// What the `grab` pool is set to.
+    grab_rate: f64,
+    /// How many good polls the other nodes had made by the last round.
+    others_good_polls: u64,
+    /// The operator's last lifting of the pools' pauses that this node has obeyed.
+    pause_lifted_at: Option<Time>,
+}
+
+/// Requests a second, for the whole cluster.
+#[derive(Debug, Clone, Copy)]
+pub struct Budgets {
+    pub grab: f64,
+    pub query: f64,
+}
+
+/// What to do to this node's pools.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum PoolChange {
+    /// `rate` is at most `share`.
+    SetGrabRate {
+        share: f64,
+        rate: f64,
+    },
+    SetQueryRate(f64),
+    PauseGrab(Time),
+    PauseQuery(Time),
+    LiftPauses,
+    /// A node whose own routes all fail learns from the others that the railway answers.
+    AcceptedElsewhere,
+}
+
+/// This node among the others.
+pub struct Peers<'a> {
+    pub node: &'a str,
+    pub is_alone: bool,
+    pub lookups_only: bool,
+    pub cluster: &'a ClusterStatus,
+    /// How many nodes etcd lists.
+    pub members: usize,
+}
+
+impl Shares {
+    /// A pool starts with the whole budget.
+    pub fn new(budgets: Budgets) -> Self {
+        Self {
+            budgets,
+            last_share: 0.0,
+            grab_rate: budgets.grab,
+            others_good_polls: 0,
+            pause_lifted_at: None,
+        }
+    }
+
+    pub fn grab_rate(&self) -> f64 {
+        self.grab_rate
+    }
+
+    pub fn pause_lifted_at(&self) -> Option<Time> {
+        self.pause_lifted_at
+    }
+
+    pub fn obey_lift(&mut self, lifted_at: Option<Time>) -> Option<PoolChange> {
+        let obeyed = std::mem::replace(&mut self.pause_lifted_at, lifted_at);
+        (obeyed < lifted_at).then_some(PoolChange::LiftPauses)
+    }
+
+    /// `mine` is what this node's routes of each rank would like.
+    pub fn adjust(&mut self, peers: &Peers, mine: ByRank<Demand>, now: Time) -> Vec<PoolChange> {
+        let worked_out = self.grab_share(peers, mine);
+        let before = std::mem::replace(&mut self.last_share, worked_out);
+        // A share falls at once but rises a round late, by when the others have lowered theirs.
+        let share = if peers.is_alone { worked_out } else { worked_out.min(before) };
+        let needed = mine.into_iter().sum::<Demand>().rate;
+        self.grab_rate = share.min(CATCH_UP_RATE.max(needed * 2.0));
+
+        // A member that has lost SQL writes no heartbeat, and still serves look-ups.
+        let serving = peers.members.max(peers.working_others().count() + 1);
+        let mut changes = vec![
+            PoolChange::SetGrabRate { share, rate: self.grab_rate },
+            PoolChange::SetQueryRate(self.budgets.query / serving as f64),
+        ];
+        let good_polls = peers.others_good_polls();
+        if std::mem::replace(&mut self.others_good_polls, good_polls) < good_polls {
+            changes.push(PoolChange::AcceptedElsewhere);
+        }
+        for beat in &peers.cluster.heartbeats {
+            let [grab, query] = beat.pauses(self.pause_lifted_at, now);
+            changes.extend(grab.map(PoolChange::PauseGrab));
+            changes.extend(query.map(PoolChange::PauseQuery));
+        }
+        changes
+    }
+
+    fn grab_share(&self, peers: &Peers, mut mine: ByRank<Demand>) -> f64 {
+        if peers.lookups_only {
+            return 0.0;
+        }
+        let reports = || {
+            let reports = peers.working_others().map(|beat| &beat.report);
+            reports.filter(|report| !report.lookups_only)
+        };
+        let ranked: Option<Vec<_>> = reports().map(|report| report.demand_by_rank).collect();
+        // The shares add up only if every node works them out alike, and format 1 knows no ranks.
+        let mut everyone = ranked.unwrap_or_else(|| {
+            mine = unranked(mine.into_iter().sum());
+            reports().map(|report| unranked(report.demand)).collect()
+        });
+        everyone.push(mine);
+        share(&mine, &everyone, self.budgets.grab)
+    }
+}
+
+impl Peers<'_> {
+    fn working_others(&self) -> impl Iterator<Item = &Heartbeat> {
+        self.cluster.working().filter(|beat| beat.node != self.node)
+    }
+
+    fn others_good_polls(&self) -> u64 {
+        let others = self.cluster.heartbeats.iter().filter(|beat| beat.node != self.node);
+        let totals = others.map(|beat| beat.report.totals);
+        totals.map(|totals| totals.polls.saturating_sub(totals.failed_polls)).sum()
+    }
+}

@@ -1,0 +1,73 @@
+//! A line of an order's history.
+
+use super::Hold;
+use crate::domain::railway::seats::Offer;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct HistoryEntry {
+    pub kind: Kind,
+    pub detail: String,
+    /// For `SeatsFound`.
+    pub offers: Vec<Offer>,
+    /// A hold that the order has left without its supplier's word that it is closed.
+    pub abandoned: Option<Hold>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+pub enum Kind {
+    #[strum(serialize = "order.amended")]
+    Amended,
+    #[strum(serialize = "order.holding")]
+    Holding,
+    #[strum(serialize = "order.held")]
+    Held,
+    #[strum(serialize = "order.confirming")]
+    Confirming,
+    #[strum(serialize = "order.ticketed")]
+    Ticketed,
+    #[strum(serialize = "order.hold_lost")]
+    HoldLost,
+    #[strum(serialize = "order.cancelling")]
+    Cancelling,
+    #[strum(serialize = "order.cancelled")]
+    Cancelled,
+    #[strum(serialize = "order.expired")]
+    Expired,
+    #[strum(serialize = "order.failed")]
+    Failed,
+    #[strum(serialize = "hold.refused")]
+    HoldRefused,
+    #[strum(serialize = "hold.unsuitable")]
+    HoldUnsuitable,
+    #[strum(serialize = "hold.closed")]
+    HoldClosed,
+    #[strum(serialize = "hold.resolved")]
+    HoldResolved,
+    #[strum(serialize = "hold.adopted")]
+    HoldAdopted,
+    #[strum(serialize = "ticket.unwanted")]
+    TicketUnwanted,
+    #[strum(serialize = "seats.found")]
+    SeatsFound,
+}
+
+impl HistoryEntry {
+    pub(super) fn new(kind: Kind, detail: impl Into<String>) -> Self {
+        Self { kind, detail: detail.into(), offers: Vec::new(), abandoned: None }
+    }
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn ends_the_order(self) -> bool {
+        matches!(self, Self::Ticketed | Self::Cancelled | Self::Expired | Self::Failed)
+    }
+
+    /// Whether the distributor is told.
+    pub fn is_webhook(self) -> bool {
+        self.ends_the_order() || matches!(self, Self::Held | Self::HoldLost | Self::SeatsFound)
+    }
+}

@@ -1,0 +1,174 @@
+//! Spending a request budget: among nodes, and among routes.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// No route gets less than this part of an even share, however little waits on it.
+const FLOOR: f64 = 0.25;
+
+/// What a route, or all the routes of a node, would like.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Demand {
+    /// Requests a second at the set period.
+    pub rate: f64,
+    /// The square root of the orders waiting; for a node, the sum over its routes.
+    pub weight: f64,
+}
+
+impl Demand {
+    pub fn of_route(period: Duration, orders: u32) -> Self {
+        Self { rate: period.as_secs_f64().recip(), weight: f64::from(orders.max(1)).sqrt() }
+    }
+}
+
+impl std::iter::Sum for Demand {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |a, b| Self {
+            rate: a.rate + b.rate,
+            weight: a.weight + b.weight,
+        })
+    }
+}
+
+/// Turns an demand into the rate that the budget allows it.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Allowance {
+    #[default]
+    Ample,
+    Short {
+        per_weight: f64,
+        floor: f64,
+    },
+}
+
+impl Allowance {
+    /// Finds the allowance under which `all` together spend exactly `budget`.
+    pub fn solve(all: &[Demand], budget: f64) -> Self {
+        if all.iter().map(|one| one.rate).sum::<f64>() <= budget {
+            return Self::Ample;
+        }
+        let floor = FLOOR * budget / all.len() as f64;
+        // Spending grows with `per_weight`, and no weight that is not zero is below one.
+        let (mut low, mut high) = (0.0, budget);
+        for _ in 0..40 {
+            let allowance = Self::Short { per_weight: f64::midpoint(low, high), floor };
+            let spent: f64 = all.iter().map(|one| allowance.rate(*one)).sum();
+            *(if spent > budget { &mut high } else { &mut low }) = f64::midpoint(low, high);
+        }
+        Self::Short { per_weight: low, floor }
+    }
+
+    pub fn rate(self, demand: Demand) -> f64 {
+        match self {
+            Self::Ample => demand.rate,
+            Self::Short { per_weight, floor } => {
+                (per_weight * demand.weight).max(floor).min(demand.rate)
+            }
+        }
+    }
+}
+
+/// Who goes first when the budget is short.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    /// A sale is opening.
+    Opening,
+    /// An operator has given it a period of its own.
+    Overridden,
+    #[default]
+    Ordinary,
+}
+
+/// A value for each rank, the first rank first.
+pub type ByRank<T> = [T; 3];
+
+/// A allowance for each rank.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Allowances(ByRank<Allowance>);
+
+impl Allowances {
+    /// Each rank takes what it needs of what those before it left, but leaves the `FLOOR` of that
+    /// for those after it.
+    pub fn solve(all: &ByRank<Vec<Demand>>, budget: f64) -> Self {
+        let (mut allowances, mut left) = (Self::default(), budget);
+        for (rank, these) in all.iter().enumerate() {
+            let wanted_later: f64 = all[rank + 1..].iter().flatten().map(|one| one.rate).sum();
+            let allowance = Allowance::solve(these, left - wanted_later.min(left * FLOOR));
+            left = (left - these.iter().map(|one| allowance.rate(*one)).sum::<f64>()).max(0.0);
+            allowances.0[rank] = allowance;
+        }
+        allowances
+    }
+
+    pub fn rate(self, rank: Rank, demand: Demand) -> f64 {
+        self.0[rank as usize].rate(demand)
+    }
+
+    fn total(self, demands: &ByRank<Demand>) -> f64 {
+        self.0.iter().zip(demands).map(|(allowance, demand)| allowance.rate(*demand)).sum()
+    }
+}
+
+/// One node's share of the cluster's budget. What nobody needs is split evenly, as headroom.
+pub fn share(mine: &ByRank<Demand>, everyone: &[ByRank<Demand>], budget: f64) -> f64 {
+    let by_rank = std::array::from_fn(|rank| everyone.iter().map(|node| node[rank]).collect());
+    let allowances = Allowances::solve(&by_rank, budget);
+    let spent: f64 = everyone.iter().map(|node| allowances.total(node)).sum();
+    allowances.total(mine) + (budget - spent).max(0.0) / everyone.len().max(1) as f64
+}
+
+/// Everything as ordinary, which is how nodes of format 1 share the budget.
+pub fn unranked(demand: Demand) -> ByRank<Demand> {
+    [Demand::default(), Demand::default(), demand]
+}
+
+#[cfg(test)]
+mod tests {
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::samples::seeded;
+
+    #[test]
+    fn opening_routes_then_overridden_ones_come_first_and_the_rest_do_not_starve() {
+        let (quick, slow) = (Duration::from_secs(1), Duration::from_secs(5));
+        let (unwanted, busy) = (Demand::of_route(quick, 1), Demand::of_route(slow, 9999));
+        let rates = |budget: f64| {
+            let allowances =
+                Allowances::solve(&[vec![unwanted; 3], vec![unwanted], vec![busy; 100]], budget);
+            let ranked =
+                [(Rank::Opening, unwanted), (Rank::Overridden, unwanted), (Rank::Ordinary, busy)];
+            ranked.map(|(rank, demand)| (allowances.rate(rank, demand) * 1e4).round() / 1e4)
+        };
+        assert_eq!(rates(10.0), [1.0, 1.0, 0.06]);
+        assert_eq!(rates(4.0), [1.0, 0.75, 0.0025]);
+    }
+
+    #[test]
+    fn a_hundred_times_the_orders_get_ten_times_the_polls() {
+        let routes = [10_000, 100, 100].map(|n| Demand::of_route(Duration::from_millis(100), n));
+        let allowance = Allowance::solve(&routes, 6.0);
+        assert_eq!(routes.map(|route| (allowance.rate(route) * 10.0).round()), [50.0, 5.0, 5.0]);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn shares_add_up_to_the_budget_and_none_starves(
+            routes in prop::collection::vec((100u64..60_000, 1u32..1_000_000), 1..60),
+            budget in 0.1..200.0,
+        ) {
+            let all: Vec<_> =
+                routes.iter().map(|&(ms, n)| Demand::of_route(Duration::from_millis(ms), n)).collect();
+            let nodes: Vec<_> = all.iter().copied().map(unranked).collect();
+            let shares: Vec<f64> = nodes.iter().map(|one| share(one, &nodes, budget)).collect();
+            prop_assert!((shares.iter().sum::<f64>() / budget - 1.0).abs() < 1e-6);
+            for (one, share) in all.iter().zip(shares) {
+                prop_assert!(share >= one.rate.min(FLOOR * budget / all.len() as f64) * 0.999);
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! The live settings of how often to poll, and what is paused.
+
+use std::{ops::RangeInclusive, time::Duration};
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::domain::{
+    calendar::{Day, Time},
+    railway::route::{Pair, Route, Telecode},
+    storage::high_water::Loss,
+};
+
+pub const PERIODS: RangeInclusive<Duration> = Duration::from_millis(100)..=Duration::from_secs(600);
+
+/// Stored as JSON.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Frequency {
+    /// `None` leaves the period to the settings file.
+    pub period_ms: Option<u64>,
+    pub overrides: Vec<Override>,
+    pub paused: Paused,
+    /// Why booking is paused, if the database went back. Resuming clears it. It is stored apart,
+    /// where no node of format 1 erases it.
+    #[serde(skip)]
+    pub lost: Option<Loss>,
+    /// When an operator last lifted the pauses that the railway's refusals had brought.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pause_lifted_at: Option<Time>,
+}
+
+/// Another period for one city pair, on one date or on all.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Override {
+    pub from: Telecode,
+    pub to: Telecode,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date: Option<Day>,
+    pub period_ms: u64,
+}
+
+// Add no field while nodes of format 1 may run: they would read it as "nothing is paused".
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Paused {
+    pub polling: bool,
+    /// No new holds. Open ones are still settled.
+    pub booking: bool,
+    /// Suppliers that get no new holds.
+    pub suppliers: Vec<String>,
+}
+
+impl Paused {
+    pub fn allows_holds_with(&self, supplier: &str) -> bool {
+        !self.booking && !self.suppliers.iter().any(|name| name == supplier)
+    }
+}
+
+impl Frequency {
+    /// Stands in for a stored value that cannot be read, and that may have held a pause.
+    pub fn booking_paused() -> Self {
+        Self { paused: Paused { booking: true, ..Paused::default() }, ..Self::default() }
+    }
+
+    pub fn pause_for(&mut self, loss: Loss) {
+        self.paused.booking = true;
+        self.lost = Some(self.lost.map_or(loss, |earlier| earlier.widened_by(loss)));
+    }
+
+    pub fn default_period(&self, configured: Duration) -> Duration {
+        self.period_ms.map_or(configured, Duration::from_millis)
+    }
+
+    pub fn period(&self, route: Route, configured: Duration) -> Duration {
+        self.override_for(route).unwrap_or(self.default_period(configured))
+    }
+
+    /// An override for the date beats one for the city pair.
+    pub fn override_for(&self, route: Route) -> Option<Duration> {
+        self.overrides
+            .iter()
+            .filter(|o| Pair { from: o.from, to: o.to } == route.pair)
+            .filter(|o| o.date.is_none_or(|date| date == route.date))
+            .max_by_key(|o| o.date.is_some())
+            .map(|o| Duration::from_millis(o.period_ms))
+    }
+}

@@ -1,0 +1,9 @@
+//! When the railway is asked about which route, and within what budget.
+
+pub mod budget;
+pub mod frequency;
+pub mod observation;
+pub mod query;
+pub mod schedule;
+pub mod throttle;
+pub mod watchlist;

@@ -1,0 +1,6 @@
+//! What the railway sells, and what a poll shows of it.
+
+pub mod route;
+pub mod seats;
+pub mod stations;
+pub mod timetable;

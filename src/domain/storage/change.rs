@@ -1,0 +1,107 @@
+//! What a transaction decides about the orders that it has locked. Every change after intake
+//! passes through here.
+
+use super::{Record, Unavailable};
+use crate::domain::{
+    cluster::placement::Tenure,
+    order::{
+        Context, Event, HistoryEntry, Order, Refusal, State,
+        want::{Changes, OrderId, Standing},
+    },
+    railway::route::ShardId,
+};
+
+#[derive(Debug, Clone)]
+pub struct Change {
+    pub order: OrderId,
+    pub event: Event,
+    /// A shard's claims and sightings count only while it is still the owner.
+    pub fence: Option<(ShardId, Tenure)>,
+}
+
+impl Change {
+    pub fn unfenced(order: OrderId, event: Event) -> Self {
+        Self { order, event, fence: None }
+    }
+
+    /// Whether its transaction must read the pauses, once it holds the shards' locks. The node
+    /// may not have heard of a pause yet, but SQL then has.
+    pub fn needs_stored_pauses(&self) -> bool {
+        self.event.may_claim()
+    }
+}
+
+#[derive(Debug)]
+pub struct Applied {
+    pub record: Record,
+    /// What the change added to the order's history.
+    pub history: Vec<HistoryEntry>,
+    /// The version of the fenced shard that shows this change.
+    pub shown_at: Option<i64>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Rejection {
+    /// Or damaged.
+    Missing,
+    Fenced,
+    Refused(Refusal),
+}
+
+pub type Verdict = Result<Applied, Rejection>;
+
+/// Done, surely refused, or possibly applied.
+pub type Outcome = Result<Verdict, Unavailable>;
+
+#[derive(Debug)]
+pub struct Committed {
+    /// One for each change.
+    pub verdicts: Vec<Verdict>,
+    /// What to tell the shards.
+    pub news: Vec<(ShardId, Changes)>,
+}
+
+pub struct LockedOrder {
+    pub before: Order,
+    pub record: Record,
+    has_new_history: bool,
+    /// A book claimed for it what it does not want, as an entry of an older release can.
+    is_misread: bool,
+}
+
+impl LockedOrder {
+    pub fn new(record: Record) -> Self {
+        Self { before: record.order.clone(), record, has_new_history: false, is_misread: false }
+    }
+
+    /// `stored_fence` reads a fence from the shard rows that the transaction has locked.
+    pub fn apply(
+        &mut self,
+        change: Change,
+        stored_fence: impl Fn(ShardId) -> Option<Tenure>,
+        context: &Context,
+    ) -> Verdict {
+        if change.fence.is_some_and(|(shard, tenure)| stored_fence(shard) != Some(tenure)) {
+            return Err(Rejection::Fenced);
+        }
+        let history = self.record.order.apply(change.event, context);
+        self.is_misread |= history == Err(Refusal::Unwanted(State::Watching));
+        let history = history.map_err(Rejection::Refused)?;
+        self.has_new_history |= !history.is_empty();
+        Ok(Applied { record: self.record.clone(), history, shown_at: None })
+    }
+
+    pub fn must_be_written(&self) -> bool {
+        self.has_new_history || self.is_misread || self.record.order != self.before
+    }
+
+    /// The book entries to write afresh.
+    pub fn new_standings(&self, shards: u16) -> impl Iterator<Item = (ShardId, Standing)> {
+        let order = &self.record.order;
+        order.shards(shards).into_iter().filter_map(move |shard| {
+            let standing = order.standing(shard, shards);
+            let is_news = self.is_misread || standing != self.before.standing(shard, shards);
+            is_news.then_some((shard, standing))
+        })
+    }
+}

@@ -1,0 +1,225 @@
+//! The maintenance core: the station table, damaged orders, the backfill after an upgrade, and the
+//! purge of what has outlived its retention.
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
+
+use crate::domain::{
+    calendar::Time,
+    cluster::{heartbeat::Heartbeat, registry::MembershipStatus, status::ClusterStatus},
+    order::want::OrderId,
+    protocol::{Core, Log, Now, Rounds, Uptime},
+};
+
+const EVERY: Duration = Duration::from_secs(1);
+const DAY: Duration = Duration::from_secs(24 * 3600);
+/// The longest wait between two tries for a station table: while there is none, and after that.
+const LONGEST_FIRST_RETRY: Duration = Duration::from_secs(60);
+const REFRESH_RETRY: Duration = Duration::from_secs(3600);
+const PURGE_EVERY: Duration = Duration::from_secs(60);
+/// Pages of the backfill in one round: about 2,000 orders a second.
+const BACKFILL_PAGES: usize = 8;
+/// Another node may restart a backfill that was done.
+const BACKFILL_RECHECK: Duration = Duration::from_secs(60);
+
+pub struct Maintenance {
+    setup: Setup,
+    view: View,
+    rounds: Rounds,
+    /// What is left of this round. The first is under way.
+    tasks: VecDeque<Task>,
+    fetch_retry: Duration,
+    next_fetch: Uptime,
+    next_purge: Uptime,
+    next_backfill: Uptime,
+    /// The last of the damaged orders that was read again.
+    rechecked: Option<OrderId>,
+}
+
+#[derive(Clone)]
+pub struct Setup {
+    pub node: String,
+    pub retention: Duration,
+    pub has_stations_file: bool,
+    /// An older release ran under this node's id, and the backfill has not been told yet.
+    pub was_outdated: bool,
+}
+
+#[derive(Default)]
+pub struct View {
+    /// `Time(0)` if there is no table yet.
+    pub stations_fetched_at: Time,
+    pub cluster: Arc<ClusterStatus>,
+    pub membership: Arc<MembershipStatus>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Task {
+    FetchStations,
+    RecheckDamaged { after: Option<OrderId> },
+    RestartBackfill,
+    Backfill,
+    PurgeOrders { ended_before: Time },
+    PurgeAudit { before: Time },
+    PurgeMarks,
+    ForgetNode(Box<Heartbeat>),
+}
+
+/// How far a task has come.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Extent {
+    All,
+    /// One page, and more are left.
+    Page,
+    /// The damaged orders up to this one.
+    UpTo(OrderId),
+}
+
+#[derive(Debug)]
+pub enum Input {
+    Tick,
+    Done(Result<Extent, String>),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Effect {
+    Do(Task),
+    Log(Log),
+}
+
+#[derive(Debug, Clone, Copy, strum::IntoStaticStr, strum::VariantNames)]
+pub enum Phase {
+    Idle,
+    FetchingStations,
+    RecheckingDamaged,
+    Backfilling,
+    Purging,
+}
+
+impl Core for Maintenance {
+    type View = View;
+    type Input = Input;
+    type Effect = Effect;
+    type Phase = Phase;
+
+    const TICK: Input = Input::Tick;
+
+    fn see(&mut self, view: View) {
+        self.view = view;
+    }
+
+    fn step(&mut self, now: Now, input: Input, effects: &mut Vec<Effect>) {
+        match input {
+            Input::Tick if self.rounds.begin_if_due(now) => self.plan_round(now),
+            Input::Tick => return,
+            Input::Done(result) => self.finish_task(now, result, effects),
+        }
+        match self.tasks.front() {
+            Some(task) => effects.push(Effect::Do(task.clone())),
+            None => self.rounds.end(now),
+        }
+    }
+
+    fn next_wake(&self) -> Option<Uptime> {
+        self.rounds.next_wake()
+    }
+
+    fn phase(&self) -> Phase {
+        match self.tasks.front() {
+            None => Phase::Idle,
+            Some(Task::FetchStations) => Phase::FetchingStations,
+            Some(Task::RecheckDamaged { .. }) => Phase::RecheckingDamaged,
+            Some(Task::RestartBackfill | Task::Backfill) => Phase::Backfilling,
+            Some(_) => Phase::Purging,
+        }
+    }
+}
+
+impl Maintenance {
+    pub fn new(setup: Setup) -> Self {
+        Self {
+            setup,
+            view: View::default(),
+            rounds: Rounds::every(EVERY),
+            tasks: VecDeque::new(),
+            fetch_retry: EVERY,
+            next_fetch: Uptime::AT_ONCE,
+            next_purge: Uptime::AT_ONCE,
+            next_backfill: Uptime::AT_ONCE,
+            rechecked: None,
+        }
+    }
+
+    fn plan_round(&mut self, now: Now) {
+        let is_leader = self.view.membership.is_leader(&self.setup.node, now.wall);
+        self.plan_fetch(now, is_leader);
+        if !self.view.cluster.is_fresh(now) {
+            return;
+        }
+        self.tasks.push_back(Task::RecheckDamaged { after: self.rechecked });
+        // While an older node works, it writes more orders that need the backfill.
+        if self.setup.was_outdated || self.view.cluster.working().any(Heartbeat::is_outdated) {
+            self.tasks.push_back(Task::RestartBackfill);
+        } else if is_leader && now.uptime >= self.next_backfill {
+            self.tasks.extend(std::iter::repeat_n(Task::Backfill, BACKFILL_PAGES));
+        }
+        if is_leader && now.uptime >= self.next_purge {
+            self.plan_purge(now);
+        }
+    }
+
+    fn plan_fetch(&mut self, now: Now, is_leader: bool) {
+        let has_table = self.view.stations_fetched_at != Time(0);
+        let is_old = now.wall.since(self.view.stations_fetched_at) > DAY;
+        let is_wanted = !self.setup.has_stations_file && (!has_table || is_old && is_leader);
+        if is_wanted && now.uptime >= self.next_fetch {
+            self.fetch_retry = (self.fetch_retry * 2).min(LONGEST_FIRST_RETRY);
+            self.next_fetch = now.uptime + if has_table { REFRESH_RETRY } else { self.fetch_retry };
+            self.tasks.push_back(Task::FetchStations);
+        }
+    }
+
+    fn plan_purge(&mut self, now: Now) {
+        let retention = self.setup.retention;
+        self.next_purge = now.uptime + PURGE_EVERY.min(retention);
+        self.tasks.extend([
+            Task::PurgeOrders { ended_before: now.wall.before(retention) },
+            Task::PurgeAudit { before: now.wall.before(retention.max(DAY * 365)) },
+            Task::PurgeMarks,
+        ]);
+        for beat in &self.view.cluster.heartbeats {
+            // An older node that fell silent may wake, so only an operator forgets it.
+            let may_be_forgotten = beat.report.leaving || !beat.is_outdated();
+            if may_be_forgotten && now.wall.since(beat.at) > DAY {
+                self.tasks.push_back(Task::ForgetNode(beat.clone().into()));
+            }
+        }
+    }
+
+    fn finish_task(&mut self, now: Now, result: Result<Extent, String>, effects: &mut Vec<Effect>) {
+        let Some(task) = self.tasks.pop_front() else { return };
+        match (task, result) {
+            (Task::FetchStations, Err(why)) => {
+                let text = format!("{why}; check railway.url, or set railway.stations_file");
+                effects.push(Effect::Log(Log::Warn(text)));
+            }
+            (_, Err(why)) => {
+                effects.push(Effect::Log(Log::Warn(format!("the upkeep of orders waits: {why}"))));
+                self.tasks.clear();
+            }
+            (Task::RecheckDamaged { .. }, Ok(Extent::UpTo(id))) => self.rechecked = Some(id),
+            (Task::RecheckDamaged { .. }, Ok(_)) => self.rechecked = None,
+            (Task::RestartBackfill, Ok(_)) => {
+                self.setup.was_outdated = false;
+                self.next_backfill = now.uptime;
+            }
+            (Task::Backfill, Ok(Extent::All)) => {
+                self.tasks.retain(|task| *task != Task::Backfill);
+                self.next_backfill = now.uptime + BACKFILL_RECHECK;
+            }
+            (purge @ (Task::PurgeOrders { .. } | Task::PurgeMarks), Ok(Extent::Page)) => {
+                self.tasks.push_front(purge);
+            }
+            (_, Ok(_)) => {}
+        }
+    }
+}

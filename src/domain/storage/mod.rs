@@ -1,0 +1,16 @@
+//! What is kept in SQL: how orders change there, and how lost commits are noticed.
+
+mod change;
+pub mod guard;
+pub mod high_water;
+pub mod maintenance;
+pub mod recorder;
+mod rows;
+
+pub use self::{
+    change::{Applied, Change, Committed, LockedOrder, Outcome, Rejection, Verdict},
+    rows::{
+        AbandonedHold, Checkpoint, Manifest, OpenHold, Record, Settlement, ShardRow, Unavailable,
+        Versioned, Writability,
+    },
+};

@@ -1,0 +1,247 @@
+//! The recorder core: commits changes to orders, many to a transaction, and tells whoever must
+//! act on them. A node runs one for each lane.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+    time::Duration,
+};
+
+use super::{Applied, Change, Committed, Outcome, Record, Unavailable, Versioned};
+use crate::domain::{
+    order::{
+        Context, Kind,
+        want::{Changes, OrderId},
+    },
+    polling::frequency::Frequency,
+    protocol::{Core, Now, Uptime},
+    railway::{route::ShardId, stations::Stations},
+};
+
+/// Changes that may wait in a lane: a second's worth of the largest release of seats.
+pub const BACKLOG: usize = 32_768;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Lane {
+    /// Purchases, and whatever a caller waits for.
+    Urgent,
+    /// Sightings and expiries, which can come by the thousand. A purchase waits for at most one
+    /// small transaction of theirs.
+    Background,
+}
+
+impl Lane {
+    fn changes_per_transaction(self) -> usize {
+        match self {
+            Self::Urgent => 256,
+            Self::Background => 32,
+        }
+    }
+
+    /// With two, one can be read and decided while the other commits.
+    fn transactions(self) -> usize {
+        match self {
+            Self::Urgent => 2,
+            Self::Background => 1,
+        }
+    }
+
+    fn deadline(self) -> Duration {
+        match self {
+            Self::Urgent => Duration::from_millis(4500),
+            Self::Background => Duration::from_secs(30),
+        }
+    }
+}
+
+/// `C` stands for a caller. The core only hands it back, with the outcome of its change.
+pub struct Recorder<C> {
+    lane: Lane,
+    configured_period: Duration,
+    view: View,
+    waiting: VecDeque<(Change, Caller<C>)>,
+    /// The callers of each open transaction. Those whose deadline has passed are gone.
+    committing: BTreeMap<TransactionId, VecDeque<Caller<C>>>,
+    last_transaction: TransactionId,
+}
+
+struct Caller<C> {
+    address: C,
+    deadline: Uptime,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TransactionId(u64);
+
+#[derive(Default)]
+pub struct View {
+    pub stations: Arc<Stations>,
+    pub frequency: Arc<Versioned<Frequency>>,
+}
+
+#[derive(Debug)]
+pub enum Input<C> {
+    Tick,
+    Submit(Box<Change>, C),
+    Committed(TransactionId, Result<Committed, Unavailable>),
+}
+
+#[derive(Debug)]
+pub enum Effect<C> {
+    Commit(TransactionId, Vec<Change>, Context),
+    Answer(C, Box<Outcome>),
+    TellShard(ShardId, Changes),
+    TellBooking(Arc<Record>),
+    WakeNotifier,
+    WakeReleaser,
+    /// For the log and the metrics.
+    Happened(OrderId, Kind, String),
+    /// For the metrics: how many changes still wait.
+    Backlog(usize),
+}
+
+#[derive(Debug, Clone, Copy, strum::IntoStaticStr, strum::VariantNames)]
+pub enum Phase {
+    Idle,
+    Committing,
+    /// Changes wait for a transaction to end.
+    Backlogged,
+}
+
+impl<C> Core for Recorder<C> {
+    type View = View;
+    type Input = Input<C>;
+    type Effect = Effect<C>;
+    type Phase = Phase;
+
+    const TICK: Input<C> = Input::Tick;
+
+    fn see(&mut self, view: View) {
+        self.view = view;
+    }
+
+    fn step(&mut self, now: Now, input: Input<C>, effects: &mut Vec<Effect<C>>) {
+        match input {
+            Input::Tick => {
+                self.give_up_overdue(now, effects);
+                self.begin_transactions(now, effects);
+                effects.push(Effect::Backlog(self.waiting.len()));
+            }
+            Input::Submit(_, address) if self.waiting.len() >= BACKLOG => {
+                effects.push(fail(address, overloaded()));
+            }
+            // It begins at the next tick, so that changes which come together share a commit.
+            Input::Submit(change, address) => {
+                let deadline = now.uptime + self.lane.deadline();
+                self.waiting.push_back((*change, Caller { address, deadline }));
+            }
+            Input::Committed(id, result) => {
+                let callers = self.committing.remove(&id).unwrap_or_default();
+                match result {
+                    Ok(committed) => announce(committed, callers, effects),
+                    Err(why) => effects
+                        .extend(callers.into_iter().map(|one| fail(one.address, why.clone()))),
+                }
+            }
+        }
+    }
+
+    fn next_wake(&self) -> Option<Uptime> {
+        if self.can_begin() {
+            return Some(Uptime::AT_ONCE);
+        }
+        let first_waiting = self.waiting.front().map(|(_, caller)| caller);
+        let callers = self.committing.values().filter_map(VecDeque::front).chain(first_waiting);
+        callers.map(|caller| caller.deadline).min()
+    }
+
+    fn phase(&self) -> Phase {
+        if self.committing.is_empty() {
+            Phase::Idle
+        } else if self.waiting.is_empty() || self.can_begin() {
+            Phase::Committing
+        } else {
+            Phase::Backlogged
+        }
+    }
+}
+
+impl<C> Recorder<C> {
+    pub fn new(lane: Lane, configured_period: Duration) -> Self {
+        Self {
+            lane,
+            configured_period,
+            view: View::default(),
+            waiting: VecDeque::new(),
+            committing: BTreeMap::new(),
+            last_transaction: TransactionId(0),
+        }
+    }
+
+    fn can_begin(&self) -> bool {
+        !self.waiting.is_empty() && self.committing.len() < self.lane.transactions()
+    }
+
+    fn begin_transactions(&mut self, now: Now, effects: &mut Vec<Effect<C>>) {
+        while self.can_begin() {
+            let size = self.waiting.len().min(self.lane.changes_per_transaction());
+            let (changes, callers) = self.waiting.drain(..size).unzip();
+            self.last_transaction.0 += 1;
+            self.committing.insert(self.last_transaction, callers);
+            let View { stations, frequency } = &self.view;
+            let context =
+                Context::new(now.wall, stations, &frequency.value, self.configured_period);
+            effects.push(Effect::Commit(self.last_transaction, changes, context));
+        }
+    }
+
+    fn give_up_overdue(&mut self, now: Now, effects: &mut Vec<Effect<C>>) {
+        let is_overdue = |caller: &Caller<C>| caller.deadline <= now.uptime;
+        while let Some((_, caller)) = self.waiting.pop_front_if(|(_, caller)| is_overdue(caller)) {
+            effects.push(fail(caller.address, overloaded()));
+        }
+        for callers in self.committing.values_mut() {
+            while let Some(caller) = callers.pop_front_if(|caller| is_overdue(caller)) {
+                effects.push(fail(caller.address, overloaded()));
+            }
+        }
+    }
+}
+
+pub fn overloaded() -> Unavailable {
+    Unavailable("too many changes are waiting".into())
+}
+
+fn fail<C>(address: C, why: Unavailable) -> Effect<C> {
+    Effect::Answer(address, Box::new(Err(why)))
+}
+
+/// `callers` are those of the last changes: the first may have given up.
+fn announce<C>(committed: Committed, callers: VecDeque<Caller<C>>, effects: &mut Vec<Effect<C>>) {
+    let Committed { verdicts, news } = committed;
+    effects.extend(news.into_iter().map(|(shard, changes)| Effect::TellShard(shard, changes)));
+    for applied in verdicts.iter().flatten() {
+        follow_up(applied, effects);
+    }
+    let given_up = verdicts.len() - callers.len();
+    for (verdict, caller) in verdicts.into_iter().skip(given_up).zip(callers) {
+        effects.push(Effect::Answer(caller.address, Box::new(Ok(verdict))));
+    }
+}
+
+fn follow_up<C>(Applied { record, history, .. }: &Applied, effects: &mut Vec<Effect<C>>) {
+    for entry in history {
+        effects.push(Effect::Happened(record.order.id, entry.kind, entry.detail.clone()));
+        if entry.kind.is_webhook() {
+            effects.push(Effect::WakeNotifier);
+        }
+        if entry.abandoned.is_some() {
+            effects.push(Effect::WakeReleaser);
+        }
+    }
+    let was_resolved = history.iter().any(|entry| entry.kind == Kind::HoldResolved);
+    let hold_has_moved = !history.is_empty() && record.order.progress.hold.is_some();
+    if was_resolved || hold_has_moved {
+        effects.push(Effect::TellBooking(Arc::new(record.clone())));
+    }
+}

@@ -1,0 +1,252 @@
+//! Starts a node, and drains it.
+
+mod wiring;
+
+use std::{
+    fs::{self, File},
+    net::{SocketAddr, TcpListener},
+    os::unix::fs::DirBuilderExt,
+    time::Duration,
+};
+
+use actix_web::dev::ServerHandle;
+use anyhow::{Context as _, anyhow};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use secrecy::ExposeSecret;
+use tokio::time::{sleep, timeout};
+
+use self::wiring::{Mailboxes, Wiring};
+use crate::{
+    adapters::{
+        clock,
+        metrics::METRICS,
+        store::{AuditEntry, Store},
+    },
+    config::{Keys, Settings},
+    domain::{
+        cluster::{
+            coordinator, membership,
+            placement::Assignment,
+            region,
+            registry::{Enrolment, MembershipStatus},
+        },
+        storage::guard,
+    },
+    http,
+};
+
+/// The longest that a stopping node waits for others to take its shards, and how often it looks.
+const HAND_OVER: Duration = Duration::from_secs(30);
+const LOOK_EVERY: Duration = Duration::from_millis(200);
+/// The longest that each later step of stopping may take.
+const LAST_STEP: Duration = Duration::from_secs(3);
+
+pub struct Node {
+    pub address: SocketAddr,
+    wiring: Wiring,
+    server: ServerHandle,
+    _data_lock: Option<File>,
+}
+
+impl Node {
+    /// With `paused`, it first pauses booking for the whole cluster.
+    pub async fn start(settings: Settings, paused: bool) -> anyhow::Result<Self> {
+        let listen = settings.node.listen;
+        let listener = TcpListener::bind(listen)
+            .with_context(|| format!("node.listen: cannot use {listen}"))?;
+        let address = listener.local_addr()?;
+        let data_lock = settings.cluster.is_none().then(|| lock_data_dir(&settings)).transpose()?;
+        let keys = Keys::of(&settings)?;
+        let default_id =
+            || format!("{}:{}", gethostname::gethostname().to_string_lossy(), address.port());
+        let id = settings.node.id.clone().unwrap_or_else(default_id);
+        let shards = settings.cluster.as_ref().map(|cluster| cluster.shards);
+        let store = Store::open(&database_url(&settings), &keys, shards).await?;
+        let mailboxes = Mailboxes::default();
+        let wiring = Wiring::connect(id, settings, store, &mailboxes).await?;
+
+        // Nothing is written under this node's id before it is known to be free.
+        if wiring.start_membership(mailboxes.cluster) {
+            wait_for_admission(&wiring).await?;
+        } else {
+            take_every_shard(&wiring).await?;
+        }
+        wiring.start_guard(mailboxes.guard);
+        let mut guard = wiring.guard_status.latest();
+        let checked = guard.wait_for(|status| status.last_check.is_some()).await;
+        checked.and_then(|status| status.last_check.clone()).transpose()?;
+        if paused {
+            pause_booking(&wiring).await?;
+        }
+        wiring.documents.survey().await?;
+        wiring.start_work(mailboxes.work)?;
+
+        let serving = http::serve(wiring.services(&keys), listener)?;
+        let server = serving.handle();
+        actix::spawn(serving);
+        tracing::info!("node {} listens on http://{address}", wiring.node);
+        Ok(Self { address, wiring, server, _data_lock: data_lock })
+    }
+
+    /// Runs until `stop`, then hands its shards over.
+    pub async fn run(self, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+        let wiring = &self.wiring;
+        let mut status = wiring.membership_status.latest();
+        tokio::select! {
+            () = stop => {}
+            _ = status.wait_for(|now| now.enrolment == Enrolment::Duplicate) => {
+                return Err(duplicate(&wiring.node));
+            }
+        }
+        tracing::info!("draining");
+        wiring.is_leaving.set(true);
+        if timeout(HAND_OVER, hand_over(wiring)).await.is_err() {
+            tracing::warn!("shards were not all taken over in {HAND_OVER:?}");
+        }
+        last_step("the last heartbeat", wiring.region.stop_with(region::Input::Close)).await;
+        leave_marks(wiring).await;
+        if wiring.settings.cluster.is_some() {
+            let depart = wiring.membership.stop_with(membership::Input::Depart);
+            last_step("giving up the lease", depart).await;
+        }
+        self.server.stop(true).await;
+        // The last requests may have raised them again.
+        leave_marks(wiring).await;
+        wiring.store.close().await;
+        Ok(())
+    }
+}
+
+pub fn database_url(settings: &Settings) -> String {
+    let file = settings.node.data_dir.join("seatwatch.db");
+    let escaped = || percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    settings
+        .database
+        .url
+        .as_ref()
+        .map_or_else(|| format!("sqlite:{}", escaped()), |url| url.expose_secret().into())
+}
+
+fn lock_data_dir(settings: &Settings) -> anyhow::Result<File> {
+    let dir = &settings.node.data_dir;
+    let open = fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(dir)
+        .and_then(|()| File::open(dir));
+    let lock = open.with_context(|| format!("node.data_dir: cannot use {}", dir.display()))?;
+    lock.try_lock()
+        .map_err(|_| anyhow!("node.data_dir: another node is running in {}", dir.display()))?;
+    Ok(lock)
+}
+
+/// A node is admitted once it has registered, or has found etcd down.
+async fn wait_for_admission(wiring: &Wiring) -> anyhow::Result<()> {
+    let mut status = wiring.membership_status.latest();
+    match status.wait_for(|status| status.enrolment != Enrolment::Waiting).await {
+        Some(status) if status.enrolment == Enrolment::Admitted => Ok(()),
+        _ => Err(duplicate(&wiring.node)),
+    }
+}
+
+async fn take_every_shard(wiring: &Wiring) -> anyhow::Result<()> {
+    let Wiring { node, store, .. } = wiring;
+    let plan = Assignment::alone(node, store.shards(), store.mint_generation(0).await?);
+    store.take_over(None, &plan.shards[0]).await?;
+    wiring.assignment.set(plan);
+    wiring.membership_status.set(MembershipStatus::alone(node));
+    METRICS.leader.set(1);
+    Ok(())
+}
+
+async fn pause_booking(wiring: &Wiring) -> anyhow::Result<()> {
+    let audit = AuditEntry {
+        at: clock::now(),
+        actor: format!("node {} (serve --paused)", wiring.node),
+        action: "frequency.changed".into(),
+        detail: String::new(),
+    };
+    wiring.store.tune(audit, |frequency| frequency.paused.booking = true).await?;
+    tracing::warn!("booking is paused; `seatwatch frequency resume booking` resumes it");
+    Ok(())
+}
+
+fn duplicate(node: &str) -> anyhow::Error {
+    anyhow!("node.id: another live node has the id {node:?}")
+}
+
+async fn hand_over(wiring: &Wiring) {
+    loop {
+        let view = coordinator::View {
+            cluster: wiring.documents.cluster().get(),
+            membership: wiring.membership_status.get(),
+            assignment: wiring.assignment.get(),
+        };
+        if !view.awaits_hand_over(&wiring.node, &wiring.homes.get(), clock::both()) {
+            return;
+        }
+        wiring.region.send(region::Input::Wake);
+        sleep(LOOK_EVERY).await;
+    }
+}
+
+async fn leave_marks(wiring: &Wiring) {
+    let left = wiring.marks_are_left.notified();
+    wiring.guard.send(guard::Input::Leave);
+    last_step("saving the high-water marks", left).await;
+}
+
+async fn last_step(what: &str, step: impl Future<Output = ()>) {
+    if timeout(LAST_STEP, step).await.is_err() {
+        tracing::debug!("{what} took over {LAST_STEP:?}, and is not waited for");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use harness::{ADMIN_KEY, Api, day, order, wait_until};
+    use serde_json::json;
+
+    use super::*;
+    use crate::domain::samples::{STATIONS, pair};
+
+    #[test]
+    fn a_shard_that_panics_reloads_alone_and_polls_on() {
+        let (dir, railway) =
+            (tempfile::tempdir().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
+        let (stations, address) = (dir.path().join("stations.js"), railway.local_addr().unwrap());
+        fs::write(&stations, STATIONS).unwrap();
+        std::thread::spawn(move || railway.incoming().for_each(drop));
+        crate::adapters::web::set_up_tls();
+        let settings = Settings::over(&format!(
+            "node = {{ listen = '127.0.0.1:0', data_dir = {:?} }}
+             auth.admin_key = '{ADMIN_KEY}'
+             railway = {{ url = 'http://{address}', closed = [], stations_file = {stations:?} }}
+             polling.period = '1s'",
+            dir.path()
+        ));
+        actix::System::new().block_on(async {
+            let node = Node::start(settings.unwrap(), false).await.unwrap();
+            let bus = node.wiring.bus.clone();
+            let admin = Api::new(node.address.port(), ADMIN_KEY);
+            let trial = tokio::task::spawn_blocking(move || {
+                let (client, _) = admin.distributor(json!({"name": "one"}));
+                let id = client.place(&order("a", &day(3), json!({"mode": "notify"})));
+                // Only a shard that has its book, reads its mail and polls can say this.
+                let polls = || {
+                    client.get(&format!("/v1/orders/{id}/explain"))["routes"][0]["status"]
+                        == "failing"
+                };
+                wait_until("every shard", || admin.metric("ready_shards") == 256.0);
+                wait_until("a poll", polls);
+                bus.plant_panic(pair("BJP", "SHH").shard(256));
+                wait_until("the restart", || {
+                    admin.metric("actor_restarts_total{actor=\"shard") == 1.0
+                });
+                wait_until("a poll after it", polls);
+                assert_eq!(admin.metric("cache_reads_total{cache=\"book"), 257.0);
+            });
+            trial.await.unwrap();
+        });
+    }
+}

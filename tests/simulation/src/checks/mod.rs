@@ -1,0 +1,4 @@
+//! What must hold at every step, and what must come true once the faults have healed.
+
+pub mod progress;
+pub mod safety;

@@ -1,0 +1,176 @@
+//! What must come true once the faults have healed, and seats are plenty.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::safety::has_the_stored_orders;
+use crate::{
+    domain::{
+        book::Book,
+        calendar::Time,
+        order::{HoldId, HoldState, Mode, Order, State, want::OrderId},
+        railway::{
+            route::{Route, ShardId},
+            seats::Class,
+        },
+    },
+    load::START,
+    node::{Lifecycle, Node},
+    world::{HEALED_AT, World},
+};
+
+/// The longest that it may take: a clock's largest step, and then the longest back-off.
+const BOUND_MS: i64 = 150_000;
+const LOOK_EVERY_MS: i64 = 500;
+/// The operator reconciles once every call from before the healing has landed.
+const RECONCILE_AFTER_MS: i64 = 10_000;
+/// How late a poll may be, on a budget that is enough.
+const POLL_SLACK_MS: i64 = 200;
+
+#[derive(Default)]
+pub struct Progress {
+    pub orders_placed: i64,
+    pub may_be_cancelled: BTreeSet<OrderId>,
+    pub may_fail: BTreeSet<OrderId>,
+    /// Holds that the database lost, and that the operator has dealt with.
+    pub reconciled: BTreeSet<HoldId>,
+    /// Each route's last three polls, the latest first.
+    polls: BTreeMap<Route, [i64; 3]>,
+}
+
+impl Progress {
+    pub fn polled(&mut self, route: Route, now: i64) {
+        let times = self.polls.entry(route).or_default();
+        *times = [now, times[0], times[1]];
+    }
+}
+
+impl World {
+    pub fn check_progress(&mut self) {
+        if self.now == HEALED_AT {
+            self.tell(format_args!("HEALED, and seats are plenty"));
+            let plenty = self.dice.pick(&[18, 40]);
+            self.railway.seats.iter_mut().flatten().for_each(|count| *count += plenty);
+        }
+        self.put_things_right();
+        match self.all_is_well() {
+            Ok(()) => self.is_over = true,
+            Err(why) if self.now >= HEALED_AT + BOUND_MS => {
+                self.fail(format!("{} s after healing, {why}", BOUND_MS / 1000));
+            }
+            Err(_) => self.after(LOOK_EVERY_MS, Self::check_progress),
+        }
+    }
+
+    /// What people still have to do.
+    fn put_things_right(&mut self) {
+        for node in &self.nodes {
+            self.sql.set_draining(node.name, false);
+        }
+        self.lapse_holds();
+        self.confirm_held_orders();
+        let frequency = &self.sql.frequency.value;
+        match frequency.lost {
+            Some(_) if self.now >= HEALED_AT + RECONCILE_AFTER_MS => self.reconcile(),
+            None if frequency.paused.booking => self.set_booking_paused(false),
+            _ => {}
+        }
+    }
+
+    fn all_is_well(&self) -> Result<(), String> {
+        self.routes_are_polled_on_time()?;
+        self.sql.orders().try_for_each(|order| self.order_is_served(order))?;
+        self.holds_are_closed()?;
+        self.shards_are_even_and_current()?;
+        let waiting = self.sql.webhooks.first().filter(|_| self.load.has_side_work);
+        waiting.map_or(Ok(()), |(_, hook)| Err(format!("order {} is owed a webhook", hook.order)))
+    }
+
+    fn order_is_served(&self, order: &Order) -> Result<(), String> {
+        let asked = &order.spec.asked;
+        let is_due = order.spec.ends() <= Time(START.0 + self.now);
+        let is_servable = asked.classes.contains(&Class::Second);
+        let has_reported = !order.progress.memory.reported.is_empty();
+        let is_served = match order.state {
+            State::Ticketed => true,
+            State::Watching => !is_due && (!is_servable || has_reported),
+            State::Cancelled => self.progress.may_be_cancelled.contains(&order.id),
+            State::Failed => self.progress.may_fail.contains(&order.id),
+            State::Expired => asked.deadline.is_some() || asked.mode == Mode::Hold,
+            State::Holding | State::Held | State::Confirming | State::Cancelling => false,
+        };
+        if is_served { Ok(()) } else { Err(format!("order {} is {}", order.id, order.state)) }
+    }
+
+    /// Whatever a supplier still has is an order's ticket, or has been put before the operator.
+    fn holds_are_closed(&self) -> Result<(), String> {
+        let live = self.suppliers.live_holds();
+        for (hold, order, state) in &live {
+            let is_its_ticket =
+                self.sql.order(*order).is_some_and(|one| one.order.has_ticket_from(hold));
+            let mut reported =
+                self.sql.heartbeats.iter().flat_map(|beat| &beat.report.unwanted_tickets);
+            let is_known = is_its_ticket
+                || reported.any(|ticket| ticket.hold == *hold)
+                || self.progress.reconciled.contains(hold);
+            if *state != HoldState::Ticketed || !is_known {
+                return Err(format!("hold {hold} of order {order} is {state} at its supplier"));
+            }
+        }
+        for order in self.sql.orders().filter(|order| order.state == State::Ticketed) {
+            if !live.iter().any(|(hold, ..)| order.has_ticket_from(hold)) {
+                return Err(format!("order {} has a ticket that no supplier issued", order.id));
+            }
+        }
+        match self.sql.abandoned.iter().find(|one| one.unwanted_ticket().is_none()) {
+            Some(one) => Err(format!("hold {} is still abandoned", one.hold.id)),
+            None => Ok(()),
+        }
+    }
+
+    fn shards_are_even_and_current(&self) -> Result<(), String> {
+        let mut counts = Vec::new();
+        for Node { name, process, .. } in &self.nodes {
+            if process.lifecycle != Lifecycle::Running {
+                return Err(format!("{name} is {:?}", process.lifecycle));
+            }
+            for id in (0..self.load.shards).map(ShardId) {
+                let stored = self.sql.shard(id);
+                let running = process.cores.shards[id.index()].as_ref();
+                let is_owner = stored.row.fence.owner == *name;
+                let planned = process.published.assignment.tenure(id);
+                if planned != Some(&stored.row.fence) || running.is_some() != is_owner {
+                    return Err(format!("{name} is at odds with the fence of shard {id}"));
+                }
+                let is_current = |book: &Book| {
+                    book.version() == stored.row.version && has_the_stored_orders(book, stored)
+                };
+                if running.is_some_and(|slot| !slot.core.book().is_some_and(is_current)) {
+                    return Err(format!("{name}'s book of shard {id} differs from SQL"));
+                }
+            }
+            counts.push(process.published.shards.len());
+        }
+        let spread = counts.iter().max().zip(counts.iter().min()).map(|(most, least)| most - least);
+        if spread > Some(1) { Err(format!("the nodes run {counts:?} shards")) } else { Ok(()) }
+    }
+
+    /// Each watched route's last three polls came after the healing, and each in time.
+    fn routes_are_polled_on_time(&self) -> Result<(), String> {
+        let period = self.load.period.as_millis() as i64;
+        // Half of the budget that is needed leaves each route at least a quarter of that.
+        let longest_gap =
+            POLL_SLACK_MS + if self.load.is_short_of_budget() { period * 8 } else { period };
+        for order in self.sql.orders().filter(|order| order.state == State::Watching) {
+            for leg in &order.spec.legs {
+                let route = Route { pair: leg.cities, date: order.spec.asked.dates[0] };
+                let [last, second, third] =
+                    self.progress.polls.get(&route).copied().unwrap_or_default();
+                let gaps = [self.now - last, last - second, second - third];
+                if third < HEALED_AT || gaps.iter().any(|gap| *gap > longest_gap) {
+                    return Err(format!("{route} is not polled on time"));
+                }
+            }
+        }
+        Ok(())
+    }
+}

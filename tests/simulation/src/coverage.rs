@@ -1,0 +1,78 @@
+//! How often each kind of fault happened, and each core was left in each of its phases.
+
+use strum::VariantNames;
+
+use crate::{
+    domain::{
+        alerts::alerter,
+        booking::{self, releaser},
+        cluster::{coordinator, membership, region},
+        shard,
+        storage::{guard, maintenance, recorder},
+        webhooks::notifier,
+    },
+    faults::{Mishap, Outage},
+};
+
+/// A row of the report.
+#[derive(Clone, Copy, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Subject {
+    Mishap,
+    Outage,
+    Shard,
+    Booking,
+    Region,
+    Membership,
+    Coordinator,
+    Recorder,
+    Guard,
+    Releaser,
+    Notifier,
+    Alerter,
+    Maintenance,
+}
+
+/// In the order of `Subject`.
+const KINDS: [&[&str]; Subject::VARIANTS.len()] = [
+    Mishap::VARIANTS,
+    Outage::VARIANTS,
+    shard::Phase::VARIANTS,
+    booking::Phase::VARIANTS,
+    region::Phase::VARIANTS,
+    membership::Phase::VARIANTS,
+    coordinator::Phase::VARIANTS,
+    recorder::Phase::VARIANTS,
+    guard::Phase::VARIANTS,
+    releaser::Phase::VARIANTS,
+    notifier::Phase::VARIANTS,
+    alerter::Phase::VARIANTS,
+    maintenance::Phase::VARIANTS,
+];
+const MOST_KINDS: usize = 32;
+
+#[derive(Default)]
+pub struct Coverage([[u64; MOST_KINDS]; KINDS.len()]);
+
+impl Coverage {
+    pub fn count(&mut self, subject: Subject, kind: usize) {
+        self.0[subject as usize][kind] += 1;
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        let pairs = self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened());
+        pairs.for_each(|(total, more)| *total += more);
+    }
+
+    /// Returns what was never reached.
+    pub fn print(&self) -> Vec<String> {
+        let mut missed = Vec::new();
+        for ((subject, kinds), counts) in Subject::VARIANTS.iter().zip(KINDS).zip(&self.0) {
+            for (kind, count) in kinds.iter().zip(counts) {
+                println!("{subject:<12} {kind:<22} {count:>12}");
+                missed.extend((*count == 0).then(|| format!("{subject} {kind}")));
+            }
+        }
+        missed
+    }
+}

@@ -1,0 +1,189 @@
+//! The suppliers, who keep to the supplier protocol. Their ledger is the truth about tickets.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use crate::{
+    domain::{
+        booking::suppliers::{CallFailure, CallResult, SupplierCall},
+        calendar::Time,
+        order::{Call, HoldId, HoldState, Order, Reason, Reply, Seat, want::OrderId},
+        railway::seats::{Fen, OfferKey},
+        storage::Record,
+    },
+    faults::Mishap,
+    load::{FARE, START},
+    network::{Failed, Service},
+    world::World,
+};
+
+/// Longer than any history, so that a hold which is forgotten stays open and is found.
+const HOLD_LIFE_MS: i64 = 3_600_000;
+
+#[derive(Default)]
+pub struct SupplierLedger(BTreeMap<HoldId, Entry>);
+
+struct Entry {
+    /// `None` if the first call was a release.
+    asked: Option<Asked>,
+    reply: Reply,
+    pending_until: i64,
+    lapses_at: i64,
+}
+
+struct Asked {
+    record: Arc<Record>,
+    offer: OfferKey,
+}
+
+impl SupplierLedger {
+    /// Those that hold seats, or have become tickets.
+    pub fn live_holds(&self) -> Vec<(HoldId, OrderId, HoldState)> {
+        let live = self.0.iter().filter(|(_, entry)| !entry.reply.state.is_closed());
+        let describe = |(id, entry): (&HoldId, &Entry)| {
+            Some((id.clone(), entry.asked.as_ref()?.record.order.id, entry.reply.state))
+        };
+        live.filter_map(describe).collect()
+    }
+}
+
+impl World {
+    pub fn call_supplier(
+        &mut self,
+        node: usize,
+        call: SupplierCall,
+        record: Option<Arc<Record>>,
+        done: impl FnOnce(&mut Self, CallResult) + 'static,
+    ) {
+        let serve = move |world: &mut Self| {
+            let reply = world.serve(&call, record);
+            if let Some(Reply { state, reason, .. }) = &reply {
+                let name = world.nodes[node].name;
+                let reason = reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
+                let SupplierCall { call, hold, .. } = call;
+                world.tell(format_args!("{name} calls {call:?} on hold {hold}: {state}{reason}"));
+            }
+            reply
+        };
+        self.call(node, Service::Supplier, serve, |world, result| {
+            let failure = |why: Failed| CallFailure {
+                cause: why.to_string(),
+                is_unreachable: why.is_unreachable,
+            };
+            done(world, result.map_err(failure));
+        });
+    }
+
+    fn serve(&mut self, call: &SupplierCall, record: Option<Arc<Record>>) -> Option<Reply> {
+        let id = &call.hold;
+        self.lapse_holds();
+        match (call.call, record) {
+            (Call::Put, Some(record)) if !self.suppliers.0.contains_key(id) => {
+                self.open(id, record)
+            }
+            (Call::Confirm, _) => self.confirm(id),
+            (Call::Release, _) => self.release_at_supplier(id),
+            _ => {}
+        }
+        let entry = self.suppliers.0.get(id)?;
+        let is_pending = self.now < entry.pending_until;
+        Some(if is_pending { Reply::bare(HoldState::Pending) } else { entry.reply.clone() })
+    }
+
+    fn open(&mut self, id: &HoldId, record: Arc<Record>) {
+        let Some(offer) = record.order.open_hold().map(|hold| hold.offer.key) else { return };
+        self.check_new_hold(id, record.order.id);
+        let party = record.order.spec.party;
+        let lives_for = if self.befalls(Mishap::HoldLapses) { 1500 } else { HOLD_LIFE_MS };
+        let lapses_at = self.now + lives_for;
+        let reply = match self.refusal(&record.order, &offer) {
+            Some(reason) => Reply { reason: Some(reason), ..Reply::bare(HoldState::Refused) },
+            None => {
+                *self.seats_of(&offer) -= u32::from(party);
+                let expires_at = Some(Time(START.0 + lapses_at));
+                Reply {
+                    seats: Some(self.seats_for(party)),
+                    expires_at,
+                    ..Reply::bare(HoldState::Held)
+                }
+            }
+        };
+        let pending_for =
+            if self.befalls(Mishap::HoldPending) { self.dice.within(1..=6000) } else { 0 };
+        let asked = Some(Asked { record, offer });
+        let entry = Entry { asked, reply, pending_until: self.now + pending_for, lapses_at };
+        self.suppliers.0.insert(id.clone(), entry);
+    }
+
+    fn refusal(&mut self, order: &Order, offer: &OfferKey) -> Option<Reason> {
+        let is_sold_out = *self.seats_of(offer) < u32::from(order.spec.party);
+        match () {
+            () if self.befalls(Mishap::SupplierBusy) => Some(Reason::Busy),
+            () if self.befalls(Mishap::AccountRefused) => Some(Reason::Account),
+            () if is_sold_out || self.befalls(Mishap::PhantomSeats) => Some(Reason::SoldOut),
+            // An order is refused one train at most, so that it can still be served.
+            () if order.progress.memory.dropped.is_empty() && self.befalls(Mishap::HoldRefused) => {
+                self.progress.may_fail.insert(order.id);
+                Some(self.dice.pick(&[
+                    Reason::Unknown,
+                    Reason::TrainUnavailable,
+                    Reason::Passenger,
+                ]))
+            }
+            () => None,
+        }
+    }
+
+    fn seats_for(&mut self, party: u8) -> Vec<Seat> {
+        let seat = Seat { class: "second".into(), coach: None, seat: None, fare_fen: Some(FARE) };
+        let mut seats = vec![seat; party.into()];
+        if self.befalls(Mishap::HoldUnsuitable) {
+            match self.dice.below(3) {
+                0 => seats[0].class = "standing".into(),
+                1 => seats[0].fare_fen = Some(Fen(FARE.0 + 1)),
+                _ => seats.truncate(seats.len() - 1),
+            }
+        }
+        seats
+    }
+
+    fn confirm(&mut self, id: &HoldId) {
+        let Some(entry) = self.suppliers.0.get_mut(id) else { return };
+        if let Some(asked) = &entry.asked
+            && entry.reply.state == HoldState::Held
+        {
+            entry.reply.state = HoldState::Ticketed;
+            let record = asked.record.clone();
+            let seats = entry.reply.seats.clone().unwrap_or_default();
+            self.check_confirmation(id, &record.order, &seats);
+        }
+    }
+
+    /// An unknown id is recorded as released, so that a late request holds nothing.
+    pub fn release_at_supplier(&mut self, id: &HoldId) {
+        let reply = Reply::bare(HoldState::Released);
+        let unknown = Entry { asked: None, reply, pending_until: 0, lapses_at: 0 };
+        self.suppliers.0.entry(id.clone()).or_insert(unknown).pending_until = 0;
+        self.close(id, HoldState::Released);
+    }
+
+    pub fn lapse_holds(&mut self) {
+        let has_lapsed =
+            |entry: &Entry| entry.reply.state == HoldState::Held && entry.lapses_at <= self.now;
+        let lapsed = self.suppliers.0.iter().filter(|(_, entry)| has_lapsed(entry));
+        for id in lapsed.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
+            self.close(&id, HoldState::Expired);
+        }
+    }
+
+    fn close(&mut self, id: &HoldId, state: HoldState) {
+        let Some(entry) = self.suppliers.0.get_mut(id) else { return };
+        if let Some(Asked { record, offer }) = &entry.asked
+            && entry.reply.state == HoldState::Held
+        {
+            entry.reply = Reply::bare(state);
+            let party = record.order.spec.party;
+            let offer = *offer;
+            *self.seats_of(&offer) += u32::from(party);
+        }
+    }
+}
