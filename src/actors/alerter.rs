@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::driver::{Performer, Tasks, log};
+use super::driver::{Performer, Tasks};
 use crate::{
-    adapters::{alerts::Channel, latest::Latest, store::Store},
+    adapters::{alerts::Channel, latest::Latest, log::log, store::Store},
     domain::{
         alerts::alerter::{Alerter, Effect, Input, View},
         cluster::{registry::MembershipStatus, status::ClusterStatus},

@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
 use super::{
-    driver::{Performer, Tasks, log},
+    driver::{Performer, Tasks},
     guard::Caller,
     recorder::Recorders,
     supervisor::Address,
@@ -15,6 +15,7 @@ use crate::{
     adapters::{
         clock,
         latest::{Latest, Publisher},
+        log::log,
         metrics::METRICS,
         store::Store,
         supplier::Supplier,

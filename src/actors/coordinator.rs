@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    driver::{Performer, Tasks, log},
+    driver::{Performer, Tasks},
     supervisor::Address,
 };
 use crate::{
@@ -11,6 +11,7 @@ use crate::{
         cache::Copies,
         etcd::EtcdLink,
         latest::{Latest, Publisher},
+        log::log,
         store::Store,
     },
     domain::cluster::{

@@ -13,10 +13,7 @@ use futures_util::{
 };
 use tokio::time::{Instant, Sleep, sleep_until};
 
-use crate::{
-    adapters::clock,
-    domain::protocol::{Core, Log},
-};
+use crate::{adapters::clock, domain::protocol::Core};
 
 pub type InputOf<P> = <<P as Performer>::Core as Core>::Input;
 
@@ -182,14 +179,5 @@ impl<P: Performer, I: Into<InputOf<P>>> Handler<Feed<I>> for Driver<P> {
 
     fn handle(&mut self, Feed(input): Feed<I>, _: &mut Context<Self>) {
         self.feed(input.into());
-    }
-}
-
-pub fn log(line: Log) {
-    match line {
-        Log::Debug(text) => tracing::debug!("{text}"),
-        Log::Info(text) => tracing::info!("{text}"),
-        Log::Warn(text) => tracing::warn!("{text}"),
-        Log::Error(text) => tracing::error!("{text}"),
     }
 }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use tokio::sync::{Notify, oneshot};
 
 use super::{
-    driver::{Performer, Tasks, log},
+    driver::{Performer, Tasks},
     supervisor::Address,
 };
 use crate::{
     adapters::{
         clock,
         latest::{Latest, Publisher},
+        log::log,
         mark_places::MarkPlaces,
         metrics::METRICS,
         store::Store,

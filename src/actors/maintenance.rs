@@ -2,22 +2,19 @@
 
 use std::sync::Arc;
 
-use super::driver::{Performer, Tasks, log};
+use super::driver::{Performer, Tasks};
 use crate::{
-    adapters::{bus::Bus, documents::Documents, latest::Latest, railway::Railway, store::Store},
+    adapters::{documents::Documents, latest::Latest, log::log, maintenance::Maintainer},
     domain::{
         cluster::registry::MembershipStatus,
-        storage::maintenance::{Effect, Extent, Input, Maintenance, Setup, Task, View},
+        storage::maintenance::{Effect, Input, Maintenance, Setup, View},
     },
 };
 
-#[derive(Clone)]
 pub struct MaintenanceActor {
     pub setup: Setup,
-    pub store: Arc<Store>,
     pub documents: Arc<Documents>,
-    pub bus: Arc<Bus>,
-    pub railway: Arc<Railway>,
+    pub maintainer: Arc<Maintainer>,
     pub membership: Latest<MembershipStatus>,
 }
 
@@ -40,37 +37,10 @@ impl Performer for MaintenanceActor {
 
     fn perform(&mut self, effect: Effect, tasks: &mut Tasks<Maintenance>) {
         match effect {
-            Effect::Do(task) => tasks.call_with(self, async |actor| {
-                Input::Done(actor.run(task).await.map_err(|why| format!("{why:#}")))
+            Effect::Do(task) => tasks.call_with(&self.maintainer, async |maintainer| {
+                Input::Done(maintainer.run(task).await.map_err(|why| format!("{why:#}")))
             }),
             Effect::Log(line) => log(line),
         }
-    }
-}
-
-impl MaintenanceActor {
-    async fn run(&self, task: Task) -> anyhow::Result<Extent> {
-        let store = &self.store;
-        let extent = |has_more: bool| if has_more { Extent::Page } else { Extent::All };
-        match task {
-            Task::FetchStations => self.documents.fetch_stations(&self.railway).await?,
-            Task::RecheckDamaged { after } => {
-                let (last, news) = store.recheck_damaged(after).await?;
-                self.bus.send_all_changes(news);
-                return Ok(last.map_or(Extent::All, Extent::UpTo));
-            }
-            Task::RestartBackfill => store.restart_backfill().await?,
-            Task::Backfill => {
-                let page = store.backfill().await?.map(|news| self.bus.send_all_changes(news));
-                return Ok(extent(page.is_some()));
-            }
-            Task::PurgeOrders { ended_before } => {
-                return Ok(extent(store.purge_orders(ended_before).await? > 0));
-            }
-            Task::PurgeAudit { before } => store.purge_audit(before).await?,
-            Task::PurgeMarks => return Ok(extent(store.purge_marks().await?)),
-            Task::ForgetNode(beat) => store.forget_node(&beat, None).await.map(|_was_there| ())?,
-        }
-        Ok(Extent::All)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::StreamExt;
 
 use super::{
-    driver::{Arrival, Performer, Tasks, log},
+    driver::{Arrival, Performer, Tasks},
     supervisor::Address,
 };
 use crate::{
@@ -13,6 +13,7 @@ use crate::{
         clock,
         etcd::EtcdLink,
         latest::{Latest, Publisher},
+        log::log,
         metrics::METRICS,
         web,
     },

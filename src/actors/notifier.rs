@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::driver::{Performer, Tasks, log};
+use super::driver::{Performer, Tasks};
 use crate::{
-    adapters::{clock, latest::Latest, store::Store, webhooks::WebhookClient},
+    adapters::{clock, latest::Latest, log::log, store::Store, webhooks::WebhookClient},
     domain::{
         order::Distributor,
         railway::route::ShardId,

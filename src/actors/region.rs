@@ -7,7 +7,7 @@ use futures_util::{FutureExt, StreamExt, stream};
 use tokio::sync::Semaphore;
 
 use super::{
-    driver::{Arrival, Performer, Tasks, log},
+    driver::{Arrival, Performer, Tasks},
     shard::{ShardActor, ShardParts},
     supervisor::{Address, Mailbox},
 };
@@ -19,8 +19,9 @@ use crate::{
         clock,
         documents::Documents,
         latest::{Latest, Publisher},
+        log::log,
         metrics::METRICS,
-        railway::Pools,
+        railway::{Polls, Pools},
         store::Store,
         unreadable,
     },
@@ -32,7 +33,6 @@ use crate::{
             placement::Assignment,
             region::{Effect, Input, Region, Setup, View},
             registry::MembershipStatus,
-            shares::PoolChange,
         },
         polling::budget::Allowances,
         railway::route::ShardId,
@@ -81,17 +81,8 @@ impl Performer for RegionActor {
             .then(|refused| refused.notified_owned())
             .map(|()| Arrival::Input(Input::Refused));
         tasks.listen(refusals);
-        let seats = self.seats.clone();
-        let pools = self.pools.clone();
-        let hear = move |news| match news {
-            News::Changed(route, observation) => seats.keep(route, observation),
-            News::Unchanged(seen) => seats.renew(&seen),
-            News::Paused { grab, query } => {
-                pools.change(PoolChange::PauseGrab(grab));
-                pools.change(PoolChange::PauseQuery(query));
-            }
-        };
-        tasks.spawn(self.bus.news().map(hear).collect().map(|()| None));
+        let news = self.bus.follow_news(self.seats.clone(), self.pools.clone());
+        tasks.spawn(news.map(|()| None));
         let running = self.shards.running.iter().map(|(id, (told, _))| (*id, *told.get()));
         Region::new(self.setup.clone(), running.collect())
     }
@@ -182,8 +173,8 @@ impl Shards {
         let copier = BookCopier::new(id, self.copies.clone(), self.copy_turns.clone());
         thread.spawn_fn(move || {
             let copier = Rc::new(copier);
-            let actor =
-                ShardActor { setup, parts, copier, directives, status, polls: Rc::default() };
+            let polls = Polls::new(parts.railway.clone());
+            let actor = ShardActor { setup, parts, copier, directives, status, polls };
             Mailbox::new(1).supervise(actor);
         });
     }

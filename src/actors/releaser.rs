@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::{
-    driver::{Performer, Tasks, log},
+    driver::{Performer, Tasks},
     recorder::Recorders,
     supervisor::Address,
 };
 use crate::{
     adapters::{
         latest::{Latest, Publisher},
+        log::log,
         metrics::METRICS,
         store::Store,
         supplier::Supplier,

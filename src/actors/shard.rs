@@ -1,16 +1,11 @@
 //! Runs a shard core.
 
-use std::{cell::RefCell, rc::Rc, sync::Arc};
+use std::{rc::Rc, sync::Arc};
 
-use foldhash::HashMap;
-use futures_util::{
-    FutureExt, StreamExt,
-    future::{AbortHandle, abortable},
-    stream,
-};
+use futures_util::{FutureExt, StreamExt, stream};
 
 use super::{
-    driver::{Arrival, Performer, Tasks, log},
+    driver::{Arrival, Performer, Tasks},
     recorder::Recorders,
 };
 use crate::{
@@ -21,16 +16,17 @@ use crate::{
         cache::SeatCache,
         clock,
         latest::{Latest, Publisher},
+        log::log,
         metrics::METRICS,
-        railway::Railway,
+        railway::{Polls, Railway},
         store::Store,
     },
     domain::{
         booking::suppliers::Suppliers,
         cluster::{registry::MembershipStatus, status::ClusterStatus},
         order::HoldIds,
-        polling::{budget::Allowances, frequency::Frequency, watchlist::Query},
-        railway::{route::Route, stations::Stations},
+        polling::{budget::Allowances, frequency::Frequency},
+        railway::stations::Stations,
         shard::{Directive, Effect, Input, Setup, Shard, ShardStatus, View},
         storage::Versioned,
     },
@@ -60,8 +56,7 @@ pub struct ShardActor {
     /// The shard stops when the region drops the other end.
     pub directives: Latest<Directive>,
     pub status: Publisher<ShardStatus>,
-    /// The polls in flight, to cancel them by.
-    pub polls: Rc<RefCell<HashMap<Route, AbortHandle>>>,
+    pub polls: Polls,
 }
 
 impl Performer for ShardActor {
@@ -117,10 +112,12 @@ impl Performer for ShardActor {
             Effect::ReadChanges { after } => tasks.call_with(store, async move |store| {
                 Input::ChangesRead(store.changes(id, after).await)
             }),
-            Effect::Poll(query) => self.poll(query, tasks),
-            Effect::CancelPoll(asked) => {
-                self.polls.borrow_mut().remove(&asked).inspect(|poll| poll.abort());
+            Effect::Poll(query) => {
+                let asked = query.asked;
+                let poll = self.polls.start(query, self.parts.stations.get());
+                tasks.spawn(poll.map(move |inquiry| Some(Input::Polled(asked, inquiry?))));
             }
+            Effect::CancelPoll(asked) => self.polls.cancel(asked),
             Effect::KeepObservation { asked, observation, orders } => {
                 METRICS.orders_covered.inc_by(orders.into());
                 seats.keep(asked, observation);
@@ -155,21 +152,5 @@ impl Performer for ShardActor {
             Effect::Publish(status) => self.status.set(status),
             Effect::Log(line) => log(line),
         }
-    }
-}
-
-impl ShardActor {
-    fn poll(&mut self, Query { asked, known, rank, due }: Query, tasks: &mut Tasks<Shard>) {
-        let railway = self.parts.railway.clone();
-        let stations = self.parts.stations.get();
-        let polls = self.polls.clone();
-        let (poll, handle) = abortable(async move {
-            let inquiry = railway.query(asked, known, rank, &stations).await;
-            polls.borrow_mut().remove(&asked);
-            METRICS.count_poll(due, &inquiry);
-            Input::Polled(asked, inquiry)
-        });
-        self.polls.borrow_mut().insert(asked, handle);
-        tasks.spawn(poll.map(Result::ok));
     }
 }

@@ -14,8 +14,10 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_stream::wrappers::ReceiverStream;
 
 use super::{
+    cache::SeatCache,
     clock,
     metrics::METRICS,
+    railway::Pools,
     unreadable, versions, web,
     wire::{self, Wire},
 };
@@ -24,6 +26,7 @@ use crate::{
     domain::{
         book::explain::{Findings, Question},
         calendar::Time,
+        cluster::shares::PoolChange,
         order::want::Changes,
         polling::observation::{Observation, Seen},
         railway::route::{Route, ShardId},
@@ -180,10 +183,25 @@ impl Bus {
         stream::select(ReceiverStream::new(local), stream::select(changes, questions))
     }
 
-    /// What other nodes announce. Alone, the stream is empty.
-    pub fn news(&self) -> impl Stream<Item = News> + use<> {
+    /// Passes what other nodes announce to this node's cache and pools. Alone, it ends at once.
+    pub fn follow_news(
+        &self,
+        seats: Arc<SeatCache>,
+        pools: Pools,
+    ) -> impl Future<Output = ()> + use<> {
+        let hear = move |(_, message): (_, Message)| match wire::decode(&message.payload) {
+            Some(News::Changed(route, observation)) => seats.keep(route, observation),
+            Some(News::Unchanged(seen)) => seats.renew(&seen),
+            Some(News::Paused { grab, query }) => {
+                pools.change(PoolChange::PauseGrab(grab));
+                pools.change(PoolChange::PauseQuery(query));
+            }
+            // `decode` has reported it.
+            None => {}
+        };
         stream::select(self.subscribe("seats.*".into()), self.subscribe("pauses".into()))
-            .filter_map(|(_, message)| async move { wire::decode(&message.payload) })
+            .map(hear)
+            .collect()
     }
 
     fn mailbox(&self, shard: ShardId) -> Option<mpsc::Sender<Mail>> {

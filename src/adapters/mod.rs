@@ -10,6 +10,8 @@ pub mod documents;
 pub mod etcd;
 mod json;
 pub mod latest;
+pub mod log;
+pub mod maintenance;
 pub mod mark_file;
 pub mod mark_places;
 pub mod metrics;

@@ -31,6 +31,7 @@ use crate::{
         documents::Documents,
         etcd::EtcdLink,
         latest::{Latest, Publisher},
+        maintenance::Maintainer,
         mark_file::MarkFile,
         mark_places::MarkPlaces,
         railway::{Pools, Railway, read_stations},
@@ -354,10 +355,13 @@ impl Wiring {
                 has_stations_file: self.settings.railway.stations_file.is_some(),
                 was_outdated: last_life.is_some_and(Heartbeat::is_outdated),
             },
-            store: self.store.clone(),
             documents: self.documents.clone(),
-            bus: self.bus.clone(),
-            railway: self.lookups.clone(),
+            maintainer: Arc::new(Maintainer {
+                store: self.store.clone(),
+                documents: self.documents.clone(),
+                bus: self.bus.clone(),
+                railway: self.lookups.clone(),
+            }),
             membership: self.membership_status.latest(),
         }
     }

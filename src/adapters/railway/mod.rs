@@ -1,6 +1,7 @@
 //! The client of the railway's public seat query.
 
 mod egress;
+mod polls;
 mod pool;
 #[cfg(test)]
 mod recordings;
@@ -14,8 +15,11 @@ use bytes::Bytes;
 use reqwest::{Method, Request, StatusCode, header};
 use url::Url;
 
-pub use self::pool::{Pool, Pools};
 use self::{egress::Egress, reply::Reply};
+pub use self::{
+    polls::Polls,
+    pool::{Pool, Pools},
+};
 use super::{clock, unreadable, web};
 use crate::domain::{
     calendar::Time,

@@ -26,6 +26,8 @@ mod pool;
 #[cfg(test)]
 mod released;
 mod settlements;
+#[cfg(test)]
+mod shared_tests;
 mod tables;
 #[cfg(test)]
 mod tests;

@@ -6,26 +6,17 @@ use sea_orm::{ConnectionTrait, EntityTrait};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::domain::{
-    order::Distributor,
-    storage::{Change, Record, Rejection, Verdict},
-    webhooks::delivery::Delivery,
-};
 use crate::{
     config::Keys,
     domain::{
         calendar::Time,
-        cluster::placement::Tenure,
-        order::{
-            Attempt, Event, HoldId, HoldState, Reply, State,
-            want::{OrderId, Standing},
-        },
+        order::{Attempt, Distributor, Event, HoldId, State, want::OrderId},
         railway::{
             route::ShardId,
             seats::{Class, Offer},
         },
         samples::{NOW, PERIOD, context_at, intake, request, route, row, stations},
-        storage::high_water::{KEPT_FOR, Mark},
+        storage::{Change, Record, Verdict, high_water::KEPT_FOR},
     },
 };
 
@@ -64,15 +55,14 @@ fn check(url: &str, nodes: usize) {
         let mut stores = join_all((0..nodes).map(|_| open(url, 1, None))).await;
         let store = stores.pop().unwrap().unwrap();
         assert!(stores.iter().all(|other| other.as_ref().unwrap().id() == store.id()));
+        shared_tests::check(&store).await;
         references_are_exact_and_repeats_are_recognised(&store).await;
-        racing_claims_open_one_hold_under_the_fence(&store).await;
-        webhooks_wait_behind_a_failed_one(&store).await;
         a_quota_holds_under_a_race(&store).await;
         a_purge_takes_only_ended_orders(&store).await;
         a_rewrite_keeps_the_fields_of_a_newer_release(&store).await;
-        a_pause_stops_claims_that_have_not_heard_of_it(&store).await;
+        a_damaged_frequency_stops_claims(&store).await;
         a_traveller_is_warned_of_the_latest_orders(&store).await;
-        a_missing_mark_stops_writes_until_it_has_paused_booking(&store).await;
+        a_purged_mark_is_not_a_lost_one(&store).await;
         only_a_row_of_format_2_records_its_migration(&store).await;
         the_passenger_key_is_checked_and_can_be_rotated(url).await;
     });
@@ -84,7 +74,7 @@ async fn open(url: &str, key: u8, previous: Option<u8>) -> anyhow::Result<Store>
         .await
 }
 
-fn audit() -> AuditEntry {
+pub fn audit() -> AuditEntry {
     AuditEntry { at: NOW, actor: "test".into(), action: "made".into(), detail: String::new() }
 }
 
@@ -113,23 +103,18 @@ async fn admit(store: &Store, by: &Distributor, orders: &[Value]) -> Vec<(u16, O
     admissions.into_iter().map(status).collect()
 }
 
-async fn one_order(store: &Store, name: &str) -> (Distributor, OrderId) {
+pub async fn one_order(store: &Store, name: &str) -> (Distributor, OrderId) {
     let by = distributor(store, name, None).await;
     let id = admit(store, &by, &[json!({})]).await[0].1.unwrap();
     (by, id)
 }
 
-fn apply(
-    store: &Store,
-    order: OrderId,
-    event: Event,
-    by: Option<Tenure>,
-) -> impl Future<Output = Verdict> {
-    let change = Change { order, event, fence: by.map(|tenure| (SHARD, tenure)) };
-    async { store.change(vec![change], context_at(NOW)).await.unwrap().verdicts.remove(0) }
+async fn apply(store: &Store, order: OrderId, event: Event) -> Verdict {
+    let changes = vec![Change::unfenced(order, event)];
+    store.change(changes, context_at(NOW)).await.unwrap().verdicts.remove(0)
 }
 
-fn claim(hold: &str) -> Event {
+pub fn claim(hold: &str) -> Event {
     let train = row("G1", &[(Class::Second, 1)]);
     let attempt = Attempt { id: HoldId(hold.into()), supplier: "east".into(), sighted_at: NOW };
     Event::Claim { offer: Offer::new(route().date, &train, train.seats[0]), attempt }
@@ -162,27 +147,6 @@ async fn references_are_exact_and_repeats_are_recognised(store: &Store) {
     assert_eq!((&*first[0].passengers[0].name, end), ("测试甲", None));
 }
 
-async fn racing_claims_open_one_hold_under_the_fence(store: &Store) {
-    let (_, id) = one_order(store, "racer").await;
-    let tenure = |owner: &str, epoch| Tenure { owner: owner.into(), epoch };
-    for (owner, epoch, wins) in
-        [("a", 1, true), ("b", 2, true), ("a", 1, false), ("a", 2, false), ("b", 2, true)]
-    {
-        assert_eq!(store.take_over(Some(SHARD), &tenure(owner, epoch)).await.unwrap(), wins);
-    }
-    assert_eq!(
-        apply(store, id, claim("old"), Some(tenure("a", 1))).await.unwrap_err(),
-        Rejection::Fenced
-    );
-    let before = store.shard_rows().await.unwrap()[0].version;
-    let race = (0..8).map(|n| apply(store, id, claim(&n.to_string()), Some(tenure("b", 2))));
-    assert_eq!(join_all(race).await.iter().flatten().count(), 1);
-    assert_eq!(store.open_holds(Some(&[SHARD]), 10).await.unwrap().len(), 1);
-    let changes = store.changes(SHARD, before).await.unwrap();
-    assert!(matches!(changes.entries[..], [(order, Standing::Asking { .. })] if order == id));
-    assert_eq!(store.shard_rows().await.unwrap()[0].version, changes.upto);
-}
-
 async fn a_quota_holds_under_a_race(store: &Store) {
     let by = distributor(store, "capped", Some(3)).await;
     let race =
@@ -193,37 +157,10 @@ async fn a_quota_holds_under_a_race(store: &Store) {
     let filter = Filter { distributor: Some(by.id), limit: 1, ..Filter::default() };
     let first = store.orders(filter).await.unwrap().0[0].order.id;
     for _ in 0..2 {
-        apply(store, first, Event::Cancel, None).await.unwrap();
+        apply(store, first, Event::Cancel).await.unwrap();
     }
     let more = admit(store, &by, &[json!({"reference": "x"}), json!({"reference": "y"})]).await;
     assert_eq!([more[0].0, more[1].0], [201, 429]);
-}
-
-async fn webhooks_wait_behind_a_failed_one(store: &Store) {
-    let (by, id) = one_order(store, "listener").await;
-    let seats = serde_json::from_value(json!([{"class": "second"}])).unwrap();
-    let answer = |reply| Event::Answer { hold: HoldId("h".into()), reply, next: None };
-    let replies =
-        [Reply { seats, ..Reply::bare(HoldState::Held) }, Reply::bare(HoldState::Ticketed)];
-    for event in [claim("h")].into_iter().chain(replies.map(answer)) {
-        apply(store, id, event, None).await.unwrap();
-    }
-    assert_eq!(store.owed(&[SHARD], NOW).await.unwrap(), [by.id]);
-    let due = async |now| store.due_webhooks(by.id, &[SHARD], now).await.unwrap();
-    let (hooks, later) = (due(NOW).await.remove(0), NOW + PERIOD);
-    let failed = Some((hooks[0].seq, "HTTP 500".into(), Some(later)));
-    store
-        .record_deliveries(by.id, &[Delivery { order: id, delivered: vec![], failed }], NOW)
-        .await
-        .unwrap();
-    assert_eq!((due(NOW).await.len(), due(later).await[0].len()), (0, 2));
-    assert_eq!(store.failed_webhooks(by.id, 9).await.unwrap()[0].last_error, "HTTP 500");
-    let delivered = hooks.iter().map(|hook| hook.seq).collect();
-    store
-        .record_deliveries(by.id, &[Delivery { order: id, delivered, failed: None }], later)
-        .await
-        .unwrap();
-    assert_eq!((due(later).await.len(), store.feed(by.id, 0, 9).await.unwrap().len()), (0, 2));
 }
 
 async fn a_purge_takes_only_ended_orders(store: &Store) {
@@ -231,12 +168,12 @@ async fn a_purge_takes_only_ended_orders(store: &Store) {
     assert!(store.overdue(&[], Time::NEVER, 0).await.unwrap().sound.is_empty());
     assert!(store.overdue(&[SHARD], NOW, 0).await.unwrap().sound.is_empty());
     assert!(store.overdue(&[SHARD], Time::NEVER, 0).await.unwrap().sound.contains(&id));
-    apply(store, id, Event::Cancel, None).await.unwrap();
+    apply(store, id, Event::Cancel).await.unwrap();
     assert_eq!(store.purge_orders(NOW.before(PERIOD)).await.unwrap(), 0);
     assert_eq!(store.purge_orders(Time::NEVER).await.unwrap(), 3);
     assert!(store.feed(by.id, 0, 9).await.unwrap().is_empty());
     let (left, _) = store.orders(Filter { limit: 99, ..Filter::default() }).await.unwrap();
-    assert_eq!(left.iter().filter(|one| one.order.state == State::Watching).count(), 7);
+    assert_eq!(left.iter().filter(|one| one.order.state == State::Watching).count(), 11);
 }
 
 async fn a_rewrite_keeps_the_fields_of_a_newer_release(store: &Store) {
@@ -251,7 +188,7 @@ async fn a_rewrite_keeps_the_fields_of_a_newer_release(store: &Store) {
 
     let amendment = serde_json::from_value(json!({"trains": ["G1"]})).unwrap();
     for event in [Event::Amend(std::sync::Arc::new(amendment)), claim("newer")] {
-        apply(store, id, event, None).await.unwrap();
+        apply(store, id, event).await.unwrap();
     }
     store.tune(audit(), |frequency| frequency.period_ms = Some(900)).await.unwrap();
     let row = tables::order::Entity::find_by_id(id.0).one(&store.reader).await.unwrap().unwrap();
@@ -262,20 +199,13 @@ async fn a_rewrite_keeps_the_fields_of_a_newer_release(store: &Store) {
     assert_eq!(frequency["paused"]["polling"], true);
 }
 
-async fn a_pause_stops_claims_that_have_not_heard_of_it(store: &Store) {
-    let (_, id) = one_order(store, "paused").await;
-    let pause = |suppliers: &'static [&str]| {
-        let names = suppliers.iter().map(|name| name.to_string()).collect();
-        store.tune(audit(), |frequency| frequency.paused.suppliers = names)
-    };
-    pause(&["east"]).await.unwrap();
-    assert!(apply(store, id, claim("paused"), None).await.is_err());
-    pause(&[]).await.unwrap();
+async fn a_damaged_frequency_stops_claims(store: &Store) {
+    let (_, id) = one_order(store, "damaged").await;
     let (version, _) = store.frequency().await.unwrap();
     store.save_document(Document::Frequency, version + 1, "{damaged".into()).await.unwrap();
-    assert!(apply(store, id, claim("paused"), None).await.is_err());
+    assert!(apply(store, id, claim("damaged")).await.is_err());
     store.tune(audit(), |frequency| frequency.paused.booking = false).await.unwrap();
-    apply(store, id, claim("paused"), None).await.unwrap();
+    apply(store, id, claim("damaged")).await.unwrap();
 }
 
 async fn a_traveller_is_warned_of_the_latest_orders(store: &Store) {
@@ -292,22 +222,14 @@ async fn a_traveller_is_warned_of_the_latest_orders(store: &Store) {
     assert_eq!(listed().await - before, 16);
 }
 
-async fn a_missing_mark_stops_writes_until_it_has_paused_booking(store: &Store) {
+async fn a_purged_mark_is_not_a_lost_one(store: &Store) {
     let first = *store.expected_marks().own().first().unwrap();
     let later = NOW + KEPT_FOR * 2;
     store.mark_holds(&[], later).await.unwrap();
     store.purge_marks().await.unwrap();
     assert_eq!(tables::mark::Entity::find().all(&store.reader).await.unwrap().len(), 1);
     store.expected_marks().inherit([first].into());
-    assert!(store.is_whole().await.unwrap(), "a purged mark is not a lost one");
-
-    store.expected_marks().inherit([Mark::new(later + PERIOD, 0)].into());
-    assert!(store.mark_holds(&[], later).await.is_err() && !store.is_whole().await.unwrap());
-    let loss = store.notice_loss("a", later).await.unwrap().unwrap();
-    assert_eq!((loss.from, loss.to), (Some(later), later + PERIOD));
-    assert_eq!(store.notice_loss("a", later).await.unwrap(), None);
-    assert!(store.frequency().await.unwrap().1.paused.booking);
-    assert!(store.mark_holds(&[], later).await.is_ok() && !store.is_whole().await.unwrap());
+    assert!(store.is_whole().await.unwrap());
 }
 
 async fn only_a_row_of_format_2_records_its_migration(store: &Store) {

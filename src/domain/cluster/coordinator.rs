@@ -171,7 +171,9 @@ impl Coordinator {
         // A missing shard row reads as the highest epoch, which no generation is meant to pass.
         let epochs = self.view.cluster.shards.iter().map(|row| row.fence.epoch);
         let epochs = epochs.filter(|&epoch| epoch < i64::MAX);
-        effects.push(Effect::Mint { above: epochs.fold(rebalance.current.generation, i64::max) });
+        // Generations follow the clock, so that a database that went back gives none out twice.
+        let floor = rebalance.current.generation.max(now.wall.0);
+        effects.push(Effect::Mint { above: epochs.fold(floor, i64::max) });
         Step::Minting(rebalance)
     }
 

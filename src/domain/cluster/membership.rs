@@ -15,6 +15,8 @@ use crate::domain::protocol::{Core, Log, Now, Rounds, Uptime};
 const EVERY: Duration = Duration::from_millis(500);
 /// A crashed node's lease is gone well within this many lives. If not, the node is alive.
 const RIVAL_LIVES: u32 = 2;
+/// After a longer gap between rounds, that wait starts again: etcd may have renewed every lease.
+const LONGEST_BLIND_SPELL: Duration = Duration::from_secs(2);
 
 pub struct Membership {
     setup: Setup,
@@ -145,6 +147,9 @@ impl Core for Membership {
     fn step(&mut self, now: Now, input: Input, effects: &mut Vec<Effect>) {
         match input {
             Input::Tick if !self.is_departing && self.rounds.begin_if_due(now) => {
+                if now.uptime.since(self.round_began) > LONGEST_BLIND_SPELL {
+                    self.blocked_since = None;
+                }
                 self.round_began = now.uptime;
                 self.untried = self.setup.members.len();
                 self.attend(effects);

@@ -177,8 +177,20 @@ impl World {
         process.marks.inherit(mark_file.clone());
         process.published.membership = MembershipStatus::alone(name).into();
         let name = *name;
+        let mint = |world: &mut Self| Ok(world.sql.mint_generation(0));
+        self.call_sql(node, mint, move |world, minted| match minted {
+            Ok(generation) => {
+                world.raise_every_fence(
+                    node,
+                    Assignment::alone(name, world.load.shards, generation),
+                );
+            }
+            Err(_) => world.end_process(node, RESTART_MS),
+        });
+    }
+
+    fn raise_every_fence(&mut self, node: usize, plan: Assignment) {
         let take = move |world: &mut Self| {
-            let plan = Assignment::alone(name, world.load.shards, world.sql.mint_generation(0));
             for (id, tenure) in (0..).map(ShardId).zip(&plan.shards) {
                 world.sql.take_over(id, tenure);
             }
