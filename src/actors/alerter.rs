@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::driver::{Performer, Tasks};
+use super::driver::Performer;
 use crate::{
-    adapters::{alerts::Channel, latest::Latest, log::log, store::Store},
+    adapters::{alerts::Channel, latest::Latest, log::log, store::Store, tasks::Tasks},
     domain::{
         alerts::alerter::{Alerter, Effect, Input, View},
         cluster::{registry::MembershipStatus, status::ClusterStatus},

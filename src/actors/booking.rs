@@ -5,12 +5,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
-use super::{
-    driver::{Performer, Tasks},
-    guard::Caller,
-    recorder::Recorders,
-    supervisor::Address,
-};
+use super::{driver::Performer, guard::Caller, recorder::Recorders, supervisor::Address};
 use crate::{
     adapters::{
         clock,
@@ -19,6 +14,7 @@ use crate::{
         metrics::METRICS,
         store::Store,
         supplier::Supplier,
+        tasks::Tasks,
     },
     domain::{
         booking::{Booking, Effect, Input, MAX_PURCHASES, Setup, View, suppliers::Suppliers},
@@ -106,6 +102,7 @@ impl Performer for BookingActor {
                 METRICS.oldest_unsettled_hold.set(longest_wait.as_secs_f64());
                 self.unsettled_holds.set(count);
             }
+            Effect::Panicked(order) => tracing::error!("the purchase for order {order} panicked"),
             Effect::FirstSent(wait) => METRICS.sighting_to_hold.observe(wait.as_secs_f64()),
             Effect::Moved { supplier, outcome } => {
                 METRICS.holds.with_label_values(&[&supplier, &outcome]).inc();

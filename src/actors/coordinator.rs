@@ -2,10 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{
-    driver::{Performer, Tasks},
-    supervisor::Address,
-};
+use super::{driver::Performer, supervisor::Address};
 use crate::{
     adapters::{
         cache::Copies,
@@ -13,6 +10,7 @@ use crate::{
         latest::{Latest, Publisher},
         log::log,
         store::Store,
+        tasks::Tasks,
     },
     domain::cluster::{
         coordinator::{Coordinator, Effect, Input, View},

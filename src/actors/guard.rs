@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::{Notify, oneshot};
 
-use super::{
-    driver::{Performer, Tasks},
-    supervisor::Address,
-};
+use super::{driver::Performer, supervisor::Address};
 use crate::{
     adapters::{
         clock,
@@ -16,6 +13,7 @@ use crate::{
         mark_places::MarkPlaces,
         metrics::METRICS,
         store::Store,
+        tasks::Tasks,
     },
     domain::{
         cluster::{region, registry::MembershipStatus},

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use super::driver::{Performer, Tasks};
+use super::driver::Performer;
 use crate::{
-    adapters::{documents::Documents, latest::Latest, log::log, maintenance::Maintainer},
+    adapters::{
+        documents::Documents, latest::Latest, log::log, maintenance::Maintainer, tasks::Tasks,
+    },
     domain::{
         cluster::registry::MembershipStatus,
         storage::maintenance::{Effect, Input, Maintenance, Setup, View},

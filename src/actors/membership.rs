@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use futures_util::StreamExt;
 
-use super::{
-    driver::{Arrival, Performer, Tasks},
-    supervisor::Address,
-};
+use super::{driver::Performer, supervisor::Address};
 use crate::{
     adapters::{
         clock,
@@ -15,6 +12,7 @@ use crate::{
         latest::{Latest, Publisher},
         log::log,
         metrics::METRICS,
+        tasks::{Arrival, Tasks},
         web,
     },
     config::Cluster,

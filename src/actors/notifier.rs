@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use super::driver::{Performer, Tasks};
+use super::driver::Performer;
 use crate::{
-    adapters::{clock, latest::Latest, log::log, store::Store, webhooks::WebhookClient},
+    adapters::{
+        clock, latest::Latest, log::log, store::Store, tasks::Tasks, webhooks::WebhookClient,
+    },
     domain::{
         order::Distributor,
         railway::route::ShardId,

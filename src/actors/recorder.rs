@@ -5,12 +5,9 @@ use std::{sync::Arc, time::Duration};
 use futures_util::{FutureExt, future::join_all};
 use tokio::sync::oneshot;
 
-use super::{
-    driver::{Performer, Tasks},
-    supervisor::Address,
-};
+use super::{driver::Performer, supervisor::Address};
 use crate::{
-    adapters::{bus::Bus, latest::Latest, metrics::METRICS, store::Store},
+    adapters::{bus::Bus, latest::Latest, metrics::METRICS, store::Store, tasks::Tasks},
     domain::{
         booking::{self, releaser},
         order::{Event, Kind, want::OrderId},

@@ -3,33 +3,32 @@
 use std::{collections::BTreeMap, rc::Rc, sync::Arc};
 
 use actix::ArbiterHandle;
-use futures_util::{FutureExt, StreamExt, stream};
+use futures_util::{FutureExt, StreamExt};
 use tokio::sync::Semaphore;
 
 use super::{
-    driver::{Arrival, Performer, Tasks},
+    driver::Performer,
     shard::{ShardActor, ShardParts},
     supervisor::{Address, Mailbox},
 };
 use crate::{
     adapters::{
         book_copier::BookCopier,
-        bus::{Bus, News},
+        bus::Bus,
         cache::{Copies, SeatCache},
         clock,
         documents::Documents,
         latest::{Latest, Publisher},
         log::log,
         metrics::METRICS,
+        node_health::NodeHealth,
         railway::{Polls, Pools},
         store::Store,
-        unreadable,
+        tasks::{Arrival, Tasks},
     },
     domain::{
-        booking::suppliers::Suppliers,
         cluster::{
             coordinator,
-            heartbeat::{Report, UnwantedTicket},
             placement::Assignment,
             region::{Effect, Input, Region, Setup, View},
             registry::MembershipStatus,
@@ -37,7 +36,6 @@ use crate::{
         polling::budget::Allowances,
         railway::route::ShardId,
         shard::{self, Directive, ShardStatus},
-        storage::guard::GuardStatus,
     },
 };
 
@@ -54,10 +52,7 @@ pub struct RegionActor {
     pub membership: Latest<MembershipStatus>,
     pub assignment: Latest<Assignment>,
     pub is_leaving: Latest<bool>,
-    pub suppliers: Latest<Suppliers>,
-    pub guard: Latest<GuardStatus>,
-    pub unsettled_holds: Latest<usize>,
-    pub unwanted_tickets: Latest<Vec<UnwantedTicket>>,
+    pub health: NodeHealth,
     pub homes: Publisher<Vec<ShardId>>,
     pub allowances: Publisher<Allowances>,
 }
@@ -77,10 +72,7 @@ impl Performer for RegionActor {
     const NAME: &'static str = "region";
 
     fn start(&mut self, tasks: &mut Tasks<Region>) -> Region {
-        let refusals = stream::repeat(self.pools.refused.clone())
-            .then(|refused| refused.notified_owned())
-            .map(|()| Arrival::Input(Input::Refused));
-        tasks.listen(refusals);
+        tasks.listen(self.pools.refusals().map(|()| Arrival::Input(Input::Refused)));
         let news = self.bus.follow_news(self.seats.clone(), self.pools.clone());
         tasks.spawn(news.map(|()| None));
         let running = self.shards.running.iter().map(|(id, (told, _))| (*id, *told.get()));
@@ -88,17 +80,13 @@ impl Performer for RegionActor {
     }
 
     fn view(&self) -> View {
+        let running = self.shards.running.iter();
         View {
             cluster: self.documents.cluster().get(),
             membership: self.membership.get(),
             assignment: self.assignment.get(),
             frequency: self.documents.frequency().get(),
-            shards: self
-                .shards
-                .running
-                .iter()
-                .map(|(id, (_, status))| (*id, status.get()))
-                .collect(),
+            shards: running.map(|(id, (_, status))| (*id, status.get())).collect(),
             writes: self.store.write_health().writability(),
             is_leaving: *self.is_leaving.get(),
         }
@@ -107,7 +95,7 @@ impl Performer for RegionActor {
     fn perform(&mut self, effect: Effect, tasks: &mut Tasks<Region>) {
         match effect {
             Effect::Survey => tasks
-                .call_with(&self.documents, async |copies| Input::Surveyed(copies.survey().await)),
+                .call_with(&self.documents, async |stored| Input::Surveyed(stored.survey().await)),
             Effect::Reached(result) => METRICS.service("sql", &result),
             Effect::RunShard(id, directive) => match self.shards.running.get(&id) {
                 Some((directives, _)) => directives.set(directive),
@@ -117,11 +105,7 @@ impl Performer for RegionActor {
             Effect::PublishHomes(homes) => self.homes.set(homes),
             Effect::PublishAllowances(allowances) => self.allowances.set(allowances),
             Effect::ChangePool(change) => self.pools.change(change),
-            Effect::AnnouncePauses => {
-                let Pools { grab, query, .. } = &self.pools;
-                let news = News::Paused { grab: grab.paused_until(), query: query.paused_until() };
-                self.bus.announce(None, &news);
-            }
+            Effect::AnnouncePauses => self.bus.announce_pauses(&self.pools),
             Effect::Measured { load, required_rate } => {
                 METRICS.show(load);
                 METRICS.required_rate.set(required_rate);
@@ -129,7 +113,7 @@ impl Performer for RegionActor {
             }
             Effect::WriteHeartbeat(at, report) => {
                 let node = self.setup.node.clone();
-                let report = self.complete(*report);
+                let report = self.health.add_to(*report);
                 tasks.call_with(&self.store, async move |store| {
                     Input::HeartbeatWritten(store.write_heartbeat(&node, at, &report).await)
                 });
@@ -143,28 +127,10 @@ impl Performer for RegionActor {
     }
 }
 
-impl RegionActor {
-    fn complete(&self, report: Report) -> Report {
-        let Pools { grab, query, .. } = &self.pools;
-        Report {
-            grab_paused_until: grab.paused_until(),
-            query_paused_until: query.paused_until(),
-            dead_proxies: grab.dead_proxies().chain(query.dead_proxies()).collect(),
-            unsettled_holds: *self.unsettled_holds.get(),
-            unwanted_tickets: self.unwanted_tickets.get().to_vec(),
-            no_high_water_mark: self.guard.get().marks_are_unkept,
-            unreadable: unreadable::recent(),
-            totals: METRICS.totals(),
-            ..self.suppliers.get().add_to(report, clock::now())
-        }
-    }
-}
-
 impl Shards {
     fn start(&mut self, id: ShardId, directive: Directive) {
         let told = Publisher::new(directive);
-        let status =
-            Publisher::new(ShardStatus { at: clock::both().uptime, ..ShardStatus::default() });
+        let status = Publisher::new(ShardStatus::starting(clock::both().uptime));
         let directives = told.latest();
         self.running.insert(id, (told, status.latest()));
 

@@ -2,11 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{
-    driver::{Performer, Tasks},
-    recorder::Recorders,
-    supervisor::Address,
-};
+use super::{driver::Performer, recorder::Recorders, supervisor::Address};
 use crate::{
     adapters::{
         latest::{Latest, Publisher},
@@ -14,6 +10,7 @@ use crate::{
         metrics::METRICS,
         store::Store,
         supplier::Supplier,
+        tasks::Tasks,
     },
     domain::{
         booking::{

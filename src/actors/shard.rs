@@ -4,10 +4,7 @@ use std::{rc::Rc, sync::Arc};
 
 use futures_util::{FutureExt, StreamExt, stream};
 
-use super::{
-    driver::{Arrival, Performer, Tasks},
-    recorder::Recorders,
-};
+use super::{driver::Performer, recorder::Recorders};
 use crate::{
     adapters::{
         book_copier::BookCopier,
@@ -20,6 +17,7 @@ use crate::{
         metrics::METRICS,
         railway::{Polls, Railway},
         store::Store,
+        tasks::{Arrival, Tasks},
     },
     domain::{
         booking::suppliers::Suppliers,

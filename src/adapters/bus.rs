@@ -142,6 +142,13 @@ impl Bus {
         nats.send(&subject, wire::encode(news));
     }
 
+    pub fn announce_pauses(&self, Pools { grab, query, .. }: &Pools) {
+        self.announce(
+            None,
+            &News::Paused { grab: grab.paused_until(), query: query.paused_until() },
+        );
+    }
+
     pub async fn ask(&self, shard: ShardId, question: Question) -> Option<Findings> {
         let answer = async {
             if let Some(mailbox) = self.mailbox(shard) {

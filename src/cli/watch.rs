@@ -245,7 +245,7 @@ impl Watch {
         news
     }
 
-    /// Notes the seats that were found, and returns what to show.
+    /// Records the seats that were found, and returns what to show.
     fn look(&mut self, route: Route, snapshot: &Snapshot, now: Time) -> String {
         let verdicts = verdicts(
             &self.want,

@@ -1,15 +1,19 @@
 //! Hand-written values for tests.
 
-use std::{fmt::Debug, str::FromStr, time::Duration};
+use std::{fmt::Debug, str::FromStr, sync::Arc, time::Duration};
 
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use super::{
     calendar::{SalesRules, Time},
+    cluster::{
+        heartbeat::{FORMAT, Heartbeat, Report},
+        status::ClusterStatus,
+    },
     order::{Context, Intake, Order, OrderRequest, want::OrderId},
     polling::frequency::Paused,
-    protocol::{Now, Uptime},
+    protocol::{Core, Now, Uptime},
     railway::{
         route::{Pair, Route},
         seats::{Class, Fen, Row, Seats, Snapshot, TrainStatus},
@@ -27,6 +31,27 @@ pub fn value<T: FromStr<Err: Debug>>(text: &str) -> T {
 
 pub fn after_ms(millis: i64) -> Now {
     Now { wall: Time(NOW.0 + millis), uptime: Uptime(millis) }
+}
+
+/// Feeds a core one input at `after_ms(millis)`, and returns its effects as they print.
+pub fn effects<C: Core<Effect: Debug>>(core: &mut C, millis: i64, input: C::Input) -> Vec<String> {
+    let mut effects = Vec::new();
+    core.step(after_ms(millis), input, &mut effects);
+    effects.iter().map(|effect| format!("{effect:?}")).collect()
+}
+
+/// SQL as it was read at `after_ms(millis)`, with when each of these nodes last wrote a heartbeat.
+pub fn cluster(millis: i64, beats: &[(&str, i64)]) -> Arc<ClusterStatus> {
+    let heartbeat = |&(node, at): &(&str, i64)| Heartbeat {
+        node: node.into(),
+        at: after_ms(at).wall,
+        stamp: after_ms(at).wall,
+        draining: false,
+        report: Report { format: Some(FORMAT), ..Report::default() },
+    };
+    let now = after_ms(millis);
+    let heartbeats = beats.iter().map(heartbeat).collect();
+    ClusterStatus::default().followed_by(now, Vec::new(), heartbeats, now.wall).into()
 }
 
 /// One fixed seed, unless `PROPTEST_RNG_SEED` names another, as `scripts/simulate` does.

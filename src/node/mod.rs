@@ -1,5 +1,7 @@
 //! Starts a node, and drains it.
 
+#[cfg(test)]
+mod tests;
 mod wiring;
 
 use std::{
@@ -199,54 +201,5 @@ async fn leave_marks(wiring: &Wiring) {
 async fn last_step(what: &str, step: impl Future<Output = ()>) {
     if timeout(LAST_STEP, step).await.is_err() {
         tracing::debug!("{what} took over {LAST_STEP:?}, and is not waited for");
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use harness::{ADMIN_KEY, Api, day, order, wait_until};
-    use serde_json::json;
-
-    use super::*;
-    use crate::domain::samples::{STATIONS, pair};
-
-    #[test]
-    fn a_shard_that_panics_reloads_alone_and_polls_on() {
-        let (dir, railway) =
-            (tempfile::tempdir().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
-        let (stations, address) = (dir.path().join("stations.js"), railway.local_addr().unwrap());
-        fs::write(&stations, STATIONS).unwrap();
-        std::thread::spawn(move || railway.incoming().for_each(drop));
-        crate::adapters::web::set_up_tls();
-        let settings = Settings::over(&format!(
-            "node = {{ listen = '127.0.0.1:0', data_dir = {:?} }}
-             auth.admin_key = '{ADMIN_KEY}'
-             railway = {{ url = 'http://{address}', closed = [], stations_file = {stations:?} }}
-             polling.period = '1s'",
-            dir.path()
-        ));
-        actix::System::new().block_on(async {
-            let node = Node::start(settings.unwrap(), false).await.unwrap();
-            let bus = node.wiring.bus.clone();
-            let admin = Api::new(node.address.port(), ADMIN_KEY);
-            let trial = tokio::task::spawn_blocking(move || {
-                let (client, _) = admin.distributor(json!({"name": "one"}));
-                let id = client.place(&order("a", &day(3), json!({"mode": "notify"})));
-                // Only a shard that has its book, reads its mail and polls can say this.
-                let polls = || {
-                    client.get(&format!("/v1/orders/{id}/explain"))["routes"][0]["status"]
-                        == "failing"
-                };
-                wait_until("every shard", || admin.metric("ready_shards") == 256.0);
-                wait_until("a poll", polls);
-                bus.plant_panic(pair("BJP", "SHH").shard(256));
-                wait_until("the restart", || {
-                    admin.metric("actor_restarts_total{actor=\"shard") == 1.0
-                });
-                wait_until("a poll after it", polls);
-                assert_eq!(admin.metric("cache_reads_total{cache=\"book"), 257.0);
-            });
-            trial.await.unwrap();
-        });
     }
 }

@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use futures_util::{Stream, StreamExt, stream};
 use parking_lot::{Mutex, RwLock};
 use prometheus::IntCounter;
 use reqwest::{
@@ -46,7 +47,7 @@ pub struct Pools {
     pub grab: Arc<Pool>,
     pub query: Arc<Pool>,
     /// Told of each refusal, by either.
-    pub refused: Arc<Notify>,
+    refused: Arc<Notify>,
 }
 
 impl Pools {
@@ -57,6 +58,11 @@ impl Pools {
             query: Pool::new("query", settings, &settings.query, refused.clone()),
             refused,
         }
+    }
+
+    /// An item for each refusal, or for several that come close together.
+    pub fn refusals(&self) -> impl Stream<Item = ()> + use<> {
+        stream::repeat(self.refused.clone()).then(Notify::notified_owned)
     }
 
     pub fn change(&self, change: PoolChange) {

@@ -33,8 +33,9 @@ mod tables;
 mod tests;
 mod travellers;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use sea_orm::{
     DatabaseConnection, DatabaseTransaction, DbErr, SqliteTransactionMode, TransactionOptions,
@@ -109,8 +110,13 @@ impl Store {
             txn.commit().await?;
             Ok(value)
         };
-        timely(async { transaction.await.inspect_err(|error| self.health.record_error(error)) })
-            .await
+        // A panic costs this transaction, and not the actor that waits for it.
+        let transaction = AssertUnwindSafe(transaction).catch_unwind().map(|outcome| {
+            let outcome =
+                outcome.unwrap_or_else(|_| Err(DbErr::Custom("a transaction panicked".into())));
+            outcome.inspect_err(|error| self.health.record_error(error))
+        });
+        timely(transaction).await
     }
 }
 

@@ -233,3 +233,38 @@ impl Alerter {
         self.channels.iter().any(|channel| channel.sending.is_some())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::samples::{cluster, effects};
+
+    /// A round of node b at `millis`, when a and c last wrote heartbeats at these times.
+    fn round(alerter: &mut Alerter, millis: i64, [a, c]: [i64; 2]) -> Vec<String> {
+        let cluster = cluster(millis, &[("a", a), ("b", millis), ("c", c)]);
+        alerter.see(View { cluster, ..View::default() });
+        effects(alerter, millis, Input::Tick)
+    }
+
+    #[test]
+    fn the_next_node_speaks_when_the_first_is_lost_and_repeats_nothing() {
+        let spacing = Duration::from_secs(1);
+        let channel = ChannelLimits { name: "chat".into(), spacing, longest_text: 999 };
+        let alerter = &mut Alerter::new("b".into(), vec![channel]);
+        assert_eq!(round(alerter, 5000, [5000, 0]), [""; 0]);
+
+        assert_eq!(round(alerter, 10_000, [5000, 0]), ["ReadTold"]);
+        let told = Incidents::from([("node_lost:c".into(), "node c is lost".into())]);
+        let stored = Versioned { version: 1, value: Told::from([("chat".into(), told)]) };
+        let alert = [r#"Send(0, "ALERT: node a is lost")"#];
+        assert_eq!(effects(alerter, 10_000, Input::ToldRead(Ok(stored))), alert);
+        effects(alerter, 10_500, Input::Sent(0, Sent::TryLater));
+        effects(alerter, 10_500, Input::ToldSaved(Ok(())));
+
+        assert_eq!(round(alerter, 11_000, [5000, 0]), [""; 0], "the channel is left alone");
+        assert_eq!(round(alerter, 12_000, [5000, 0]), alert);
+        assert!(
+            effects(alerter, 12_000, Input::Sent(0, Sent::Delivered))[0].contains("node_lost:a")
+        );
+    }
+}

@@ -86,7 +86,9 @@ impl Book {
         offers.iter().for_each(|offer| waiting.sort(offer.key.train));
 
         let waiting = &self.routes[&poll.route];
-        let (mut buying, mut watching, mut may_fit_later) = (Vec::new(), Vec::new(), false);
+        let mut buying = Vec::new();
+        let mut watching = Vec::new();
+        let mut may_fit_later = false;
         for (index, offer) in offers.iter().enumerate() {
             for (slot, orders) in waiting.lanes(offer.key.train) {
                 let terms = &self.terms[slot];

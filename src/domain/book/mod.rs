@@ -212,7 +212,8 @@ impl Book {
 
     /// Adds an order to each of its routes (`step` 1) or takes it out (`step` -1).
     fn index(&mut self, id: OrderId, entry: &Entry, step: i32) {
-        let (terms, itinerary) = (&self.terms[entry.terms], &self.itineraries[entry.itinerary]);
+        let terms = &self.terms[entry.terms];
+        let itinerary = &self.itineraries[entry.itinerary];
         let count = |counter: &mut u32| *counter = counter.wrapping_add_signed(step);
         let posting = Posting::new(entry.terms, id);
         for route in itinerary.routes() {

@@ -11,6 +11,7 @@ pub mod suppliers;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
     time::Duration,
 };
@@ -106,6 +107,7 @@ pub enum Effect {
         count: usize,
         longest_wait: Duration,
     },
+    Panicked(OrderId),
     /// For the metrics: a hold is first sent this long after its seats were seen.
     FirstSent(Duration),
     /// For the metrics: an answer has moved an order on.
@@ -241,13 +243,9 @@ impl Booking {
         for id in unlisted.copied().collect::<Vec<_>>() {
             self.drive(now, id, effects, Purchase::doubt);
         }
-        let has_gone_back = self.view.frequency.value.lost.is_some();
         for hold in holds {
             self.take_on(hold.order_id);
-            self.drive(now, hold.order_id, effects, |purchase, turn| {
-                // After a loss, one version can stand for two different states of an order.
-                if has_gone_back { purchase.doubt(turn) } else { purchase.listed(hold, turn) }
-            });
+            self.drive(now, hold.order_id, effects, |purchase, turn| purchase.listed(hold, turn));
         }
     }
 
@@ -278,13 +276,18 @@ impl Booking {
                 &frequency.value,
                 self.setup.configured_period,
             ),
+            has_gone_back: frequency.value.lost.is_some(),
             shards: self.setup.shards,
             homes,
             suppliers: &self.suppliers,
             hold_ids: &mut self.hold_ids,
             effects,
         };
-        act(purchase, &mut turn);
+        // One order that panics stops no other. The next sweep takes it on afresh.
+        if catch_unwind(AssertUnwindSafe(|| act(purchase, &mut turn))).is_err() {
+            self.purchases.remove(&id);
+            return effects.push(Effect::Panicked(id));
+        }
         self.timers.extend(purchase.next_wake().map(|at| (at, id)));
         if let Some((supplier, rank)) = purchase.place_in_queue() {
             self.queues[supplier].waiting.insert((rank, id));

@@ -68,6 +68,8 @@ struct Request {
 pub(super) struct Turn<'a> {
     pub now: Now,
     pub context: Context,
+    /// The database has lost commits, so one version can stand for two states of an order.
+    pub has_gone_back: bool,
     pub shards: u16,
     pub homes: &'a [ShardId],
     pub suppliers: &'a Suppliers,
@@ -171,7 +173,7 @@ impl Purchase {
 
     fn begin_turn(&mut self, turn: &mut Turn) {
         self.take_announced();
-        if self.record.is_none() || self.is_behind() {
+        if self.record.is_none() || self.is_behind() || turn.has_gone_back {
             self.step = Step::ReadingOrder;
             turn.effects.push(Effect::ReadOrder(self.id));
         } else {

@@ -6,7 +6,7 @@
 //! operator's word here, once it can be read again.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     sync::Arc,
     time::Duration,
 };
@@ -21,7 +21,7 @@ use crate::domain::{
 };
 
 const EVERY: Duration = Duration::from_secs(3);
-/// Holds that are worked on at once with one supplier, so that a silent one delays no other.
+/// Holds of one queue that are worked on at once.
 const IN_FLIGHT: usize = 16;
 /// Unwanted tickets that a heartbeat names. The rest follow as those are dismissed.
 const MAX_REPORTED: usize = 20;
@@ -31,8 +31,17 @@ pub struct Releaser {
     suppliers: Vec<String>,
     homes: Arc<Vec<ShardId>>,
     rounds: Rounds,
-    waiting: VecDeque<Job>,
+    queues: BTreeMap<QueueKey, VecDeque<Job>>,
+    /// The holds that are in a queue.
+    waiting: BTreeSet<HoldId>,
     working: BTreeMap<HoldId, (Job, Step)>,
+}
+
+/// A silent supplier delays no other, and old holds delay nothing that an operator has just done.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct QueueKey {
+    supplier: String,
+    is_routine: bool,
 }
 
 #[derive(Debug)]
@@ -151,7 +160,8 @@ impl Releaser {
             suppliers,
             homes: Arc::default(),
             rounds: Rounds::every(EVERY),
-            waiting: VecDeque::new(),
+            queues: BTreeMap::new(),
+            waiting: BTreeSet::new(),
             working: BTreeMap::new(),
         }
     }
@@ -178,20 +188,23 @@ impl Releaser {
     }
 
     fn take_on(&mut self, job: Job) {
-        let is_waiting = self.waiting.iter().any(|other| other.hold() == job.hold());
-        if !is_waiting && !self.working.contains_key(job.hold()) {
-            self.waiting.push_back(job);
+        if !self.working.contains_key(job.hold()) && self.waiting.insert(job.hold().clone()) {
+            self.queues.entry(job.queue()).or_default().push_back(job);
         }
     }
 
+    fn next_job(&mut self) -> Option<Job> {
+        let has_room = |key: &QueueKey| {
+            self.working.values().filter(|(job, _)| job.queue() == *key).count() < IN_FLIGHT
+        };
+        let mut ready = self.queues.iter_mut().filter(|(_, queue)| !queue.is_empty());
+        let job = ready.find(|(key, _)| has_room(key))?.1.pop_front()?;
+        self.waiting.remove(job.hold());
+        Some(job)
+    }
+
     fn start_waiting_jobs(&mut self, now: Now, effects: &mut Vec<Effect>) {
-        for job in std::mem::take(&mut self.waiting) {
-            let beside =
-                self.working.values().filter(|(other, _)| other.supplier() == job.supplier());
-            if beside.count() >= IN_FLIGHT {
-                self.waiting.push_back(job);
-                continue;
-            }
+        while let Some(job) = self.next_job() {
             let place = self.suppliers.iter().position(|name| name == job.supplier());
             let is_called_a_ticket =
                 matches!(&job, Job::Settle(one) if !one.reply.state.is_closed());
@@ -322,6 +335,10 @@ impl Job {
             Self::ReleaseOnce(hold) => &hold.id,
             Self::Settle(one) => &one.hold,
         }
+    }
+
+    fn queue(&self) -> QueueKey {
+        QueueKey { supplier: self.supplier().into(), is_routine: matches!(self, Self::Release(_)) }
     }
 
     fn supplier(&self) -> &str {

@@ -54,7 +54,8 @@ impl Assignment {
             hands.iter().flat_map(|(_, shards)| shards).copied().collect();
         let mut loose = ids().filter(|id| !kept.contains(id));
         let overtaken = |id: &ShardId| {
-            let (planned, fence) = (&self.shards[id.index()], &fences[id.index()]);
+            let planned = &self.shards[id.index()];
+            let fence = &fences[id.index()];
             fence.epoch >= planned.epoch && fence != planned
         };
         let mut moves = Vec::new();

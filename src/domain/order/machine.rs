@@ -239,9 +239,10 @@ impl Order {
         if self.has_ticket_from(&hold.id) {
             return Vec::new();
         }
-        let (id, supplier) = (&hold.id, &hold.supplier);
+        let Hold { id, supplier, .. } = &hold;
         if !self.state.is_live() {
-            let (issued, state) = (issued(&hold, &reply), self.state);
+            let issued = issued(&hold, &reply);
+            let state = self.state;
             let detail = format!("{issued} on hold {id}, though the order is already {state}");
             return vec![HistoryEntry::new(Kind::TicketUnwanted, detail)];
         }

@@ -89,7 +89,8 @@ impl Spec {
 
     /// A warning for each limit that no offer can meet.
     pub(super) fn contradictions(&self) -> Vec<String> {
-        let (asked, terms) = (&self.asked, self.want(Memory::default()).terms);
+        let asked = &self.asked;
+        let terms = self.want(Memory::default()).terms;
         let barred = asked.trains.iter().filter(|train| !terms.allows(**train));
         let mut warnings: Vec<String> = barred
             .map(|train| format!("trains: exclude_trains or train_types rules {train} out"))

@@ -73,7 +73,8 @@ impl Order {
         if others.peek().is_none() {
             return;
         }
-        let (own, mut warned) = (self.travelled_routes(table), None);
+        let own = self.travelled_routes(table);
+        let mut warned = None;
         let mut warnings = Vec::new();
         for (passenger, other) in others {
             if warned == Some(passenger) {

@@ -31,7 +31,7 @@ impl std::iter::Sum for Demand {
     }
 }
 
-/// Turns an demand into the rate that the budget allows it.
+/// Turns a demand into the rate that the budget allows it.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Allowance {
     #[default]
@@ -83,7 +83,7 @@ pub enum Rank {
 /// A value for each rank, the first rank first.
 pub type ByRank<T> = [T; 3];
 
-/// A allowance for each rank.
+/// An allowance for each rank.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Allowances(ByRank<Allowance>);
 
@@ -91,7 +91,8 @@ impl Allowances {
     /// Each rank takes what it needs of what those before it left, but leaves the `FLOOR` of that
     /// for those after it.
     pub fn solve(all: &ByRank<Vec<Demand>>, budget: f64) -> Self {
-        let (mut allowances, mut left) = (Self::default(), budget);
+        let mut allowances = Self::default();
+        let mut left = budget;
         for (rank, these) in all.iter().enumerate() {
             let wanted_later: f64 = all[rank + 1..].iter().flatten().map(|one| one.rate).sum();
             let allowance = Allowance::solve(these, left - wanted_later.min(left * FLOOR));

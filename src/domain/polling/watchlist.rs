@@ -239,7 +239,7 @@ impl Watchlist {
     /// once a day while absent from their city's reply, and every period if that finds trains.
     pub fn probe(&mut self, asked: Route, mut wanted: impl Iterator<Item = Pair>, now: Time) {
         let Some(watch) = self.watches.get(&asked) else { return };
-        let (route, orders) = (watch.route, watch.orders);
+        let Watch { route, orders, .. } = *watch;
         if asked != route {
             let found = watch.serves(asked.pair);
             self.probes.insert(asked.pair, (now, found));

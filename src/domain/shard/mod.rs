@@ -121,6 +121,13 @@ pub struct ShardStatus {
     pub demands: ByRank<Vec<Demand>>,
 }
 
+impl ShardStatus {
+    /// Stands for a shard until its first report, so that it does not count as stalled.
+    pub fn starting(at: Uptime) -> Self {
+        Self { at, ..Self::default() }
+    }
+}
+
 #[derive(Debug)]
 pub struct LoadedBook {
     pub book: Box<Book>,

@@ -223,3 +223,38 @@ impl Maintenance {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::samples::{cluster, effects};
+
+    /// The tasks of one round, of which the first `pages` leave more to do.
+    fn round(core: &mut Maintenance, millis: i64, leader: &str, pages: usize) -> Vec<String> {
+        let membership = MembershipStatus::alone(leader).into();
+        core.see(View { stations_fetched_at: Time(1), cluster: cluster(millis, &[]), membership });
+        let mut tasks = effects(core, millis, Input::Tick);
+        while core.rounds.is_running() {
+            let extent = if tasks.len() <= pages { Extent::Page } else { Extent::All };
+            tasks.extend(effects(core, millis, Input::Done(Ok(extent))));
+        }
+        let name = |task: &String| {
+            task["Do(".len()..].chars().take_while(char::is_ascii_alphabetic).collect()
+        };
+        tasks.iter().map(name).collect()
+    }
+
+    #[test]
+    fn only_the_leader_backfills_and_purges_and_each_at_most_once_a_minute() {
+        let setup =
+            Setup { node: "a".into(), retention: DAY, has_stations_file: true, was_outdated: true };
+        let core = &mut Maintenance::new(setup);
+        assert_eq!(round(core, 0, "b", 0), ["RecheckDamaged", "RestartBackfill"]);
+        assert_eq!(round(core, 1000, "b", 0), ["RecheckDamaged"]);
+        let all =
+            ["RecheckDamaged", "Backfill", "Backfill", "PurgeOrders", "PurgeAudit", "PurgeMarks"];
+        assert_eq!(round(core, 2000, "a", 2), all);
+        assert_eq!(round(core, 61_000, "a", 2), ["RecheckDamaged"]);
+        assert_eq!(round(core, 62_000, "a", 2), all);
+    }
+}

@@ -245,3 +245,30 @@ fn follow_up<C>(Applied { record, history, .. }: &Applied, effects: &mut Vec<Eff
         effects.push(Effect::TellBooking(Arc::new(record.clone())));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{
+        order::Event,
+        samples::{PERIOD, effects},
+        storage::Rejection,
+    };
+
+    #[test]
+    fn changes_share_a_commit_and_one_that_gave_up_takes_no_other_callers_verdict() {
+        let recorder = &mut Recorder::new(Lane::Urgent, PERIOD);
+        for (millis, caller) in [(0, "early"), (1000, "late")] {
+            let change = Change::unfenced(OrderId(1), Event::Cancel);
+            assert_eq!(effects(recorder, millis, Input::Submit(change.into(), caller)), [""; 0]);
+        }
+        assert_eq!(effects(recorder, 1000, Input::Tick)[0].matches("Cancel").count(), 2);
+        assert_eq!(recorder.next_wake(), Some(Uptime(4500)));
+        assert!(effects(recorder, 4500, Input::Tick)[0].starts_with(r#"Answer("early", Err("#));
+
+        let verdicts = vec![Err(Rejection::Missing), Err(Rejection::Fenced)];
+        let committed =
+            Input::Committed(TransactionId(1), Ok(Committed { verdicts, news: vec![] }));
+        assert_eq!(effects(recorder, 4600, committed), [r#"Answer("late", Ok(Err(Fenced)))"#]);
+    }
+}

@@ -184,6 +184,7 @@ impl World {
         let nodes = if self.dice.percent(30) { 0..self.nodes.len() } else { node..node + 1 };
         self.tell(format_args!("the clocks of nodes {nodes:?} step by {step} ms"));
         self.safety.out_of_touch_until(self.now + length + step.abs());
+        self.safety.has_clock_stepped = true;
         for node in nodes {
             self.nodes[node].step_clock(step);
             self.after(length, move |world| world.nodes[node].step_clock(-step));
@@ -203,7 +204,7 @@ impl World {
         }
         self.tell(format_args!("the database goes back"));
         self.safety.out_of_touch_until(self.now);
-        self.safety.database_went_back();
+        self.safety.has_gone_back = true;
         self.sql = replica;
     }
 }

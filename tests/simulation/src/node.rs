@@ -115,8 +115,9 @@ impl Node {
 
     pub fn step_clock(&mut self, by: i64) {
         self.skew += by;
-        // A pause is kept by the wall clock, so one that is set forward ends it early.
+        // A pool goes by the wall clock, so one that is set forward ends its waits early.
         self.process.pool.refused_until = 0;
+        self.process.pool.requests.clear();
     }
 
     pub fn writability(&self) -> Writability {

@@ -30,6 +30,7 @@ const POLL_SLACK_MS: i64 = 200;
 pub struct Progress {
     pub orders_placed: i64,
     pub may_be_cancelled: BTreeSet<OrderId>,
+    pub had_a_short_hold: BTreeSet<OrderId>,
     pub may_fail: BTreeSet<OrderId>,
     /// Holds that the database lost, and that the operator has dealt with.
     pub reconciled: BTreeSet<HoldId>,
@@ -95,7 +96,11 @@ impl World {
             State::Watching => !is_due && (!is_servable || has_reported),
             State::Cancelled => self.progress.may_be_cancelled.contains(&order.id),
             State::Failed => self.progress.may_fail.contains(&order.id),
-            State::Expired => asked.deadline.is_some() || asked.mode == Mode::Hold,
+            State::Expired => {
+                asked.deadline.is_some()
+                    || asked.mode == Mode::Hold
+                        && self.progress.had_a_short_hold.contains(&order.id)
+            }
             State::Holding | State::Held | State::Confirming | State::Cancelling => false,
         };
         if is_served { Ok(()) } else { Err(format!("order {} is {}", order.id, order.state)) }

@@ -12,16 +12,17 @@ use crate::{
         book::Book,
         order::{
             Context, Event, HistoryEntry, HoldId, Kind, Mode, Order, Seat,
-            want::{OrderId, Standing},
+            want::{OrderId, Standing, Terms, Want},
         },
         railway::{
             route::ShardId,
-            seats::{OfferKey, Seats},
+            seats::{Offer, OfferKey, Seats},
         },
-        storage::{Applied, Change, Committed, Outcome},
+        storage::{Applied, Change, Committed, Outcome, guard::Clearance, high_water::Loss},
         webhooks::delivery::Webhook,
     },
     models::sql::Partition,
+    node::{Lifecycle, Node, Process},
     world::World,
 };
 
@@ -30,6 +31,8 @@ const RATE_WINDOW_MS: i64 = 5000;
 /// Nodes learn of each other's shares and pauses within this, once they can reach SQL.
 const BACK_IN_TOUCH_MS: i64 = 5000;
 const PAUSE_SPREADS_MS: i64 = 2000;
+/// A hold counts against its offer for this long at most.
+const LONGEST_CLAIM_MS: i64 = 75_000;
 /// A shard sets aside a win that is in doubt for two seconds, or for longer if it is frozen.
 const LONGEST_DOUBT_MS: i64 = 12_000;
 
@@ -39,20 +42,22 @@ pub struct Safety {
     claimed: BTreeSet<HoldId>,
     confirming: BTreeSet<HoldId>,
     abandoned: BTreeSet<HoldId>,
+    /// The holds that a guard has cleared for sending.
+    cleared: BTreeSet<HoldId>,
     pub confirmed_by_distributor: BTreeSet<OrderId>,
     /// Each shard's last win for each order, by the shard's life.
     wins: BTreeMap<(u64, OrderId), Writing>,
     pub has_gone_back: bool,
+    pub has_clock_stepped: bool,
     /// Until then nodes may not know of each other, and each answers only for itself.
     out_of_touch_until: i64,
     requests: VecDeque<i64>,
-    /// From when to when the whole cluster must rest.
-    pauses: Vec<(i64, i64)>,
     webhooks_received: BTreeSet<i64>,
 }
 
 enum Writing {
-    Unanswered,
+    /// With the seats that it asks for, if it is a claim.
+    Unanswered(Option<(OfferKey, u8)>),
     ShownAt(i64),
     InDoubtUntil(i64),
 }
@@ -60,11 +65,6 @@ enum Writing {
 impl Safety {
     pub fn out_of_touch_until(&mut self, time: i64) {
         self.out_of_touch_until = self.out_of_touch_until.max(time + BACK_IN_TOUCH_MS);
-        self.pauses.clear();
-    }
-
-    pub fn database_went_back(&mut self) {
-        self.has_gone_back = true;
     }
 
     pub fn wins_recorded(&mut self, shard: Me, outcomes: &[(OrderId, Outcome)], now: i64) {
@@ -80,7 +80,7 @@ impl Safety {
 
     fn is_being_written(&self, shard: Me, order: OrderId, book: &Book, now: i64) -> bool {
         match self.wins.get(&(shard.life, order)) {
-            Some(Writing::Unanswered) => true,
+            Some(Writing::Unanswered(_)) => true,
             Some(Writing::ShownAt(version)) => book.version() < *version,
             Some(Writing::InDoubtUntil(time)) => now < *time,
             None => false,
@@ -135,10 +135,21 @@ impl World {
         committed
     }
 
+    /// No hold is cleared during a loss that was already on record when it was `asked` about.
+    pub fn check_clearance(&mut self, hold: HoldId, clearance: Clearance, asked: Option<Loss>) {
+        if clearance == Clearance::Given {
+            let is_lost = asked.is_some() && self.sql.frequency.value.lost.is_some();
+            self.require(!is_lost, format_args!("hold {hold} is cleared though commits are lost"));
+            self.safety.cleared.insert(hold);
+        }
+    }
+
     /// An order has at most one open hold or ticket, but for those that an operator has abandoned.
     pub fn check_new_hold(&mut self, id: &HoldId, order: OrderId) {
         let is_claimed = self.safety.claimed.contains(id);
         self.require(is_claimed, format_args!("hold {id} was sent, and its claim never committed"));
+        let is_cleared = self.safety.cleared.contains(id);
+        self.require(is_cleared, format_args!("hold {id} was sent, and no guard had cleared it"));
         for (other, its_order, state) in self.suppliers.live_holds() {
             let is_excused = [id, &other].iter().any(|hold| self.safety.abandoned.contains(*hold));
             self.require(
@@ -172,6 +183,17 @@ impl World {
         );
     }
 
+    /// A hand-over leaves no gap: a node that sees itself holding a fence works on, unless it stops.
+    pub fn check_hand_over(&mut self, node: usize, shard: ShardId) {
+        let Node { name, process, .. } = &self.nodes[node];
+        let cluster = &process.published.cluster;
+        let holds_fence = cluster.is_fresh(self.clock(node))
+            && cluster.shard(shard).is_some_and(|row| row.fence.owner == *name);
+        if holds_fence && process.lifecycle == Lifecycle::Running {
+            self.fail(format!("{name} leaves shard {shard} before another has taken it"));
+        }
+    }
+
     fn book_of(&self, shard: Me) -> Option<&Book> {
         self.nodes[shard.node].process.cores.shards[shard.index].as_ref()?.core.book()
     }
@@ -190,46 +212,68 @@ impl World {
         }
     }
 
-    /// No order is claimed for while one that comes before it, and that the same seats would suit,
-    /// is left out. And no more seats are asked for than were seen.
-    pub fn check_fairness(&mut self, shard: Me, changes: &[Change]) {
-        let wins = changes.iter().map(|change| ((shard.life, change.order), Writing::Unanswered));
-        self.safety.wins.extend(wins);
-        if let Some(breach) = self.unfairness(shard, changes) {
-            self.fail(breach);
+    /// Claims are fair, and ask for no more seats than were seen.
+    pub fn check_wins(&mut self, shard: Me, changes: &[Change]) {
+        for Change { order, event, .. } in changes {
+            let winner = self.book_of(shard).and_then(|book| want_of(book, *order));
+            let Some(winner) = winner.map(|want| want.terms) else {
+                return self.fail(format!("order {order} wins, and is not watching"));
+            };
+            let Event::Claim { offer, .. } = event else {
+                self.safety.wins.insert((shard.life, *order), Writing::Unanswered(None));
+                continue;
+            };
+            if let Some(other) = self.passed_over(shard, *order, &winner, offer) {
+                self.fail(format!("order {order} is served before order {other}"));
+            }
+            let claim = Writing::Unanswered(Some((offer.key, winner.party)));
+            self.safety.wins.insert((shard.life, *order), claim);
+            let seats = self.seats_spoken_for(shard, offer.key);
+            // Behind "21 or more" there is no count to hold it to.
+            self.require(
+                seats <= offer.count || offer.count == Seats::PLENTY,
+                format_args!("{seats} seats are asked for, of {} seen", offer.count),
+            );
         }
     }
 
-    fn unfairness(&self, shard: Me, changes: &[Change]) -> Option<String> {
+    /// An order that comes before the winner, and that the same seats would suit.
+    fn passed_over(
+        &self,
+        shard: Me,
+        order: OrderId,
+        winner: &Terms,
+        offer: &Offer,
+    ) -> Option<OrderId> {
         let book = self.book_of(shard)?;
         let now = self.clock(shard.node).wall;
-        let want = |id| match book.standing(id) {
-            Standing::Watching { want, .. } => Some(want),
+        book.ids().find(|id| {
+            want_of(book, *id).is_some_and(|other| {
+                (other.terms.priority, Reverse(*id)) > (winner.priority, Reverse(order))
+                    && !other.terms.notify
+                    && other.terms.party <= winner.party
+                    && other.accepts(offer, &self.load.catalogue.stations, now)
+                    && !self.safety.is_being_written(shard, *id, book, self.now)
+            })
+        })
+    }
+
+    /// By claims on their way to SQL, and by holds that their supplier has not answered. Zero
+    /// where those may rightly have stopped counting.
+    fn seats_spoken_for(&self, shard: Me, offer: OfferKey) -> u8 {
+        let Safety { wins, has_gone_back, has_clock_stepped, .. } = &self.safety;
+        let still_count = !has_gone_back && !has_clock_stepped && self.now < LONGEST_CLAIM_MS;
+        let Some(book) = self.book_of(shard).filter(|_| still_count) else { return 0 };
+        let asked_by = |id: OrderId| match (book.standing(id), wins.get(&(shard.life, id))) {
+            (Standing::Asking { offer, party }, _) => Some((offer, party)),
+            (_, Some(Writing::Unanswered(claim))) => *claim,
             _ => None,
         };
-        let mut asked_for: BTreeMap<OfferKey, u8> = BTreeMap::new();
-        for Change { order, event, .. } in changes {
-            let Event::Claim { offer, .. } = event else { continue };
-            let winner = want(*order)?.terms;
-            let seats = asked_for.entry(offer.key).or_default();
-            *seats += winner.party;
-            if *seats > offer.count && offer.count < Seats::PLENTY {
-                return Some(format!("{seats} seats are asked for, of {} seen", offer.count));
-            }
-            let was_passed_over = |id: &OrderId| {
-                want(*id).is_some_and(|other| {
-                    (other.terms.priority, Reverse(*id)) > (winner.priority, Reverse(*order))
-                        && !other.terms.notify
-                        && other.terms.party <= winner.party
-                        && other.accepts(offer, &self.load.catalogue.stations, now)
-                        && !self.safety.is_being_written(shard, *id, book, self.now)
-                })
-            };
-            if let Some(other) = book.ids().find(was_passed_over) {
-                return Some(format!("order {order} is served before order {other}"));
-            }
-        }
-        None
+        book.ids()
+            .filter_map(asked_by)
+            .filter(|(key, _)| *key == offer)
+            .map(|(_, party)| party)
+            .sum()
     }
 
     /// The railway has told a node to send nothing for this long.
@@ -241,31 +285,36 @@ impl World {
         process.pool.refused_until = process.pool.refused_until.max(until);
         // A node that dies at once may take the news with it.
         self.after_on(node, PAUSE_SPREADS_MS, move |world| {
-            if world.safety.out_of_touch_until < until - length {
-                world.safety.pauses.push((world.now, until));
+            let were_in_touch = world.safety.out_of_touch_until < until - length;
+            for Node { process, .. } in &mut world.nodes {
+                if were_in_touch && process.started_at < until - length {
+                    process.pool.refused_until = process.pool.refused_until.max(until);
+                }
             }
         });
     }
 
-    /// The railway's rate and its pauses hold for the whole cluster, while its nodes are in touch.
+    /// The railway's rate and its pauses always hold for each node, and for the whole cluster while
+    /// its nodes are in touch.
     pub fn check_rate(&mut self, node: usize) {
         let now = self.now;
-        let name = self.nodes[node].name;
-        let was_refused = now < self.nodes[node].process.pool.refused_until;
-        let is_paused =
-            self.safety.pauses.iter().any(|(from, until)| (*from..*until).contains(&now));
-        self.require(!was_refused && !is_paused, format_args!("{name} polls during a pause"));
+        let Node { name, process: Process { pool, .. }, .. } = &mut self.nodes[node];
+        let name = *name;
+        let is_paused = now < pool.refused_until;
+        let by_node = count_request(&mut pool.requests, now);
+        self.require(!is_paused, format_args!("{name} polls during a pause"));
 
-        let requests = &mut self.safety.requests;
-        requests.push_back(now);
-        while requests.pop_front_if(|at| *at <= now - RATE_WINDOW_MS).is_some() {}
-        let sent = requests.len();
         // Each node spaces its own requests, so each may have one at both ends of the window.
-        let allowed = self.load.budget * RATE_WINDOW_MS as f64 / 1000.0 + self.nodes.len() as f64;
+        let allowed = self.load.budget * RATE_WINDOW_MS as f64 / 1000.0;
+        self.require(
+            by_node <= allowed + 1.0,
+            format_args!("{name} alone is over the railway's rate"),
+        );
+        let by_all = count_request(&mut self.safety.requests, now);
         let is_excused = now - RATE_WINDOW_MS < self.safety.out_of_touch_until;
         self.require(
-            is_excused || sent as f64 <= allowed,
-            format_args!("{sent} requests in {RATE_WINDOW_MS} ms are over the railway's rate"),
+            is_excused || by_all <= allowed + self.nodes.len() as f64,
+            format_args!("{by_all} requests in {RATE_WINDOW_MS} ms are over the railway's rate"),
         );
     }
 
@@ -283,6 +332,17 @@ impl World {
             format_args!("a webhook of order {} overtook another", hook.order),
         );
     }
+}
+
+/// Returns how many there have been within the window.
+fn count_request(times: &mut VecDeque<i64>, now: i64) -> f64 {
+    times.push_back(now);
+    while times.pop_front_if(|at| *at <= now - RATE_WINDOW_MS).is_some() {}
+    times.len() as f64
+}
+
+fn want_of(book: &Book, order: OrderId) -> Option<Box<Want>> {
+    if let Standing::Watching { want, .. } = book.standing(order) { Some(want) } else { None }
 }
 
 pub fn has_the_stored_orders(book: &Book, stored: &Partition) -> bool {

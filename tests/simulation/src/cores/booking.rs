@@ -52,9 +52,13 @@ impl Simulated for Booking {
                     move |read| Input::OrderRead(id, read),
                 );
             }
-            Effect::Clear(id, hold) => world.clear(me.node, hold, move |world, clearance| {
-                world.feed::<Self>(me, Input::Cleared(id, clearance));
-            }),
+            Effect::Clear(id, hold) => {
+                let loss = world.sql.frequency.value.lost;
+                world.clear(me.node, hold.clone(), move |world, clearance| {
+                    world.check_clearance(hold, clearance, loss);
+                    world.feed::<Self>(me, Input::Cleared(id, clearance));
+                });
+            }
             Effect::Call(record, call) => {
                 let order = record.as_ref().map(|record| record.order.id);
                 world.call_supplier(me.node, call.clone(), record, move |world, result| {
@@ -86,6 +90,9 @@ impl Simulated for Booking {
             }
             Effect::PublishSuppliers(suppliers) => {
                 world.published(me.node).suppliers = suppliers.into()
+            }
+            Effect::Panicked(order) => {
+                world.fail(format!("the purchase for order {order} panicked"))
             }
             Effect::PublishUnsettled { .. } | Effect::FirstSent(_) | Effect::Moved { .. } => {}
             Effect::Log(line) => world.log(me, line),

@@ -70,6 +70,7 @@ impl Simulated for Region {
             }
             Effect::RunShard(id, directive) => world.run_shard(node, id, directive),
             Effect::StopShard(id) => {
+                world.check_hand_over(node, id);
                 world.published(node).shards.remove(&id);
                 *world.slot::<Shard>(node, id.index()) = None;
             }
@@ -257,7 +258,7 @@ impl World {
             *told = directive;
             return self.send::<Shard>(node, id.index(), shard::Input::Directed(directive));
         }
-        shards.insert(id, (directive, ShardStatus { at, ..ShardStatus::default() }.into()));
+        shards.insert(id, (directive, ShardStatus::starting(at).into()));
         self.start_core::<Shard>(node, id.index());
     }
 

@@ -88,7 +88,7 @@ impl Simulated for Shard {
             | Effect::ShareObservation(..)
             | Effect::ShareUnchanged(_) => {}
             Effect::Record(lane, changes) => {
-                world.check_fairness(me, &changes);
+                world.check_wins(me, &changes);
                 world.record_all(me.node, lane, changes, move |world, outcomes| {
                     world.safety.wins_recorded(me, &outcomes, world.now);
                     world.feed::<Self>(me, Input::Recorded(outcomes));

@@ -39,8 +39,9 @@ pub struct Railway {
 #[derive(Default)]
 pub struct Pool {
     pub throttle: Throttle,
-    /// By the history's clock: the end of the last `Retry-After` that this process was given.
+    /// For the checks, by the history's clock: until when it must rest, and its latest requests.
     pub refused_until: i64,
+    pub requests: VecDeque<i64>,
     waiting: VecDeque<Request>,
     has_timer: bool,
     /// The polls that have not been cancelled, by their shard's life and their route.

@@ -93,8 +93,9 @@ impl World {
         let Some(offer) = record.order.open_hold().map(|hold| hold.offer.key) else { return };
         self.check_new_hold(id, record.order.id);
         let party = record.order.spec.party;
-        let lives_for = if self.befalls(Mishap::HoldLapses) { 1500 } else { HOLD_LIFE_MS };
-        let lapses_at = self.now + lives_for;
+        let is_short = self.befalls(Mishap::HoldLapses);
+        self.progress.had_a_short_hold.extend(is_short.then_some(record.order.id));
+        let lapses_at = self.now + if is_short { 1500 } else { HOLD_LIFE_MS };
         let reply = match self.refusal(&record.order, &offer) {
             Some(reason) => Reply { reason: Some(reason), ..Reply::bare(HoldState::Refused) },
             None => {

@@ -1,0 +1,33 @@
+//! Gathers, for a node's heartbeat, what its pools, its metrics and its other cores report.
+
+use super::{clock, latest::Latest, metrics::METRICS, railway::Pools, unreadable};
+use crate::domain::{
+    booking::suppliers::Suppliers,
+    cluster::heartbeat::{Report, UnwantedTicket},
+    storage::guard::GuardStatus,
+};
+
+pub struct NodeHealth {
+    pub pools: Pools,
+    pub suppliers: Latest<Suppliers>,
+    pub guard: Latest<GuardStatus>,
+    pub unsettled_holds: Latest<usize>,
+    pub unwanted_tickets: Latest<Vec<UnwantedTicket>>,
+}
+
+impl NodeHealth {
+    pub fn add_to(&self, report: Report) -> Report {
+        let Pools { grab, query, .. } = &self.pools;
+        Report {
+            grab_paused_until: grab.paused_until(),
+            query_paused_until: query.paused_until(),
+            dead_proxies: grab.dead_proxies().chain(query.dead_proxies()).collect(),
+            unsettled_holds: *self.unsettled_holds.get(),
+            unwanted_tickets: self.unwanted_tickets.get().to_vec(),
+            no_high_water_mark: self.guard.get().marks_are_unkept,
+            unreadable: unreadable::recent(),
+            totals: METRICS.totals(),
+            ..self.suppliers.get().add_to(report, clock::now())
+        }
+    }
+}
