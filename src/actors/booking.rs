@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
-use super::{driver::Performer, guard::Caller, recorder::Recorders, supervisor::Address};
+use super::{driver::Performer, loss_guard::Caller, recorder::Recorders, supervisor::Address};
 use crate::{
     adapters::{
         clock,
@@ -23,7 +23,7 @@ use crate::{
         railway::{route::ShardId, stations::Stations},
         storage::{
             Versioned,
-            guard::{self, Clearance},
+            loss_guard::{self, Clearance},
             recorder::Lane,
         },
     },
@@ -34,7 +34,7 @@ pub struct BookingActor {
     pub store: Arc<Store>,
     pub clients: Arc<[Supplier]>,
     pub recorders: Recorders,
-    pub guard: Address<guard::Input<Caller>>,
+    pub guard: Address<loss_guard::Input<Caller>>,
     pub stations: Latest<Stations>,
     pub frequency: Latest<Versioned<Frequency>>,
     pub homes: Latest<Vec<ShardId>>,
@@ -69,7 +69,7 @@ impl Performer for BookingActor {
             }),
             Effect::Clear(id, hold) => {
                 let (caller, answer) = oneshot::channel();
-                self.guard.send(guard::Input::Clear(hold, caller));
+                self.guard.send(loss_guard::Input::Clear(hold, caller));
                 tasks.call(
                     answer.map(move |got| Input::Cleared(id, got.unwrap_or(Clearance::NotYet))),
                 );

@@ -5,7 +5,7 @@ pub mod alerter;
 pub mod booking;
 pub mod coordinator;
 pub mod driver;
-pub mod guard;
+pub mod loss_guard;
 pub mod maintenance;
 pub mod membership;
 pub mod notifier;

@@ -26,7 +26,7 @@ use crate::{
     domain::{
         book::explain::{Findings, Question},
         calendar::Time,
-        cluster::shares::PoolChange,
+        cluster::budget_shares::PoolChange,
         order::want::Changes,
         polling::observation::{Observation, Seen},
         railway::route::{Route, ShardId},

@@ -11,8 +11,8 @@ use crate::{
     domain::{
         cluster::registry::Registry,
         storage::{
-            guard::Place,
             high_water::{Marks, MarksByProcess},
+            loss_guard::Place,
         },
     },
 };

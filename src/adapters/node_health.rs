@@ -4,7 +4,7 @@ use super::{clock, latest::Latest, metrics::METRICS, railway::Pools, unreadable}
 use crate::domain::{
     booking::suppliers::Suppliers,
     cluster::heartbeat::{Report, UnwantedTicket},
-    storage::guard::GuardStatus,
+    storage::loss_guard::GuardStatus,
 };
 
 pub struct NodeHealth {

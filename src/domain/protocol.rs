@@ -77,8 +77,8 @@ pub enum Log {
     Error(String),
 }
 
-/// The timing of work that is done again and again. Two rounds never overlap. A wake-up carries
-/// no data, so recovery runs the everyday code.
+/// The timing of work that is done again and again. Two rounds never overlap. `wake` only
+/// starts the next one early: each round reads its state afresh, so a lost wake-up only delays it.
 #[derive(Debug)]
 pub struct Rounds {
     every: Duration,

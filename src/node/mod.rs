@@ -32,7 +32,7 @@ use crate::{
             region,
             registry::{Enrolment, MembershipStatus},
         },
-        storage::guard,
+        storage::loss_guard,
     },
     http,
 };
@@ -153,7 +153,8 @@ async fn wait_for_admission(wiring: &Wiring) -> anyhow::Result<()> {
 
 async fn take_every_shard(wiring: &Wiring) -> anyhow::Result<()> {
     let Wiring { node, store, .. } = wiring;
-    let plan = Assignment::alone(node, store.shards(), store.mint_generation(0).await?);
+    let floor = coordinator::generation_floor(&store.shard_rows().await?, clock::now());
+    let plan = Assignment::alone(node, store.shards(), store.mint_generation(floor).await?);
     store.take_over(None, &plan.shards[0]).await?;
     wiring.assignment.set(plan);
     wiring.membership_status.set(MembershipStatus::alone(node));
@@ -194,7 +195,7 @@ async fn hand_over(wiring: &Wiring) {
 
 async fn leave_marks(wiring: &Wiring) {
     let left = wiring.marks_are_left.notified();
-    wiring.guard.send(guard::Input::Leave);
+    wiring.guard.send(loss_guard::Input::Leave);
     last_step("saving the high-water marks", left).await;
 }
 

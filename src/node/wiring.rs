@@ -13,7 +13,7 @@ use crate::{
         booking::BookingActor,
         coordinator::CoordinatorActor,
         driver::InputOf,
-        guard::GuardActor,
+        loss_guard::GuardActor,
         maintenance::MaintenanceActor,
         membership::MembershipActor,
         notifier::NotifierActor,
@@ -45,14 +45,14 @@ use crate::{
     domain::{
         booking::{self, suppliers::Suppliers},
         cluster::{
-            heartbeat::Heartbeat, placement::Assignment, region, registry::MembershipStatus,
-            shares::Budgets,
+            budget_shares::Budgets, heartbeat::Heartbeat, placement::Assignment, region,
+            registry::MembershipStatus,
         },
         polling::budget::Allowances,
         railway::route::ShardId,
         shard,
         storage::{
-            guard::{self, GuardStatus},
+            loss_guard::{self, GuardStatus},
             maintenance,
             recorder::{self, Lane},
         },
@@ -106,7 +106,7 @@ impl Default for Mailboxes {
                 membership: Mailbox::new(SMALL_MAILBOX),
                 coordinator: Mailbox::new(SMALL_MAILBOX),
             },
-            guard: Mailbox::new(guard::BACKLOG),
+            guard: Mailbox::new(loss_guard::BACKLOG),
             work: WorkMailboxes {
                 region: Mailbox::new(SMALL_MAILBOX),
                 urgent: Mailbox::new(recorder::BACKLOG),

@@ -1,7 +1,7 @@
 //! The client of the railway's public seat query.
 
 mod egress;
-mod polls;
+mod in_flight;
 mod pool;
 #[cfg(test)]
 mod recordings;
@@ -17,7 +17,7 @@ use url::Url;
 
 use self::{egress::Egress, reply::Reply};
 pub use self::{
-    polls::Polls,
+    in_flight::Polls,
     pool::{Pool, Pools},
 };
 use super::{clock, unreadable, web};

@@ -25,7 +25,7 @@ use crate::{
     config,
     domain::{
         calendar::Time,
-        cluster::shares::PoolChange,
+        cluster::budget_shares::PoolChange,
         polling::{
             budget::Rank,
             throttle::{Blame, Throttle},

@@ -170,10 +170,10 @@ async fn a_purge_takes_only_ended_orders(store: &Store) {
     assert!(store.overdue(&[SHARD], Time::NEVER, 0).await.unwrap().sound.contains(&id));
     apply(store, id, Event::Cancel).await.unwrap();
     assert_eq!(store.purge_orders(NOW.before(PERIOD)).await.unwrap(), 0);
-    assert_eq!(store.purge_orders(Time::NEVER).await.unwrap(), 3);
+    assert_eq!(store.purge_orders(Time::NEVER).await.unwrap(), 4);
     assert!(store.feed(by.id, 0, 9).await.unwrap().is_empty());
     let (left, _) = store.orders(Filter { limit: 99, ..Filter::default() }).await.unwrap();
-    assert_eq!(left.iter().filter(|one| one.order.state == State::Watching).count(), 11);
+    assert_eq!(left.iter().filter(|one| one.order.state == State::Watching).count(), 10);
 }
 
 async fn a_rewrite_keeps_the_fields_of_a_newer_release(store: &Store) {

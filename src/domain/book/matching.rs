@@ -54,7 +54,7 @@ pub enum Win {
 }
 
 /// Orders with equal terms that all accept one offer, oldest first.
-struct Lane<'a> {
+struct Group<'a> {
     offer: usize,
     terms: &'a Terms,
     orders: &'a [Posting],
@@ -90,11 +90,11 @@ impl Book {
         let mut watching = Vec::new();
         let mut may_fit_later = false;
         for (index, offer) in offers.iter().enumerate() {
-            for (slot, orders) in waiting.lanes(offer.key.train) {
+            for (slot, orders) in waiting.groups(offer.key.train) {
                 let terms = &self.terms[slot];
-                let lanes = if terms.notify { &mut watching } else { &mut buying };
+                let groups = if terms.notify { &mut watching } else { &mut buying };
                 match terms.judge(offer, offer.count.into(), poll.stations, poll.now) {
-                    Ok(()) => lanes.push(Lane { offer: index, terms, orders }),
+                    Ok(()) => groups.push(Group { offer: index, terms, orders }),
                     Err(why) => may_fit_later |= why == Mismatch::BackingOff,
                 }
             }
@@ -125,36 +125,36 @@ impl Book {
         wins
     }
 
-    /// Merges the lanes by priority and age. Each order looked at wins a seat or has just won one.
-    fn claims(&self, poll: &Poll, offers: &[Offer], mut lanes: Vec<Lane>) -> Vec<(OrderId, Win)> {
+    /// Merges the groups by priority and age. Each order looked at wins a seat or has just won one.
+    fn claims(&self, poll: &Poll, offers: &[Offer], mut groups: Vec<Group>) -> Vec<(OrderId, Win)> {
         let mut free = self.ledger.free_seats(offers, poll.observed_at, poll.now);
-        let head = |index: usize, lane: &Lane| {
-            Some((lane.terms.priority, Reverse(lane.orders.first()?.id()), index))
+        let head = |index: usize, group: &Group| {
+            Some((group.terms.priority, Reverse(group.orders.first()?.id()), index))
         };
         let mut heads: BinaryHeap<_> =
-            lanes.iter().enumerate().filter_map(|(index, lane)| head(index, lane)).collect();
+            groups.iter().enumerate().filter_map(|(index, group)| head(index, group)).collect();
 
         let mut wins: Vec<(OrderId, Win)> = Vec::new();
         while let Some((_, Reverse(id), index)) = heads.pop() {
-            let lane = &mut lanes[index];
-            if free[lane.offer] < lane.terms.party.into() {
+            let group = &mut groups[index];
+            if free[group.offer] < group.terms.party.into() {
                 continue;
             }
-            lane.orders = &lane.orders[1..];
-            heads.extend(head(index, lane));
-            // An order heads all of its lanes in a row, so only the last winner can repeat.
+            group.orders = &group.orders[1..];
+            heads.extend(head(index, group));
+            // An order heads all of its groups in a row, so only the last winner can repeat.
             if self.ledger.is_writing(id) || wins.last().is_some_and(|(last, _)| *last == id) {
                 continue;
             }
             let trains = &self.entries[&id].trains;
             let best = (0..offers.len())
                 .filter(|&at| {
-                    lane.terms.judge(&offers[at], free[at], poll.stations, poll.now).is_ok()
+                    group.terms.judge(&offers[at], free[at], poll.stations, poll.now).is_ok()
                 })
-                .filter_map(|at| Some((lane.terms.preference(trains, &offers[at])?, at)))
+                .filter_map(|at| Some((group.terms.preference(trains, &offers[at])?, at)))
                 .min();
             if let Some((_, at)) = best {
-                free[at] -= u32::from(lane.terms.party);
+                free[at] -= u32::from(group.terms.party);
                 wins.push((id, Win::Claim(offers[at].clone())));
             }
         }
@@ -167,13 +167,13 @@ impl Book {
         poll: &Poll,
         waiting: &RouteOrders,
         offers: &[Offer],
-        lanes: &[Lane],
+        groups: &[Group],
     ) -> Vec<(OrderId, Win)> {
         let mut matches: BTreeMap<OrderId, Vec<&Offer>> =
             waiting.reporters.iter().map(|&id| (id, Vec::new())).collect();
-        for lane in lanes {
-            for posting in lane.orders {
-                matches.entry(posting.id()).or_default().push(&offers[lane.offer]);
+        for group in groups {
+            for posting in group.orders {
+                matches.entry(posting.id()).or_default().push(&offers[group.offer]);
             }
         }
         let source = poll.asked_route();

@@ -177,7 +177,7 @@ impl Book {
     ) -> usize {
         let Some(waiting) = self.routes.get_mut(&route) else { return 0 };
         waiting.sort(offer.key.train);
-        let ahead = |(slot, lane): (Slot, &[Posting])| {
+        let ahead = |(slot, group): (Slot, &[Posting])| {
             let terms = &self.terms[slot];
             let fits = matches!(
                 terms.judge(offer, u32::MAX, table, Time::NEVER),
@@ -186,11 +186,11 @@ impl Book {
             match terms.priority.cmp(&priority) {
                 _ if terms.notify || !fits => 0,
                 std::cmp::Ordering::Less => 0,
-                std::cmp::Ordering::Equal => lane.partition_point(|posting| posting.id() < id),
-                std::cmp::Ordering::Greater => lane.len(),
+                std::cmp::Ordering::Equal => group.partition_point(|posting| posting.id() < id),
+                std::cmp::Ordering::Greater => group.len(),
             }
         };
-        waiting.lanes(offer.key.train).map(ahead).sum()
+        waiting.groups(offer.key.train).map(ahead).sum()
     }
 
     fn insert(&mut self, id: OrderId, want: Want) {
@@ -268,8 +268,8 @@ impl RouteOrders {
     }
 
     /// The orders that take `train`, grouped by equal terms, oldest first. Call `sort` before.
-    fn lanes(&self, train: TrainNumber) -> impl Iterator<Item = (Slot, &[Posting])> {
+    fn groups(&self, train: TrainNumber) -> impl Iterator<Item = (Slot, &[Posting])> {
         let queues = [Some(train), None].into_iter().filter_map(|key| self.queues.get(&key));
-        queues.flat_map(Queue::lanes)
+        queues.flat_map(Queue::groups)
     }
 }

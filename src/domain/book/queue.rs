@@ -60,13 +60,13 @@ impl Queue {
     }
 
     /// Runs of equal terms, found without reading the orders within them.
-    pub fn lanes(&self) -> impl Iterator<Item = (Slot, &[Posting])> {
+    pub fn groups(&self) -> impl Iterator<Item = (Slot, &[Posting])> {
         debug_assert!(!self.unsorted);
         let mut rest = self.postings.as_slice();
         std::iter::from_fn(move || {
             let terms = rest.first()?.terms;
-            let lane = rest.split_off(..rest.partition_point(|next| next.terms == terms))?;
-            Some((terms, lane))
+            let group = rest.split_off(..rest.partition_point(|next| next.terms == terms))?;
+            Some((terms, group))
         })
     }
 }

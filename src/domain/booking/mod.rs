@@ -27,7 +27,7 @@ use super::{
     polling::frequency::Frequency,
     protocol::{Core, Log, Now, Rounds, Uptime, earliest},
     railway::{route::ShardId, stations::Stations},
-    storage::{Change, OpenHold, Outcome, Record, Unavailable, Versioned, guard::Clearance},
+    storage::{Change, OpenHold, Outcome, Record, Unavailable, Versioned, loss_guard::Clearance},
 };
 
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
@@ -241,7 +241,7 @@ impl Booking {
         let open: BTreeSet<OrderId> = holds.iter().map(|hold| hold.order_id).collect();
         let unlisted = self.purchases.keys().filter(|id| !open.contains(id));
         for id in unlisted.copied().collect::<Vec<_>>() {
-            self.drive(now, id, effects, Purchase::doubt);
+            self.drive(now, id, effects, Purchase::mark_stale);
         }
         for hold in holds {
             self.take_on(hold.order_id);

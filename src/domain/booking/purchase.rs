@@ -17,7 +17,7 @@ use crate::domain::{
     },
     protocol::{Log, Now, Uptime},
     railway::route::ShardId,
-    storage::{OpenHold, Outcome, Record, Unavailable, guard::Clearance},
+    storage::{OpenHold, Outcome, Record, Unavailable, loss_guard::Clearance},
 };
 
 const FIRST_REST: Duration = Duration::from_millis(500);
@@ -60,7 +60,8 @@ enum Step {
 struct Request {
     record: Arc<Record>,
     call: SupplierCall,
-    /// Left open, a hold from a database that went back would be sent when the operator resumes.
+    /// After lost commits: if the supplier answers 404, release the hold, so that it is not sent
+    /// when the operator resumes.
     release_if_unknown: bool,
 }
 
@@ -139,7 +140,7 @@ impl Purchase {
         if listed.version > self.version() {
             self.reached(listed.version, turn);
         } else if listed.version < self.version() || known.is_none_or(|hold| hold.id != listed.id) {
-            self.doubt(turn);
+            self.mark_stale(turn);
         }
     }
 
@@ -152,7 +153,7 @@ impl Purchase {
     }
 
     /// The record at hand may be old, so it is read again before the next call.
-    pub fn doubt(&mut self, turn: &mut Turn) {
+    pub fn mark_stale(&mut self, turn: &mut Turn) {
         self.reached(self.version() + 1, turn);
     }
 
@@ -326,7 +327,7 @@ impl Purchase {
         match outcome {
             Ok(Ok(applied)) => self.changed(Arc::new(applied.record), turn),
             // Someone else has moved the order on.
-            Ok(Err(_)) => self.doubt(turn),
+            Ok(Err(_)) => self.mark_stale(turn),
             Err(why) => turn.effects.push(Effect::Log(why.log("a hold's news was not recorded"))),
         }
         match &mut self.step {

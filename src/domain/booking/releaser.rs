@@ -47,7 +47,7 @@ struct QueueKey {
 #[derive(Debug)]
 enum Job {
     Release(Box<AbandonedHold>),
-    /// Its home goes on releasing it, but a home of format 1 would not.
+    /// From this node, in case its order's home runs format 1, which does not release such holds.
     ReleaseOnce(Box<Hold>),
     Settle(Box<Settlement>),
 }

@@ -11,14 +11,15 @@ use super::{
     status::ClusterStatus,
 };
 use crate::domain::{
+    calendar::Time,
     protocol::{Core, Log, Now, Rounds, Uptime},
     railway::route::ShardId,
-    storage::Unavailable,
+    storage::{ShardRow, Unavailable},
 };
 
 const EVERY: Duration = Duration::from_secs(1);
-/// After regaining etcd or SQL, the leader removes no node for this many lease lives.
-const LENIENT_LIVES: u32 = 2;
+/// After regaining etcd or SQL, the leader removes no node for this many lease TTLs.
+const LENIENT_TTLS: u32 = 2;
 /// etcd has lost the assignment if it shows an older one for this long.
 const LOST_AFTER: Duration = Duration::from_secs(3);
 
@@ -168,12 +169,8 @@ impl Coordinator {
         let Some(rebalance) = self.plan(now) else {
             return self.save(now, self.view.assignment.clone(), effects);
         };
-        // A missing shard row reads as the highest epoch, which no generation is meant to pass.
-        let epochs = self.view.cluster.shards.iter().map(|row| row.fence.epoch);
-        let epochs = epochs.filter(|&epoch| epoch < i64::MAX);
-        // Generations follow the clock, so that a database that went back gives none out twice.
-        let floor = rebalance.current.generation.max(now.wall.0);
-        effects.push(Effect::Mint { above: epochs.fold(floor, i64::max) });
+        let floor = generation_floor(&self.view.cluster.shards, now.wall);
+        effects.push(Effect::Mint { above: floor.max(rebalance.current.generation) });
         Step::Minting(rebalance)
     }
 
@@ -183,7 +180,7 @@ impl Coordinator {
         let can_lead = membership.is_leader(&self.node, now.wall) && cluster.is_fresh(now);
         let lease = membership.lease.filter(|_| can_lead)?;
         let regained = membership.regained.max(cluster.regained);
-        let is_lenient = now.wall.since(regained) < membership.lease_ttl * LENIENT_LIVES;
+        let is_lenient = now.wall.since(regained) < membership.lease_ttl * LENIENT_TTLS;
         let nodes = eligible_nodes(membership, cluster, assignment, is_lenient);
         let fences: Vec<Tenure> = cluster.shards.iter().map(|row| row.fence.clone()).collect();
         let moves = assignment.plan(&nodes, &fences);
@@ -227,6 +224,14 @@ impl Coordinator {
         self.rounds.end(now);
         Step::Idle
     }
+}
+
+/// A new generation must pass every fence. It follows the clock too, so that a database that went
+/// back gives none out twice.
+pub fn generation_floor(shards: &[ShardRow], now: Time) -> i64 {
+    let epochs = shards.iter().map(|row| row.fence.epoch);
+    // A missing shard row reads as the highest epoch, which no generation is meant to pass.
+    epochs.filter(|&epoch| epoch < i64::MAX).fold(now.0, i64::max)
 }
 
 /// The nodes that may own shards.

@@ -13,8 +13,8 @@ use super::{
 use crate::domain::protocol::{Core, Log, Now, Rounds, Uptime};
 
 const EVERY: Duration = Duration::from_millis(500);
-/// A crashed node's lease is gone well within this many lives. If not, the node is alive.
-const RIVAL_LIVES: u32 = 2;
+/// If another lease holds this node's id for this many TTLs, a live node is using it.
+const DUPLICATE_ID_TTLS: u32 = 2;
 /// After a longer gap between rounds, that wait starts again: etcd may have renewed every lease.
 const LONGEST_BLIND_SPELL: Duration = Duration::from_secs(2);
 
@@ -344,7 +344,7 @@ impl Membership {
             Finding::IdIsTaken => {
                 // The answer may have lain unread in a frozen process, so the round's start counts.
                 let waited = self.round_began.since(*self.blocked_since.get_or_insert(now.uptime));
-                let patience = self.lease_ttl * RIVAL_LIVES + Duration::from_secs(1);
+                let patience = self.lease_ttl * DUPLICATE_ID_TTLS + Duration::from_secs(1);
                 next.enrolment =
                     if waited > patience { Enrolment::Duplicate } else { Enrolment::Waiting };
             }

@@ -1,5 +1,6 @@
 //! Which nodes there are, which of them leads, and which runs which shard.
 
+pub mod budget_shares;
 pub mod coordinator;
 pub mod heartbeat;
 pub mod membership;
@@ -7,5 +8,4 @@ pub mod ownership;
 pub mod placement;
 pub mod region;
 pub mod registry;
-pub mod shares;
 pub mod status;

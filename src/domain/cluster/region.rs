@@ -6,11 +6,11 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use super::{
+    budget_shares::{Budgets, Peers, PoolChange, Shares},
     heartbeat::{FORMAT, Load, Report, STALE_AFTER},
     ownership::epoch_to_run,
     placement::Assignment,
     registry::MembershipStatus,
-    shares::{Budgets, Peers, PoolChange, Shares},
     status::ClusterStatus,
 };
 use crate::domain::{

@@ -14,8 +14,9 @@ use crate::domain::{
     storage::{Change, Outcome, Rejection, recorder::Lane},
 };
 
-/// A claim that may or may not have committed keeps its seats until the version query can tell.
-const DOUBT: Duration = Duration::from_secs(2);
+/// A claim that may or may not have committed keeps its seats this long, by when the region's next
+/// read of the shard's version has shown which.
+const UNKNOWN_COMMIT_WAIT: Duration = Duration::from_secs(2);
 
 type Matcher = fn(&mut Book, &Poll) -> Vec<(OrderId, Win)>;
 
@@ -101,7 +102,7 @@ impl Shard {
                 Ok(Err(rejection)) => self.rejected(now, order, &rejection),
                 Err(why) => {
                     effects.push(Effect::Log(why.log("a win may not have been recorded")));
-                    self.in_doubt.push_back((now.uptime + DOUBT, order));
+                    self.in_doubt.push_back((now.uptime + UNKNOWN_COMMIT_WAIT, order));
                 }
             }
         }

@@ -65,7 +65,8 @@ pub struct LockedOrder {
     pub before: Order,
     pub record: Record,
     has_new_history: bool,
-    /// A book claimed for it what it does not want, as an entry of an older release can.
+    /// A shard claimed an offer that this order rejects, so its book entry is written afresh. An
+    /// older release may have written it.
     is_misread: bool,
 }
 

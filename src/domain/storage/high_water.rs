@@ -61,8 +61,8 @@ impl Expected {
         Mark::new(now.max(after), noise)
     }
 
-    /// `mark` was committed by a transaction that found the `verified` ones. It cannot outlive
-    /// them, so it stands for them from now on.
+    /// `mark` was committed by a transaction that found the `verified` ones. A database that
+    /// has `mark` has those too, so it replaces them.
     pub fn committed(&mut self, mark: Mark, verified: &Marks) {
         self.own.retain(|own| !verified.contains(own));
         self.own.insert(mark);

@@ -1,8 +1,8 @@
 //! What is kept in SQL: how orders change there, and how lost commits are noticed.
 
 mod change;
-pub mod guard;
 pub mod high_water;
+pub mod loss_guard;
 pub mod maintenance;
 pub mod recorder;
 mod rows;

@@ -11,7 +11,7 @@ use crate::{
         booking::{Booking, releaser::Releaser, suppliers::Suppliers},
         calendar::Time,
         cluster::{
-            coordinator::Coordinator,
+            coordinator::{Coordinator, generation_floor},
             heartbeat::UnwantedTicket,
             membership::{self, Membership},
             placement::Assignment,
@@ -25,8 +25,8 @@ use crate::{
         shard::{Directive, ShardStatus},
         storage::{
             Outcome, Versioned, Writability,
-            guard::{Clearance, Guard},
             high_water::{Expected, Marks},
+            loss_guard::{Clearance, Guard},
             maintenance::Maintenance,
             recorder::{Lane, Recorder},
         },
@@ -178,7 +178,10 @@ impl World {
         process.marks.inherit(mark_file.clone());
         process.published.membership = MembershipStatus::alone(name).into();
         let name = *name;
-        let mint = |world: &mut Self| Ok(world.sql.mint_generation(0));
+        let now = self.clock(node).wall;
+        let mint = move |Self { sql, .. }: &mut Self| {
+            Ok(sql.mint_generation(generation_floor(&sql.shard_rows(), now)))
+        };
         self.call_sql(node, mint, move |world, minted| match minted {
             Ok(generation) => {
                 world.raise_every_fence(

@@ -18,7 +18,7 @@ use crate::{
             route::ShardId,
             seats::{Offer, OfferKey, Seats},
         },
-        storage::{Applied, Change, Committed, Outcome, guard::Clearance, high_water::Loss},
+        storage::{Applied, Change, Committed, Outcome, high_water::Loss, loss_guard::Clearance},
         webhooks::delivery::Webhook,
     },
     models::sql::Partition,

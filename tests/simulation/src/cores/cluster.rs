@@ -5,19 +5,19 @@ use crate::{
     domain::{
         calendar::Time,
         cluster::{
+            budget_shares::{Budgets, PoolChange},
             coordinator::{self, Coordinator},
             heartbeat::Report,
             membership::{self, Membership},
             placement::Assignment,
             region::{self, Region},
             registry::Enrolment,
-            shares::{Budgets, PoolChange},
         },
         railway::route::ShardId,
         shard::{self, Directive, Shard, ShardStatus},
         storage::{
             Unavailable,
-            guard::{self, Guard},
+            loss_guard::{self, Guard},
         },
     },
     models::sql::Sql,
@@ -106,7 +106,7 @@ impl Simulated for Region {
             Effect::Log(line) => world.log(me, line),
             Effect::Stop => {
                 *world.slot::<Self>(node, 0) = None;
-                world.send::<Guard<u64>>(node, 0, guard::Input::Leave);
+                world.send::<Guard<u64>>(node, 0, loss_guard::Input::Leave);
             }
         }
     }

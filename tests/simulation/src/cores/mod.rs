@@ -19,7 +19,7 @@ use crate::{
         shard::Shard,
         storage::{
             Unavailable,
-            guard::Guard,
+            loss_guard::Guard,
             maintenance::Maintenance,
             recorder::{Lane, Recorder},
         },

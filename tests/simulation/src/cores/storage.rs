@@ -16,8 +16,8 @@ use crate::{
         order::{HoldId, want::OrderId},
         storage::{
             Change, Outcome,
-            guard::{self, Clearance, Guard, Place},
             high_water::{Marks, MarksByProcess},
+            loss_guard::{self, Clearance, Guard, Place},
             recorder::{self, Lane, Recorder},
         },
         webhooks::notifier::{self, Notifier},
@@ -92,8 +92,8 @@ impl Simulated for Guard<u64> {
         world.nodes[node].process.published.membership.clone()
     }
 
-    fn perform(world: &mut World, me: Me, effect: guard::Effect<u64>) {
-        use guard::{Effect, Input};
+    fn perform(world: &mut World, me: Me, effect: loss_guard::Effect<u64>) {
+        use loss_guard::{Effect, Input};
         let node = me.node;
         match effect {
             Effect::MarkHolds(holds) => {
@@ -111,21 +111,21 @@ impl Simulated for Guard<u64> {
                     world.feed::<Self>(me, Input::Exchanged(purpose, place, result));
                 })
             }
-            Effect::ReadWholeness => {
+            Effect::CheckNothingIsLost => {
                 let expected = world.nodes[node].process.marks.all();
                 world.query::<Self, _>(
                     me,
                     move |sql| sql.is_whole(&expected),
-                    Input::WholenessRead,
+                    Input::NothingIsLost,
                 );
             }
-            Effect::SeekLoss => {
+            Effect::PauseIfLost => {
                 let expected = world.nodes[node].process.marks.all();
                 let now = world.clock(node).wall;
                 world.query::<Self, _>(
                     me,
                     move |sql| sql.notice_loss(&expected, now),
-                    Input::LossSought,
+                    Input::PausedIfLost,
                 );
             }
             Effect::Answer(caller, clearance) => {
@@ -191,7 +191,7 @@ impl World {
         self.after_on(node, 0, move |world| {
             let caller = world.new_id();
             world.nodes[node].process.clearing.insert(caller, Box::new(done));
-            world.feed_current::<Guard<u64>>(node, 0, guard::Input::Clear(hold, caller));
+            world.feed_current::<Guard<u64>>(node, 0, loss_guard::Input::Clear(hold, caller));
         });
     }
 

@@ -83,8 +83,8 @@ pub enum Input<C> {
     HoldsMarked(Result<Vec<HoldId>, Unavailable>),
     /// With whether there was anything new to write.
     Exchanged(Purpose, Place, Result<bool, String>),
-    WholenessRead(Result<bool, Unavailable>),
-    LossSought(Result<Option<Loss>, Unavailable>),
+    NothingIsLost(Result<bool, Unavailable>),
+    PausedIfLost(Result<Option<Loss>, Unavailable>),
 }
 
 #[derive(Debug)]
@@ -96,9 +96,9 @@ pub enum Effect<C> {
     /// Write this process's marks there, and expect those of the others.
     Exchange(Purpose, Place),
     /// Ask whether SQL has every expected mark, and no loss awaits an operator.
-    ReadWholeness,
+    CheckNothingIsLost,
     /// Pause booking for the whole cluster if SQL lacks an expected mark.
-    SeekLoss,
+    PauseIfLost,
     Answer(C, Clearance),
     Publish(GuardStatus),
     WakeRegion,
@@ -149,15 +149,15 @@ impl<C> Core for Guard<C> {
             Input::Exchanged(purpose, place, result) => {
                 self.exchanged(now, purpose, place, result, effects);
             }
-            Input::WholenessRead(Ok(true)) => self.end_batch(Clearance::Given, effects),
-            Input::WholenessRead(Ok(false)) => self.end_batch(Clearance::DatabaseWentBack, effects),
-            Input::HoldsMarked(Err(why)) | Input::WholenessRead(Err(why)) => {
+            Input::NothingIsLost(Ok(true)) => self.end_batch(Clearance::Given, effects),
+            Input::NothingIsLost(Ok(false)) => self.end_batch(Clearance::DatabaseWentBack, effects),
+            Input::HoldsMarked(Err(why)) | Input::NothingIsLost(Err(why)) => {
                 let count = self.batch.as_ref().map_or(0, Vec::len);
                 let text = format!("{count} holds wait to be sent, because {why}");
                 effects.push(Effect::Log(Log::Warn(text)));
                 self.end_batch(Clearance::NotYet, effects);
             }
-            Input::LossSought(result) => self.end_check(now, result, effects),
+            Input::PausedIfLost(result) => self.end_check(now, result, effects),
         }
     }
 
@@ -274,8 +274,8 @@ impl<C> Guard<C> {
         };
         self.report_whether_kept(kept, effects);
         effects.push(match purpose {
-            Purpose::Check => Effect::SeekLoss,
-            Purpose::Purchase => Effect::ReadWholeness,
+            Purpose::Check => Effect::PauseIfLost,
+            Purpose::Purchase => Effect::CheckNothingIsLost,
             Purpose::Leaving => Effect::Left,
         });
     }

@@ -17,7 +17,7 @@ use crate::{
     },
     domain::{
         cluster::{region, registry::MembershipStatus},
-        storage::guard::{Clearance, Effect, Guard, GuardStatus, Input},
+        storage::loss_guard::{Clearance, Effect, Guard, GuardStatus, Input},
     },
 };
 
@@ -58,12 +58,12 @@ impl Performer for GuardActor {
                     Input::Exchanged(purpose, place, result.map_err(|why| format!("{why:#}")))
                 })
             }
-            Effect::ReadWholeness => tasks
-                .call_with(&self.store, async |store| Input::WholenessRead(store.is_whole().await)),
-            Effect::SeekLoss => {
+            Effect::CheckNothingIsLost => tasks
+                .call_with(&self.store, async |store| Input::NothingIsLost(store.is_whole().await)),
+            Effect::PauseIfLost => {
                 let node = self.node.clone();
                 tasks.call_with(&self.store, async move |store| {
-                    Input::LossSought(store.notice_loss(&node, clock::now()).await)
+                    Input::PausedIfLost(store.notice_loss(&node, clock::now()).await)
                 });
             }
             // A caller that has gone needs no answer.
