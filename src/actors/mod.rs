@@ -13,4 +13,5 @@ pub mod recorder;
 pub mod region;
 pub mod releaser;
 pub mod shard;
+pub mod standby;
 pub mod supervisor;

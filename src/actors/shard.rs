@@ -21,12 +21,12 @@ use crate::{
     },
     domain::{
         booking::suppliers::Suppliers,
-        cluster::{registry::MembershipStatus, status::ClusterStatus},
+        cluster::status::ClusterStatus,
         order::HoldIds,
         polling::{budget::Allowances, frequency::Frequency},
         railway::stations::Stations,
         shard::{Directive, Effect, Input, Setup, Shard, ShardStatus, View},
-        storage::Versioned,
+        storage::{RoutesByShard, Versioned},
     },
 };
 
@@ -44,7 +44,7 @@ pub struct ShardParts {
     pub allowances: Latest<Allowances>,
     pub suppliers: Latest<Suppliers>,
     pub cluster: Latest<ClusterStatus>,
-    pub membership: Latest<MembershipStatus>,
+    pub standby_routes: Latest<RoutesByShard>,
 }
 
 pub struct ShardActor {
@@ -88,7 +88,7 @@ impl Performer for ShardActor {
             allowances: *parts.allowances.get(),
             suppliers: parts.suppliers.get(),
             cluster: parts.cluster.get(),
-            membership: parts.membership.get(),
+            standby_routes: parts.standby_routes.get(),
             last_heartbeat_failed: parts.store.write_health().last_heartbeat_failed(),
             books_are_loading: parts.loader.is_busy(),
         }

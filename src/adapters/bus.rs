@@ -85,7 +85,8 @@ struct Nats {
 impl Bus {
     /// Succeeds with no server, and connects when there is one.
     pub async fn connect(settings: &Cluster) -> anyhow::Result<Self> {
-        let client = connect(settings, ConnectOptions::new().retry_on_initial_connect()).await?;
+        let client =
+            connect(settings, ConnectOptions::new().retry_on_initial_connect().no_echo()).await?;
         let (outbox, mut queued) = mpsc::channel::<(String, Vec<u8>)>(OUTBOX);
         let sender = client.clone();
         // `publish` blocks while the link is down, so it gets a task of its own.
@@ -239,11 +240,10 @@ impl Nats {
     }
 }
 
-async fn connect(settings: &Cluster, options: ConnectOptions) -> anyhow::Result<Client> {
+pub(super) async fn connect(settings: &Cluster, options: ConnectOptions) -> anyhow::Result<Client> {
     let url = settings.nats.first().context("cluster.nats is not set")?;
     let mut options = options
         .require_tls(settings.nats_tls.is_set() || url.scheme() == "tls")
-        .no_echo()
         .ping_interval(Duration::from_secs(2))
         .subscription_capacity(OUTBOX)
         .reconnect_delay_callback(|attempt| Duration::from_millis(100 * attempt.min(10) as u64));

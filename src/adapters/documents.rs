@@ -89,7 +89,7 @@ impl Documents {
         let mut heartbeats = self.store.heartbeats().await?;
         // Rows from a time under another id say nothing about a node that is alone.
         heartbeats.retain(|beat| self.copies.is_some() || beat.node == self.node);
-        let status = self.cluster.get().followed_by(begun, shards, heartbeats, clock::now());
+        let status = self.cluster.get().followed_by(begun, shards, heartbeats, clock::both());
         self.cluster.advance(status, |status| status.begun);
         Ok(())
     }

@@ -1,14 +1,15 @@
 //! Every Prometheus metric that a node keeps.
 
-use std::sync::LazyLock;
+use std::{collections::BTreeMap, sync::LazyLock, time::Instant};
 
+use parking_lot::Mutex;
 use prometheus::{
     Gauge, GaugeVec, Histogram, HistogramOpts, IntCounter, IntCounterVec, IntGauge, IntGaugeVec,
     Opts, Registry, TextEncoder, core::Collector,
 };
 
 use crate::domain::{
-    calendar::Time,
+    calendar::{Time, millis},
     cluster::heartbeat::{Load, Totals},
     polling::query::{Failure, Inquiry},
     storage::recorder::Lane,
@@ -48,7 +49,11 @@ pub struct Metrics {
     pub mailbox_depth: IntGaugeVec,
     pub sql_statements: IntCounter,
     pub leader: IntGauge,
+    pub covered_shards: IntGauge,
+    pub take_overs: IntCounter,
     pub service_up: IntGaugeVec,
+    /// Of each service whose last call failed.
+    down_since: Mutex<BTreeMap<String, Instant>>,
 }
 
 impl Metrics {
@@ -124,6 +129,9 @@ impl Metrics {
             mailbox_depth: gauges("mailbox_depth", "Messages waiting.", &["actor"]),
             sql_statements: counter("sql_statements_total", "Statements sent to the database."),
             leader: gauge("leader", "1 on the leader."),
+            covered_shards: gauge("covered_shards", "Shards polled here for a silent node."),
+            take_overs: counter("take_overs_total", "Shards taken from a node that had stopped."),
+            down_since: Mutex::default(),
             service_up: gauges("service_up", "1 if the last call succeeded.", &["service"]),
             registry,
         }
@@ -171,16 +179,21 @@ impl Metrics {
 
     /// Records whether a service answered, and logs once when that changes.
     pub fn service<T, E: std::fmt::Display>(&self, name: &str, outcome: &Result<T, E>) {
-        static DOWN: parking_lot::Mutex<Vec<String>> = parking_lot::Mutex::new(Vec::new());
         self.service_up.with_label_values(&[name]).set(outcome.is_ok().into());
-        let mut down = DOWN.lock();
-        match (outcome, down.iter().position(|known| known == name)) {
-            (Ok(_), Some(index)) => tracing::info!("{} answers again", down.swap_remove(index)),
-            (Err(error), None) => {
+        let mut down = self.down_since.lock();
+        match outcome {
+            Ok(_) if down.remove(name).is_some() => tracing::info!("{name} answers again"),
+            Err(error) if !down.contains_key(name) => {
                 tracing::warn!("{name} does not answer: {error}");
-                down.push(name.into());
+                down.insert(name.into(), Instant::now());
             }
             _ => {}
         }
+    }
+
+    /// For how many milliseconds each of the services that are down has been so.
+    pub fn down_ms(&self) -> BTreeMap<String, i64> {
+        let down = self.down_since.lock();
+        down.iter().map(|(name, since)| (name.clone(), millis(since.elapsed()))).collect()
     }
 }

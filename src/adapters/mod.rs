@@ -1,6 +1,7 @@
 //! Everything that touches the outside world. Driver types stay in here.
 
 pub mod alerts;
+pub mod beacons;
 pub mod book_copier;
 pub mod book_loader;
 pub mod bus;

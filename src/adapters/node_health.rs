@@ -26,6 +26,7 @@ impl NodeHealth {
             unwanted_tickets: self.unwanted_tickets.get().to_vec(),
             no_high_water_mark: self.guard.get().marks_are_unkept,
             unreadable: unreadable::recent(),
+            down_ms: METRICS.down_ms(),
             totals: METRICS.totals(),
             ..self.suppliers.get().add_to(report, clock::now())
         }

@@ -33,10 +33,13 @@ async fn post(client: &Client, to: &Distributor, hook: &Webhook) -> Result<(), (
     if hook.body.is_empty() {
         return Err((Setback::Gone, "the stored event is damaged".into()));
     }
-    let seconds = clock::now().0 / 1000;
-    let signature = standardwebhooks::Webhook::new(&to.webhook_secret)
-        .and_then(|signer| signer.sign(&hook.id, seconds, hook.body.as_bytes()))
-        .map_err(|error| (Setback::Other, error.to_string()))?;
+    let now = clock::now();
+    let seconds = now.0 / 1000;
+    let sign = |secret| {
+        standardwebhooks::Webhook::new(secret)?.sign(&hook.id, seconds, hook.body.as_bytes())
+    };
+    let signatures: Result<Vec<String>, _> = to.webhook_secrets(now).map(sign).collect();
+    let signature = signatures.map_err(|error| (Setback::Other, error.to_string()))?.join(" ");
     let request = client
         .post(url)
         .header(header::CONTENT_TYPE, "application/json")

@@ -71,10 +71,19 @@ impl Cluster {
                     "orders",
                     "healthy",
                     "draining",
-                    "format"
+                    "format",
+                    "zone"
                 ]
             )
         );
+        for node in items(&cluster["nodes"]) {
+            let id = field(node, "id");
+            if let Some(since) = node["lost_at"].as_str() {
+                say!("lost: {id}, since {since}; start it again, or forget it");
+            } else if node["recovering"] == true {
+                say!("recovering: {id} was too slow, and gets shards again once it is steady");
+            }
+        }
         if !items(&cluster["outdated_nodes"]).is_empty() {
             say!("to upgrade or forget: {}", field(&cluster, "outdated_nodes"));
         }
@@ -220,7 +229,8 @@ async fn city(client: &Client, station: &str) -> anyhow::Result<String> {
 #[derive(Args)]
 #[command(after_help = "Examples:
   seatwatch distributors create acme --webhook-url https://acme.example/hooks
-  seatwatch distributors change acme --max-live-orders 50000")]
+  seatwatch distributors change acme --max-live-orders 50000
+  seatwatch distributors rotate-key acme --overlap 3days")]
 pub struct Distributors {
     #[command(flatten)]
     target: Target,
@@ -236,12 +246,26 @@ enum DistributorAction {
     Create(Profile),
     /// Change one; `none` clears a URL or a quota
     Change(Profile),
-    /// Replace its key and webhook secret
+    /// Replace its key; the old one works until the overlap ends
+    RotateKey(Rotation),
+    /// Replace its webhook secret; webhooks bear both signatures until the overlap ends
+    RotateWebhookSecret(Rotation),
+    /// Stop using its old keys and webhook secrets now
+    EndOverlap { name: String },
+    /// Replace its key and webhook secret at once, with no overlap
     Rotate { name: String },
     /// Refuse its key; its orders are still watched
     Disable { name: String },
     /// Accept its key again
     Enable { name: String },
+}
+
+#[derive(Args)]
+struct Rotation {
+    name: String,
+    /// How long the old one stays in use, up to 30days
+    #[arg(long, default_value = "24h")]
+    overlap: humantime::Duration,
 }
 
 #[derive(Args)]
@@ -282,6 +306,9 @@ impl Distributors {
         let call = async |method: Method, path: &[&str], body: Value| {
             client.call(method, &[&["admin", "distributors"], path].concat(), &body).await
         };
+        let rotate = async |Rotation { name, overlap }, route| {
+            call(Method::POST, &[&name, route], json!({"overlap_ms": millis(*overlap)})).await
+        };
         let answer = match self.action.unwrap_or(DistributorAction::List) {
             DistributorAction::List => client.get(&["admin", "distributors"]).await?,
             DistributorAction::Create(profile) => {
@@ -291,6 +318,13 @@ impl Distributors {
             }
             DistributorAction::Change(profile) => {
                 call(Method::PATCH, &[&profile.name], profile.body()).await?
+            }
+            DistributorAction::RotateKey(how) => rotate(how, "rotate-key").await?,
+            DistributorAction::RotateWebhookSecret(how) => {
+                rotate(how, "rotate-webhook-secret").await?
+            }
+            DistributorAction::EndOverlap { name } => {
+                call(Method::POST, &[&name, "end-overlap"], json!({})).await?
             }
             DistributorAction::Rotate { name } => {
                 call(Method::POST, &[&name, "rotate"], json!({})).await?
@@ -304,23 +338,37 @@ impl Distributors {
         };
         if self.target.json {
             say!("{answer:#}");
-        } else if answer.get("key").is_some() {
-            say!(
-                "key             {}\nwebhook secret  {}",
-                field(&answer, "key"),
-                field(&answer, "webhook_secret")
-            );
-            eprintln!("Keep these: they are not shown again.");
+        } else if answer.get("key").or(answer.get("webhook_secret")).is_some() {
+            say_credentials(&answer)?;
         } else {
             let all = answer.get("distributors").cloned().unwrap_or_else(|| json!([answer]));
-            say!(
-                "{}",
-                listing(
-                    &all,
-                    &["name", "webhook_url", "max_priority", "max_live_orders", "disabled"]
-                )
-            );
+            let columns = ["name", "webhook_url", "max_priority", "max_live_orders", "disabled"];
+            say!("{}", listing(&all, &columns));
+            for line in items(&all).iter().flat_map(overlaps) {
+                say!("{line}");
+            }
         }
         Ok(())
     }
+}
+
+fn say_credentials(answer: &Value) -> anyhow::Result<()> {
+    for (name, label) in [("key", "key"), ("webhook_secret", "webhook secret")] {
+        if let Some(value) = answer[name].as_str() {
+            say!("{label:<16}{value}");
+        }
+    }
+    eprintln!("Keep this: it is not shown again.");
+    overlaps(answer).for_each(|line| eprintln!("{line}"));
+    Ok(())
+}
+
+/// A line for each old credential of a distributor that is still in use.
+fn overlaps(distributor: &Value) -> impl Iterator<Item = String> {
+    let kinds =
+        [("previous_key_until", "key"), ("previous_webhook_secret_until", "webhook secret")];
+    kinds.into_iter().filter_map(|(name, label)| {
+        let until = distributor[name].as_str()?;
+        Some(format!("{}: the old {label} is in use until {until}", field(distributor, "name")))
+    })
 }

@@ -37,6 +37,9 @@ impl Settings {
     pub fn check(&self) -> Result<(), Invalid> {
         let Self { node, auth, database, railway, polling, .. } = self;
         node.id.iter().try_for_each(|id| text::check("node.id", id, 128))?;
+        if !node.zone.is_empty() {
+            text::check("node.zone", &node.zone, 128)?;
+        }
         node.public_url.iter().try_for_each(|url| http("node.public_url", url))?;
         let watched = !node.lookups_only || self.cluster.is_some();
         require(
@@ -44,8 +47,13 @@ impl Settings {
             "node.lookups_only",
             "needs a cluster, whose other nodes take the shards",
         )?;
-        let long = auth.admin_key.as_ref().is_none_or(|key| key.expose_secret().len() >= MIN_KEY);
-        require(long, "auth.admin_key", "must be 16 characters or more")?;
+        for (name, key) in [
+            ("auth.admin_key", &auth.admin_key),
+            ("auth.previous_admin_key", &auth.previous_admin_key),
+        ] {
+            let long = key.as_ref().is_none_or(|key| key.expose_secret().len() >= MIN_KEY);
+            require(long, name, "must be 16 characters or more")?;
+        }
         let set = auth.metrics_key.as_ref().is_none_or(|key| !key.expose_secret().is_empty());
         require(set, "auth.metrics_key", "is empty; leave it out instead")?;
         if let Some(key) = &auth.passenger_key {

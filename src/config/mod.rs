@@ -30,6 +30,8 @@ pub struct Settings {
 #[serde(default, deny_unknown_fields)]
 pub struct Node {
     pub id: Option<String>,
+    /// Nodes that may fail together have the same one.
+    pub zone: String,
     pub listen: SocketAddr,
     pub data_dir: PathBuf,
     pub public_url: Option<Url>,
@@ -41,6 +43,7 @@ impl Default for Node {
     fn default() -> Self {
         Self {
             id: None,
+            zone: String::new(),
             listen: ([127, 0, 0, 1], 8080).into(),
             data_dir: "data".into(),
             public_url: None,
@@ -53,6 +56,8 @@ impl Default for Node {
 #[serde(default, deny_unknown_fields)]
 pub struct Auth {
     pub admin_key: Option<SecretString>,
+    /// Still accepted, while its users change to a new `admin_key`.
+    pub previous_admin_key: Option<SecretString>,
     pub passenger_key: Option<SecretString>,
     /// Set for one start, beside a new `passenger_key`, to rotate it.
     pub previous_passenger_key: Option<SecretString>,

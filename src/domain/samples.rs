@@ -40,18 +40,18 @@ pub fn effects<C: Core<Effect: Debug>>(core: &mut C, millis: i64, input: C::Inpu
     effects.iter().map(|effect| format!("{effect:?}")).collect()
 }
 
+/// Written at `after_ms(millis)`.
+pub fn heartbeat(node: &str, millis: i64) -> Heartbeat {
+    let report = Report { format: Some(FORMAT), ..Report::default() };
+    Heartbeat::new(node.into(), after_ms(millis).wall, false, report)
+}
+
 /// SQL as it was read at `after_ms(millis)`, with when each of these nodes last wrote a heartbeat.
 pub fn cluster(millis: i64, beats: &[(&str, i64)]) -> Arc<ClusterStatus> {
-    let heartbeat = |&(node, at): &(&str, i64)| Heartbeat {
-        node: node.into(),
-        at: after_ms(at).wall,
-        stamp: after_ms(at).wall,
-        draining: false,
-        report: Report { format: Some(FORMAT), ..Report::default() },
-    };
+    let beat = |&(node, at): &(&str, i64)| heartbeat(node, at);
     let now = after_ms(millis);
-    let heartbeats = beats.iter().map(heartbeat).collect();
-    ClusterStatus::default().followed_by(now, Vec::new(), heartbeats, now.wall).into()
+    let heartbeats = beats.iter().map(beat).collect();
+    ClusterStatus::default().followed_by(now, Vec::new(), heartbeats, now).into()
 }
 
 /// One fixed seed, unless `PROPTEST_RNG_SEED` names another, as `scripts/simulate` does.

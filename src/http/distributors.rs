@@ -17,7 +17,7 @@ use crate::{
         cluster::ClusterService,
         distributors::{
             Credentials, DistributorChange, DistributorList, DistributorView, Distributors,
-            NewDistributor,
+            NewDistributor, NewKey, NewWebhookSecret, Rotation,
         },
         events::{Events, FailedWebhooks, Redelivery},
         intake::IntakeService,
@@ -26,7 +26,8 @@ use crate::{
 
 pub fn routes(config: &mut ServiceConfig) {
     config.service(create_distributor).service(list_distributors).service(change_distributor);
-    config.service(rotate_distributor).service(create_order_for);
+    config.service(rotate_distributor).service(rotate_key).service(rotate_webhook_secret);
+    config.service(end_overlap).service(create_order_for);
     config.service(failed_webhooks).service(redeliver_webhooks);
 }
 
@@ -68,7 +69,7 @@ async fn change_distributor(
 
 /// Replace a distributor's key and webhook secret
 ///
-/// The old key stops working on every node within a second.
+/// Every old key stops working on every node within a second: use it after a leak.
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The new ones, shown once", body = Credentials)))]
 #[post("/v1/admin/distributors/{name}/rotate")]
 async fn rotate_distributor(
@@ -77,6 +78,52 @@ async fn rotate_distributor(
     name: Path<String>,
 ) -> Answer<Credentials> {
     service.rotate_distributor(&admin, &name).await.map(Json)
+}
+
+/// Replace a distributor's key, with an overlap
+///
+/// The old key works until the overlap ends.
+#[utoipa::path(tag = "admin", request_body = Option<Rotation>, responses(
+    (status = 200, description = "The new key, shown once", body = NewKey),
+    (status = 409, description = "Three old keys are still in use, or an older node is known"),
+))]
+#[post("/v1/admin/distributors/{name}/rotate-key")]
+async fn rotate_key(
+    service: Data<Distributors>,
+    Key(admin): Key<Admin>,
+    name: Path<String>,
+    payload: Payload,
+) -> Answer<NewKey> {
+    service.rotate_key(&admin, &name, input::optional_body(payload).await?).await.map(Json)
+}
+
+/// Replace a distributor's webhook secret, with an overlap
+///
+/// Until the overlap ends, `webhook-signature` has a signature by each secret.
+#[utoipa::path(tag = "admin", request_body = Option<Rotation>, responses(
+    (status = 200, description = "The new secret, shown once", body = NewWebhookSecret),
+    (status = 409, description = "Three old secrets are still in use, or an older node is known"),
+))]
+#[post("/v1/admin/distributors/{name}/rotate-webhook-secret")]
+async fn rotate_webhook_secret(
+    service: Data<Distributors>,
+    Key(admin): Key<Admin>,
+    name: Path<String>,
+    payload: Payload,
+) -> Answer<NewWebhookSecret> {
+    let how = input::optional_body(payload).await?;
+    service.rotate_webhook_secret(&admin, &name, how).await.map(Json)
+}
+
+/// Stop using a distributor's old keys and webhook secrets
+#[utoipa::path(tag = "admin", responses((status = 200, description = "As it is now", body = DistributorView)))]
+#[post("/v1/admin/distributors/{name}/end-overlap")]
+async fn end_overlap(
+    service: Data<Distributors>,
+    Key(admin): Key<Admin>,
+    name: Path<String>,
+) -> Answer<DistributorView> {
+    service.end_overlap(&admin, &name).await.map(Json)
 }
 
 /// Place an order on a distributor's behalf

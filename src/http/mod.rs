@@ -73,6 +73,17 @@ pub fn serve(services: Services, listener: TcpListener) -> std::io::Result<Serve
     Ok(server.listen(listener)?.run())
 }
 
+/// For a node that cannot start yet: it is alive, and says why it serves nothing.
+pub fn serve_while_waiting(listener: TcpListener) -> std::io::Result<Server> {
+    let refuse = async || -> Answer<()> {
+        Err(crate::service::Error::Unavailable("the node waits for its database".into()))
+    };
+    let app = move || App::new().service(status::alive).default_service(web::to(refuse));
+    // A connection that was kept would go on to be refused after the node has started.
+    let server = HttpServer::new(app).workers(1).keep_alive(None).disable_signals();
+    Ok(server.shutdown_timeout(1).listen(listener)?.run())
+}
+
 fn routes(config: &mut ServiceConfig) {
     for resource in
         [seats::routes, orders::routes, admin::routes, distributors::routes, status::routes]

@@ -22,7 +22,7 @@ pub fn routes(config: &mut ServiceConfig) {
 /// Check that the node is alive
 #[utoipa::path(tag = "status", security(), responses((status = 200, description = "It is", body = String)))]
 #[get("/healthz")]
-async fn alive() -> &'static str {
+pub(super) async fn alive() -> &'static str {
     "ok\n"
 }
 

@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod tests;
+mod waiting;
 mod wiring;
 
 use std::{
@@ -17,12 +18,15 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use secrecy::ExposeSecret;
 use tokio::time::{sleep, timeout};
 
-use self::wiring::{Mailboxes, Wiring};
+use self::{
+    waiting::Waiting,
+    wiring::{Mailboxes, Wiring},
+};
 use crate::{
     adapters::{
         clock,
         metrics::METRICS,
-        store::{AuditEntry, Store},
+        store::{AuditEntry, OutOfReach, Store},
     },
     config::{Keys, Settings},
     domain::{
@@ -31,14 +35,16 @@ use crate::{
             placement::Assignment,
             region,
             registry::{Enrolment, MembershipStatus},
+            standby,
         },
-        storage::loss_guard,
+        storage::{Unavailable, loss_guard},
     },
     http,
 };
 
-/// The longest that a stopping node waits for others to take its shards, and how often it looks.
+/// The longest that a stopping node waits for others to take its shards.
 const HAND_OVER: Duration = Duration::from_secs(30);
+/// How often it looks whether they have, and a starting node whether it may go on.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 /// The longest that each later step of stopping may take.
 const LAST_STEP: Duration = Duration::from_secs(3);
@@ -51,7 +57,8 @@ pub struct Node {
 }
 
 impl Node {
-    /// With `paused`, it first pauses booking for the whole cluster.
+    /// Waits for as long as its database is out of reach. With `paused`, it first pauses booking
+    /// for the whole cluster.
     pub async fn start(settings: Settings, paused: bool) -> anyhow::Result<Self> {
         let listen = settings.node.listen;
         let listener = TcpListener::bind(listen)
@@ -62,28 +69,26 @@ impl Node {
         let default_id =
             || format!("{}:{}", gethostname::gethostname().to_string_lossy(), address.port());
         let id = settings.node.id.clone().unwrap_or_else(default_id);
-        let shards = settings.cluster.as_ref().map(|cluster| cluster.shards);
-        let store = Store::open(&database_url(&settings), &keys, shards).await?;
+        let mut waiting = Waiting::on(listener);
+        let store = open_store(&settings, &keys, &mut waiting).await?;
         let mailboxes = Mailboxes::default();
         let wiring = Wiring::connect(id, settings, store, &mailboxes).await?;
 
         // Nothing is written under this node's id before it is known to be free.
         if wiring.start_membership(mailboxes.cluster) {
-            wait_for_admission(&wiring).await?;
+            wait_for_admission(&wiring, &mut waiting).await?;
         } else {
-            take_every_shard(&wiring).await?;
+            waiting.until_done(async || take_every_shard(&wiring).await).await?;
         }
         wiring.start_guard(mailboxes.guard);
-        let mut guard = wiring.guard_status.latest();
-        let checked = guard.wait_for(|status| status.last_check.is_some()).await;
-        checked.and_then(|status| status.last_check.clone()).transpose()?;
+        waiting.until_done(async || marks_are_checked(&wiring).await).await?;
         if paused {
-            pause_booking(&wiring).await?;
+            waiting.until_done(async || pause_booking(&wiring).await).await?;
         }
-        wiring.documents.survey().await?;
+        waiting.until_done(async || wiring.documents.survey().await).await?;
         wiring.start_work(mailboxes.work)?;
 
-        let serving = http::serve(wiring.services(&keys), listener)?;
+        let serving = http::serve(wiring.services(&keys), waiting.end().await)?;
         let server = serving.handle();
         actix::spawn(serving);
         tracing::info!("node {} listens on http://{address}", wiring.node);
@@ -104,6 +109,9 @@ impl Node {
         wiring.is_leaving.set(true);
         if timeout(HAND_OVER, hand_over(wiring)).await.is_err() {
             tracing::warn!("shards were not all taken over in {HAND_OVER:?}");
+        }
+        if wiring.settings.cluster.is_some() {
+            last_step("the last beacon", wiring.standby.stop_with(standby::Input::Close)).await;
         }
         last_step("the last heartbeat", wiring.region.stop_with(region::Input::Close)).await;
         leave_marks(wiring).await;
@@ -142,16 +150,34 @@ fn lock_data_dir(settings: &Settings) -> anyhow::Result<File> {
     Ok(lock)
 }
 
-/// A node is admitted once it has registered, or has found etcd down.
-async fn wait_for_admission(wiring: &Wiring) -> anyhow::Result<()> {
-    let mut status = wiring.membership_status.latest();
-    match status.wait_for(|status| status.enrolment != Enrolment::Waiting).await {
-        Some(status) if status.enrolment == Enrolment::Admitted => Ok(()),
-        _ => Err(duplicate(&wiring.node)),
+async fn open_store(
+    settings: &Settings,
+    keys: &Keys,
+    waiting: &mut Waiting,
+) -> anyhow::Result<Store> {
+    let shards = settings.cluster.as_ref().map(|cluster| cluster.shards);
+    loop {
+        match Store::open(&database_url(settings), keys, shards).await {
+            Err(why) if why.is::<OutOfReach>() => waiting.rest(why).await?,
+            outcome => return outcome,
+        }
     }
 }
 
-async fn take_every_shard(wiring: &Wiring) -> anyhow::Result<()> {
+async fn wait_for_admission(wiring: &Wiring, waiting: &mut Waiting) -> anyhow::Result<()> {
+    let mut membership = wiring.membership_status.latest();
+    membership.wait_for(|status| status.enrolment != Enrolment::Starting).await;
+    while !membership.get().admits(&wiring.node, &wiring.documents.cluster().get()) {
+        if membership.get().enrolment == Enrolment::Duplicate {
+            return Err(duplicate(&wiring.node));
+        }
+        waiting.until_done(async || wiring.documents.survey().await).await?;
+        sleep(LOOK_EVERY).await;
+    }
+    Ok(())
+}
+
+async fn take_every_shard(wiring: &Wiring) -> Result<(), Unavailable> {
     let Wiring { node, store, .. } = wiring;
     let floor = coordinator::generation_floor(&store.shard_rows().await?, clock::now());
     let plan = Assignment::alone(node, store.shards(), store.mint_generation(floor).await?);
@@ -162,7 +188,13 @@ async fn take_every_shard(wiring: &Wiring) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn pause_booking(wiring: &Wiring) -> anyhow::Result<()> {
+/// The guard checks them again each second.
+async fn marks_are_checked(wiring: &Wiring) -> Result<(), Unavailable> {
+    let checked = wiring.guard_status.latest().wait_for(|status| status.last_check.is_some()).await;
+    checked.and_then(|status| status.last_check.clone()).transpose().map(drop)
+}
+
+async fn pause_booking(wiring: &Wiring) -> Result<(), Unavailable> {
     let audit = AuditEntry {
         at: clock::now(),
         actor: format!("node {} (serve --paused)", wiring.node),

@@ -33,7 +33,8 @@ impl Admin {
 }
 
 pub struct Access {
-    pub admin_hash: String,
+    /// Of `admin_key`, and of `previous_admin_key` if that is set.
+    pub admin_hashes: Vec<String>,
     pub metrics_hash: Option<String>,
     /// The hash of each supplier's token, by its name.
     pub supplier_hashes: BTreeMap<String, String>,
@@ -43,7 +44,7 @@ pub struct Access {
 impl Access {
     pub async fn identify(&self, key: &str, actor: impl FnOnce() -> String) -> Result<Caller> {
         let hash = key_hash(key);
-        if hash == self.admin_hash {
+        if self.admin_hashes.contains(&hash) {
             return Ok(Caller::Admin(Admin { actor: actor() }));
         }
         let mut found = self.distributor(&hash);
@@ -77,6 +78,7 @@ impl Access {
 
     fn distributor(&self, key_hash: &str) -> Option<Arc<Distributor>> {
         let all = self.documents.distributors().get();
-        all.value.iter().find(|one| one.key_hash == key_hash).cloned()
+        let now = clock::now();
+        all.value.iter().find(|one| one.accepts_key(key_hash, now)).cloned()
     }
 }

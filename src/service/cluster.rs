@@ -19,6 +19,7 @@ use crate::{
         calendar::Time,
         cluster::{
             heartbeat::{Heartbeat, Load, Report, Totals},
+            placement::Assignment,
             registry::MembershipStatus,
         },
         polling::frequency::Paused,
@@ -51,7 +52,11 @@ enum Coordination {
 #[schema(as = Node)]
 struct NodeView {
     id: String,
+    /// `node.zone`.
+    zone: String,
     shards: Vec<u16>,
+    /// The shards that it would take if their owners stopped.
+    standby_shards: Vec<u16>,
     #[serde(flatten)]
     load: Load,
     draining: bool,
@@ -59,6 +64,11 @@ struct NodeView {
     /// Its heartbeat is fresh.
     healthy: bool,
     heartbeat_at: Time,
+    /// When it stopped, if nobody told it to. It is listed until it returns or is forgotten.
+    #[schema(required)]
+    lost_at: Option<Time>,
+    /// It lost shards by being slow, and gets none until it has been steady for a while.
+    recovering: bool,
     totals: Totals,
     /// The highest stored format that it reads.
     format: u32,
@@ -82,7 +92,8 @@ pub struct Overview {
     /// What the alert channels are told, by key: `stale_routes`, `unsettled_holds`,
     /// `node_lost:ID`, `circuit_open:NAME`, `account_refused:NAME`, `database_went_back`,
     /// `no_high_water_mark:ID`, `unwanted_ticket:HOLD`, `supplier_busy:NAME`, `proxy_down:ADDRESS`,
-    /// `unreadable:KIND`, `idle_shards`, `database`, `database_unwritable`.
+    /// `unreadable:KIND`, `idle_shards`, `database`, `database_unwritable`,
+    /// `service_down:etcd`, `service_down:nats`, `service_down:redis`, `no_leader`.
     #[schema(value_type = std::collections::BTreeMap<String, String>)]
     incidents: Incidents,
 }
@@ -112,6 +123,7 @@ pub struct ClusterService {
     pub documents: Arc<Documents>,
     pub pools: Pools,
     pub membership: Latest<MembershipStatus>,
+    pub assignment: Latest<Assignment>,
     pub is_leaving: Latest<bool>,
 }
 
@@ -136,19 +148,25 @@ impl ClusterService {
         let status = self.documents.cluster().get();
         let membership = self.membership.get();
         let leader = membership.leader(now).map(String::from);
+        let assignment = self.assignment.get();
+        // While the database takes no writes, an old heartbeat says nothing about its node.
+        let is_writable = self.store.write_health().writability().failure.is_none();
         let node = |beat @ Heartbeat { node, report, .. }: &Heartbeat| {
             let owned = (0..).zip(&status.shards).filter(|(_, row)| row.fence.owner == *node);
             let shards: Vec<u16> = owned.map(|(id, _)| id).collect();
+            let named = (0..).zip(&assignment.standbys).filter(|(_, standby)| *standby == node);
             let healthy = beat.is_fresh(status.at);
-            let present = if membership.is_sound(now) {
-                membership.registry.members.contains(node)
-            } else {
-                healthy
-            };
-            (present || !shards.is_empty()).then(|| NodeView {
+            let is_lost = beat.is_lost(status.at);
+            let is_member = membership.is_sound(now) && membership.registry.members.contains(node);
+            let lost_at = (is_lost && is_writable).then_some(beat.at);
+            (healthy || is_lost || is_member || !shards.is_empty()).then(|| NodeView {
                 id: node.clone(),
+                zone: report.zone.clone(),
                 shards,
-                load: report.load,
+                standby_shards: named.map(|(id, _)| id).collect(),
+                load: if lost_at.is_some() { Load::default() } else { report.load },
+                lost_at,
+                recovering: healthy && report.recovering,
                 draining: beat.draining || report.leaving,
                 lookups_only: report.lookups_only,
                 healthy,
@@ -211,8 +229,7 @@ impl ClusterService {
     pub async fn forget_node(&self, admin: &Admin, node: &str) -> Result<()> {
         self.documents.survey().await?;
         let status = self.documents.cluster().get();
-        let beat = status.heartbeats.iter().find(|beat| beat.node == node);
-        let beat = beat.ok_or(Error::NotFound("id: no such node"))?;
+        let beat = status.heartbeat(node).ok_or(Error::NotFound("id: no such node"))?;
         let audit = Some(admin.did("node.forgotten", node));
         if beat.is_fresh(status.at) || !self.store.forget_node(beat, audit).await? {
             return Err(Error::Conflict("id: the node is running; stop it first".into()));

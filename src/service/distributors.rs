@@ -1,6 +1,6 @@
 //! Creating and managing distributors.
 
-use std::sync::Arc;
+use std::{mem, sync::Arc, time::Duration};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
@@ -10,16 +10,19 @@ use utoipa::ToSchema;
 
 use super::{Error, Result, access::Admin};
 use crate::{
-    adapters::{documents::Documents, store::Store, vault::key_hash},
+    adapters::{clock, documents::Documents, store::Store, vault::key_hash},
     config::random_token,
     domain::{
-        order::Distributor,
+        calendar::Time,
+        order::{Distributor, Previous},
         text::{self, Invalid},
     },
 };
 
 const MAX_NAME: usize = 100;
 const MAX_URL: usize = 2000;
+const USUAL_OVERLAP: Duration = Duration::from_secs(24 * 3600);
+const LONGEST_OVERLAP: Duration = Duration::from_secs(30 * 24 * 3600);
 const NO_SUCH: Error = Error::NotFound("name: no such distributor");
 
 #[derive(Deserialize, ToSchema)]
@@ -56,6 +59,40 @@ pub struct DistributorView {
     #[schema(format = Int64)]
     max_live_orders: Option<u32>,
     disabled: bool,
+    /// Until when a key that was replaced is still accepted.
+    #[schema(required)]
+    previous_key_until: Option<Time>,
+    /// Until when webhooks are also signed with a secret that was replaced.
+    #[schema(required)]
+    previous_webhook_secret_until: Option<Time>,
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rotation {
+    /// How long the old one stays in use beside the new: a day unless given, and 30 at most.
+    #[schema(maximum = 2_592_000_000u64)]
+    overlap_ms: Option<u64>,
+}
+
+/// Shown once.
+#[derive(Serialize, ToSchema)]
+pub struct NewKey {
+    name: String,
+    key: String,
+    /// Null if the old key is refused at once.
+    #[schema(required)]
+    previous_key_until: Option<Time>,
+}
+
+/// Shown once.
+#[derive(Serialize, ToSchema)]
+pub struct NewWebhookSecret {
+    name: String,
+    webhook_secret: String,
+    /// Null if the old secret signs nothing more.
+    #[schema(required)]
+    previous_webhook_secret_until: Option<Time>,
 }
 
 /// Shown once.
@@ -75,7 +112,16 @@ impl From<&Distributor> for DistributorView {
     fn from(one: &Distributor) -> Self {
         let Distributor { name, webhook_url, max_priority, max_live_orders, disabled, .. } =
             one.clone();
-        Self { name, webhook_url, max_priority, max_live_orders, disabled }
+        let now = clock::now();
+        Self {
+            name,
+            webhook_url,
+            max_priority,
+            max_live_orders,
+            disabled,
+            previous_key_until: one.previous_key_hashes.until(now),
+            previous_webhook_secret_until: one.previous_webhook_secrets.until(now),
+        }
     }
 }
 
@@ -90,12 +136,13 @@ impl Credentials {
         Distributor {
             key_hash: key_hash(&self.key),
             webhook_secret: self.webhook_secret.clone(),
-            ..one
+            ..one.without_overlaps()
         }
     }
 }
 
 pub struct Distributors {
+    pub node: String,
     pub store: Arc<Store>,
     pub documents: Arc<Documents>,
 }
@@ -175,7 +222,7 @@ impl Distributors {
         Ok((&self.save(admin, "distributor.changed", name, &said, decide).await?).into())
     }
 
-    /// Replaces both the key and the webhook secret.
+    /// Replaces both the key and the webhook secret, with no overlap.
     pub async fn rotate_distributor(&self, admin: &Admin, name: &str) -> Result<Credentials> {
         let credentials = Credentials::new(name);
         self.save(admin, "distributor.rotated", name, "", |known| {
@@ -183,6 +230,71 @@ impl Distributors {
         })
         .await?;
         Ok(credentials)
+    }
+
+    pub async fn rotate_key(&self, admin: &Admin, name: &str, how: Rotation) -> Result<NewKey> {
+        let Credentials { name, key, .. } = Credentials::new(name);
+        let previous_key_until = self
+            .rotate(admin, "distributor.key_rotated", &name, how, |one| {
+                (mem::replace(&mut one.key_hash, key_hash(&key)), &mut one.previous_key_hashes)
+            })
+            .await?;
+        Ok(NewKey { name, key, previous_key_until })
+    }
+
+    pub async fn rotate_webhook_secret(
+        &self,
+        admin: &Admin,
+        name: &str,
+        how: Rotation,
+    ) -> Result<NewWebhookSecret> {
+        let Credentials { name, webhook_secret, .. } = Credentials::new(name);
+        let previous_webhook_secret_until = self
+            .rotate(admin, "distributor.webhook_secret_rotated", &name, how, |one| {
+                let old = mem::replace(&mut one.webhook_secret, webhook_secret.clone());
+                (old, &mut one.previous_webhook_secrets)
+            })
+            .await?;
+        Ok(NewWebhookSecret { name, webhook_secret, previous_webhook_secret_until })
+    }
+
+    /// `replace` puts the new credential in place, and returns the old one and where to keep it.
+    /// Returns when the overlap ends, if there is one.
+    async fn rotate(
+        &self,
+        admin: &Admin,
+        action: &str,
+        name: &str,
+        how: Rotation,
+        replace: impl FnOnce(&mut Distributor) -> (String, &mut Previous),
+    ) -> Result<Option<Time>> {
+        let overlap = how.overlap_ms.map_or(USUAL_OVERLAP, Duration::from_millis);
+        if overlap > LONGEST_OVERLAP {
+            return Err(Invalid::new("overlap_ms", "is more than 30 days").into());
+        }
+        let outdated = self.documents.cluster().get().outdated_nodes(&self.node);
+        if !overlap.is_zero() && !outdated.is_empty() {
+            let nodes = outdated.join(", ");
+            let why = format!("overlap_ms: older nodes know no overlap; upgrade or forget {nodes}");
+            return Err(Error::Conflict(why));
+        }
+        let now = clock::now();
+        let decide = |known: Option<Distributor>| {
+            let mut one = known.ok_or(NO_SUCH)?;
+            let (old, previous) = replace(&mut one);
+            previous
+                .add(old, now + overlap, now)
+                .map_err(|why| Error::Conflict(why.to_string()))?;
+            Ok(one)
+        };
+        self.save(admin, action, name, &format!(" overlap_ms={}", overlap.as_millis()), decide)
+            .await?;
+        Ok((!overlap.is_zero()).then_some(now + overlap))
+    }
+
+    pub async fn end_overlap(&self, admin: &Admin, name: &str) -> Result<DistributorView> {
+        let decide = |known: Option<Distributor>| Ok(known.ok_or(NO_SUCH)?.without_overlaps());
+        Ok((&self.save(admin, "distributor.overlap_ended", name, "", decide).await?).into())
     }
 
     async fn save(

@@ -11,7 +11,10 @@ use super::{
     redis::{MAX_VALUE, Redis, Write},
 };
 use crate::{
-    adapters::{clock, wire},
+    adapters::{
+        clock,
+        wire::{self, AssignmentCopy},
+    },
     domain::{
         book::Book,
         calendar::Time,
@@ -129,14 +132,15 @@ impl Copies {
     }
 
     pub fn save_assignment(&self, assignment: &Assignment) {
-        let (key, value) = (assignment_key(assignment.generation), wire::encode(assignment));
+        let key = assignment_key(assignment.generation);
+        let value = wire::encode(&AssignmentCopy::from(assignment.clone()));
         self.local.insert(key.clone(), value.clone().into());
         self.redis.set_later(Write { key, value, life: LIFE });
     }
 
     pub async fn assignment(&self, generation: i64) -> Option<(Assignment, Level)> {
         let (values, level) = self.read(&[assignment_key(generation)]).await?;
-        Some((wire::decode(values.first()?)?, level))
+        Some((wire::decode::<AssignmentCopy>(values.first()?)?.into(), level))
     }
 
     async fn read(&self, keys: &[String]) -> Option<(Vec<Bytes>, Level)> {

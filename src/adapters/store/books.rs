@@ -9,6 +9,7 @@ use sea_orm::{
 
 use super::{
     DbResult, Result, Store, bulk, json,
+    meta::{Counter, raise},
     tables::{checkpoint, entry, shard},
     timely,
 };
@@ -21,7 +22,7 @@ use crate::{
             want::{Changes, OrderId, Standing},
         },
         railway::route::{Route, ShardId},
-        storage::{Checkpoint, Manifest, ShardRow},
+        storage::{Checkpoint, Manifest, RoutesByShard, ShardRow},
     },
 };
 
@@ -31,8 +32,10 @@ const PAGE: usize = 8192;
 impl Store {
     /// Indexed by shard. A missing row has a fence that nobody can pass.
     pub async fn shard_rows(&self) -> Result<Vec<ShardRow>> {
-        let closed =
-            ShardRow { version: 0, fence: Tenure { owner: String::new(), epoch: i64::MAX } };
+        let closed = ShardRow {
+            version: 0,
+            fence: Tenure { owner: String::new(), epoch: ShardRow::CLOSED },
+        };
         let mut rows = vec![closed; self.shards.into()];
         for shard::Model { id, version, epoch, owner } in
             timely(shard::Entity::find().all(&self.reader)).await?
@@ -54,6 +57,30 @@ impl Store {
             .filter(Condition::all().add_option(shard.map(|shard| Id.eq(i32::from(shard.0)))))
             .filter(Condition::any().add(Epoch.lt(tenure.epoch)).add(own));
         Ok(timely(update.exec(&self.writer)).await?.rows_affected > 0)
+    }
+
+    /// Gives `node` each of these fences that is still as it was seen, under a new generation
+    /// above `floor`. Returns how many those are.
+    pub async fn take_over_seen(
+        &self,
+        node: &str,
+        seen: &[(ShardId, Tenure)],
+        floor: i64,
+    ) -> Result<usize> {
+        use shard::Column::{Epoch, Id, Owner};
+        self.write(async |txn| {
+            let locked = Stamps::lock(txn, seen.iter().map(|(id, _)| *id)).await?;
+            let unchanged =
+                seen.iter().filter(|(id, as_seen)| locked.fence(*id).as_ref() == Some(as_seen));
+            let ids: Vec<i32> = unchanged.map(|(id, _)| id.0.into()).collect();
+            let epoch = raise(txn, Counter::Generation.into(), floor, 1).await?;
+            let update = shard::Entity::update_many()
+                .col_expr(Epoch, epoch.into())
+                .col_expr(Owner, node.into());
+            update.filter(Id.is_in(ids.iter().copied())).exec(txn).await?;
+            Ok(ids.len())
+        })
+        .await
     }
 
     /// The next page of changes after a version. It ends below that version if the database has
@@ -100,6 +127,13 @@ impl Store {
     pub async fn checkpointed_routes(&self) -> Result<Vec<(Route, u32)>> {
         let rows = timely(checkpoint::Entity::find().all(&self.reader)).await?;
         Ok(rows.iter().flat_map(routes_in).collect())
+    }
+
+    pub async fn checkpointed_routes_of(&self, shards: &[ShardId]) -> Result<RoutesByShard> {
+        let ids = shards.iter().map(|id| i32::from(id.0));
+        let query = checkpoint::Entity::find().filter(bulk::among(checkpoint::Column::Id, ids));
+        let rows = timely(query.all(&self.reader)).await?;
+        Ok(rows.iter().map(|row| (ShardId(row.id as u16), routes_in(row))).collect())
     }
 
     pub async fn checkpoint_routes(&self, shard: ShardId, routes: &[(Route, u32)]) -> Result<()> {

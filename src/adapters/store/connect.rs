@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use sea_orm::{
     ConnectionTrait, DatabaseConnection, DbBackend, EntityTrait, Statement, TransactionTrait,
     sqlx::{self, Connection},
@@ -32,6 +32,11 @@ struct Identity {
     /// The key that seals all data, itself sealed by `passenger_key`. In hex.
     data_key: String,
 }
+
+/// The server is not there, or takes no connections just now. Unlike a wrong password, that passes.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct OutOfReach(String);
 
 impl Store {
     /// `shards` is `None` for a node alone, which takes the database's own count.
@@ -104,15 +109,32 @@ async fn first_connection(url: &str) -> anyhow::Result<DatabaseConnection> {
         Err(error) => error,
     };
     // A pool says only that it timed out. A bare connection says why.
-    let cause = async {
+    let bare = async {
         match url.split(':').next() {
-            Some("mysql") => sqlx::MySqlConnection::connect(url).await.err(),
-            Some("postgres" | "postgresql") => sqlx::PgConnection::connect(url).await.err(),
-            _ => None,
+            Some("mysql") => sqlx::MySqlConnection::connect(url).await.map(|_| true),
+            Some("postgres" | "postgresql") => sqlx::PgConnection::connect(url).await.map(|_| true),
+            _ => Ok(false),
         }
     };
-    let cause = tokio::time::timeout(DEADLINE, cause).await.ok().flatten();
-    bail!("{}", cause.map_or(error.to_string(), |cause| cause.to_string()))
+    Err(match tokio::time::timeout(DEADLINE, bare).await {
+        Ok(Err(cause)) if may_pass(&cause) => OutOfReach(cause.to_string()).into(),
+        Ok(Err(cause)) => anyhow!("{cause}"),
+        // SQLite has no server to wait for.
+        Ok(Ok(false)) => anyhow!("{error}"),
+        Ok(Ok(true)) | Err(_) => OutOfReach(error.to_string()).into(),
+    })
+}
+
+fn may_pass(error: &sqlx::Error) -> bool {
+    match error {
+        // A certificate that is refused comes as invalid data.
+        sqlx::Error::Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
+        // The SQLSTATE classes of connection trouble, lack of resources, and starting or stopping.
+        sqlx::Error::Database(error) => {
+            error.code().is_some_and(|code| matches!(code.get(..2), Some("08" | "53" | "57")))
+        }
+        _ => false,
+    }
 }
 
 /// Runs on a single connection, which holds the lock that keeps other starting nodes out.

@@ -44,6 +44,7 @@ use sea_orm::{
 
 pub use self::{
     audit::AuditEntry,
+    connect::OutOfReach,
     damaged::Damage,
     health::WriteHealth,
     intake::Admission,

@@ -26,17 +26,14 @@ impl Store {
 
     pub async fn heartbeats(&self) -> Result<Vec<Heartbeat>> {
         let rows = timely(Entity::find().order_by_asc(Column::Id).all(&self.reader)).await?;
-        let heartbeat = |row: Model| Heartbeat {
-            node: String::from_utf8_lossy(&row.id).into_owned(),
-            at: Time(row.at),
-            stamp: Time(row.at),
-            draining: row.draining,
-            report: unreadable::or_report(
+        let heartbeat = |row: Model| {
+            let node = String::from_utf8_lossy(&row.id).into_owned();
+            let report = unreadable::or_report(
                 "heartbeat",
                 "a heartbeat",
                 serde_json::from_str(&row.report),
-            )
-            .unwrap_or_default(),
+            );
+            Heartbeat::new(node, Time(row.at), row.draining, report.unwrap_or_default())
         };
         Ok(rows.into_iter().map(heartbeat).collect())
     }

@@ -38,6 +38,7 @@ pub trait Database {
     async fn place(&self, name: &str) -> OrderId;
     async fn commit(&self, changes: Vec<Change>) -> Committed;
     async fn raise_fence(&self, tenure: &Tenure) -> bool;
+    async fn take_if_seen(&self, node: &str, seen: Tenure, floor: i64) -> usize;
     async fn mint(&self, floor: i64) -> i64;
     async fn row(&self) -> ShardRow;
     async fn changes_after(&self, version: i64) -> Changes;
@@ -71,6 +72,7 @@ pub async fn check(database: &impl Database) {
     a_hold_that_is_settled_by_hand_is_abandoned(database).await;
     only_watching_orders_are_overdue(database).await;
     generations_only_rise(database).await;
+    of_racing_standbys_one_takes_the_fence_that_it_saw(database).await;
     a_node_has_one_heartbeat(database).await;
     a_missing_mark_stops_writes_until_it_has_paused_booking(database).await;
 }
@@ -173,6 +175,17 @@ async fn generations_only_rise(db: &impl Database) {
     );
 }
 
+async fn of_racing_standbys_one_takes_the_fence_that_it_saw(db: &impl Database) {
+    let seen = db.row().await.fence;
+    let floor = db.mint(0).await + 100;
+    let nodes = ["c", "d", "e"];
+    let taken = join_all(nodes.map(|node| db.take_if_seen(node, seen.clone(), floor))).await;
+    let winners: Vec<_> = nodes.into_iter().zip(taken).filter(|(_, taken)| *taken > 0).collect();
+    let fence = db.row().await.fence;
+    assert_eq!(winners, [(&*fence.owner, 1)]);
+    assert!(floor < fence.epoch && fence.epoch < db.mint(0).await);
+}
+
 async fn a_node_has_one_heartbeat(db: &impl Database) {
     db.beat("b", NOW).await;
     db.beat("a", NOW).await;
@@ -212,6 +225,10 @@ impl Database for Store {
 
     async fn raise_fence(&self, tenure: &Tenure) -> bool {
         self.take_over(Some(SHARD), tenure).await.unwrap()
+    }
+
+    async fn take_if_seen(&self, node: &str, seen: Tenure, floor: i64) -> usize {
+        self.take_over_seen(node, &[(SHARD, seen)], floor).await.unwrap()
     }
 
     async fn mint(&self, floor: i64) -> i64 {
@@ -304,6 +321,10 @@ impl Database for Model {
 
     async fn raise_fence(&self, tenure: &Tenure) -> bool {
         self.sql.borrow_mut().take_over(SHARD, tenure)
+    }
+
+    async fn take_if_seen(&self, node: &str, seen: Tenure, floor: i64) -> usize {
+        self.sql.borrow_mut().take_over_seen(node, &[(SHARD, seen)], floor)
     }
 
     async fn mint(&self, floor: i64) -> i64 {

@@ -184,7 +184,8 @@ async fn a_rewrite_keeps_the_fields_of_a_newer_release(store: &Store) {
     );
     store.writer.execute_unprepared(&add_fields).await.unwrap();
     let frequency = r#"{"later":3,"paused":{"polling":true,"later":4}}"#;
-    store.save_document(Document::Frequency, 1, frequency.into()).await.unwrap();
+    let (version, _) = store.document(Document::Frequency).await.unwrap();
+    store.save_document(Document::Frequency, version + 1, frequency.into()).await.unwrap();
 
     let amendment = serde_json::from_value(json!({"trains": ["G1"]})).unwrap();
     for event in [Event::Amend(std::sync::Arc::new(amendment)), claim("newer")] {

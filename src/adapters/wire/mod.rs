@@ -17,7 +17,10 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use super::unreadable;
 use crate::domain::{
     book::explain::Question,
-    cluster::placement::Assignment,
+    cluster::{
+        beacons::Beacon,
+        placement::{Assignment, Tenure},
+    },
     order::want::{Changes, Named, Standing, Want},
     railway::{
         route::{Pair, Route},
@@ -93,7 +96,46 @@ impl<T: Wire> Wire for Vec<T> {
     }
 }
 
-impl Wire for Assignment {
+/// An assignment. It has a type of its own here, since its JSON does have the later fields.
+#[derive(Serialize, Deserialize)]
+pub struct AssignmentCopy {
+    generation: i64,
+    shards: Vec<Tenure>,
+    #[serde(skip)]
+    later: LaterAssignment,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaterAssignment {
+    standbys: Vec<String>,
+}
+
+impl Wire for AssignmentCopy {
+    type Later = LaterAssignment;
+
+    fn later(&self) -> LaterAssignment {
+        self.later.clone()
+    }
+
+    fn set_later(&mut self, later: LaterAssignment) {
+        self.later = later;
+    }
+}
+
+impl From<Assignment> for AssignmentCopy {
+    fn from(Assignment { generation, shards, standbys }: Assignment) -> Self {
+        Self { generation, shards, later: LaterAssignment { standbys } }
+    }
+}
+
+impl From<AssignmentCopy> for Assignment {
+    fn from(AssignmentCopy { generation, shards, later }: AssignmentCopy) -> Self {
+        Self { generation, shards, standbys: later.standbys }
+    }
+}
+
+impl Wire for Beacon {
     type Later = Nothing;
 }
 

@@ -46,7 +46,7 @@ fn a_value_without_later_fields_has_the_bytes_of_format_1() {
         encode(&News::Unchanged(vec![observation.seen(route())])),
         encode(&News::Changed(route(), observation)),
         encode(&News::Paused { grab: NOW, query: NOW }),
-        encode(&Assignment::alone("a", 2, 3)),
+        encode(&AssignmentCopy::from(Assignment::alone("a", 2, 3))),
         encode(&vec![(route(), 5)]),
     ];
     insta::with_settings!({snapshot_path => "../../../tests/binary/snapshots"}, {
@@ -74,4 +74,13 @@ fn later_fields_come_back_and_stop_no_other_release_from_reading() {
     check(changes(true));
     check(changes(true).entries.remove(1).1);
     check(seats(Some(pair("VNP", "ZZZ"))));
+}
+
+#[test]
+fn an_assignments_standbys_follow_its_fields_of_format_1() {
+    let plain = Assignment::alone("a", 1, 3);
+    let named = Assignment { standbys: vec!["b".into()], ..plain.clone() };
+    let [short, long] = [plain, named.clone()].map(|plan| encode(&AssignmentCopy::from(plan)));
+    assert!(long.starts_with(&short));
+    assert_eq!(Assignment::from(try_decode::<AssignmentCopy>(&long).unwrap()), named);
 }

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use itertools::Itertools;
+
 use crate::domain::{
     calendar::Time,
     cluster::{
@@ -18,6 +20,10 @@ const QUIET: Duration = Duration::from_secs(5);
 /// Loading a book or taking it over needs less than this.
 const IDLE_TOO_LONG: Duration = Duration::from_secs(20);
 
+/// A reconnection, and an election, need less than these.
+const DOWN_TOO_LONG_MS: i64 = 5000;
+const LEADERLESS_TOO_LONG_MS: i64 = 10_000;
+
 /// A sentence for each incident, under a key that stays the same while it lasts.
 pub type Incidents = BTreeMap<String, String>;
 
@@ -30,6 +36,7 @@ pub fn seen_by(
     now: Now,
 ) -> Incidents {
     let mut open = reported(&cluster.heartbeats, lost, cluster.at);
+    open.extend(coordination(cluster));
     if !cluster.is_fresh(now) {
         open.insert("database".into(), format!("node {node} cannot reach the database"));
     } else if let Some(why) = &writes.failure {
@@ -45,6 +52,30 @@ pub fn seen_by(
     open
 }
 
+/// Trouble with etcd, NATS and Redis.
+fn coordination(cluster: &ClusterStatus) -> Incidents {
+    let mut open = Incidents::new();
+    for (service, name, consequence) in [
+        ("etcd", "etcd", "shards are not rebalanced"),
+        ("nats", "NATS", "standbys cannot cover a lost node, and orders reach their shards later"),
+        ("redis", "Redis", "books load from the database, which is slower"),
+    ] {
+        let is_cut_off = |beat: &&Heartbeat| {
+            beat.report.down_ms.get(service).is_some_and(|ms| *ms >= DOWN_TOO_LONG_MS)
+        };
+        let nodes = cluster.working().filter(is_cut_off).map(|beat| &beat.node).join(", ");
+        if !nodes.is_empty() {
+            let text = format!("{name} is out of reach from {nodes}; {consequence}");
+            open.insert(format!("service_down:{service}"), text);
+        }
+    }
+    let leaderless_ms = cluster.working().map(|beat| beat.report.leaderless_ms).min();
+    if leaderless_ms >= Some(LEADERLESS_TOO_LONG_MS) {
+        open.insert("no_leader".into(), "the cluster has no leader".into());
+    }
+    open
+}
+
 fn reported(heartbeats: &[Heartbeat], lost: Option<Loss>, now: Time) -> Incidents {
     let mut open = Incidents::new();
     if let Some(loss) = lost {
@@ -56,7 +87,7 @@ fn reported(heartbeats: &[Heartbeat], lost: Option<Loss>, now: Time) -> Incident
     let (mut stale, mut unsettled) = (0, 0);
     for beat @ Heartbeat { node, report, .. } in heartbeats {
         if !beat.is_fresh(now) {
-            if !(report.leaving || beat.draining) {
+            if beat.is_lost(now) {
                 open.insert(format!("node_lost:{node}"), format!("node {node} is lost"));
             }
             continue;
@@ -146,6 +177,21 @@ mod tests {
     };
 
     #[test]
+    fn a_service_is_down_for_any_node_and_a_leader_is_missing_only_for_all() {
+        let keys = |nodes: [(i64, i64); 2]| {
+            let beat = |(node, (down, leaderless_ms)): (&str, (i64, i64))| {
+                let down_ms = [("nats".into(), down)].into();
+                let report = Report { down_ms, leaderless_ms, ..Report::default() };
+                Heartbeat::new(node.into(), Time(0), false, report)
+            };
+            let heartbeats = ["a", "b"].into_iter().zip(nodes).map(beat).collect();
+            coordination(&ClusterStatus { heartbeats, ..ClusterStatus::default() }).keys().join(" ")
+        };
+        assert_eq!(keys([(4999, 9999), (0, 60_000)]), "");
+        assert_eq!(keys([(5000, 10_000), (0, 10_000)]), "no_leader service_down:nats");
+    }
+
+    #[test]
     fn a_flickering_fault_is_told_once_and_so_is_its_end() {
         let (mut recent, mut listener, mut said) =
             (Recent::default(), Listener::default(), Vec::new());
@@ -153,7 +199,7 @@ mod tests {
             let now = Time(second * 1000);
             let unsettled_holds = if second < 10 && second % 3 == 0 { 2 } else { 0 };
             let report = Report { unsettled_holds, ..Report::default() };
-            let beat = Heartbeat { node: "a".into(), at: now, stamp: now, draining: false, report };
+            let beat = Heartbeat::new("a".into(), now, false, report);
             let open = recent.see(reported(&[beat], None, now), now);
             if let Some(message) = listener.next_message(&open, Style::Incidents, 999) {
                 said.push(format!("{second} {}", message.text));

@@ -67,6 +67,13 @@ impl Book {
         self.match_offers(poll, Purpose::BuyAndReport)
     }
 
+    /// Whether it shows a seat of a class that someone on this route asks for.
+    pub fn wants_seats_in(&self, route: Route, snapshot: &Snapshot) -> bool {
+        let Some(waiting) = self.routes.get(&route) else { return false };
+        let mut seats = snapshot.rows.iter().flat_map(|row| &row.seats);
+        seats.any(|seats| seats.count > 0 && waiting.classes[seats.class as usize] > 0)
+    }
+
     /// The polls to give to `allot_again`, because holds that succeeded have made room for more.
     pub fn take_widened(&mut self) -> BTreeSet<Route> {
         std::mem::take(&mut self.ledger.widened)

@@ -1,19 +1,25 @@
 //! This node's shares of the railway's two budgets, and the pauses that all nodes keep together.
 
+use std::{collections::VecDeque, time::Duration};
+
 use super::{heartbeat::Heartbeat, status::ClusterStatus};
 use crate::domain::{
     calendar::Time,
     polling::budget::{ByRank, Demand, share, unranked},
+    protocol::{Now, Uptime},
 };
 
 /// A backlog of polls is worked off at twice the needed rate, or at this many requests a second if
 /// that is more. Any faster, and opening connections would take the CPU from reading replies.
 const CATCH_UP_RATE: f64 = 500.0;
+/// A share falls at once but rises this late, by when the other nodes have lowered theirs.
+const RISES_AFTER: Duration = Duration::from_millis(950);
 
 pub struct Shares {
     budgets: Budgets,
-    /// The share that the last round worked out.
-    last_share: f64,
+    /// What each round worked out, back to the last that was `RISES_AFTER` ago.
+    worked_out: VecDeque<(Uptime, f64)>,
+    share: f64,
     /// What the `grab` pool is set to.
     grab_rate: f64,
     /// How many good polls the other nodes had made by the last round.
@@ -50,6 +56,7 @@ pub struct Peers<'a> {
     pub node: &'a str,
     pub is_alone: bool,
     pub lookups_only: bool,
+    pub is_covering: bool,
     pub cluster: &'a ClusterStatus,
     /// How many nodes etcd lists.
     pub members: usize,
@@ -60,7 +67,8 @@ impl Shares {
     pub fn new(budgets: Budgets) -> Self {
         Self {
             budgets,
-            last_share: 0.0,
+            worked_out: VecDeque::new(),
+            share: 0.0,
             grab_rate: budgets.grab,
             others_good_polls: 0,
             pause_lifted_at: None,
@@ -81,11 +89,9 @@ impl Shares {
     }
 
     /// `mine` is what this node's routes of each rank would like.
-    pub fn adjust(&mut self, peers: &Peers, mine: ByRank<Demand>, now: Time) -> Vec<PoolChange> {
+    pub fn adjust(&mut self, peers: &Peers, mine: ByRank<Demand>, now: Now) -> Vec<PoolChange> {
         let worked_out = self.grab_share(peers, mine);
-        let before = std::mem::replace(&mut self.last_share, worked_out);
-        // A share falls at once but rises a round late, by when the others have lowered theirs.
-        let share = if peers.is_alone { worked_out } else { worked_out.min(before) };
+        let share = if peers.is_alone { worked_out } else { self.follow(worked_out, peers, now) };
         let needed = mine.into_iter().sum::<Demand>().rate;
         self.grab_rate = share.min(CATCH_UP_RATE.max(needed * 2.0));
 
@@ -100,11 +106,31 @@ impl Shares {
             changes.push(PoolChange::AcceptedElsewhere);
         }
         for beat in &peers.cluster.heartbeats {
-            let [grab, query] = beat.pauses(self.pause_lifted_at, now);
+            let [grab, query] = beat.pauses(self.pause_lifted_at, now.wall);
             changes.extend(grab.map(PoolChange::PauseGrab));
             changes.extend(query.map(PoolChange::PauseQuery));
         }
         changes
+    }
+
+    /// Takes as much of the share that was worked out as the others have surely made room for.
+    fn follow(&mut self, worked_out: f64, peers: &Peers, now: Now) -> f64 {
+        if self.worked_out.is_empty() {
+            // They still leave room for a node that has only just restarted.
+            let is_counted = peers.cluster.working().any(|beat| beat.node == peers.node);
+            self.share = if is_counted { worked_out } else { 0.0 };
+            self.worked_out.push_back((now.uptime, self.share));
+        }
+        self.worked_out.push_back((now.uptime, worked_out));
+        while self.worked_out.get(1).is_some_and(|(at, _)| now.uptime.since(*at) >= RISES_AFTER) {
+            self.worked_out.pop_front();
+        }
+        let least = self.worked_out.iter().map(|(_, share)| *share).fold(worked_out, f64::min);
+        // A node that seems to have stopped may only be slow, and still spend its old share.
+        let is_in_doubt = peers.is_covering
+            || peers.working_others().any(|beat| peers.cluster.is_overdue(&beat.node));
+        self.share = if is_in_doubt { least.min(self.share) } else { least };
+        self.share
     }
 
     fn grab_share(&self, peers: &Peers, mut mine: ByRank<Demand>) -> f64 {

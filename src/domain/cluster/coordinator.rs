@@ -1,12 +1,20 @@
 //! The coordinator core: on the leader, decides where shards should run.
 //!
-//! A round plans the moves, mints a generation for them in SQL, and writes the assignment to etcd.
-//! It then saves a copy in SQL, where a node finds it while etcd is down.
+//! A round starts from what the standbys have done, plans the moves, mints a generation for them in
+//! SQL, and writes the assignment to etcd. It then saves a copy in SQL, where a node finds it while
+//! etcd is down.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+#[cfg(test)]
+mod tests;
+
+use std::{sync::Arc, time::Duration};
+
+use itertools::Itertools;
 
 use super::{
-    placement::{Assignment, Candidate, Tenure, eligible},
+    balance::{self, Balance},
+    heartbeat::Heartbeat,
+    placement::{Assignment, Candidate, Fitness},
     registry::{Lease, MembershipStatus, Registry},
     status::ClusterStatus,
 };
@@ -32,6 +40,8 @@ pub struct Coordinator {
     saved: i64,
     /// Since when etcd has shown an older assignment than this node knows.
     etcd_behind_since: Option<Uptime>,
+    /// Since when one node has had too much of the load.
+    uneven_since: Option<Uptime>,
 }
 
 enum Step {
@@ -41,11 +51,10 @@ enum Step {
     Saving { generation: i64 },
 }
 
-/// Moves, and what they were planned from.
+/// A plan that waits for its generation, and what it was planned from.
 struct Rebalance {
-    moves: Vec<(ShardId, String)>,
-    nodes: BTreeSet<String>,
-    current: Arc<Assignment>,
+    plan: Assignment,
+    nodes: Vec<Candidate>,
     registry: Arc<Registry>,
     lease: Lease,
 }
@@ -159,6 +168,7 @@ impl Coordinator {
             step: Step::Idle,
             saved: 0,
             etcd_behind_since: None,
+            uneven_since: None,
         }
     }
 
@@ -170,38 +180,49 @@ impl Coordinator {
             return self.save(now, self.view.assignment.clone(), effects);
         };
         let floor = generation_floor(&self.view.cluster.shards, now.wall);
-        effects.push(Effect::Mint { above: floor.max(rebalance.current.generation) });
+        effects.push(Effect::Mint { above: floor.max(rebalance.plan.generation) });
         Step::Minting(rebalance)
     }
 
     /// `None` if this node does not lead, or nothing needs to be written.
-    fn plan(&self, now: Now) -> Option<Rebalance> {
+    fn plan(&mut self, now: Now) -> Option<Rebalance> {
+        let uneven_since = self.uneven_since.take();
         let View { cluster, membership, assignment } = &self.view;
         let can_lead = membership.is_leader(&self.node, now.wall) && cluster.is_fresh(now);
         let lease = membership.lease.filter(|_| can_lead)?;
         let regained = membership.regained.max(cluster.regained);
         let is_lenient = now.wall.since(regained) < membership.lease_ttl * LENIENT_TTLS;
-        let nodes = eligible_nodes(membership, cluster, assignment, is_lenient);
-        let fences: Vec<Tenure> = cluster.shards.iter().map(|row| row.fence.clone()).collect();
-        let moves = assignment.plan(&nodes, &fences);
+
+        let mut plan = assignment.following(&cluster.shards);
+        let nodes = self.view.candidates(|node| is_lenient && plan.count(node) > 0);
+        if !nodes.is_empty() {
+            plan.even_out(&nodes);
+            if let Some(mut loads) =
+                self.view.settled_loads(&plan, &nodes).filter(Balance::is_uneven)
+            {
+                let since = uneven_since.unwrap_or(now.uptime);
+                if now.uptime.since(since) < balance::PATIENCE {
+                    self.uneven_since = Some(since);
+                } else {
+                    loads.relieve().into_iter().for_each(|(one, other)| plan.swap(one, other));
+                }
+            }
+            plan.name_standbys(if cluster.allows_standbys() { &nodes } else { &[] });
+        }
         // A node that restarts would otherwise never learn which shards are its own.
         let is_lost = self.etcd_behind_since.is_some_and(|at| now.uptime.since(at) >= LOST_AFTER);
-        (is_lost || !moves.is_empty()).then(|| Rebalance {
-            moves,
-            nodes,
-            current: assignment.clone(),
-            registry: membership.registry.clone(),
-            lease,
-        })
+        let has_changed = !nodes.is_empty() && plan != **assignment;
+        let registry = membership.registry.clone();
+        (is_lost || has_changed).then_some(Rebalance { plan, nodes, registry, lease })
     }
 
     fn assign(&mut self, rebalance: Rebalance, generation: i64, effects: &mut Vec<Effect>) -> Step {
-        let Rebalance { moves, nodes, current, registry, lease } = rebalance;
+        let Rebalance { plan, nodes, registry, lease } = rebalance;
         self.etcd_behind_since = None;
-        let moved = moves.len();
+        let moved = plan.moves();
+        let nodes = nodes.iter().map(|node| &node.id).collect_vec();
         let summary = format!("generation {generation} moves {moved} shards among {nodes:?}");
-        let shards = self.view.cluster.shards.len() as u16;
-        let next = Arc::new(current.moved(moves, shards, generation));
+        let next = Arc::new(plan.under(generation));
         effects.push(Effect::Assign { next: next.clone(), registry, lease });
         Step::Assigning { next, summary }
     }
@@ -229,34 +250,51 @@ impl Coordinator {
 /// A new generation must pass every fence. It follows the clock too, so that a database that went
 /// back gives none out twice.
 pub fn generation_floor(shards: &[ShardRow], now: Time) -> i64 {
-    let epochs = shards.iter().map(|row| row.fence.epoch);
-    // A missing shard row reads as the highest epoch, which no generation is meant to pass.
-    epochs.filter(|&epoch| epoch < i64::MAX).fold(now.0, i64::max)
-}
-
-/// The nodes that may own shards.
-fn eligible_nodes(
-    membership: &MembershipStatus,
-    cluster: &ClusterStatus,
-    current: &Assignment,
-    is_lenient: bool,
-) -> BTreeSet<String> {
-    let candidates = cluster.heartbeats.iter().map(|beat| Candidate {
-        id: &beat.node,
-        has_lease: membership.registry.members.contains(&beat.node),
-        fresh_heartbeat: beat.is_fresh(cluster.at),
-        willing: beat.is_willing(),
-    });
-    eligible(candidates, current, is_lenient)
+    ShardRow::highest_epoch(shards).max(now.0)
 }
 
 impl View {
+    /// The nodes that may own shards. One that `is_excused` needs no lease and no heartbeat: the
+    /// leader has only just regained etcd or SQL, and others may be about to.
+    fn candidates(&self, is_excused: impl Fn(&str) -> bool) -> Vec<Candidate> {
+        let Self { cluster, membership, .. } = self;
+        let is_eligible = |beat: &&Heartbeat| {
+            let has_lease = membership.registry.members.contains(&beat.node);
+            beat.is_willing() && (has_lease && beat.is_fresh(cluster.at) || is_excused(&beat.node))
+        };
+        let highest_epoch = ShardRow::highest_epoch(&cluster.shards);
+        let candidate = |Heartbeat { node, report, .. }: &Heartbeat| Candidate {
+            id: node.clone(),
+            zone: report.zone.clone(),
+            fitness: match report.highest_epoch {
+                _ if report.recovering => Fitness::Recovering,
+                Some(seen) if seen < highest_epoch => Fitness::Uninformed,
+                _ => Fitness::Steady,
+            },
+        };
+        cluster.heartbeats.iter().filter(is_eligible).map(candidate).collect()
+    }
+
+    /// `None` for a small cluster, and until every node is steady and runs just what `plan` says.
+    fn settled_loads(&self, plan: &Assignment, nodes: &[Candidate]) -> Option<Balance> {
+        let routes: usize = self.cluster.working().map(|beat| beat.report.load.routes).sum();
+        if routes <= balance::LEAST_ROUTES || plan.moves() > 0 {
+            return None;
+        }
+        let loads_of = |node: &Candidate| {
+            let loads = &self.cluster.heartbeat(&node.id)?.report.shard_loads;
+            let planned = plan.shards.iter().positions(|tenure| tenure.owner == node.id);
+            let is_as_planned = planned.eq(loads.iter().map(|load| load.shard.index()));
+            (is_as_planned && node.fitness == Fitness::Steady).then_some(loads.as_slice())
+        };
+        Some(Balance::of(&nodes.iter().map(loads_of).collect::<Option<Vec<_>>>()?))
+    }
+
     /// Whether a stopping node should wait: it still has shards, and another could take them.
     pub fn awaits_hand_over(&self, node: &str, homes: &[ShardId], now: Now) -> bool {
         let Self { cluster, membership, assignment } = self;
-        let is_planned = assignment.shards.iter().any(|tenure| tenure.owner == node);
-        let takers = eligible_nodes(membership, cluster, assignment, false);
-        let can_move = membership.is_sound(now.wall) && cluster.is_fresh(now);
-        (is_planned || !homes.is_empty()) && can_move && takers.iter().any(|other| other != node)
+        let has_shards = assignment.count(node) > 0 || !homes.is_empty();
+        let has_taker = self.candidates(|_| false).iter().any(|other| other.id != node);
+        has_shards && has_taker && membership.is_sound(now.wall) && cluster.is_fresh(now)
     }
 }

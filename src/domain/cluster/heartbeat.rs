@@ -12,10 +12,15 @@ use crate::domain::{
         budget::{ByRank, Demand},
         throttle::PAUSES,
     },
+    protocol::Uptime,
+    railway::route::ShardId,
 };
 
 /// A node whose last heartbeat is older than this is of no use, whatever its lease says.
 pub const STALE_AFTER: Duration = Duration::from_secs(4);
+
+/// A node that writes no heartbeat for this long has missed one.
+pub const OVERDUE_AFTER: Duration = Duration::from_millis(1300);
 
 /// The highest stored format that this release reads. docs/architecture.md lists the formats.
 pub const FORMAT: u32 = 2;
@@ -23,25 +28,32 @@ pub const FORMAT: u32 = 2;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Heartbeat {
     pub node: String,
-    /// When it was written, by this node's clock: see `place_in_time`.
+    /// When it was written, by this node's clock: see `ClusterStatus::followed_by`.
     pub at: Time,
     /// The same, by its writer's clock.
     pub stamp: Time,
     /// Set by an operator, and kept across restarts.
     pub draining: bool,
     pub report: Report,
+    pub first_read: FirstRead,
+}
+
+/// What its reader's uptime says of a heartbeat's age. That needs no two clocks to agree.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct FirstRead {
+    /// When the last reading that lacked it began.
+    pub written_after: Uptime,
+    /// Since when it has been read again and again, with no outage between.
+    pub unchanged_since: Uptime,
 }
 
 impl Heartbeat {
-    pub fn is_fresh(&self, now: Time) -> bool {
-        now.since(self.at) <= STALE_AFTER
+    pub fn new(node: String, stamp: Time, draining: bool, report: Report) -> Self {
+        Self { node, at: stamp, stamp, draining, report, first_read: FirstRead::default() }
     }
 
-    /// A stamp from the future, left by a clock that is ahead or by one that was set back, would
-    /// keep a dead node fresh. It counts from when it was first read.
-    pub fn place_in_time(&mut self, last_read: Option<&Self>, now: Time) {
-        let unchanged = last_read.filter(|before| before.stamp == self.stamp);
-        self.at = unchanged.map_or(self.stamp, |before| before.at).min(now);
+    pub fn is_fresh(&self, now: Time) -> bool {
+        now.since(self.at) <= STALE_AFTER
     }
 
     /// The pauses of the `grab` and `query` pools that a node should join, if it last saw an
@@ -65,6 +77,11 @@ impl Heartbeat {
     pub fn is_willing(&self) -> bool {
         !(self.draining || self.report.leaving || self.report.lookups_only)
     }
+
+    /// It has stopped, and was neither drained nor told to stop.
+    pub fn is_lost(&self, now: Time) -> bool {
+        !(self.is_fresh(now) || self.report.leaving || self.draining)
+    }
 }
 
 /// Stored as JSON, and read by nodes of other releases: every field has a default.
@@ -75,7 +92,18 @@ pub struct Report {
     pub format: Option<u32>,
     pub leaving: bool,
     pub lookups_only: bool,
+    /// `node.zone`.
+    pub zone: String,
+    /// It has lately lost shards by being slow, and is given none.
+    pub recovering: bool,
+    /// The highest fence that it has read. Older releases leave it out.
+    pub highest_epoch: Option<i64>,
     pub load: Load,
+    pub shard_loads: Vec<ShardLoad>,
+    /// For how long it has been without etcd, NATS or Redis.
+    pub down_ms: BTreeMap<String, i64>,
+    /// For how long it has known of no leader.
+    pub leaderless_ms: i64,
     #[serde(rename = "appetite")]
     pub demand: Demand,
     /// The same, split up. Older releases leave it out.
@@ -97,6 +125,15 @@ pub struct Report {
     /// By kind, the latest thing that it could not read, and why.
     pub unreadable: BTreeMap<String, String>,
     pub totals: Totals,
+}
+
+/// What one shard costs its node.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct ShardLoad {
+    pub shard: ShardId,
+    /// Requests a second, as the budget allows them.
+    pub polls: f32,
+    pub orders: usize,
 }
 
 /// A ticket that a supplier issued on an abandoned hold, for an order that no longer needs it.

@@ -1,11 +1,17 @@
-//! Which node should own which shard.
+//! Which node should own which shard, and which should stand by for it.
 
-use std::collections::BTreeSet;
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::railway::route::ShardId;
+use crate::domain::{railway::route::ShardId, storage::ShardRow};
+
+/// The epoch of a shard that a plan moves, until a generation has been minted for that plan.
+const UNMINTED: i64 = -1;
 
 /// A shard's owner, and the generation that gave it the shard. As a row in SQL it is the fence.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,145 +25,161 @@ pub struct Tenure {
 pub struct Assignment {
     pub generation: i64,
     pub shards: Vec<Tenure>,
+    /// By shard. Empty while there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub standbys: Vec<String>,
+}
+
+/// A node that may own shards.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Candidate {
+    pub id: String,
+    pub zone: String,
+    pub fitness: Fitness,
+}
+
+/// The fittest comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fitness {
+    Steady,
+    /// Its heartbeat is from before the last take-over, which may have been from it.
+    Uninformed,
+    /// It keeps what it has, and gets more only if there is no other node.
+    Recovering,
 }
 
 impl Assignment {
     pub fn alone(node: &str, shards: u16, generation: i64) -> Self {
         let tenure = Tenure { owner: node.into(), epoch: generation };
-        Self { generation, shards: vec![tenure; shards.into()] }
+        Self { generation, shards: vec![tenure; shards.into()], standbys: Vec::new() }
     }
 
     pub fn tenure(&self, shard: ShardId) -> Option<&Tenure> {
         self.shards.get(shard.index())
     }
 
-    /// The moves that even out `nodes`, as few as can be. None, if there is no node to move to.
-    /// A shard whose fence has passed its epoch is given again, even to the same node.
-    pub fn plan(&self, nodes: &BTreeSet<String>, fences: &[Tenure]) -> Vec<(ShardId, String)> {
-        if nodes.is_empty() {
-            return Vec::new();
-        }
-        let ids = || (0..fences.len() as u16).map(ShardId);
-        let owned_by = |node: &String| -> Vec<ShardId> {
-            ids().filter(|&id| self.tenure(id).is_some_and(|t| t.owner == *node)).collect()
-        };
-        // The odd shards stay with those who have most.
-        let mut hands: Vec<(&String, Vec<ShardId>)> =
-            nodes.iter().map(|n| (n, owned_by(n))).collect();
-        hands.sort_by_key(|(_, shards)| std::cmp::Reverse(shards.len()));
-        let quota =
-            |rank| fences.len() / nodes.len() + usize::from(rank < fences.len() % nodes.len());
-        for (rank, (_, shards)) in hands.iter_mut().enumerate() {
-            shards.truncate(quota(rank));
-        }
-        let kept: BTreeSet<ShardId> =
-            hands.iter().flat_map(|(_, shards)| shards).copied().collect();
-        let mut loose = ids().filter(|id| !kept.contains(id));
-        let overtaken = |id: &ShardId| {
-            let planned = &self.shards[id.index()];
-            let fence = &fences[id.index()];
-            fence.epoch >= planned.epoch && fence != planned
-        };
-        let mut moves = Vec::new();
-        for (rank, (node, shards)) in hands.iter().enumerate() {
-            let dealt = loose.by_ref().take(quota(rank) - shards.len());
-            let given = dealt.chain(shards.iter().copied().filter(overtaken));
-            moves.extend(given.map(|id| (id, (*node).clone())));
-        }
-        moves.into_iter().sorted().collect()
+    pub fn standby(&self, shard: ShardId) -> Option<&str> {
+        self.standbys.get(shard.index()).map(String::as_str)
     }
 
-    pub fn moved(&self, moves: Vec<(ShardId, String)>, shards: u16, generation: i64) -> Self {
-        let mut next = Self { generation, shards: self.shards.clone() };
-        next.shards.resize(shards.into(), Tenure::default());
-        for (shard, owner) in moves {
-            next.shards[shard.index()] = Tenure { owner, epoch: generation };
+    pub fn count(&self, node: &str) -> usize {
+        self.shards.iter().filter(|tenure| tenure.owner == node).count()
+    }
+
+    /// How many shards it moves.
+    pub fn moves(&self) -> usize {
+        self.shards.iter().filter(|tenure| tenure.epoch == UNMINTED).count()
+    }
+
+    /// With every fence that has passed its plan, as a standby's does. The owner that was displaced
+    /// becomes the standby.
+    pub fn following(&self, rows: &[ShardRow]) -> Self {
+        let mut next = self.clone();
+        next.shards.resize(rows.len(), Tenure::default());
+        for (index, row) in rows.iter().enumerate().filter(|(_, row)| !row.is_missing()) {
+            let planned = &mut next.shards[index];
+            if row.fence.epoch >= planned.epoch && row.fence != *planned {
+                let displaced = std::mem::replace(planned, row.fence.clone());
+                if let Some(standby) = next.standbys.get_mut(index) {
+                    *standby = displaced.owner;
+                }
+            }
         }
         next
     }
-}
 
-/// What the leader knows of a node.
-pub struct Candidate<'a> {
-    pub id: &'a str,
-    pub has_lease: bool,
-    pub fresh_heartbeat: bool,
-    /// Not draining, not leaving, and not set to serve look-ups only.
-    pub willing: bool,
-}
-
-/// The nodes that may own shards. While `lenient`, an owner keeps its shards without a lease or
-/// a heartbeat: the leader has only just regained etcd or SQL, and others may be about to.
-pub fn eligible<'a>(
-    candidates: impl Iterator<Item = Candidate<'a>>,
-    current: &Assignment,
-    lenient: bool,
-) -> BTreeSet<String> {
-    let owns = |id: &str| current.shards.iter().any(|tenure| tenure.owner == id);
-    candidates
-        .filter(|c| c.willing && (c.has_lease && c.fresh_heartbeat || lenient && owns(c.id)))
-        .map(|candidate| candidate.id.into())
-        .collect()
-}
-
-#[cfg(test)]
-mod tests {
-
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::domain::samples::seeded;
-
-    fn replan(before: &Assignment, nodes: &BTreeSet<String>, shards: u16) -> (Assignment, usize) {
-        let moves = before.plan(nodes, &vec![Tenure::default(); shards.into()]);
-        (before.moved(moves.clone(), shards, before.generation + 1), moves.len())
-    }
-
-    fn nodes(names: &str) -> BTreeSet<String> {
-        names.chars().map(String::from).collect()
-    }
-
-    #[test]
-    fn going_from_three_nodes_to_four_moves_64_of_256_shards() {
-        let (three, _) = replan(&Assignment::default(), &nodes("abc"), 256);
-        assert_eq!(replan(&three, &nodes("abcd"), 256).1, 64);
-        assert_eq!(replan(&three, &nodes(""), 256).1, 0);
-    }
-
-    #[test]
-    fn a_lenient_leader_removes_no_owner_but_still_drains() {
-        let current = Assignment::alone("a", 4, 1);
-        let lost = |id, willing| Candidate { id, has_lease: false, fresh_heartbeat: true, willing };
-        let pick = |willing, lenient| {
-            eligible([lost("a", willing), lost("b", true)].into_iter(), &current, lenient)
+    /// Evens out `nodes`, of which there must be one, in as few moves as can be.
+    pub fn even_out(&mut self, nodes: &[Candidate]) {
+        let mut counts: Vec<usize> = nodes.iter().map(|node| self.count(&node.id)).collect();
+        let place_of = |name: &str| nodes.iter().position(|node| node.id == name);
+        let neediest = |counts: &[usize]| {
+            (0..nodes.len()).min_by_key(|&place| (nodes[place].fitness, counts[place]))
         };
-        assert_eq!(
-            [pick(true, true), pick(true, false), pick(false, true)],
-            ["a", "", ""].map(nodes)
-        );
-    }
 
-    proptest! {
-        #![proptest_config(seeded())]
-
-        #[test]
-        fn plans_are_even_minimal_and_stable(steps in prop::collection::vec("[a-f]{1,6}", 1..8), shards in 1u16..70) {
-            let mut current = Assignment::default();
-            for names in steps {
-                let nodes = nodes(&names);
-                let count = |plan: &Assignment, node: &String| plan.shards.iter().filter(|t| t.owner == *node).count();
-                let (next, moved) = replan(&current, &nodes, shards);
-                let counts: Vec<usize> = nodes.iter().map(|node| count(&next, node)).collect();
-                prop_assert_eq!(counts.iter().sum::<usize>(), usize::from(shards));
-                prop_assert!(counts.iter().max().unwrap() - counts.iter().min().unwrap() <= 1);
-                let (least, odd) = (usize::from(shards) / nodes.len(), usize::from(shards) % nodes.len());
-                let had: Vec<usize> = nodes.iter().map(|node| count(&current, node)).collect();
-                let can_stay = had.iter().map(|&n| n.min(least)).sum::<usize>()
-                    + had.iter().filter(|&&n| n > least).count().min(odd);
-                prop_assert_eq!(moved, usize::from(shards) - can_stay);
-                prop_assert_eq!(replan(&next, &nodes, shards).1, 0);
-                current = next;
+        // A shard's standby may be running it already.
+        let least = self.shards.len() / nodes.len();
+        let ids = (0..self.shards.len() as u16).map(ShardId);
+        let is_orphan = |id: &ShardId| place_of(&self.shards[id.index()].owner).is_none();
+        let mut left_over = Vec::new();
+        for id in ids.filter(is_orphan).collect_vec() {
+            let has_room =
+                |to: &usize| nodes[*to].fitness == Fitness::Steady && counts[*to] < least;
+            match self.standby(id).and_then(place_of).filter(has_room) {
+                Some(to) => {
+                    counts[to] += 1;
+                    self.give(id, &nodes[to].id);
+                }
+                None => left_over.push(id),
             }
         }
+        for id in left_over {
+            let Some(to) = neediest(&counts) else { return };
+            counts[to] += 1;
+            self.give(id, &nodes[to].id);
+        }
+
+        if nodes.iter().any(|node| node.fitness == Fitness::Uninformed) {
+            return;
+        }
+        while let Some(to) = neediest(&counts).filter(|to| nodes[*to].fitness == Fitness::Steady)
+            && let Some(from) = counts.iter().position_max()
+            && counts[from] > counts[to] + 1
+            && let Some(id) = self.longest_held(&nodes[from].id)
+        {
+            counts[from] -= 1;
+            counts[to] += 1;
+            self.give(id, &nodes[to].id);
+        }
+    }
+
+    /// It is the first to go, so that a shard that has just moved stays.
+    fn longest_held(&self, node: &str) -> Option<ShardId> {
+        let held = (0..).zip(&self.shards).filter(|(_, tenure)| tenure.owner == node);
+        let age =
+            |(id, tenure): &(u16, &Tenure)| (tenure.epoch == UNMINTED, tenure.epoch, Reverse(*id));
+        held.min_by_key(age).map(|(id, _)| ShardId(id))
+    }
+
+    fn give(&mut self, shard: ShardId, to: &str) {
+        self.shards[shard.index()] = Tenure { owner: to.into(), epoch: UNMINTED };
+    }
+
+    pub fn swap(&mut self, one: ShardId, other: ShardId) {
+        let [first, second] = [one, other].map(|id| self.shards[id.index()].owner.clone());
+        self.give(one, &second);
+        self.give(other, &first);
+    }
+
+    /// Deals each node's shards out to the others in turn: to those in other zones, if there are
+    /// any. A node that is not steady stays the standby that it is.
+    pub fn name_standbys(&mut self, nodes: &[Candidate]) {
+        let before = std::mem::take(&mut self.standbys);
+        if nodes.len() < 2 {
+            return;
+        }
+        self.standbys.resize(self.shards.len(), String::new());
+        // Those with fewest shards get the odd ones, so that a death leaves the counts even.
+        let in_turn = nodes.iter().sorted_by_cached_key(|node| self.count(&node.id)).collect_vec();
+        for owner in nodes {
+            let others = || in_turn.iter().filter(|node| node.id != owner.id);
+            let has_other_zone = others().any(|node| node.zone != owner.zone);
+            let takers = others().filter(|node| !has_other_zone || node.zone != owner.zone);
+            let owned = self.shards.iter().positions(|tenure| tenure.owner == owner.id);
+            for (index, taker) in owned.zip(takers.cycle()) {
+                let stays = |node: &&&Candidate| {
+                    node.fitness != Fitness::Steady && before.get(index) == Some(&node.id)
+                };
+                self.standbys[index] = others().find(stays).unwrap_or(taker).id.clone();
+            }
+        }
+    }
+
+    /// The finished plan, in which each shard that moves has this generation as its epoch.
+    pub fn under(mut self, generation: i64) -> Self {
+        self.generation = generation;
+        for tenure in self.shards.iter_mut().filter(|tenure| tenure.epoch == UNMINTED) {
+            tenure.epoch = generation;
+        }
+        self
     }
 }

@@ -1,20 +1,22 @@
 //! The region core: this node's part of the cluster's work.
 //!
-//! A round reads SQL, starts and stops shards to fit the assignment and the fences, shares out the
-//! railway's budget, and writes the heartbeat.
+//! A round reads SQL, starts and stops shards to fit the assignment, the fences and the standby's
+//! covers, shares out the railway's budget, and writes the heartbeat.
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use super::{
     budget_shares::{Budgets, Peers, PoolChange, Shares},
-    heartbeat::{FORMAT, Load, Report, STALE_AFTER},
+    heartbeat::{FORMAT, Load, Report, STALE_AFTER, ShardLoad},
     ownership::epoch_to_run,
     placement::Assignment,
+    probation::Probation,
     registry::MembershipStatus,
+    standby::Covers,
     status::ClusterStatus,
 };
 use crate::domain::{
-    calendar::Time,
+    calendar::{Time, millis},
     polling::{
         budget::{Allowances, ByRank, Demand},
         frequency::Frequency,
@@ -22,7 +24,7 @@ use crate::domain::{
     protocol::{Core, Log, Now, Rounds, Uptime},
     railway::route::ShardId,
     shard::{Directive, ShardStatus},
-    storage::{Unavailable, Versioned, Writability},
+    storage::{ShardRow, Unavailable, Versioned, Writability},
 };
 
 const EVERY: Duration = Duration::from_secs(1);
@@ -34,12 +36,18 @@ pub struct Region {
     phase: Phase,
     /// What each running shard was last told.
     running: BTreeMap<ShardId, Directive>,
+    /// The shards whose fences were this node's at the last reading.
+    homes: Vec<ShardId>,
     shares: Shares,
+    allowances: Allowances,
+    probation: Probation,
+    leaderless_since: Option<Uptime>,
 }
 
 #[derive(Clone)]
 pub struct Setup {
     pub node: String,
+    pub zone: String,
     pub shards: u16,
     pub is_alone: bool,
     pub lookups_only: bool,
@@ -51,6 +59,7 @@ pub struct View {
     pub cluster: Arc<ClusterStatus>,
     pub membership: Arc<MembershipStatus>,
     pub assignment: Arc<Assignment>,
+    pub covers: Arc<Covers>,
     pub frequency: Arc<Versioned<Frequency>>,
     pub shards: Vec<(ShardId, Arc<ShardStatus>)>,
     pub writes: Writability,
@@ -64,6 +73,8 @@ pub enum Input {
     /// The view now has what was read.
     Surveyed(Result<(), Unavailable>),
     HeartbeatWritten(Result<(), Unavailable>),
+    /// The view has other covers. They cannot wait for SQL.
+    CoversChanged,
     /// The railway has refused one of this node's pools.
     Refused,
     /// Stops every shard, and frees this node's share of the budget.
@@ -120,9 +131,13 @@ impl Core for Region {
     }
 
     fn step(&mut self, now: Now, input: Input, effects: &mut Vec<Effect>) {
-        if let Input::HeartbeatWritten(Err(why)) = &input {
+        match &input {
+            Input::HeartbeatWritten(Ok(())) => self.probation.heartbeat_written(now.uptime),
             // The store remembers the failure, and the next round reports it.
-            effects.push(Effect::Log(why.log("no heartbeat was written")));
+            Input::HeartbeatWritten(Err(why)) => {
+                effects.push(Effect::Log(why.log("no heartbeat was written")));
+            }
+            _ => {}
         }
         match (self.phase, input) {
             (Phase::Idle, Input::Tick) if self.rounds.begin_if_due(now) => {
@@ -135,6 +150,9 @@ impl Core for Region {
             (Phase::Idle | Phase::Surveying, Input::Close)
             | (Phase::WaitingToClose, Input::HeartbeatWritten(_)) => self.close(now, effects),
             (Phase::WritingLastHeartbeat, Input::HeartbeatWritten(_)) => effects.push(Effect::Stop),
+            (Phase::Idle | Phase::Surveying | Phase::WritingHeartbeat, Input::CoversChanged) => {
+                self.place_shards(now, effects);
+            }
             (_, Input::Refused) => {
                 effects.push(Effect::AnnouncePauses);
                 self.rounds.wake();
@@ -163,6 +181,10 @@ impl Region {
             rounds: Rounds::every(EVERY),
             phase: Phase::Idle,
             running,
+            homes: Vec::new(),
+            allowances: Allowances::default(),
+            probation: Probation::default(),
+            leaderless_since: None,
         }
     }
 
@@ -180,12 +202,12 @@ impl Region {
         };
         effects.push(Effect::Reached(reached));
 
-        let cluster = cluster.is_fresh(now).then_some(&*cluster);
-        self.place_shards(cluster, effects);
+        self.probation.notice_lapse(now.uptime);
+        self.place_shards(now, effects);
         // If the others cannot write either, they only seem to be gone.
-        let peers = cluster.filter(|_| !self.view.writes.last_heartbeat_failed);
-        let demand = self.share_budget(now, peers, effects);
-        let report = self.report(demand, effects);
+        let is_in_touch = cluster.is_fresh(now) && !self.view.writes.last_heartbeat_failed;
+        let demand = self.share_budget(now, is_in_touch.then_some(&cluster), effects);
+        let report = self.report(now, demand, effects);
         effects.push(Effect::WakeCoordinator);
 
         // Without a heartbeat, the leader moves this node's work elsewhere.
@@ -203,38 +225,71 @@ impl Region {
         self.rounds.end(now);
     }
 
-    /// `cluster` is `None` after SQL has been out of reach for some time.
-    fn place_shards(&mut self, cluster: Option<&ClusterStatus>, effects: &mut Vec<Effect>) {
-        let node = &self.setup.node;
-        let mut homes = Vec::new();
+    fn place_shards(&mut self, now: Now, effects: &mut Vec<Effect>) {
+        let cluster = self.view.cluster.clone();
+        let rows = if cluster.is_fresh(now) { cluster.shards.as_slice() } else { &[] };
         for id in (0..self.setup.shards).map(ShardId) {
-            let row = cluster.and_then(|cluster| cluster.shard(id));
-            let fence = row.map(|row| &row.fence);
             let told = self.running.get(&id).copied();
-            let planned = self.view.assignment.tenure(id);
-            let Some(epoch) = epoch_to_run(node, planned, fence, told.map(|told| told.epoch))
-            else {
-                if self.running.remove(&id).is_some() {
-                    effects.push(Effect::StopShard(id));
-                }
-                continue;
-            };
-            let frequency = &self.view.frequency;
-            let directive = Directive {
-                epoch,
-                version: row.map(|row| row.version).or(told.map(|told| told.version)).unwrap_or(0),
-                frequency_version: frequency.version,
-                loss_noticed_at: frequency.value.lost.map(|loss| loss.noticed_at),
-            };
-            if told != Some(directive) {
+            let directive = self.directive(id, rows.get(id.index()), told);
+            // A cover has no book, so a shard that becomes one starts afresh.
+            let loses_book = told.is_some_and(|told| told.epoch.is_some())
+                && directive.is_some_and(|next| next.epoch.is_none());
+            if (directive.is_none() || loses_book) && self.running.remove(&id).is_some() {
+                effects.push(Effect::StopShard(id));
+            }
+            if let Some(directive) = directive.filter(|_| directive != told) {
                 self.running.insert(id, directive);
                 effects.push(Effect::RunShard(id, directive));
             }
-            if fence.is_some_and(|fence| fence.owner == *node) {
-                homes.push(id);
-            }
         }
-        effects.push(Effect::PublishHomes(homes));
+
+        let held =
+            (0..).map(ShardId).zip(rows).filter(|(_, row)| row.fence.owner == self.setup.node);
+        let homes: Vec<ShardId> = held.map(|(id, _)| id).collect();
+        effects.push(Effect::PublishHomes(homes.clone()));
+        if !rows.is_empty() {
+            if self.homes.iter().any(|id| homes.binary_search(id).is_err()) {
+                self.probation.shard_lost(now.uptime);
+            }
+            self.homes = homes;
+        }
+    }
+
+    /// `None` if the shard should not run here. `row` is `None` while SQL is out of reach.
+    fn directive(
+        &self,
+        id: ShardId,
+        row: Option<&ShardRow>,
+        told: Option<Directive>,
+    ) -> Option<Directive> {
+        let View { assignment, covers, frequency, .. } = &self.view;
+        let fence = row.map(|row| &row.fence);
+        let running = told.and_then(|told| told.epoch);
+        let epoch = epoch_to_run(&self.setup.node, assignment.tenure(id), fence, running);
+        let cover = covers.get(&id).copied();
+        (epoch.is_some() || cover.is_some()).then(|| Directive {
+            epoch,
+            unpolled_since: match told {
+                Some(told) if epoch.is_some() => told.unpolled_since,
+                _ => cover.or_else(|| self.dropped_out_at(&fence?.owner)),
+            },
+            version: row.map(|row| row.version).or(told.map(|told| told.version)).unwrap_or(0),
+            frequency_version: frequency.version,
+            loss_noticed_at: frequency.value.lost.map(|loss| loss.noticed_at),
+        })
+    }
+
+    /// The last heartbeat of a shard's holder, if that has stopped without handing the shard over.
+    /// It may be this node, in an earlier life.
+    fn dropped_out_at(&self, holder: &str) -> Option<Time> {
+        let View { cluster, membership, .. } = &self.view;
+        let beat = cluster.heartbeat(holder)?;
+        let has_dropped_out = if holder == self.setup.node {
+            !beat.report.leaving
+        } else {
+            !(beat.is_fresh(cluster.at) && membership.registry.members.contains(holder))
+        };
+        has_dropped_out.then_some(beat.at)
     }
 
     /// Without `cluster`, the shares stay as they are. Returns what the routes would like.
@@ -255,18 +310,26 @@ impl Region {
                 node: &self.setup.node,
                 is_alone: self.setup.is_alone,
                 lookups_only: self.setup.lookups_only,
+                is_covering: !self.view.covers.is_empty(),
                 cluster,
                 members: self.view.membership.registry.members.len(),
             };
-            let changes = self.shares.adjust(&peers, demand, now.wall);
+            let changes = self.shares.adjust(&peers, demand, now);
             effects.extend(changes.into_iter().map(Effect::ChangePool));
         }
-        let allowances = Allowances::solve(&routes, self.shares.grab_rate());
-        effects.push(Effect::PublishAllowances(allowances));
+        self.allowances = Allowances::solve(&routes, self.shares.grab_rate());
+        effects.push(Effect::PublishAllowances(self.allowances));
         demand
     }
 
-    fn report(&self, demand_by_rank: ByRank<Demand>, effects: &mut Vec<Effect>) -> Report {
+    fn report(
+        &mut self,
+        now: Now,
+        demand_by_rank: ByRank<Demand>,
+        effects: &mut Vec<Effect>,
+    ) -> Report {
+        let is_leaderless = self.view.membership.leader(now.wall).is_none();
+        self.leaderless_since = is_leaderless.then(|| self.leaderless_since.unwrap_or(now.uptime));
         let load = self.shard_statuses().map(|shard| shard.load).sum();
         let demand: Demand = demand_by_rank.into_iter().sum();
         effects.push(Effect::Measured { load, required_rate: demand.rate });
@@ -274,12 +337,28 @@ impl Region {
             format: Some(FORMAT),
             leaving: self.view.is_leaving,
             lookups_only: self.setup.lookups_only,
+            zone: self.setup.zone.clone(),
+            recovering: self.probation.is_running(now.uptime),
+            highest_epoch: Some(ShardRow::highest_epoch(&self.view.cluster.shards)),
             load,
+            shard_loads: if self.setup.is_alone { Vec::new() } else { self.shard_loads() },
+            leaderless_ms: self.leaderless_since.map_or(0, |at| millis(now.uptime.since(at))),
             demand,
             demand_by_rank: Some(demand_by_rank),
             pause_lifted_at: self.shares.pause_lifted_at(),
             ..Report::default()
         }
+    }
+
+    /// Of the shards that match here.
+    fn shard_loads(&self) -> Vec<ShardLoad> {
+        let ready = self.view.shards.iter().filter(|(_, status)| status.load.ready_shards > 0);
+        let load = |(shard, status): &(ShardId, Arc<ShardStatus>)| ShardLoad {
+            shard: *shard,
+            polls: self.allowances.total_for(&status.demands) as f32,
+            orders: status.load.orders,
+        };
+        ready.map(load).collect()
     }
 
     fn shard_statuses(&self) -> impl Iterator<Item = &ShardStatus> {
@@ -289,7 +368,7 @@ impl Region {
 
     fn close(&mut self, now: Now, effects: &mut Vec<Effect>) {
         effects.extend(std::mem::take(&mut self.running).into_keys().map(Effect::StopShard));
-        let report = self.report(ByRank::default(), effects);
+        let report = self.report(now, ByRank::default(), effects);
         // Dated in the past, so that the others count this node out at once.
         let date = now.wall.before(STALE_AFTER + Duration::from_secs(1));
         self.phase = Phase::WritingLastHeartbeat;

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
-use super::placement::Assignment;
+use super::{placement::Assignment, status::ClusterStatus};
 use crate::domain::{
     calendar::Time,
     storage::high_water::{Marks, MarksByProcess},
@@ -53,8 +53,9 @@ pub struct MembershipStatus {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum Enrolment {
-    /// Starting, or waiting out the lease of an earlier life.
     #[default]
+    Starting,
+    /// Another lease holds this node's id: that of an earlier life, or of a duplicate.
     Waiting,
     /// Registered, or unable to tell because etcd is down.
     Admitted,
@@ -67,6 +68,15 @@ pub enum Enrolment {
 impl MembershipStatus {
     pub fn alone(node: &str) -> Self {
         Self { enrolment: Enrolment::Alone(node.into()), ..Self::default() }
+    }
+
+    /// Whether `node` may start work. It need not wait out a lease whose holder has stopped.
+    pub fn admits(&self, node: &str, cluster: &ClusterStatus) -> bool {
+        match self.enrolment {
+            Enrolment::Admitted | Enrolment::Alone(_) => true,
+            Enrolment::Waiting => cluster.heartbeat(node).is_some() && cluster.is_overdue(node),
+            Enrolment::Starting | Enrolment::Duplicate => false,
+        }
     }
 
     /// Whether `registry` can be trusted.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::heartbeat::{Heartbeat, STALE_AFTER};
+use super::heartbeat::{FirstRead, Heartbeat, OVERDUE_AFTER, STALE_AFTER};
 use crate::domain::{
     calendar::Time,
     protocol::{Now, Uptime},
@@ -30,17 +30,16 @@ pub struct ClusterStatus {
 }
 
 impl ClusterStatus {
-    /// The status that follows this one, from rows that were read between `begun` and `now`.
+    /// The status that follows this one, from rows that were read between `begun` and `ended`.
     pub fn followed_by(
         &self,
         begun: Now,
         shards: Vec<ShardRow>,
         mut heartbeats: Vec<Heartbeat>,
-        now: Time,
+        ended: Now,
     ) -> Self {
-        for beat in &mut heartbeats {
-            beat.place_in_time(self.heartbeats.iter().find(|old| old.node == beat.node), now);
-        }
+        heartbeats.iter_mut().for_each(|beat| self.place_in_time(beat, ended));
+        let now = ended.wall;
         let had_outage = self.begun.is_some() && now.since(self.at) > OUTAGE_GAP;
         let mut next = Self {
             at: begun.wall,
@@ -58,12 +57,49 @@ impl ClusterStatus {
         next
     }
 
+    /// Dates a heartbeat of the next reading.
+    fn place_in_time(&self, beat: &mut Heartbeat, now: Now) {
+        let last_begun = self.begun.unwrap_or_default();
+        let unchanged = self.heartbeat(&beat.node).filter(|before| before.stamp == beat.stamp);
+        // A stamp from the future, left by a clock that is ahead or by one that was set back, would
+        // keep a dead node fresh. It counts from when it was first read.
+        beat.at = unchanged.map_or(beat.stamp, |before| before.at).min(now.wall);
+        let new = FirstRead { written_after: last_begun, unchanged_since: now.uptime };
+        beat.first_read = unchanged.map_or(new, |before| before.first_read);
+        // What kept this node from reading may have kept the other from writing.
+        if now.uptime.since(last_begun) > OVERDUE_AFTER {
+            beat.first_read.unchanged_since = now.uptime;
+        }
+    }
+
     pub fn is_fresh(&self, now: Now) -> bool {
         self.begun.is_some_and(|begun| now.uptime.since(begun) <= STALE_AFTER)
     }
 
     pub fn shard(&self, id: ShardId) -> Option<&ShardRow> {
         self.shards.get(id.index())
+    }
+
+    pub fn heartbeat(&self, node: &str) -> Option<&Heartbeat> {
+        self.heartbeats.iter().find(|beat| beat.node == node)
+    }
+
+    /// For how long, at the least, the node had written no heartbeat when this was read.
+    pub fn time_without_heartbeat(&self, node: &str) -> Duration {
+        let has_left = |beat: &Heartbeat| beat.report.leaving && !beat.is_fresh(self.at);
+        match self.heartbeat(node).filter(|beat| !has_left(beat)) {
+            Some(beat) => self.begun.unwrap_or_default().since(beat.first_read.unchanged_since),
+            None => Duration::MAX,
+        }
+    }
+
+    pub fn is_overdue(&self, node: &str) -> bool {
+        self.time_without_heartbeat(node) >= OVERDUE_AFTER
+    }
+
+    /// Only once every node that may be running knows of them.
+    pub fn allows_standbys(&self) -> bool {
+        !self.heartbeats.iter().any(Heartbeat::is_outdated)
     }
 
     /// The nodes that were working when this was read.

@@ -1,6 +1,10 @@
 //! Who places orders.
 
+use std::iter;
+
 use serde::{Deserialize, Serialize};
+
+use crate::domain::calendar::Time;
 
 /// Stored as sealed JSON.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -14,16 +18,84 @@ pub struct Distributor {
     pub max_priority: i32,
     pub max_live_orders: Option<u32>,
     pub disabled: bool,
+    pub previous_key_hashes: Previous,
+    pub previous_webhook_secrets: Previous,
+}
+
+/// Credentials that have been replaced, each with the time until which it stays in use.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Previous(Vec<(String, Time)>);
+
+#[derive(Debug, thiserror::Error)]
+#[error("overlap_ms: {} earlier ones are still in use; end their overlap first", Previous::MOST)]
+pub struct TooManyOverlaps;
+
+impl Previous {
+    /// More than one, so that a rotation whose answer was lost can be repeated.
+    const MOST: usize = 3;
+
+    pub fn in_use(&self, now: Time) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(move |(_, until)| now < *until).map(|(value, _)| value.as_str())
+    }
+
+    /// When the last of them goes out of use, if that is still to come.
+    pub fn until(&self, now: Time) -> Option<Time> {
+        self.0.iter().map(|(_, until)| *until).max().filter(|until| now < *until)
+    }
+
+    /// Adds one. None of the older ones outlives it.
+    pub fn add(&mut self, replaced: String, until: Time, now: Time) -> Result<(), TooManyOverlaps> {
+        self.0.push((replaced, until));
+        self.0.iter_mut().for_each(|(_, ends)| *ends = until.min(*ends));
+        self.0.retain(|(_, ends)| now < *ends);
+        if self.0.len() > Self::MOST { Err(TooManyOverlaps) } else { Ok(()) }
+    }
 }
 
 impl Distributor {
     /// How every distributor's key begins.
     pub const KEY_PREFIX: &str = "swd_";
+
+    pub fn accepts_key(&self, hash: &str, now: Time) -> bool {
+        self.key_hash == hash || self.previous_key_hashes.in_use(now).any(|old| old == hash)
+    }
+
+    /// A webhook is signed with each, so that a receiver may know any one.
+    pub fn webhook_secrets(&self, now: Time) -> impl Iterator<Item = &str> {
+        iter::once(self.webhook_secret.as_str()).chain(self.previous_webhook_secrets.in_use(now))
+    }
+
+    pub fn without_overlaps(self) -> Self {
+        Self {
+            previous_key_hashes: Previous::default(),
+            previous_webhook_secrets: Previous::default(),
+            ..self
+        }
+    }
 }
 
 /// Leaves out its secrets.
 impl std::fmt::Debug for Distributor {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "distributor {:?}", self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    #[test]
+    fn a_replaced_credential_is_used_until_its_own_overlap_or_a_later_one_ends() {
+        let mut previous = Previous::default();
+        for (value, until) in [("a", 10), ("b", 30), ("c", 20)] {
+            previous.add(value.into(), Time(until), Time(0)).unwrap();
+        }
+        assert_eq!([9, 10, 20].map(|now| previous.in_use(Time(now)).join("")), ["abc", "bc", ""]);
+        assert!(previous.clone().add("d".into(), Time(40), Time(9)).is_err());
+        previous.add("d".into(), Time(9), Time(9)).unwrap();
+        assert_eq!(previous.until(Time(9)), None);
     }
 }

@@ -19,7 +19,7 @@ use utoipa::ToSchema;
 
 use self::want::{Memory, OrderId, Standing, Want};
 pub use self::{
-    distributor::Distributor,
+    distributor::{Distributor, Previous},
     history::{HistoryEntry, Kind},
     hold::{Attempt, Call, CallRank, Hold, HoldId, HoldIds, HoldState, Reason, Reply, Seat, Stage},
     machine::{Context, Event, Refusal},

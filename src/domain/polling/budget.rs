@@ -106,6 +106,12 @@ impl Allowances {
         self.0[rank as usize].rate(demand)
     }
 
+    /// What all these routes together may spend.
+    pub fn total_for(self, routes: &ByRank<Vec<Demand>>) -> f64 {
+        let ranks = self.0.iter().zip(routes);
+        ranks.flat_map(|(allowance, these)| these.iter().map(|one| allowance.rate(*one))).sum()
+    }
+
     fn total(self, demands: &ByRank<Demand>) -> f64 {
         self.0.iter().zip(demands).map(|(allowance, demand)| allowance.rate(*demand)).sum()
     }

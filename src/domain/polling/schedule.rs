@@ -7,8 +7,8 @@ use crate::domain::{
     railway::{route::Route, seats::Snapshot},
 };
 
-/// After a crash, first polls are spread over this part of a period, in their usual order.
-const HURRY: i64 = 4;
+/// Polls that a lost node missed are made up in their usual order, this many times as fast.
+const MAKE_UP_SPEED: i64 = 4;
 /// A route counts as opening from this long before a sale, so that its node has the budget by
 /// then, until this long after.
 const BEFORE_SALE: Duration = Duration::from_secs(5);
@@ -27,8 +27,10 @@ pub struct Schedule {
     /// When the last poll was due, or else when watching began.
     last: Time,
     polled: bool,
-    /// Until the first poll, time runs `HURRY` times as fast.
-    hurried: bool,
+    /// Until the first poll: since when nobody has polled the route.
+    unpolled_since: Option<Time>,
+    /// When a poll was asked for out of turn.
+    extra: Option<Time>,
     /// The next minute at which some train's sale starts.
     sale: Option<Time>,
     /// The last one.
@@ -36,12 +38,12 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(now: Time) -> Self {
-        Self { last: now, polled: false, hurried: false, sale: None, last_sale: None }
+    pub fn new(now: Time, unpolled_since: Option<Time>) -> Self {
+        Self { last: now, polled: false, unpolled_since, extra: None, sale: None, last_sale: None }
     }
 
-    pub fn hurry(&mut self) {
-        self.hurried = !self.polled;
+    pub fn add_poll(&mut self, now: Time) {
+        self.extra = Some(now);
     }
 
     pub fn due(&self, route: Route, pace: Pace) -> Time {
@@ -49,26 +51,33 @@ impl Schedule {
         let offset = (route.phase() * period as f64) as i64;
         let schedule = if pace.allowed == pace.set {
             // On absolute time, so that a new owner keeps the beat.
-            let wait = period - (self.last.0 - offset).rem_euclid(period);
-            self.last.0 + if self.hurried { wait / HURRY } else { wait }
+            let last_beat = self.last.0 - (self.last.0 - offset).rem_euclid(period);
+            match self.unpolled_since.map(|since| since.0.max(self.last.0 - period)) {
+                Some(since) if since < last_beat => {
+                    self.last.0 + (last_beat - since) / MAKE_UP_SPEED
+                }
+                _ => last_beat + period,
+            }
         } else {
             // A limited period drifts, and would throw an absolute beat about.
             self.last.0.saturating_add(if self.polled { period } else { offset })
         };
-        self.sale.map_or(Time(schedule), |sale| sale.min(Time(schedule)))
+        [self.sale, self.extra].into_iter().flatten().fold(Time(schedule), Time::min)
     }
 
     /// Records that the poll due at `due` starts. Ticks missed before `now` are dropped.
     pub fn fire(&mut self, due: Time, pace: Pace, now: Time) {
         let on_time = now.since(due) < pace.allowed / 2;
         self.last = if on_time { due } else { now };
-        (self.polled, self.hurried) = (true, false);
+        self.polled = true;
+        self.unpolled_since = None;
+        self.extra = None;
         self.last_sale = self.sale.take_if(|sale| *sale <= now).or(self.last_sale);
     }
 
     /// Starts afresh, so that routes spread out again after a time in which none was polled.
     pub fn rest(&mut self, now: Time) {
-        (self.last, self.polled, self.hurried) = (now, false, false);
+        *self = Self { sale: self.sale, last_sale: self.last_sale, ..Self::new(now, None) };
     }
 
     pub fn observe(&mut self, snapshot: &Snapshot, began: Time) {
@@ -128,23 +137,30 @@ mod tests {
 
     #[test]
     fn a_new_owner_keeps_the_beat() {
-        let old = polls(Schedule::new(NOW), EVEN, NOW, 30);
+        let old = polls(Schedule::new(NOW, None), EVEN, NOW, 30);
         let later = Time(NOW.0 + 12_345);
         assert_eq!(old.len(), 6);
         assert!(old.windows(2).all(|pair| pair[1] - pair[0] == 5000));
-        assert!(old.ends_with(&polls(Schedule::new(later), EVEN, later, 17)));
+        assert!(old.ends_with(&polls(Schedule::new(later, None), EVEN, later, 17)));
     }
 
     #[test]
-    fn after_a_crash_one_early_poll_comes_before_the_usual_beat() {
-        let (usual, mut schedule) = (polls(Schedule::new(NOW), EVEN, NOW, 30), Schedule::new(NOW));
-        schedule.hurry();
-        assert_eq!(polls(schedule, EVEN, NOW, 30), [&[usual[0] / 4], &usual[..]].concat());
+    fn only_a_poll_that_a_lost_node_missed_is_made_up_and_the_beat_goes_on() {
+        let beat = polls(Schedule::new(NOW, None), EVEN, NOW, 5)[0];
+        // Watching begins 500 ms after that beat.
+        let after_silence_of = |millis: i64| {
+            let start = Time(NOW.0 + beat + 500);
+            let schedule = Schedule::new(start, Some(Time(start.0 - millis)));
+            polls(schedule, EVEN, start, 10).iter().map(|at| at - beat).collect::<Vec<_>>()
+        };
+        assert_eq!(after_silence_of(400), [5000, 10_000]);
+        assert_eq!(after_silence_of(800), [575, 5000, 10_000]);
+        assert_eq!(after_silence_of(60_000), [1625, 5000, 10_000]);
     }
 
     #[test]
     fn missed_ticks_are_not_fired_in_a_burst() {
-        let after_a_stall = polls(Schedule::new(NOW), EVEN, Time(NOW.0 + 60_000), 5);
+        let after_a_stall = polls(Schedule::new(NOW, None), EVEN, Time(NOW.0 + 60_000), 5);
         assert!(after_a_stall.len() <= 2, "{after_a_stall:?}");
     }
 
@@ -153,7 +169,7 @@ mod tests {
         let slow = Pace { allowed: Duration::from_secs(3600), ..EVEN };
         let mut waiting = row("G1", &[]);
         waiting.sale_start = Some(Time(NOW.0 + 60_000));
-        let mut schedule = Schedule::new(NOW);
+        let mut schedule = Schedule::new(NOW, None);
         schedule.fire(NOW, slow, NOW);
         schedule.observe(&snapshot(vec![waiting]), NOW);
         assert_eq!(polls(schedule, slow, NOW, 120), [60_000]);

@@ -37,6 +37,8 @@ pub struct Watchlist {
     due: BinaryHeap<Reverse<(Time, Route)>>,
     /// When a station pair was last asked about by its own codes, and whether that found trains.
     probes: HashMap<Pair, (Time, bool)>,
+    /// While this is set, a route that is added makes up the poll that it has missed since then.
+    pub unpolled_since: Option<Time>,
 }
 
 pub struct Watch {
@@ -93,7 +95,7 @@ pub struct PollingNeeds {
 }
 
 impl Watch {
-    fn new(route: Route, orders: u32, now: Time) -> Self {
+    fn new(route: Route, orders: u32, now: Time, unpolled_since: Option<Time>) -> Self {
         let unplanned = Duration::MAX / 8;
         Self {
             route,
@@ -102,7 +104,7 @@ impl Watch {
             seen: None,
             failures: None,
             shared_at: Time(0),
-            schedule: Schedule::new(now),
+            schedule: Schedule::new(now, unpolled_since),
             rank: Rank::Ordinary,
             rest: (0, Time(0)),
             flight: None,
@@ -145,13 +147,16 @@ impl Watchlist {
         self.watches
             .retain(|_, watch| wanted.get(&watch.route).map(|n| watch.orders = *n).is_some());
         for (route, orders) in wanted {
-            self.watches.entry(route).or_insert_with(|| Watch::new(route, orders, now));
+            let watch = || Watch::new(route, orders, now, self.unpolled_since);
+            self.watches.entry(route).or_insert_with(watch);
         }
     }
 
-    /// Brings each route's first poll forward. Call `plan` next.
-    pub fn hurry(&mut self) {
-        self.watches.values_mut().for_each(|watch| watch.schedule.hurry());
+    /// Polls a route out of turn. Call `plan` next.
+    pub fn poll_again(&mut self, asked: Route, now: Time) {
+        if let Some(watch) = self.watches.get_mut(&asked) {
+            watch.schedule.add_poll(now);
+        }
     }
 
     /// Works out each route's pace and next poll. A poll that is no longer allowed is given up.
@@ -257,7 +262,7 @@ impl Watchlist {
                 *at = now;
                 self.watches
                     .entry(Route { pair, ..route })
-                    .or_insert_with(|| Watch::new(route, orders, now));
+                    .or_insert_with(|| Watch::new(route, orders, now, None));
             }
         }
     }

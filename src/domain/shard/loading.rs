@@ -6,6 +6,7 @@ use crate::domain::{
     cluster::placement::Tenure,
     order::want::Changes,
     protocol::{Log, Now},
+    railway::route::Route,
     storage::{Checkpoint, Manifest, Unavailable},
 };
 
@@ -71,12 +72,16 @@ impl Shard {
         if self.read.is_some() {
             return;
         }
-        let Some(version) = self.book().map(Book::version) else {
-            self.read = Some(Read::Checkpoint);
-            return effects.push(Effect::ReadCheckpoint);
+        let (Some(epoch), Some(version)) = (self.directive.epoch, self.book().map(Book::version))
+        else {
+            if self.directive.epoch.is_some() || !self.has_read_checkpoint {
+                self.read = Some(Read::Checkpoint);
+                effects.push(Effect::ReadCheckpoint);
+            }
+            return;
         };
-        if self.ownership.is_none_or(|owned| owned.epoch != self.directive.epoch) {
-            self.take_over(effects);
+        if self.ownership.is_none_or(|owned| owned.epoch != epoch) {
+            self.take_over(epoch, effects);
         } else if version < self.latest_version {
             self.read = Some(Read::Changes);
             effects.push(Effect::ReadChanges { after: version });
@@ -113,6 +118,14 @@ impl Shard {
         }
     }
 
+    /// A standby knows the routes already, so it polls them whether SQL answers or not.
+    pub(super) fn follow_standby_routes(&mut self, now: Now) {
+        let knows_routes = self.has_read_checkpoint || self.book.is_some();
+        if !knows_routes && let Some(routes) = self.view.standby_routes.get(&self.setup.id) {
+            self.watchlist.follow(routes.iter().copied(), now.wall);
+        }
+    }
+
     pub(super) fn checkpoint_read(
         &mut self,
         now: Now,
@@ -123,14 +136,16 @@ impl Shard {
             Ok(Checkpoint { routes, copy }) => {
                 self.watchlist.follow(routes.into_iter(), now.wall);
                 self.checkpoints.copy = copy;
-                if self.last_owner_has_dropped_out() {
-                    self.watchlist.hurry();
-                }
+                self.has_read_checkpoint = true;
             }
             // The routes from an earlier try stay watched.
             Err(why) => effects.push(Effect::Log(why.log("a checkpoint was not read"))),
         }
         self.plan_polls(now, effects);
+        if self.directive.epoch.is_none() {
+            self.read = None;
+            return;
+        }
 
         // An older copy could hold orders whose last changes have been purged with them.
         let is_recent = |copy: &Manifest| now.wall.since(copy.written) < self.setup.retention / 2;
@@ -141,15 +156,6 @@ impl Shard {
             version: self.view.cluster.shard(self.setup.id).map_or(0, |row| row.version),
             period: self.default_period(),
         });
-    }
-
-    /// If so, the shard's routes may have missed a poll.
-    fn last_owner_has_dropped_out(&self) -> bool {
-        let Some(row) = self.view.cluster.shard(self.setup.id) else { return false };
-        let owner = &row.fence.owner;
-        let is_working = self.view.cluster.working().any(|beat| beat.node == *owner);
-        let is_member = self.view.membership.registry.members.contains(owner);
-        *owner != self.setup.node && !(is_working && is_member)
     }
 
     pub(super) fn loaded(
@@ -172,8 +178,7 @@ impl Shard {
         }
     }
 
-    fn take_over(&mut self, effects: &mut Vec<Effect>) {
-        let epoch = self.directive.epoch;
+    fn take_over(&mut self, epoch: i64, effects: &mut Vec<Effect>) {
         let tenure = Tenure { owner: self.setup.node.clone(), epoch };
         if self.view.cluster.shard(self.setup.id).is_some_and(|row| row.fence == tenure) {
             self.read_last_claims(epoch, effects);
@@ -224,6 +229,10 @@ impl Shard {
         self.apply(now, changes, effects);
         if let Some(Read::LastClaims { epoch }) = self.read.take() {
             self.ownership = Some(Ownership { epoch, since: now.wall });
+            let watched: Vec<Route> = self.watchlist.iter().map(|(asked, _)| asked).collect();
+            for asked in watched {
+                self.poll_again_if_too_early(now, asked);
+            }
             self.plan_polls(now, effects);
         } else if !has_news {
             // The version that was announced has been lost.

@@ -20,9 +20,7 @@ use super::{
     book::Book,
     booking::suppliers::Suppliers,
     calendar::{SalesRules, Time},
-    cluster::{
-        heartbeat::Load, placement::Tenure, registry::MembershipStatus, status::ClusterStatus,
-    },
+    cluster::{heartbeat::Load, placement::Tenure, status::ClusterStatus},
     order::{
         HoldIds,
         want::{Changes, OrderId},
@@ -39,7 +37,10 @@ use super::{
         route::{Route, ShardId},
         stations::Stations,
     },
-    storage::{Change, Checkpoint, Manifest, Outcome, Unavailable, Versioned, recorder::Lane},
+    storage::{
+        Change, Checkpoint, Manifest, Outcome, RoutesByShard, Unavailable, Versioned,
+        recorder::Lane,
+    },
 };
 
 /// How often a shard retries what failed, plans its polls afresh, and reports.
@@ -62,6 +63,7 @@ pub struct Shard {
     /// The version of the book whose routes the watchlist has.
     followed_version: Option<i64>,
     watchlist: Watchlist,
+    has_read_checkpoint: bool,
     polls_in_flight: BTreeSet<Route>,
     /// Wins that may or may not have committed, and until when they keep their seats.
     in_doubt: VecDeque<(Uptime, OrderId)>,
@@ -97,7 +99,8 @@ pub struct View {
     pub allowances: Allowances,
     pub suppliers: Arc<Suppliers>,
     pub cluster: Arc<ClusterStatus>,
-    pub membership: Arc<MembershipStatus>,
+    /// Of the shards that this node stands by for.
+    pub standby_routes: Arc<RoutesByShard>,
     pub last_heartbeat_failed: bool,
     /// Whether any of this node's books is being loaded.
     pub books_are_loading: bool,
@@ -106,7 +109,10 @@ pub struct View {
 /// The region's word: the epoch to run under, and the versions that SQL shows.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Directive {
-    pub epoch: i64,
+    /// `None` for a cover, which polls the routes of the checkpoint and has no book.
+    pub epoch: Option<i64>,
+    /// Set if the last owner has dropped out, and polls may have been missed.
+    pub unpolled_since: Option<Time>,
     pub version: i64,
     pub frequency_version: i64,
     pub loss_noticed_at: Option<Time>,
@@ -196,6 +202,7 @@ pub enum Phase {
     /// A step of loading or taking over has failed, and is tried again at the next review.
     WithoutBook,
     WithoutFence,
+    Covering,
     ReadingCheckpoint,
     Loading,
     RaisingFence,
@@ -258,6 +265,7 @@ impl Core for Shard {
             Some(Read::LastClaims { .. }) => Phase::ReadingLastClaims,
             Some(Read::Changes) => Phase::CatchingUp,
             Some(Read::Void) => Phase::WithoutBook,
+            None if self.directive.epoch.is_none() => Phase::Covering,
             None if self.book.is_none() => Phase::WithoutBook,
             None if self.ownership.is_none() => Phase::WithoutFence,
             None if !self.in_doubt.is_empty() => Phase::DoubtingClaims,
@@ -269,6 +277,8 @@ impl Core for Shard {
 
 impl Shard {
     pub fn new(setup: Setup, directive: Directive, hold_ids: HoldIds) -> Self {
+        let mut watchlist = Watchlist::default();
+        watchlist.unpolled_since = directive.unpolled_since;
         Self {
             setup,
             view: View::default(),
@@ -279,7 +289,8 @@ impl Shard {
             latest_version: 0,
             learned_at: Uptime::default(),
             followed_version: None,
-            watchlist: Watchlist::default(),
+            watchlist,
+            has_read_checkpoint: false,
             polls_in_flight: BTreeSet::new(),
             in_doubt: VecDeque::new(),
             checkpoints: Checkpoints::default(),
@@ -307,6 +318,7 @@ impl Shard {
         // On whole seconds, so that one wake-up serves all of a thread's shards.
         self.next_review = now.uptime.next_multiple(REVIEW_EVERY);
         self.follow_clock(now.wall);
+        self.follow_standby_routes(now);
         self.compare_with_sql(effects);
         self.read_next(effects);
         if let Some(book) = self.book.as_ref().filter(|_| self.ownership.is_some()) {

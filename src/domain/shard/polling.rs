@@ -27,6 +27,7 @@ impl Shard {
             && let Some(book) = &self.book
         {
             self.watchlist.follow(book.routes(), now.wall);
+            self.watchlist.unpolled_since = None;
         }
         let pacing = PacingRules {
             frequency: &self.view.frequency.value,
@@ -86,8 +87,25 @@ impl Shard {
             let period = watch.pace.allowed;
             self.match_new_poll(now, asked, effects);
             self.share_unchanged(now.wall, period, effects);
+            if self.poll_again_if_too_early(now, asked) {
+                self.plan_polls(now, effects);
+            }
         }
         self.start_due_polls(now, effects);
+    }
+
+    /// A poll from before the take-over matches nothing. If it shows seats that are wanted, they
+    /// should not wait for the next beat. Returns whether it does; if so, call `plan_polls`.
+    pub(super) fn poll_again_if_too_early(&mut self, now: Now, asked: Route) -> bool {
+        let (Some(book), Some(ownership)) = (&self.book, self.ownership) else { return false };
+        let Some(watch) = self.watchlist.get(asked) else { return false };
+        let is_worth_it = watch.seen.as_ref().is_some_and(|seen| {
+            seen.began < ownership.since && book.wants_seats_in(watch.route, &seen.snapshot)
+        });
+        if is_worth_it {
+            self.watchlist.poll_again(asked, now.wall);
+        }
+        is_worth_it
     }
 
     /// Once a period, tells the other nodes which routes still look the same.

@@ -187,8 +187,8 @@ impl Maintenance {
             Task::PurgeMarks,
         ]);
         for beat in &self.view.cluster.heartbeats {
-            // An older node that fell silent may wake, so only an operator forgets it.
-            let may_be_forgotten = beat.report.leaving || !beat.is_outdated();
+            // Only an operator forgets a lost node, or an older one that may yet wake.
+            let may_be_forgotten = beat.report.leaving || beat.draining && !beat.is_outdated();
             if may_be_forgotten && now.wall.since(beat.at) > DAY {
                 self.tasks.push_back(Task::ForgetNode(beat.clone().into()));
             }

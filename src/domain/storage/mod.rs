@@ -10,7 +10,7 @@ mod rows;
 pub use self::{
     change::{Applied, Change, Committed, LockedOrder, Outcome, Rejection, Verdict},
     rows::{
-        AbandonedHold, Checkpoint, Manifest, OpenHold, Record, Settlement, ShardRow, Unavailable,
-        Versioned, Writability,
+        AbandonedHold, Checkpoint, Manifest, OpenHold, Record, RoutesByShard, Settlement, ShardRow,
+        Unavailable, Versioned, Writability,
     },
 };

@@ -1,6 +1,6 @@
 //! What SQL holds, as the protocols read it.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -10,7 +10,7 @@ use crate::domain::{
     cluster::placement::Tenure,
     order::{Hold, HoldId, HoldState, Order, OrderView, Passenger, Reply, want::OrderId},
     protocol::Log,
-    railway::route::Route,
+    railway::route::{Route, ShardId},
 };
 
 /// A write that fails this way may still have been committed.
@@ -81,6 +81,23 @@ pub struct ShardRow {
     pub version: i64,
     pub fence: Tenure,
 }
+
+impl ShardRow {
+    /// A row that is missing reads as this fence, which no generation passes.
+    pub const CLOSED: i64 = i64::MAX;
+
+    pub fn is_missing(&self) -> bool {
+        self.fence.epoch == Self::CLOSED
+    }
+
+    pub fn highest_epoch(rows: &[Self]) -> i64 {
+        let present = rows.iter().filter(|row| !row.is_missing());
+        present.map(|row| row.fence.epoch).max().unwrap_or(0)
+    }
+}
+
+/// The routes to poll without a book, with the orders waiting on each.
+pub type RoutesByShard = BTreeMap<ShardId, Vec<(Route, u32)>>;
 
 /// What a shard leaves for its next owner.
 #[derive(Debug, Clone, Default)]

@@ -6,11 +6,12 @@ use crate::{
     domain::{
         alerts::alerter,
         booking::{self, releaser},
-        cluster::{coordinator, membership, region},
+        cluster::{coordinator, membership, region, standby},
         shard,
         storage::{loss_guard, maintenance, recorder},
         webhooks::notifier,
     },
+    drills::Drill,
     faults::{Mishap, Outage},
 };
 
@@ -20,9 +21,11 @@ use crate::{
 pub enum Subject {
     Mishap,
     Outage,
+    Drill,
     Shard,
     Booking,
     Region,
+    Standby,
     Membership,
     Coordinator,
     Recorder,
@@ -37,9 +40,11 @@ pub enum Subject {
 const KINDS: [&[&str]; Subject::VARIANTS.len()] = [
     Mishap::VARIANTS,
     Outage::VARIANTS,
+    Drill::VARIANTS,
     shard::Phase::VARIANTS,
     booking::Phase::VARIANTS,
     region::Phase::VARIANTS,
+    standby::Phase::VARIANTS,
     membership::Phase::VARIANTS,
     coordinator::Phase::VARIANTS,
     recorder::Phase::VARIANTS,

@@ -59,6 +59,7 @@ pub enum Outage {
     CutFromAll,
     SqlDown,
     SqlGoesBack,
+    NatsDown,
     EtcdDown,
     EtcdForgets,
     RedisFlushed,
@@ -70,6 +71,7 @@ pub enum Outage {
     WrongSettlement,
 }
 
+#[derive(Default)]
 pub struct Faults {
     /// In percent, by `Mishap`.
     chances: [u8; Mishap::COUNT],
@@ -111,7 +113,8 @@ impl World {
             outages.extend((outage != Outage::SqlGoesBack && !is_barred).then_some(outage));
         }
         for outage in outages {
-            let start = self.dice.within(500..=HEALED_AT - 1000);
+            // Services may be down before any node has started.
+            let start = self.dice.within(-500..=HEALED_AT - 1000).max(0);
             let longest = self.dice.pick(&[600, 3000, 9000]).min(HEALED_AT - start - 100);
             let length = self.dice.within(50..=longest);
             let node = self.dice.below(self.nodes.len());
@@ -121,17 +124,12 @@ impl World {
 
     fn strike(&mut self, outage: Outage, node: usize, length: i64) {
         let name = self.nodes[node].name;
-        let everyone = 0..self.nodes.len();
         self.tell(format_args!("FAULT {outage:?} (node {name}, {length} ms)"));
         self.coverage.count(Subject::Outage, outage as usize);
         match outage {
             Outage::Crash => self.end_process(node, length),
             Outage::Stop => self.after_on(node, 0, move |world| world.drain_process(node)),
-            Outage::Freeze => {
-                let until = &mut self.nodes[node].process.frozen_until;
-                *until = (self.now + length).max(*until);
-                self.safety.out_of_touch_until(self.now + length);
-            }
+            Outage::Freeze => self.freeze(node, length),
             Outage::Panic => self.after_on(node, 0, move |world| world.panic_one_core(node)),
             Outage::CutFromSql => self.cut(node, Service::Sql, length),
             Outage::CutFromEtcd => self.cut(node, Service::Etcd, length),
@@ -142,20 +140,16 @@ impl World {
                     self.cut(node, service, length);
                 }
             }
-            Outage::SqlDown => everyone.for_each(|node| self.cut(node, Service::Sql, length)),
+            Outage::SqlDown => self.cut_all(Service::Sql, length),
+            Outage::NatsDown => self.cut_all(Service::Nats, length),
             Outage::SqlGoesBack => {
                 let replica = self.sql.clone();
                 self.after(length, |world| world.promote(replica));
             }
-            Outage::EtcdDown => {
-                everyone.for_each(|node| self.cut(node, Service::Etcd, length));
-                self.etcd.extend_leases(self.now + length);
-            }
+            Outage::EtcdDown => self.stop_etcd(length),
             Outage::EtcdForgets => self.etcd.forget_all(),
             Outage::RedisFlushed => self.redis = Redis::default(),
-            Outage::SuppliersDown => {
-                everyone.for_each(|node| self.cut(node, Service::Supplier, length));
-            }
+            Outage::SuppliersDown => self.cut_all(Service::Supplier, length),
             Outage::ClockSetBack => self.step_clocks(node, -1, length),
             Outage::ClockSetForward => self.step_clocks(node, 1, length),
             Outage::BookingPaused => {
@@ -170,7 +164,22 @@ impl World {
         }
     }
 
-    fn cut(&mut self, node: usize, service: Service, length: i64) {
+    pub fn freeze(&mut self, node: usize, length: i64) {
+        let until = &mut self.nodes[node].process.frozen_until;
+        *until = (self.now + length).max(*until);
+        self.safety.out_of_touch_until(self.now + length);
+    }
+
+    pub fn stop_etcd(&mut self, length: i64) {
+        self.cut_all(Service::Etcd, length);
+        self.etcd.extend_leases(self.now + length);
+    }
+
+    pub fn cut_all(&mut self, service: Service, length: i64) {
+        (0..self.nodes.len()).for_each(|node| self.cut(node, service, length));
+    }
+
+    pub fn cut(&mut self, node: usize, service: Service, length: i64) {
         let until = &mut self.nodes[node].cut_until[service as usize];
         *until = (self.now + length).max(*until);
         if service == Service::Sql {

@@ -22,6 +22,7 @@ pub const START: Time = Time(1_800_849_600_000);
 pub const FARE: Fen = Fen(66_100);
 pub const SUPPLIERS: [&str; 2] = ["east", "west"];
 pub const LEASE_MS: i64 = 3000;
+pub const MOST_NODES: usize = 5;
 
 const STATIONS: &str = "@|北京|BJP|beijing|bj|0|1|北京|@|上海|SHH|shanghai|sh|1|2|上海|\
                         @|苏州|SZH|suzhou|sz|2|3|苏州|@|宿州|OXH|suzhou|sz|3|4|宿州|\
@@ -33,7 +34,7 @@ pub struct Catalogue {
     pub stations: Arc<Stations>,
     pub routes: Vec<Route>,
     /// For each route, an order for one second-class seat on it.
-    specs: Vec<Spec>,
+    pub specs: Vec<Spec>,
 }
 
 impl Default for Catalogue {
@@ -67,6 +68,8 @@ pub struct Workload {
     /// One node, with no etcd, NATS or Redis.
     pub is_alone: bool,
     pub shards: u16,
+    /// The nodes are dealt to them in turn.
+    pub zones: usize,
     /// The first so many of the catalogue's.
     pub routes: usize,
     pub period: Duration,
@@ -80,7 +83,7 @@ pub struct Workload {
 
 impl Workload {
     pub fn draw(dice: &mut Dice, catalogue: Rc<Catalogue>) -> Self {
-        let nodes = dice.pick(&[1, 2, 2, 2, 3, 3, 3, 4, 5]);
+        let nodes = dice.pick(&[1, 2, 2, 2, 3, 3, 3, 4, MOST_NODES]);
         let routes = dice.pick(&[1, 2, 3, 4]);
         let period = Duration::from_secs(dice.pick(&[1, 2]));
         let needed = routes as f64 / period.as_secs_f64();
@@ -89,6 +92,7 @@ impl Workload {
             nodes,
             is_alone: nodes == 1 && dice.percent(60),
             shards: dice.pick(&[1, 2, 3, 3, 4, 6]),
+            zones: dice.pick(&[1, 2]),
             routes,
             period,
             budget: if needed >= 2.0 && dice.percent(40) { needed / 2.0 } else { 200.0 },

@@ -8,6 +8,7 @@ mod dice;
 #[allow(dead_code, unused_imports, reason = "parts of it serve only the adapters and the API")]
 #[path = "../../../src/domain/mod.rs"]
 mod domain;
+mod drills;
 mod faults;
 mod load;
 mod models;

@@ -17,6 +17,7 @@ use crate::{
             placement::Assignment,
             region::{self, Region},
             registry::MembershipStatus,
+            standby::{self, Covers, Standby},
             status::ClusterStatus,
         },
         polling::{budget::Allowances, frequency::Frequency},
@@ -24,7 +25,7 @@ use crate::{
         railway::route::ShardId,
         shard::{Directive, ShardStatus},
         storage::{
-            Outcome, Versioned, Writability,
+            Outcome, RoutesByShard, Versioned, Writability,
             high_water::{Expected, Marks},
             loss_guard::{Clearance, Guard},
             maintenance::Maintenance,
@@ -32,14 +33,15 @@ use crate::{
         },
         webhooks::notifier::Notifier,
     },
-    load::{START, SUPPLIERS},
+    load::{MOST_NODES, START, SUPPLIERS},
     models::railway::Pool,
     network::Service,
     world::World,
 };
 
-const NAMES: [&str; 5] = ["a", "b", "c", "d", "e"];
-/// A process that has ended by itself is started again after this long.
+const NAMES: [&str; MOST_NODES] = ["a", "b", "c", "d", "e"];
+/// A process that has ended by itself is started again after this long, and one that starts asks
+/// its database again.
 const RESTART_MS: i64 = 1000;
 const HAND_OVER_MS: i64 = 30_000;
 
@@ -58,6 +60,7 @@ pub struct Node {
 pub enum Lifecycle {
     #[default]
     Down,
+    Enrolling,
     Joining,
     Verifying,
     Surveying,
@@ -94,6 +97,8 @@ pub struct Published {
     pub cluster: Arc<ClusterStatus>,
     pub membership: Arc<MembershipStatus>,
     pub suppliers: Arc<Suppliers>,
+    pub covers: Arc<Covers>,
+    pub standby_routes: Arc<RoutesByShard>,
     pub homes: Arc<Vec<ShardId>>,
     pub allowances: Allowances,
     pub shards: BTreeMap<ShardId, (Directive, Arc<ShardStatus>)>,
@@ -159,7 +164,7 @@ impl World {
         self.tell(format_args!("{name} starts"));
         self.nodes[node].process = Process {
             life: self.new_id(),
-            lifecycle: Lifecycle::Joining,
+            lifecycle: Lifecycle::Enrolling,
             started_at: self.now,
             ..Process::default()
         };
@@ -189,7 +194,7 @@ impl World {
                     Assignment::alone(name, world.load.shards, generation),
                 );
             }
-            Err(_) => world.end_process(node, RESTART_MS),
+            Err(_) => world.after_on(node, RESTART_MS, move |world| world.take_every_shard(node)),
         });
     }
 
@@ -203,34 +208,50 @@ impl World {
         self.call_sql(node, take, move |world, plan| match plan {
             Ok(plan) => {
                 world.published(node).assignment = plan.into();
-                world.admitted(node);
+                world.enrolled(node);
             }
-            Err(_) => world.end_process(node, RESTART_MS),
+            Err(_) => world.after_on(node, RESTART_MS, move |world| world.take_every_shard(node)),
         });
     }
 
-    pub fn admitted(&mut self, node: usize) {
-        if self.advance(node, Lifecycle::Joining, Lifecycle::Verifying) {
-            self.start_core::<Guard<u64>>(node, 0);
+    pub fn enrolled(&mut self, node: usize) {
+        if self.advance(node, Lifecycle::Enrolling, Lifecycle::Joining) {
+            self.wait_for_admission(node);
         }
     }
 
-    pub fn marks_checked(&mut self, node: usize, has_answer: bool) {
-        if !self.advance(node, Lifecycle::Verifying, Lifecycle::Surveying) {
-            return;
+    fn wait_for_admission(&mut self, node: usize) {
+        let Node { name, process: Process { published, .. }, .. } = &self.nodes[node];
+        if published.membership.admits(name, &published.cluster) {
+            self.advance(node, Lifecycle::Joining, Lifecycle::Verifying);
+            return self.start_core::<Guard<u64>>(node, 0);
         }
-        if !has_answer {
-            return self.end_process(node, RESTART_MS);
+        self.survey(node, move |world, _| {
+            world.after_on(node, 200, move |world| world.wait_for_admission(node));
+        });
+    }
+
+    pub fn marks_checked(&mut self, node: usize) {
+        if self.advance(node, Lifecycle::Verifying, Lifecycle::Surveying) {
+            self.survey_and_start_work(node);
         }
+    }
+
+    fn survey_and_start_work(&mut self, node: usize) {
         self.survey(node, move |world, result| match result {
             Ok(()) => world.start_work(node),
-            Err(_) => world.end_process(node, RESTART_MS),
+            Err(_) => {
+                world.after_on(node, RESTART_MS, move |world| world.survey_and_start_work(node))
+            }
         });
     }
 
     fn start_work(&mut self, node: usize) {
         self.advance(node, Lifecycle::Surveying, Lifecycle::Running);
         self.start_core::<Region>(node, 0);
+        if !self.load.is_alone {
+            self.start_core::<Standby>(node, 0);
+        }
         self.start_core::<Booking>(node, 0);
         self.start_core::<Releaser>(node, 0);
         self.start_core::<Recorder<u64>>(node, Lane::Urgent as usize);
@@ -267,6 +288,7 @@ impl World {
             self.send::<Region>(node, 0, region::Input::Wake);
             return self.after_on(node, 200, move |world| world.hand_over(node, give_up_at));
         }
+        self.send::<Standby>(node, 0, standby::Input::Close);
         self.send::<Region>(node, 0, region::Input::Close);
         // The node waits three seconds for each of its last steps.
         self.after_on(node, 9000, move |world| world.end_process(node, RESTART_MS));

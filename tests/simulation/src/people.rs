@@ -67,8 +67,10 @@ impl World {
 
     fn cancel_an_order(&mut self) {
         let order = OrderId(self.dice.within(0..=self.progress.orders_placed));
-        self.progress.may_be_cancelled.insert(order);
-        self.ask_for(order, Event::Cancel);
+        if !self.progress.of_drill.contains(&order) {
+            self.progress.may_be_cancelled.insert(order);
+            self.ask_for(order, Event::Cancel);
+        }
     }
 
     pub fn confirm_held_orders(&mut self) {

@@ -3,9 +3,10 @@
 use std::{cmp::Ordering, collections::BinaryHeap, fmt::Arguments, rc::Rc};
 
 use crate::{
-    checks::{progress::Progress, safety::Safety},
+    checks::{progress::Progress, safety::Safety, standbys::SignsOfLife},
     coverage::Coverage,
     dice::Dice,
+    drills::Drill,
     faults::Faults,
     load::{Catalogue, Workload},
     models::{etcd::Etcd, railway::Railway, redis::Redis, sql::Sql, suppliers::SupplierLedger},
@@ -39,6 +40,7 @@ pub struct World {
     pub railway: Railway,
     pub suppliers: SupplierLedger,
     pub safety: Safety,
+    pub signs: SignsOfLife,
     pub progress: Progress,
     pub coverage: Coverage,
     pub detail: Detail,
@@ -65,7 +67,7 @@ impl World {
         let load = Workload::draw(&mut dice, catalogue);
         Self {
             now: 0,
-            faults: Faults::draw(&mut dice),
+            faults: Faults::default(),
             nodes: (0..load.nodes).map(Node::new).collect(),
             sql: Sql::new(load.shards, dice.pick(&[2, 1000])),
             etcd: Etcd::default(),
@@ -73,6 +75,7 @@ impl World {
             railway: Railway::new(&load),
             suppliers: SupplierLedger::default(),
             safety: Safety::default(),
+            signs: SignsOfLife::default(),
             progress: Progress::default(),
             coverage: Coverage::default(),
             dice,
@@ -93,7 +96,13 @@ impl World {
             self.after(delay, move |world| world.start_node(node));
         }
         self.plan_people();
-        self.plan_outages();
+        match Drill::draw(&mut self.dice, &self.load) {
+            Some(drill) => self.plan_drill(drill),
+            None => {
+                self.faults = Faults::draw(&mut self.dice);
+                self.plan_outages();
+            }
+        }
         self.after(HEALED_AT, Self::check_progress);
 
         let mut at_this_time = 0;

@@ -7,6 +7,7 @@ use crate::{
     domain::{
         book::Book,
         calendar::Time,
+        cluster::placement::Tenure,
         order::{HoldId, HoldState, Mode, Order, State, want::OrderId},
         railway::{
             route::{Route, ShardId},
@@ -29,6 +30,8 @@ const POLL_SLACK_MS: i64 = 200;
 #[derive(Default)]
 pub struct Progress {
     pub orders_placed: i64,
+    /// Nobody cancels these.
+    pub of_drill: BTreeSet<OrderId>,
     pub may_be_cancelled: BTreeSet<OrderId>,
     pub had_a_short_hold: BTreeSet<OrderId>,
     pub may_fail: BTreeSet<OrderId>,
@@ -42,6 +45,12 @@ impl Progress {
     pub fn polled(&mut self, route: Route, now: i64) {
         let times = self.polls.entry(route).or_default();
         *times = [now, times[0], times[1]];
+    }
+
+    /// Between its last two polls, or since the last.
+    pub fn longest_recent_gap(&self, route: Route, now: i64) -> i64 {
+        let [last, second, _] = self.polls.get(&route).copied().unwrap_or_default();
+        (now - last).max(last - second)
     }
 }
 
@@ -152,6 +161,13 @@ impl World {
                 if running.is_some_and(|slot| !slot.core.book().is_some_and(is_current)) {
                     return Err(format!("{name}'s book of shard {id} differs from SQL"));
                 }
+            }
+            let plan = &process.published.assignment;
+            let has_standby = |(id, tenure): (u16, &Tenure)| {
+                plan.standby(ShardId(id)).is_some_and(|standby| standby != tenure.owner)
+            };
+            if self.nodes.len() > 1 && !(0..).zip(&plan.shards).all(has_standby) {
+                return Err(format!("{name} knows a shard that has no standby"));
             }
             counts.push(process.published.shards.len());
         }

@@ -12,6 +12,7 @@ use crate::{
             placement::Assignment,
             region::{self, Region},
             registry::Enrolment,
+            standby::{self, Standby},
         },
         railway::route::ShardId,
         shard::{self, Directive, Shard, ShardStatus},
@@ -32,6 +33,7 @@ impl Simulated for Region {
     fn create(world: &mut World, node: usize, _: usize) -> Self {
         let setup = region::Setup {
             node: world.nodes[node].name.into(),
+            zone: (node % world.load.zones).to_string(),
             shards: world.load.shards,
             is_alone: world.load.is_alone,
             lookups_only: false,
@@ -48,6 +50,7 @@ impl Simulated for Region {
             cluster: published.cluster.clone(),
             membership: published.membership.clone(),
             assignment: published.assignment.clone(),
+            covers: published.covers.clone(),
             frequency: published.frequency.clone(),
             shards: published
                 .shards
@@ -85,12 +88,14 @@ impl Simulated for Region {
             }
             Effect::WriteHeartbeat(at, report) => {
                 let name = world.nodes[node].name;
+                let is_last = at < world.clock(node).wall;
                 let report = Report {
                     grab_paused_until: world.paused_until(node),
                     unwanted_tickets: world.published(node).unwanted_tickets.clone(),
                     ..world.published(node).suppliers.add_to(*report, at)
                 };
                 let write = move |world: &mut World| {
+                    world.heartbeat_arrives(node, is_last);
                     world.sql.write_heartbeat(name, at, report);
                     Ok(())
                 };
@@ -148,13 +153,10 @@ impl Simulated for Membership {
             }
             Effect::Publish(status) => {
                 world.published(node).membership = status.clone();
-                match status.enrolment {
-                    Enrolment::Admitted => world.admitted(node),
-                    Enrolment::Duplicate => {
-                        world.fail(format!("{name} takes itself for a duplicate"))
-                    }
-                    Enrolment::Waiting | Enrolment::Alone(_) => {}
+                if status.enrolment == Enrolment::Duplicate {
+                    world.fail(format!("{name} takes itself for a duplicate"));
                 }
+                world.enrolled(node);
             }
             Effect::Adopt(assignment) => world.adopt(node, assignment),
             Effect::WakeCoordinator => world.send::<Coordinator>(node, 0, coordinator::Input::Wake),
@@ -229,7 +231,7 @@ impl World {
             ))
         };
         self.call_sql(node, read, move |world, rows| {
-            let now = world.clock(node).wall;
+            let now = world.clock(node);
             let published = world.published(node);
             let result = rows.map(|(frequency, assignment, shards, heartbeats)| {
                 published.frequency = frequency;
@@ -239,7 +241,11 @@ impl World {
                 published.cluster =
                     published.cluster.followed_by(begun, shards, heartbeats, now).into();
             });
+            let has_read = result.is_ok();
             done(world, result);
+            if has_read {
+                world.feed_current::<Standby>(node, 0, standby::Input::Surveyed);
+            }
         });
     }
 

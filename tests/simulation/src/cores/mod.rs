@@ -5,6 +5,7 @@ mod booking;
 mod cluster;
 mod shard;
 mod side_work;
+mod standby;
 mod storage;
 
 use std::fmt::Debug;
@@ -14,7 +15,9 @@ use crate::{
     domain::{
         alerts::alerter::Alerter,
         booking::{Booking, releaser::Releaser},
-        cluster::{coordinator::Coordinator, membership::Membership, region::Region},
+        cluster::{
+            coordinator::Coordinator, membership::Membership, region::Region, standby::Standby,
+        },
         protocol::{Core, Log},
         shard::Shard,
         storage::{
@@ -71,6 +74,7 @@ pub struct Cores {
     booking: Slots<Booking>,
     releaser: Slots<Releaser>,
     region: Slots<Region>,
+    standby: Slots<Standby>,
     membership: Slots<Membership>,
     coordinator: Slots<Coordinator>,
     recorders: Slots<Recorder<u64>, 2>,
@@ -201,13 +205,14 @@ impl World {
 
     /// As the supervisor does, it gives the actor a new core. Calls in flight are dropped.
     pub fn panic_one_core(&mut self, node: usize) {
-        match self.dice.below(8) {
+        match self.dice.below(9) {
             0 => self.restart::<Booking>(node, 0),
             1 => self.restart::<Region>(node, 0),
             2 => self.restart::<Membership>(node, 0),
             3 => self.restart::<Coordinator>(node, 0),
             4 => self.restart::<Guard<u64>>(node, 0),
             5 => self.restart::<Recorder<u64>>(node, Lane::Urgent as usize),
+            6 => self.restart::<Standby>(node, 0),
             _ => {
                 let shard = self.dice.below(self.load.shards.into());
                 self.restart::<Shard>(node, shard);

@@ -43,7 +43,7 @@ impl Simulated for Shard {
             allowances: published.allowances,
             suppliers: published.suppliers.clone(),
             cluster: published.cluster.clone(),
-            membership: published.membership.clone(),
+            standby_routes: published.standby_routes.clone(),
             last_heartbeat_failed: published.last_heartbeat_failed,
             books_are_loading: false,
         }

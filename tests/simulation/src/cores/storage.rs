@@ -134,8 +134,8 @@ impl Simulated for Guard<u64> {
                 world.after_on(node, 0, move |world| callback(world, clearance));
             }
             Effect::Publish(status) => {
-                if let Some(check) = status.last_check {
-                    world.marks_checked(node, check.is_ok());
+                if let Some(Ok(())) = status.last_check {
+                    world.marks_checked(node);
                 }
             }
             Effect::WakeRegion => world.send::<Region>(node, 0, region::Input::Wake),

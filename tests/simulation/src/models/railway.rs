@@ -121,7 +121,9 @@ impl World {
         let Query { asked, known, .. } = request.query;
         let node = request.shard.node;
         self.check_rate(node);
-        self.progress.polled(asked, self.now);
+        if !self.is_cut(node, Service::Railway) {
+            self.progress.polled(asked, self.now);
+        }
         let answer = move |world: &mut Self| world.page(asked, known);
         self.call(node, Service::Railway, answer, move |world, page| {
             if !world.is_wanted(&request) {

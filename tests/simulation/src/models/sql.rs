@@ -101,6 +101,19 @@ impl Sql {
         fence == tenure
     }
 
+    pub fn take_over_seen(&mut self, node: &str, seen: &[(ShardId, Tenure)], floor: i64) -> usize {
+        let tenure = Tenure { owner: node.into(), epoch: self.mint_generation(floor) };
+        let mut taken = 0;
+        for (id, as_seen) in seen {
+            let fence = &mut self.shards[id.index()].row.fence;
+            if fence == as_seen {
+                *fence = tenure.clone();
+                taken += 1;
+            }
+        }
+        taken
+    }
+
     pub fn mint_generation(&mut self, floor: i64) -> i64 {
         self.generation = self.generation.max(floor) + 1;
         self.generation
@@ -282,8 +295,7 @@ impl Sql {
                 (beat.at, beat.stamp, beat.report) = (at, at, report);
             }
             Err(place) => {
-                let beat = Heartbeat { node: node.into(), at, stamp: at, draining: false, report };
-                self.heartbeats.insert(place, beat);
+                self.heartbeats.insert(place, Heartbeat::new(node.into(), at, false, report));
             }
         }
     }

@@ -1,10 +1,11 @@
 //! The one place that sees all of a node's parts. It hands each actor and service those it uses.
 
+mod services;
+
 use std::{collections::BTreeMap, sync::Arc};
 
 use actix::Arbiter;
 use anyhow::Context as _;
-use secrecy::ExposeSecret;
 use tokio::sync::{Notify, Semaphore};
 
 use crate::{
@@ -21,10 +22,12 @@ use crate::{
         region::{RegionActor, Shards},
         releaser::ReleaserActor,
         shard::ShardParts,
+        standby::StandbyActor,
         supervisor::{Address, Mailbox},
     },
     adapters::{
         alerts::Channel,
+        beacons::Beacons,
         book_loader::BookLoader,
         bus::Bus,
         cache::{Copies, Redis, SeatCache},
@@ -38,38 +41,24 @@ use crate::{
         railway::{Pools, Railway, read_stations},
         store::Store,
         supplier::Supplier,
-        vault::key_hash,
         webhooks::WebhookClient,
     },
-    config::{Keys, Settings},
+    config::Settings,
     domain::{
         booking::{self, suppliers::Suppliers},
         cluster::{
             budget_shares::Budgets, heartbeat::Heartbeat, placement::Assignment, region,
-            registry::MembershipStatus,
+            registry::MembershipStatus, standby::Covers,
         },
         polling::budget::Allowances,
         railway::route::ShardId,
         shard,
         storage::{
+            RoutesByShard,
             loss_guard::{self, GuardStatus},
             maintenance,
             recorder::{self, Lane},
         },
-    },
-    http::Services,
-    service::{
-        access::Access,
-        cluster::ClusterService,
-        distributors::Distributors,
-        events::Events,
-        explain::Explainer,
-        frequency::FrequencyService,
-        holds::Holds,
-        intake::IntakeService,
-        intake_gate::Gate,
-        orders::Orders,
-        seats::{LookupState, Lookups},
     },
 };
 
@@ -92,6 +81,7 @@ pub struct ClusterMailboxes {
 
 pub struct WorkMailboxes {
     region: Mailbox<RegionActor>,
+    standby: Mailbox<StandbyActor>,
     urgent: Mailbox<RecorderActor>,
     background: Mailbox<RecorderActor>,
     booking: Mailbox<BookingActor>,
@@ -109,6 +99,7 @@ impl Default for Mailboxes {
             guard: Mailbox::new(loss_guard::BACKLOG),
             work: WorkMailboxes {
                 region: Mailbox::new(SMALL_MAILBOX),
+                standby: Mailbox::new(SMALL_MAILBOX),
                 urgent: Mailbox::new(recorder::BACKLOG),
                 background: Mailbox::new(recorder::BACKLOG),
                 booking: Mailbox::new(BOOKING_MAILBOX),
@@ -143,8 +134,11 @@ pub struct Wiring {
     pub is_leaving: Publisher<bool>,
     pub marks_are_left: Arc<Notify>,
     suppliers: Publisher<Suppliers>,
+    covers: Publisher<Covers>,
+    standby_routes: Publisher<RoutesByShard>,
 
     pub region: AddressOf<RegionActor>,
+    pub standby: AddressOf<StandbyActor>,
     pub membership: AddressOf<MembershipActor>,
     pub guard: AddressOf<GuardActor>,
     coordinator: AddressOf<CoordinatorActor>,
@@ -203,7 +197,10 @@ impl Wiring {
             is_leaving: Publisher::default(),
             marks_are_left: Arc::default(),
             suppliers: Publisher::new(Suppliers::new(supplier_names(&settings).into_iter())),
+            covers: Publisher::default(),
+            standby_routes: Publisher::default(),
             region: work.region.address(),
+            standby: work.standby.address(),
             membership: mailboxes.cluster.membership.address(),
             guard: mailboxes.guard.address(),
             coordinator: mailboxes.cluster.coordinator.address(),
@@ -278,6 +275,7 @@ impl Wiring {
         };
         Mailbox::new(SMALL_MAILBOX).supervise(self.maintenance_actor());
         mailboxes.region.supervise(self.region_actor(&booking, &releaser)?);
+        self.start_standby(mailboxes.standby);
         mailboxes.booking.supervise(booking);
         mailboxes.releaser.supervise(releaser);
         mailboxes.urgent.supervise(self.recorder_actor(Lane::Urgent));
@@ -305,6 +303,36 @@ impl Wiring {
             });
         }
         Ok(())
+    }
+
+    /// It has a thread of its own, so that no other work makes this node seem silent.
+    fn start_standby(&self, mailbox: Mailbox<StandbyActor>) {
+        let Some(settings) = self.settings.cluster.clone() else { return };
+        let actor = {
+            let node = self.node.clone();
+            let store = self.store.clone();
+            let cluster = self.documents.cluster();
+            let assignment = self.assignment.latest();
+            let covers = self.covers.clone();
+            let routes = self.standby_routes.clone();
+            let region = self.region.clone();
+            |beacons| StandbyActor {
+                node,
+                store,
+                beacons,
+                cluster,
+                assignment,
+                covers,
+                routes,
+                region,
+            }
+        };
+        Arbiter::new().spawn(async move {
+            match Beacons::connect(&settings).await {
+                Ok(beacons) => mailbox.supervise(actor(beacons)),
+                Err(why) => tracing::error!("cluster.nats: this node is no standby: {why:#}"),
+            }
+        });
     }
 
     fn recorder_actor(&self, lane: Lane) -> RecorderActor {
@@ -348,7 +376,7 @@ impl Wiring {
     /// Call it before this node's first heartbeat, which replaces that of its last life.
     fn maintenance_actor(&self) -> MaintenanceActor {
         let cluster = self.documents.cluster().get();
-        let last_life = cluster.heartbeats.iter().find(|beat| beat.node == self.node);
+        let last_life = cluster.heartbeat(&self.node);
         MaintenanceActor {
             setup: maintenance::Setup {
                 node: self.node.clone(),
@@ -377,6 +405,7 @@ impl Wiring {
         Ok(RegionActor {
             setup: region::Setup {
                 node: self.node.clone(),
+                zone: self.settings.node.zone.clone(),
                 shards: self.store.shards(),
                 is_alone: self.is_alone(),
                 lookups_only: self.settings.node.lookups_only,
@@ -391,6 +420,7 @@ impl Wiring {
             coordinator: Some(self.coordinator.clone()).filter(|_| !self.is_alone()),
             membership: self.membership_status.latest(),
             assignment: self.assignment.latest(),
+            covers: self.covers.latest(),
             is_leaving: self.is_leaving.latest(),
             health: NodeHealth {
                 pools: self.pools.clone(),
@@ -422,7 +452,7 @@ impl Wiring {
                 allowances: allowances.clone(),
                 suppliers: self.suppliers.latest(),
                 cluster: self.documents.cluster(),
-                membership: self.membership_status.latest(),
+                standby_routes: self.standby_routes.latest(),
             };
             anyhow::Ok((Arbiter::new().handle(), parts))
         };
@@ -440,95 +470,6 @@ impl Wiring {
             copy_turns: Semaphore::new(1).into(),
             running: BTreeMap::new(),
         })
-    }
-
-    pub fn services(&self, keys: &Keys) -> Services {
-        let Self { node, settings, store, documents, bus, .. } = self;
-        let hash = |key: &secrecy::SecretString| key_hash(key.expose_secret());
-        let distributors =
-            Arc::new(Distributors { store: store.clone(), documents: documents.clone() });
-        let orders = Arc::new(Orders {
-            store: store.clone(),
-            recorders: self.recorders.clone(),
-            distributors: distributors.clone(),
-        });
-        let lookups = Arc::new(Lookups {
-            rules: settings.railway.rules(),
-            configured_period: settings.polling.period,
-            shards: store.shards(),
-            seats: self.seats.clone(),
-            bus: bus.clone(),
-            pool: self.pools.query.clone(),
-            railway: self.lookups.clone(),
-            stations: documents.stations(),
-            frequency: documents.frequency(),
-            state: LookupState::default(),
-        });
-        Services {
-            access: Arc::new(Access {
-                admin_hash: hash(&keys.admin),
-                metrics_hash: settings.auth.metrics_key.as_ref().map(hash),
-                supplier_hashes: settings
-                    .suppliers
-                    .iter()
-                    .map(|one| (one.name.clone(), hash(&one.token)))
-                    .collect(),
-                documents: documents.clone(),
-            }),
-            cluster: Arc::new(ClusterService {
-                node: node.clone(),
-                grab_budget: settings.railway.grab.rate,
-                supplier_names: supplier_names(settings),
-                store: store.clone(),
-                documents: documents.clone(),
-                pools: self.pools.clone(),
-                membership: self.membership_status.latest(),
-                is_leaving: self.is_leaving.latest(),
-            }),
-            events: Arc::new(Events {
-                store: store.clone(),
-                distributors: distributors.clone(),
-                notifier: self.notifier.clone(),
-            }),
-            explainer: Arc::new(Explainer {
-                rules: settings.railway.rules(),
-                shards: store.shards(),
-                orders: orders.clone(),
-                lookups: lookups.clone(),
-                bus: bus.clone(),
-                grab: self.pools.grab.clone(),
-                stations: documents.stations(),
-                frequency: documents.frequency(),
-                suppliers: self.suppliers.latest(),
-            }),
-            frequency: Arc::new(FrequencyService {
-                rules: settings.railway.rules(),
-                configured_period: settings.polling.period,
-                grab_budget: settings.railway.grab.rate,
-                supplier_names: supplier_names(settings),
-                store: store.clone(),
-                documents: documents.clone(),
-                region: self.region.clone(),
-            }),
-            holds: Arc::new(Holds {
-                store: store.clone(),
-                recorders: self.recorders.clone(),
-                booking: self.booking.clone(),
-                releaser: self.releaser.clone(),
-            }),
-            intake: Arc::new(IntakeService {
-                node: node.clone(),
-                has_suppliers: !settings.suppliers.is_empty(),
-                store: store.clone(),
-                bus: bus.clone(),
-                stations: documents.stations(),
-                cluster: documents.cluster(),
-                gate: Gate::default(),
-            }),
-            distributors,
-            lookups,
-            orders,
-        }
     }
 
     fn is_alone(&self) -> bool {
