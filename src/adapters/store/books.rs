@@ -32,10 +32,8 @@ const PAGE: usize = 8192;
 impl Store {
     /// Indexed by shard. A missing row has a fence that nobody can pass.
     pub async fn shard_rows(&self) -> Result<Vec<ShardRow>> {
-        let closed = ShardRow {
-            version: 0,
-            fence: Tenure { owner: String::new(), epoch: ShardRow::CLOSED },
-        };
+        let closed =
+            ShardRow { version: 0, fence: Tenure { owner: String::new(), epoch: Tenure::CLOSED } };
         let mut rows = vec![closed; self.shards.into()];
         for shard::Model { id, version, epoch, owner } in
             timely(shard::Entity::find().all(&self.reader)).await?

@@ -193,7 +193,7 @@ impl Coordinator {
         let regained = membership.regained.max(cluster.regained);
         let is_lenient = now.wall.since(regained) < membership.lease_ttl * LENIENT_TTLS;
 
-        let mut plan = assignment.following(&cluster.shards);
+        let mut plan = assignment.following(cluster.shards.iter().map(|row| &row.fence));
         let nodes = self.view.candidates(|node| is_lenient && plan.count(node) > 0);
         if !nodes.is_empty() {
             plan.even_out(&nodes);

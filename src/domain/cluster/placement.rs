@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{railway::route::ShardId, storage::ShardRow};
+use crate::domain::railway::route::ShardId;
 
 /// The epoch of a shard that a plan moves, until a generation has been minted for that plan.
 const UNMINTED: i64 = -1;
@@ -18,6 +18,15 @@ const UNMINTED: i64 = -1;
 pub struct Tenure {
     pub owner: String,
     pub epoch: i64,
+}
+
+impl Tenure {
+    /// The epoch that a missing shard row reads as. No generation passes it.
+    pub const CLOSED: i64 = i64::MAX;
+
+    pub fn is_closed(&self) -> bool {
+        self.epoch == Self::CLOSED
+    }
 }
 
 /// An immutable plan for every shard. Of two, the higher generation holds.
@@ -73,13 +82,13 @@ impl Assignment {
 
     /// With every fence that has passed its plan, as a standby's does. The owner that was displaced
     /// becomes the standby.
-    pub fn following(&self, rows: &[ShardRow]) -> Self {
+    pub fn following<'a>(&self, fences: impl ExactSizeIterator<Item = &'a Tenure>) -> Self {
         let mut next = self.clone();
-        next.shards.resize(rows.len(), Tenure::default());
-        for (index, row) in rows.iter().enumerate().filter(|(_, row)| !row.is_missing()) {
+        next.shards.resize(fences.len(), Tenure::default());
+        for (index, fence) in fences.enumerate().filter(|(_, fence)| !fence.is_closed()) {
             let planned = &mut next.shards[index];
-            if row.fence.epoch >= planned.epoch && row.fence != *planned {
-                let displaced = std::mem::replace(planned, row.fence.clone());
+            if fence.epoch >= planned.epoch && fence != planned {
+                let displaced = std::mem::replace(planned, fence.clone());
                 if let Some(standby) = next.standbys.get_mut(index) {
                     *standby = displaced.owner;
                 }

@@ -277,7 +277,7 @@ impl Standby {
             let unpolled_since = self.unpolled_since(now, owner);
             // A new cluster that has no etcd has no coordinator to give out its shards.
             let is_unclaimed = owner.is_empty() && self.age(now) >= STALE_AFTER;
-            if row.is_missing()
+            if row.fence.is_closed()
                 || unpolled_since.is_none() && !is_unclaimed
                 || successor(id, &row.fence, assignment, &able) != Some(&self.setup.node)
             {

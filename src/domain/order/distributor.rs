@@ -18,7 +18,9 @@ pub struct Distributor {
     pub max_priority: i32,
     pub max_live_orders: Option<u32>,
     pub disabled: bool,
+    #[serde(skip_serializing_if = "Previous::is_empty")]
     pub previous_key_hashes: Previous,
+    #[serde(skip_serializing_if = "Previous::is_empty")]
     pub previous_webhook_secrets: Previous,
 }
 
@@ -33,6 +35,10 @@ pub struct TooManyOverlaps;
 impl Previous {
     /// More than one, so that a rotation whose answer was lost can be repeated.
     const MOST: usize = 3;
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
 
     pub fn in_use(&self, now: Time) -> impl Iterator<Item = &str> {
         self.0.iter().filter(move |(_, until)| now < *until).map(|(value, _)| value.as_str())

@@ -83,15 +83,8 @@ pub struct ShardRow {
 }
 
 impl ShardRow {
-    /// A row that is missing reads as this fence, which no generation passes.
-    pub const CLOSED: i64 = i64::MAX;
-
-    pub fn is_missing(&self) -> bool {
-        self.fence.epoch == Self::CLOSED
-    }
-
     pub fn highest_epoch(rows: &[Self]) -> i64 {
-        let present = rows.iter().filter(|row| !row.is_missing());
+        let present = rows.iter().filter(|row| !row.fence.is_closed());
         present.map(|row| row.fence.epoch).max().unwrap_or(0)
     }
 }

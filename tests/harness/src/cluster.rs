@@ -57,17 +57,28 @@ pub struct Links {
     /// One for each member.
     pub etcd: Vec<Link>,
     pub sql: Link,
+    pub nats: Link,
+    pub redis: Link,
+    /// To the railway, if the settings use them.
+    pub proxies: [Link; 2],
+}
+
+impl Links {
+    pub fn all(&self) -> Vec<&Link> {
+        self.etcd.iter().chain([&self.sql, &self.nats, &self.redis]).chain(&self.proxies).collect()
+    }
 }
 
 #[derive(Clone)]
 pub struct Plan {
     pub nodes: usize,
     pub etcd_members: usize,
-    /// Laid over the usual settings; `$SIM` stands for the simulator's URL.
+    /// Laid over the usual settings; `$SIM` stands for the simulator's URL, and `$PROXIES` for the
+    /// node's own two.
     pub settings: String,
     pub sim: &'static [&'static str],
     pub database: Database,
-    /// Each node reaches etcd and SQL through links of its own.
+    /// Each node reaches the servers through links of its own.
     pub links: bool,
     /// The nodes start on this binary, in place of the one under test.
     pub release: Option<PathBuf>,
@@ -139,15 +150,22 @@ impl Plan {
 impl Cluster {
     pub fn settings(&mut self, id: &str) -> Settings {
         let mut etcd: Vec<u16> = self.etcd.members.iter().map(|member| member.port).collect();
-        let mut sql = self.sql.port;
+        let mut ports = [self.sql.port, self.nats.port, self.redis.port];
+        let mut own = self.plan.settings.replace("$SIM", &self.sim.url(""));
         if self.plan.links {
             let links = self.links.entry(id.into()).or_insert_with(|| Links {
                 etcd: etcd.iter().copied().map(Link::to).collect(),
-                sql: Link::to(sql),
+                sql: Link::to(self.sql.port),
+                nats: Link::to(self.nats.port),
+                redis: Link::to(self.redis.port),
+                proxies: [(); 2].map(|()| Link::to(self.sim.port)),
             });
             etcd = links.etcd.iter().map(|link| link.port).collect();
-            sql = links.sql.port;
+            ports = [links.sql.port, links.nats.port, links.redis.port];
+            own =
+                own.replace("$PROXIES", &format!("{:?}", links.proxies.each_ref().map(Link::url)));
         }
+        let [sql, nats, redis] = ports;
         let etcd: Vec<String> = etcd.iter().map(|at| format!("http://127.0.0.1:{at}")).collect();
         let database = match self.plan.database {
             Database::Postgres(_) => servers::postgres_url(sql),
@@ -156,11 +174,9 @@ impl Cluster {
         let services = format!(
             "database.url = '{database}'
              cluster.etcd = {etcd:?}
-             cluster.nats = 'nats://127.0.0.1:{}'
-             cluster.redis = 'redis://127.0.0.1:{}'",
-            self.nats.port, self.redis.port
+             cluster.nats = 'nats://127.0.0.1:{nats}'
+             cluster.redis = 'redis://127.0.0.1:{redis}'"
         );
-        let own = self.plan.settings.replace("$SIM", &self.sim.url(""));
         Settings::of(&self.sim).with(&services).with(&own)
     }
 
@@ -176,6 +192,11 @@ impl Cluster {
 
     pub fn links(&self, node: usize) -> &Links {
         &self.links[&self.nodes[node].id]
+    }
+
+    /// How often the nodes' logs say that a standby has taken over, through every restart.
+    pub fn take_overs(&self) -> usize {
+        self.nodes.iter().map(|node| node.process.output().matches("taking over ").count()).sum()
     }
 
     /// Waits until all running nodes are settled. Returns the leader's index.

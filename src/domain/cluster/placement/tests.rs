@@ -13,13 +13,9 @@ fn nodes(names: &str) -> Vec<Candidate> {
     names.chars().sorted().dedup().map(node).collect()
 }
 
-fn rows(plan: &Assignment) -> Vec<ShardRow> {
-    plan.shards.iter().map(|tenure| ShardRow { version: 0, fence: tenure.clone() }).collect()
-}
-
 /// The next plan, and how many shards it moves.
-fn replan(before: &Assignment, nodes: &[Candidate], rows: &[ShardRow]) -> (Assignment, usize) {
-    let mut next = before.following(rows);
+fn replan(before: &Assignment, nodes: &[Candidate], fences: &[Tenure]) -> (Assignment, usize) {
+    let mut next = before.following(fences.iter());
     next.even_out(nodes);
     next.name_standbys(nodes);
     let moves = next.moves();
@@ -27,25 +23,25 @@ fn replan(before: &Assignment, nodes: &[Candidate], rows: &[ShardRow]) -> (Assig
 }
 
 fn first_plan(names: &str) -> Assignment {
-    replan(&Assignment::default(), &nodes(names), &vec![ShardRow::default(); 256]).0
+    replan(&Assignment::default(), &nodes(names), &vec![Tenure::default(); 256]).0
 }
 
 /// The fences after `dead`'s standbys have taken its shards.
-fn taken_from(dead: &str, plan: &Assignment) -> Vec<ShardRow> {
-    let mut rows = rows(plan);
-    for (row, standby) in rows.iter_mut().zip(&plan.standbys) {
-        if row.fence.owner == dead {
-            row.fence = Tenure { owner: standby.clone(), epoch: plan.generation + 1 };
+fn taken_from(dead: &str, plan: &Assignment) -> Vec<Tenure> {
+    let mut fences = plan.shards.clone();
+    for (fence, standby) in fences.iter_mut().zip(&plan.standbys) {
+        if fence.owner == dead {
+            *fence = Tenure { owner: standby.clone(), epoch: plan.generation + 1 };
         }
     }
-    rows
+    fences
 }
 
 #[test]
 fn a_new_node_gets_only_its_even_share() {
     for (before, after, moved) in [("abc", "abcd", 64), ("abcdefghij", "abcdefghijk", 23)] {
         let plan = first_plan(before);
-        assert_eq!(replan(&plan, &nodes(after), &rows(&plan)).1, moved);
+        assert_eq!(replan(&plan, &nodes(after), &plan.shards).1, moved);
     }
 }
 
@@ -66,7 +62,7 @@ fn what_standbys_have_taken_stays_where_it_is() {
         for dead in names.chars().map(String::from) {
             let living = nodes(&names.replace(&dead, ""));
             let taken = taken_from(&dead, &plan);
-            assert_eq!(rows(&replan(&plan, &living, &taken).0), taken, "{dead} of {names}");
+            assert_eq!(replan(&plan, &living, &taken).0.shards, taken, "{dead} of {names}");
         }
     }
 }
@@ -91,7 +87,7 @@ fn a_displaced_owner_is_the_standby_and_gets_nothing_back_until_it_is_steady() {
 fn a_recovering_node_gets_shards_if_it_is_the_last() {
     let plan = first_plan("ab");
     let last = [Candidate { fitness: Fitness::Recovering, ..nodes("a").remove(0) }];
-    assert_eq!(replan(&plan, &last, &rows(&plan)).0.count("a"), 256);
+    assert_eq!(replan(&plan, &last, &plan.shards).0.count("a"), 256);
 }
 
 proptest! {
@@ -103,7 +99,7 @@ proptest! {
         shards in 1usize..70,
     ) {
         let mut current = Assignment::default();
-        let unraised = vec![ShardRow::default(); shards];
+        let unraised = vec![Tenure::default(); shards];
         for names in steps {
             let nodes = nodes(&names);
             let counts = |plan: &Assignment| nodes.iter().map(|node| plan.count(&node.id)).collect_vec();

@@ -8,7 +8,7 @@ use harness::{
     cluster::{Cluster, Plan},
     day,
     history::{Faults, worst_gap},
-    now_ms, order, pause, text,
+    items, now_ms, order, pause, text, wait_until,
 };
 use serde_json::{Value, json};
 
@@ -86,6 +86,11 @@ fn order_of_format_2(cluster: &Cluster) -> (u16, Value) {
     cluster.client(0).call("POST", "/v1/orders", &order("permit", &day(3), changes))
 }
 
+fn standby_shards(cluster: &Cluster) -> usize {
+    let view = cluster.nodes[0].admin.get("/v1/admin/cluster");
+    items(&view["nodes"]).iter().map(|node| items(&node["standby_shards"]).len()).sum()
+}
+
 fn main() -> ExitCode {
     let Options { old } = Options::parse();
     let mut cluster = Plan { release: Some(old.clone()), ..Plan::default() }.with(SETTINGS).start();
@@ -105,6 +110,9 @@ fn main() -> ExitCode {
     let (status, problem) = order_of_format_2(&cluster);
     assert!(status == 422 && text(&problem["detail"]).contains("b, c"), "{status} {problem}");
 
+    // Old nodes send no beacons, so a standby would take them for dead.
+    assert_eq!(standby_shards(&cluster), 0);
+
     // Booking is paused while the second is replaced. Holds that are open by then go on.
     cluster.nodes[0].admin.tune(json!({"paused": {"booking": true}}));
     pause(1000);
@@ -121,6 +129,8 @@ fn main() -> ExitCode {
     trials.run(&cluster, false);
     load.keeps_ticketing(&cluster.sim);
     load.all_polled(&cluster.sim);
+    assert_eq!(cluster.take_overs(), 0);
+    wait_until("every shard to have a standby", || standby_shards(&cluster) == 256);
     let gap = worst_gap(&cluster.sim.requests(from - 60_000), &load.routes, from, now_ms());
     let (orders, faults) = load.finish(&cluster.sim, &cluster.nodes[0].admin);
     let with_west =

@@ -1,11 +1,13 @@
 //! Measures the binary through its public API, and prints a table of figures.
 
 mod budget;
+mod growth;
 mod measure;
 mod neighbours;
 mod opening;
 mod outages;
 mod season;
+mod standbys;
 mod stress;
 mod workload;
 
@@ -14,8 +16,9 @@ use harness::cluster::{Cluster, Database, Plan};
 
 const PERIOD_MS: i64 = 5000;
 const SHARDS: f64 = 256.0;
-/// Commits are durable. The rest sizes PostgreSQL for a few gigabytes of orders.
-const POSTGRES: &str = "-c shared_buffers=2GB -c max_wal_size=16GB -c checkpoint_timeout=30min";
+/// Commits are durable. The rest sizes PostgreSQL for a few gigabytes of orders, and eleven nodes.
+const POSTGRES: &str = "-c shared_buffers=2GB -c max_wal_size=16GB -c checkpoint_timeout=30min \
+                        -c max_connections=200";
 
 #[derive(Parser)]
 #[command(name = "scripts/bench")]
@@ -38,12 +41,15 @@ enum Part {
     Opening,
     Neighbours,
     Outages,
+    Growth,
+    Standbys,
     Season,
 }
 
 fn main() {
     let Options { orders, seconds, only } = Options::parse();
     let parts = if only.is_empty() { Part::value_variants() } else { &only };
+    let most_nodes = if orders < 20_000 { 4 } else { 10 };
     println!("| Measure | Figure |\n|---|---|");
     for part in parts {
         match part {
@@ -51,6 +57,8 @@ fn main() {
             Part::Opening => opening::run(if orders < 20_000 { 10 } else { 1 }),
             Part::Neighbours => neighbours::run(seconds),
             Part::Outages => outages::run(seconds),
+            Part::Growth => growth::run(most_nodes),
+            Part::Standbys => standbys::run(orders as usize / 5, most_nodes, seconds),
             Part::Season => season::run(orders as usize, seconds),
         }
     }

@@ -1,11 +1,11 @@
 //! Each fault, and the most that it may cost at a period of 5 s.
 
-use std::net::TcpStream;
+use std::{net::TcpStream, thread};
 
 use harness::{
     Api, Link, Load, Process, Signal, city,
     cluster::Cluster,
-    day, order, pause,
+    day, now_ms, order, pause,
     servers::{self, Server},
     text,
 };
@@ -21,8 +21,6 @@ pub struct Target<'a> {
     pub cluster: &'a mut Cluster,
     pub leader: usize,
     pub follower: usize,
-    /// One of the two through which the railway is polled.
-    pub proxy: &'a Link,
     /// A distributor that places none of the load.
     pub greedy: &'a Api,
 }
@@ -30,23 +28,27 @@ pub struct Target<'a> {
 /// In seconds.
 #[derive(Clone, Copy)]
 pub struct Bounds {
-    pub poll_gap: i64,
+    pub poll_gap: f64,
     /// Also bounds the time without any ticket.
     pub ticket_wait: i64,
+    /// By a standby. Where no node has stopped, one would be false.
+    pub allows_take_over: bool,
 }
 
 /// An order waits up to a period for its poll, and a little more when replies are lost.
-const UNNOTICED: Bounds = Bounds { poll_gap: 6, ticket_wait: 10 };
+const UNNOTICED: Bounds = Bounds { poll_gap: 6.0, ticket_wait: 10, allows_take_over: false };
 /// A shard is loaded again elsewhere, and its first poll there may be a period away.
-const HAND_OVER: Bounds = Bounds { poll_gap: 6, ticket_wait: 15 };
-/// The same, after a lease has run out.
-const TAKE_OVER: Bounds = Bounds { poll_gap: 11, ticket_wait: 20 };
+const HAND_OVER: Bounds = Bounds { ticket_wait: 15, ..UNNOTICED };
+/// The same, by a standby.
+const DEATH: Bounds = Bounds { allows_take_over: true, ..HAND_OVER };
+/// The same, from a node that lives.
+const TAKE_OVER: Bounds = Bounds { poll_gap: 6.5, ..DEATH };
 /// Nothing is bought during the outage, and polling goes on.
-const NO_BUYING: Bounds = Bounds { poll_gap: 6, ticket_wait: 25 };
+const NO_BUYING: Bounds = Bounds { ticket_wait: 25, ..UNNOTICED };
 /// A poll that was on its way is lost.
-const ONE_POLL_LOST: Bounds = Bounds { poll_gap: 11, ticket_wait: 15 };
+const ONE_POLL_LOST: Bounds = Bounds { poll_gap: 11.0, ..HAND_OVER };
 /// A period for the first poll, and two for the first poll after a back-off of one period.
-const ONE_REFUSAL: Bounds = Bounds { poll_gap: 6, ticket_wait: 16 };
+const ONE_REFUSAL: Bounds = Bounds { ticket_wait: 16, ..UNNOTICED };
 
 #[derive(Clone, Copy)]
 pub struct Fault {
@@ -61,11 +63,17 @@ const fn fault(name: &'static str, bounds: Bounds, strike: fn(Target)) -> Fault 
 }
 
 pub const FAULTS: &[Fault] = &[
-    fault("kill the leader", TAKE_OVER, |on| kill(on.cluster, on.leader)),
-    fault("kill a follower", TAKE_OVER, |on| kill(on.cluster, on.follower)),
+    fault("kill the leader", DEATH, |on| kill(on.cluster, on.leader)),
+    fault("kill a follower", DEATH, |on| kill(on.cluster, on.follower)),
     fault("freeze the leader", TAKE_OVER, |on| freeze(&mut on.cluster.nodes[on.leader].process)),
     fault("freeze a node in mid-transaction", TAKE_OVER, freeze_in_mid_transaction),
     fault("restart a node at once", TAKE_OVER, |on| on.cluster.nodes[on.follower].restart()),
+    fault("partition a node", TAKE_OVER, |on| partition(on.cluster, on.follower)),
+    fault("kill a node while etcd is down", DEATH, |on| without_etcd(on, kill)),
+    fault("freeze a node while etcd is down", TAKE_OVER, |on| without_etcd(on, freeze_for_long)),
+    fault("partition a node while etcd is down", TAKE_OVER, |on| without_etcd(on, partition)),
+    fault("make a node stutter", TAKE_OVER, stutter),
+    fault("saturate every core", UNNOTICED, saturate),
     fault("join and leave", HAND_OVER, join_and_leave),
     fault("drain and undrain", HAND_OVER, drain_and_undrain),
     fault("rolling restart", HAND_OVER, rolling_restart),
@@ -74,9 +82,12 @@ pub const FAULTS: &[Fault] = &[
     fault("freeze etcd", HAND_OVER, freeze_etcd),
     fault("revoke every lease", HAND_OVER, |on| on.cluster.etcd.revoke_leases()),
     fault("restart a node while etcd is down", TAKE_OVER, restart_without_etcd),
-    fault("kill an etcd member, then a node", TAKE_OVER, kill_member_and_node),
-    fault("freeze an etcd member, then kill a node", TAKE_OVER, freeze_member_and_kill_node),
+    fault("kill an etcd member, then a node", DEATH, kill_member_and_node),
+    fault("freeze an etcd member, then kill a node", DEATH, freeze_member_and_kill_node),
     fault("lose NATS", UNNOTICED, |on| lose(&mut on.cluster.nats)),
+    fault("cut a node from NATS", UNNOTICED, |on| {
+        cut(&[&on.cluster.links(on.follower).nats], OUTAGE_MS)
+    }),
     fault("lose Redis", UNNOTICED, |on| lose(&mut on.cluster.redis)),
     fault("flush Redis", UNNOTICED, |on| drop(servers::ask_redis(&on.cluster.redis, "FLUSHALL"))),
     fault("lose SQL", NO_BUYING, |on| lose(&mut on.cluster.sql)),
@@ -84,7 +95,7 @@ pub const FAULTS: &[Fault] = &[
     fault("silence every SQL connection", NO_BUYING, silence_sql),
     fault("make SQL read-only", NO_BUYING, make_sql_read_only),
     fault("fail three other routes", UNNOTICED, fail_routes),
-    fault("silence a proxy", ONE_POLL_LOST, |on| cut(&[on.proxy], LONG_OUTAGE_MS)),
+    fault("silence a proxy", ONE_POLL_LOST, silence_proxy),
     fault("the first supplier is busy", UNNOTICED, |on| refuse(on, "busy")),
     fault("the first supplier is sold out", ONE_REFUSAL, |on| refuse(on, "sold_out")),
     fault("stall four uploads on each node", UNNOTICED, stall_uploads),
@@ -101,6 +112,48 @@ fn freeze(process: &mut Process) {
     process.signal(Signal::SIGSTOP);
     pause(OUTAGE_MS);
     process.signal(Signal::SIGCONT);
+}
+
+fn freeze_for_long(cluster: &mut Cluster, node: usize) {
+    cluster.nodes[node].process.signal(Signal::SIGSTOP);
+    pause(LONG_OUTAGE_MS);
+    cluster.nodes[node].process.signal(Signal::SIGCONT);
+}
+
+/// From the railway too, so that its own polls cannot fill the gap.
+fn partition(cluster: &mut Cluster, node: usize) {
+    cut(&cluster.links(node).all(), LONG_OUTAGE_MS);
+}
+
+fn without_etcd(Target { cluster, follower, .. }: Target, strike: fn(&mut Cluster, usize)) {
+    cluster.etcd.kill();
+    pause(3000);
+    strike(cluster, follower);
+    cluster.etcd.restart();
+}
+
+/// Each freeze is long enough to force a take-over, while the node has holds under way.
+fn stutter(Target { cluster, follower, .. }: Target) {
+    for _ in 0..4 {
+        cluster.nodes[follower].process.signal(Signal::SIGSTOP);
+        pause(2500);
+        cluster.nodes[follower].process.signal(Signal::SIGCONT);
+        pause(1500);
+    }
+}
+
+fn saturate(_: Target) {
+    let end = now_ms() + 2 * LONG_OUTAGE_MS as i64;
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    thread::scope(|scope| {
+        for _ in 0..cores * 4 {
+            scope.spawn(|| while now_ms() < end {});
+        }
+    });
+}
+
+fn silence_proxy(Target { cluster, .. }: Target) {
+    cut(&Vec::from_iter(cluster.links.values().map(|links| &links.proxies[0])), LONG_OUTAGE_MS);
 }
 
 fn lose(server: &mut Server) {

@@ -7,10 +7,10 @@ use std::{collections::BTreeMap, process::ExitCode};
 
 use clap::Parser;
 use harness::{
-    Link, Load, TWO_SUPPLIERS,
-    cluster::Plan,
+    Load, TWO_SUPPLIERS,
+    cluster::{Cluster, Plan},
     history::{Faults, Service, worst_gap},
-    now_ms, pause,
+    items, now_ms, pause,
 };
 use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::SliceRandom};
 use serde_json::json;
@@ -18,6 +18,7 @@ use serde_json::json;
 use self::faults::{Bounds, FAULTS, Fault, Target};
 
 const PERIOD_MS: u64 = 5000;
+const LONGEST_PROBATION_MS: i64 = 10_000;
 
 #[derive(Parser)]
 #[command(name = "scripts/chaos")]
@@ -25,7 +26,7 @@ struct Options {
     /// Decides the order of the faults, and the nodes that they strike
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    #[arg(long, default_value_t = 15)]
+    #[arg(long, default_value_t = 20)]
     minutes: u32,
     /// Only the faults with these words in their names
     #[arg(long, default_value = "", hide_default_value = true)]
@@ -36,12 +37,14 @@ struct Options {
 struct Cost {
     bounds: Bounds,
     times: usize,
+    take_overs: usize,
     poll_gap: i64,
     service: Service,
 }
 
 impl Cost {
-    fn add(&mut self, poll_gap: i64, service: &Service) {
+    fn add(&mut self, poll_gap: i64, take_overs: usize, service: &Service) {
+        self.take_overs += take_overs;
         self.times += 1;
         self.poll_gap = self.poll_gap.max(poll_gap);
         self.service.worst_wait = self.service.worst_wait.max(service.worst_wait);
@@ -50,7 +53,9 @@ impl Cost {
 
     fn is_within_bounds(&self) -> bool {
         let wait = self.service.worst_wait.max(self.service.worst_lull);
-        self.poll_gap <= self.bounds.poll_gap * 1000 && wait <= self.bounds.ticket_wait * 1000
+        self.poll_gap as f64 <= self.bounds.poll_gap * 1000.0
+            && wait <= self.bounds.ticket_wait * 1000
+            && (self.bounds.allows_take_over || self.take_overs == 0)
     }
 }
 
@@ -60,14 +65,11 @@ fn main() -> ExitCode {
         FAULTS.iter().filter(|one| one.name.contains(&only)).copied().collect();
     assert!(!chosen.is_empty(), "no fault has `{only}` in its name");
     let mut rng = SmallRng::seed_from_u64(seed);
-    // They lead to the simulator once it has a port.
-    let proxies = [Link::to(0), Link::to(0)];
     let mut cluster = Plan { etcd_members: 3, ..Plan::default() }
         .with("cluster.shards =\npolling.period =")
-        .with(&format!("railway.grab.proxies = {:?}", proxies.each_ref().map(Link::url)))
+        .with("railway.grab.proxies = $PROXIES")
         .with(TWO_SUPPLIERS)
         .start();
-    proxies.iter().for_each(|proxy| proxy.point_at(cluster.sim.port));
     let (greedy, _) = cluster.nodes[0].admin.distributor(json!({"name": "greedy"}));
     let load = Load::start(&cluster);
 
@@ -83,22 +85,22 @@ fn main() -> ExitCode {
         let follower = (leader + rng.random_range(1..3)) % 3;
         pause(rng.random_range(0..PERIOD_MS));
         let from = now_ms();
-        strike(Target {
-            cluster: &mut cluster,
-            leader,
-            follower,
-            proxy: &proxies[0],
-            greedy: &greedy,
-        });
+        let earlier_take_overs = cluster.take_overs();
+        strike(Target { cluster: &mut cluster, leader, follower, greedy: &greedy });
+        end_long_probations(&mut cluster);
         cluster.settled();
         let to = now_ms();
         load.all_polled(&cluster.sim);
         let service = load.service_since(&cluster.sim, from);
         let gap = worst_gap(&cluster.sim.requests(from - 60_000), &load.routes, from, to);
+        let take_overs = cluster.take_overs() - earlier_take_overs;
         let left = (end - now_ms()).max(0) / 1000;
-        eprintln!("{left:>4} s left  {name}: poll gap {gap} ms, {service:?}");
-        let new = Cost { bounds, times: 0, poll_gap: 0, service: Service::default() };
-        costs.entry(name).or_insert(new).add(gap, &service);
+        eprintln!(
+            "{left:>4} s left  {name}: poll gap {gap} ms, {take_overs} take-overs, {service:?}"
+        );
+        let new =
+            Cost { bounds, times: 0, take_overs: 0, poll_gap: 0, service: Service::default() };
+        costs.entry(name).or_insert(new).add(gap, take_overs, &service);
     }
 
     let (orders, faults) = load.finish(&cluster.sim, &cluster.nodes[0].admin);
@@ -117,15 +119,39 @@ fn main() -> ExitCode {
     ExitCode::from(u8::from(faults != Faults::default() || out_of_bounds > 0))
 }
 
+/// A node that keeps being struck would rightly get no shards for minutes. A restart ends that.
+fn end_long_probations(cluster: &mut Cluster) {
+    let give_up_at = now_ms() + LONGEST_PROBATION_MS;
+    // By then a node that was frozen has reported.
+    pause(2500);
+    for node in &mut cluster.nodes {
+        let is_recovering = || {
+            let view = node.admin.try_get("/v1/admin/cluster").unwrap_or_default();
+            items(&view["nodes"])
+                .iter()
+                .any(|one| one["id"] == node.id && one["recovering"] == true)
+        };
+        while is_recovering() && now_ms() < give_up_at {
+            pause(500);
+        }
+        if is_recovering() {
+            node.process.terminate();
+            node.restart();
+        }
+    }
+}
+
 fn print_costs(costs: &BTreeMap<&str, Cost>) {
-    println!("| Fault | Times | Poll gap (bound) | Wait for a ticket (bound) | No ticket for | |");
-    println!("|---|---|---|---|---|---|");
-    for (name, cost @ Cost { bounds, times, poll_gap, service }) in costs {
+    println!(
+        "| Fault | Times | Poll gap (bound) | Wait for a ticket (bound) | No ticket for | Take-overs | |"
+    );
+    println!("|---|---|---|---|---|---|---|");
+    for (name, cost @ Cost { bounds, times, take_overs, poll_gap, service }) in costs {
         let [gap, wait, lull] =
             [*poll_gap, service.worst_wait, service.worst_lull].map(|ms| ms as f64 / 1000.0);
         let verdict = if cost.is_within_bounds() { "" } else { "OUT OF BOUNDS" };
         println!(
-            "| {name} | {times} | {gap:.1} s ({}) | {wait:.1} s ({}) | {lull:.1} s | {verdict} |",
+            "| {name} | {times} | {gap:.2} s ({}) | {wait:.1} s ({}) | {lull:.1} s | {take_overs} | {verdict} |",
             bounds.poll_gap, bounds.ticket_wait
         );
     }
