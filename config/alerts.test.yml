@@ -62,7 +62,24 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning }
             exp_annotations:
-              summary: The cluster has no leader, so a dead node's shards would not move
+              summary: The cluster has no leader, so shards are not rebalanced
+
+  - name: a take-over is told for ten minutes
+    interval: 1m
+    input_series:
+      - series: seatwatch_take_overs_total{instance="a"}
+        values: 0 0 43x15
+      - series: seatwatch_take_overs_total{instance="b"}
+        values: 0x17
+    alert_rule_test:
+      - { eval_time: 1m, alertname: SeatwatchTakeOver, exp_alerts: [] }
+      - eval_time: 3m
+        alertname: SeatwatchTakeOver
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a }
+            exp_annotations:
+              summary: a has taken shards over as a standby
+      - { eval_time: 15m, alertname: SeatwatchTakeOver, exp_alerts: [] }
 
   - name: stale routes are summed, once they last
     interval: 1m

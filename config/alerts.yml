@@ -49,7 +49,14 @@ groups:
         for: 1m
         labels: { severity: warning }
         annotations:
-          summary: The cluster has no leader, so a dead node's shards would not move
+          summary: The cluster has no leader, so shards are not rebalanced
+
+      - alert: SeatwatchTakeOver
+        # The old owner may be back before SeatwatchNodeDown fires, or have been only slow.
+        expr: increase(seatwatch_take_overs_total[10m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} has taken shards over as a standby"
 
       - alert: SeatwatchStaleRoutes
         expr: sum(seatwatch_stale_routes) > 0
