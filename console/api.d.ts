@@ -19,11 +19,19 @@ declare namespace Api {
 
   interface Node extends Load {
     id: string;
+    /** Empty if none is set. */
+    zone?: string;
     shards: number[];
+    /** Those that it would take if their owners stopped. */
+    standby_shards?: number[];
     draining: boolean;
     lookups_only: boolean;
     healthy: boolean;
     heartbeat_at: string;
+    /** When it stopped, if nobody told it to. It is listed until it returns or is forgotten. */
+    lost_at?: string | null;
+    /** It lost shards by being slow, and gets none until it has been steady for a while. */
+    recovering?: boolean;
     totals: Totals;
     /** Of the data that its release reads and writes. */
     format?: number;
@@ -221,7 +229,13 @@ declare namespace Api {
     abandoned?: AbandonedHold[];
   }
 
-  interface Distributor {
+  /** Until when a key or secret that was replaced is still in use. */
+  interface Overlaps {
+    previous_key_until?: string | null;
+    previous_webhook_secret_until?: string | null;
+  }
+
+  interface Distributor extends Overlaps {
     name: string;
     webhook_url: string | null;
     max_priority: number;
@@ -229,10 +243,11 @@ declare namespace Api {
     disabled: boolean;
   }
 
-  interface Credentials {
+  /** Those that are new, which are shown once. */
+  interface Credentials extends Overlaps {
     name: string;
-    key: string;
-    webhook_secret: string;
+    key?: string;
+    webhook_secret?: string;
   }
 
   interface FailedWebhook {

@@ -163,6 +163,7 @@ test("a distributor's key works until it is rotated or disabled", async (t) => {
   assert.ok(await works(first));
 
   await press(row(page, "携程"), "Rotate keys");
+  await field(page, "Replace").selectOption("Both at once, after a leak");
   await answer(page, "Rotate keys");
   const second = await shownKey();
   assert.deepEqual([await works(first), await works(second)], [false, true]);

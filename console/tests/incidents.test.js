@@ -18,6 +18,11 @@ const INCIDENTS = [
   { key: "idle_shards", en: /no working owner/, zh: /没有节点处理/, hasCause: true },
   { key: "database", en: /Do not restart nodes/, zh: /不要重启节点/, hasCause: true },
   { key: "database_unwritable", en: /read-only or full/, zh: /数据库无法写入/, hasCause: true },
+  { key: "service_down:etcd", en: /cannot reach etcd/, zh: /无法连接 etcd，/, hasCause: true },
+  { key: "service_down:nats", en: /cannot reach NATS/, zh: /无法连接 NATS/, hasCause: true },
+  { key: "service_down:redis", en: /cannot reach Redis/, zh: /无法连接 Redis，/, hasCause: true },
+  { key: "service_down:new", en: /on service_down:new/, zh: /on service_down:new/, hasCause: true },
+  { key: "no_leader", en: /no leader for 10 seconds/, zh: /10 秒没有主节点/ },
 ];
 
 const DAMAGED = "the order exists, but its stored row is damaged; the operator has been alerted";

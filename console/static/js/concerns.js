@@ -91,9 +91,24 @@ function incident(key, text, overview) {
       return ["cluster", t("concern.database"), text];
     case "database_unwritable":
       return ["cluster", t("concern.unwritable"), text];
+    case "service_down":
+      return serviceDown(name, text);
+    case "no_leader":
+      return ["cluster", t("concern.noLeader")];
     default:
       return ["overview", text];
   }
+}
+
+/**
+ * @param {string} service @param {string} text The node's own sentence, which names the nodes.
+ * @returns {[page: string, text: string, cause?: string]}
+ */
+function serviceDown(service, text) {
+  if (service === "etcd") return ["cluster", t("concern.etcdDown"), text];
+  if (service === "nats") return ["cluster", t("concern.natsDown"), text];
+  if (service === "redis") return ["cluster", t("concern.redisDown"), text];
+  return ["cluster", text];
 }
 
 /** @param {string} kind Of the row, message or reply. */

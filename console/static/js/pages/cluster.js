@@ -2,7 +2,7 @@
 
 import { path, send } from "../api.js";
 import { h, patch } from "../dom.js";
-import { clock, number } from "../format.js";
+import { clock, moment, number } from "../format.js";
 import { t, word } from "../i18n.js";
 import { button, directButton } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
@@ -31,8 +31,10 @@ export function clusterPage({ scope, pulse }) {
       cluster.coordination === "ok"
         ? notice("good", t("cluster.led", { name: cluster.leader ?? "" }))
         : notice("bad", t("concern.degraded")),
-      h("div", "stack tight", outdatedNotices(cluster, pulse.refresh)),
-      card({ title: t("cluster.nodes") }, nodeTable(cluster, pulse.refresh)),
+      h("div", "stack tight", outdatedNotices(cluster, pulse.refresh), recoveryNotices(cluster)),
+      card({ title: t("cluster.nodes"), about: t("cluster.nodesAbout") },
+        nodeTable(cluster, pulse.refresh),
+      ),
       map(cluster),
     ),
   );
@@ -44,47 +46,71 @@ function outdatedNotices({ nodes, outdated_nodes: outdated = [] }, refresh) {
   return outdated.map((name) => {
     const isRunning = nodes.some((node) => node.id === name && node.healthy);
     if (isRunning) return notice("warn", t("cluster.outdatedRunning", { name }));
-    const forgetButton = button(t("cluster.forget"), () => forget(name, refresh));
-    return notice("warn", t("cluster.outdatedStopped", { name }), forgetButton);
+    const action = forgetButton(name, outdated, refresh);
+    return notice("warn", t("cluster.outdatedStopped", { name }), action);
   });
 }
 
-/** @param {string} name @param {() => Promise<void>} refresh */
-function forget(name, refresh) {
+/** @param {Api.Cluster} cluster */
+function recoveryNotices({ nodes }) {
+  const recovering = nodes.filter((node) => node.recovering);
+  return recovering.map(({ id }) => notice("warn", t("cluster.recoveringAbout", { name: id })));
+}
+
+/** @param {string} name @param {string[]} outdated @param {() => Promise<void>} refresh */
+function forgetButton(name, outdated, refresh) {
   const act = () => send("DELETE", path`admin/nodes/${name}`).then(refresh);
   const [title, verb] = [t("cluster.forgetTitle", { name }), t("cluster.forget")];
-  dialog({ title, verb, act, danger: true }, h("p", {}, t("cluster.forgetAbout")));
+  const about = t(outdated.includes(name) ? "cluster.forgetOutdated" : "cluster.forgetLost");
+  return button(verb, () => dialog({ title, verb, act, danger: true }, h("p", {}, about)));
+}
+
+/** @param {Api.Node} node @param {() => Promise<void>} refresh */
+function drainButton({ id, draining }, refresh) {
+  const act = () => send(draining ? "DELETE" : "POST", path`admin/nodes/${id}/drain`).then(refresh);
+  if (draining) return directButton(t("cluster.undrain"), id, act);
+  const prompt = { title: t("cluster.drainTitle", { name: id }), verb: t("cluster.drain"), act };
+  return button(t("cluster.drain"), () => dialog(prompt, h("p", {}, t("cluster.drainAbout"))));
 }
 
 /** @param {Api.Cluster} cluster @param {() => Promise<void>} refresh */
-function nodeTable({ nodes, leader }, refresh) {
-  /** @param {Api.Node} node */
-  const drainButton = ({ id, draining }) => {
-    const act = () => send(draining ? "DELETE" : "POST", path`admin/nodes/${id}/drain`)
-      .then(refresh);
-    if (draining) return directButton(t("cluster.undrain"), id, act);
-    const prompt = { title: t("cluster.drainTitle", { name: id }), verb: t("cluster.drain"), act };
-    return button(t("cluster.drain"), () => dialog(prompt, h("p", {}, t("cluster.drainAbout"))));
-  };
+function nodeTable({ nodes, leader, outdated_nodes: outdated = [] }, refresh) {
+  /** @type {[string, (node: Api.Node) => Element][]} */
+  const zoneColumn = [[t("cluster.zone"), (node) => h("div", "zone", node.zone || "–")]];
   return table(nodes, t("cluster.none"), [
     [t("cluster.node"), (node) => h("strong", `key ${hue(node.id)}`, node.id)],
-    [t("app.state"), (node) => [
-      node.healthy ? badge("good", t("cluster.healthy")) : badge("bad", t("cluster.lost")),
-      node.id === leader && badge("info", t("cluster.leader")),
-      node.draining && badge("warn", t("cluster.draining")),
-      node.lookups_only && badge("plain", t("cluster.lookupsOnly")),
-    ]],
-    [t("cluster.shards"), (node) =>
-      `${node.healthy ? node.ready_shards : 0} / ${node.shards.length}`],
+    ...(nodes.some((node) => node.zone) ? zoneColumn : []),
+    [t("app.state"), (node) => stateOf(node, leader)],
+    // A node's last heartbeat may count shards that others have taken since.
+    [t("cluster.shards"), ({ healthy, ready_shards: ready, shards }) =>
+      `${healthy ? Math.min(ready, shards.length) : 0} / ${shards.length}`],
+    [t("cluster.standby"), (node) => (node.lost_at ? "–" : node.standby_shards?.length ?? "–")],
     [t("cluster.routes"), (node) => [
       `${number(node.routes)} `,
       node.stale_routes > 0 && badge("bad", t("cluster.stale", { n: node.stale_routes })),
     ]],
     [t("overview.orders"), (node) => number(node.orders)],
     [t("cluster.format"), (node) => node.format ?? "–"],
-    [t("cluster.heartbeat"), (node) => clock(node.heartbeat_at)],
-    ["", drainButton],
+    [t("cluster.heartbeat"), (node) => (node.lost_at ? "–" : clock(node.heartbeat_at))],
+    ["", (node) =>
+      node.lost_at ? forgetButton(node.id, outdated, refresh) : drainButton(node, refresh)],
   ]);
+}
+
+/** @param {Api.Node} node @param {string | null} leader */
+function stateOf(node, leader) {
+  if (node.lost_at) {
+    const since = t("cluster.lostSince", { time: moment(node.lost_at) });
+    return [badge("bad", t("cluster.lost")), h("small", "muted", since)];
+  }
+  return [
+    // Silent and not lost: it was told to stop, or the database takes no heartbeats.
+    node.healthy ? badge("good", t("cluster.healthy")) : badge("bad", t("cluster.silent")),
+    node.id === leader && badge("info", t("cluster.leader")),
+    node.recovering && badge("warn", t("cluster.recovering")),
+    node.draining && badge("warn", t("cluster.draining")),
+    node.lookups_only && badge("plain", t("cluster.lookupsOnly")),
+  ];
 }
 
 /** Remembers the owners that it last drew, and marks the shards that have changed hands. */
@@ -111,6 +137,7 @@ function shardMap() {
     };
     const shards = [...Array(shard_count).keys()];
     const moved = shards.filter(hasMoved).length;
+    const working = nodes.filter((node) => node.healthy);
     return card(
       {
         title: t("cluster.map"),
@@ -119,7 +146,7 @@ function shardMap() {
       },
       h("div", { class: "shards", role: "img", "aria-label": t("cluster.map") }, shards.map(cell)),
       h("div", "legend",
-        nodes.map((node) => h("span", `key ${hue(node.id)}`, node.id)),
+        working.map((node) => h("span", `key ${hue(node.id)}`, node.id)),
         h("span", "key orphan", t("cluster.orphan")),
       ),
     );

@@ -7,7 +7,8 @@ import { moment, number } from "../format.js";
 import { t, word } from "../i18n.js";
 import { button, directButton, field, input, integer, toast } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
-import { badge, card, empty, heading, notice, orderLink, table } from "../ui/panels.js";
+import { badge, card, empty, heading, orderLink, table } from "../ui/panels.js";
+import { overlapNotice, rotate, showCredentials } from "./distributor-keys.js";
 
 /** @typedef {() => Promise<void>} Refresh */
 /** @typedef {Api.Distributor & { webhooks: Api.FailedWebhook[] }} Failures */
@@ -25,6 +26,7 @@ export function distributorsPage({ scope }) {
   const refresh = scope.every(REFRESH_MS, load, ({ distributors, failures }) =>
     patch(content,
       h("section", "card", distributorTable(distributors, refresh)),
+      h("div", "stack tight", distributors.map((one) => overlapNotice(one, refresh))),
       card({ title: t("webhooks.title"), about: t("webhooks.about") },
         failures.length ? failures.map((one) => failed(one, refresh)) : empty(t("webhooks.none")),
       ),
@@ -63,7 +65,7 @@ function distributorTable(distributors, refresh) {
     [t("distributors.webhook"), ({ webhook_url: url }) => (url ? h("code", {}, url) : "–")],
     ["", (one) => [
       button(t("app.edit"), () => edit(one, refresh)),
-      button(t("distributors.rotate"), () => rotate(one.name)),
+      button(t("distributors.rotate"), () => rotate(one, refresh)),
       disableButton(one, refresh),
     ]],
   ]);
@@ -98,13 +100,6 @@ function edit(old, refresh) {
   );
 }
 
-/** @param {string} name */
-function rotate(name) {
-  const act = () => send("POST", `${routeOf(name)}/rotate`).then(showCredentials);
-  const [title, verb] = [t("distributors.rotateTitle", { name }), t("distributors.rotate")];
-  dialog({ title, verb, act, danger: true }, h("p", {}, t("distributors.rotateAbout")));
-}
-
 /** @param {Api.Distributor} distributor @param {Refresh} refresh */
 function disableButton({ name, disabled }, refresh) {
   const act = () => send("PATCH", routeOf(name), { disabled: !disabled }).then(refresh);
@@ -113,23 +108,6 @@ function disableButton({ name, disabled }, refresh) {
   const ask = () =>
     dialog({ title, verb, act, danger: true }, h("p", {}, t("distributors.disableAbout")));
   return button(verb, ask, "danger");
-}
-
-/** @param {Api.Credentials} credentials */
-function showCredentials({ name, key, webhook_secret }) {
-  /** @param {string} label @param {string} value */
-  const secret = (label, value) => {
-    const box = input({ class: "secret", readonly: true, value, onfocus: () => box.select() });
-    const copy = () => navigator.clipboard.writeText(value)
-      .then(() => toast("good", t("app.copied")));
-    // Browsers offer the clipboard only over https and on loopback.
-    return h("div", "bar", field(label, box), isSecureContext && button(t("app.copy"), copy));
-  };
-  dialog({ title: t("distributors.credentials", { name }), verb: t("app.done") },
-    notice("warn", t("distributors.shownOnce")),
-    secret(t("distributors.key"), key),
-    secret(t("distributors.secret"), webhook_secret),
-  );
 }
 
 /** @param {Failures} failures @param {Refresh} refresh */

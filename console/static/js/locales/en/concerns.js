@@ -10,8 +10,11 @@ export const concerns = {
   "concern.circuit": "Supplier {name} does not answer. Its circuit is open.",
   "concern.database":
     "A node cannot reach the database, and buys nothing. Bring the database back. " +
-    "Do not restart nodes: they cannot start without it.",
-  "concern.degraded": "No leader, or etcd or the database is out of reach. Shards cannot move.",
+    "Do not restart nodes: they would only wait for it.",
+  "concern.degraded":
+    "No leader, or etcd or the database is out of reach. Shards are not rebalanced.",
+  "concern.etcdDown":
+    "A node cannot reach etcd, which rebalancing shards needs. Check etcd and the network.",
   "concern.grab": "The railway refused requests. Polls resume at {time}.",
   "concern.idle":
     "Some shards have had no working owner for 20 seconds, so their orders find no seats. " +
@@ -23,6 +26,11 @@ export const concerns = {
     "The database went back and lost what was written up to {to}, Beijing time, " +
     "from an unknown start. " +
     "Booking paused itself at {noticed}. Check that span with the suppliers before resuming.",
+  "concern.natsDown":
+    "A node cannot reach NATS, so standbys cannot cover a lost node, " +
+    "and orders reach their shards later. Check NATS and the network.",
+  "concern.noLeader":
+    "The cluster has had no leader for 10 seconds. Check etcd, and read the nodes' logs.",
   "concern.noMark":
     "Node {name} reaches neither Redis nor etcd, or cannot write its data_dir. " +
     "It goes on buying, but could miss the database going back.",
@@ -34,6 +42,9 @@ export const concerns = {
     "Proxy {name} does not answer, so any others carry its share. " +
     "Check it and the network. It is used again once it answers.",
   "concern.query": "The railway refused look-ups. They resume at {time}.",
+  "concern.redisDown":
+    "A node cannot reach Redis, so order books load from the database, which is slower. " +
+    "Check Redis and the network.",
   "concern.stale": "Stale routes, with no good poll for three periods: {n}.",
   "concern.unreadable":
     "A stored row, a message or a reply cannot be read. Read the node's log, and mend its source.",

@@ -1,6 +1,7 @@
 // The console's own texts, in English.
 
 import { concerns } from "./concerns.js";
+import { distributors } from "./distributors.js";
 import { orders } from "./orders.js";
 
 export const pages = {
@@ -75,14 +76,22 @@ export const pages = {
   "cluster.about": "Each shard has one owner, which polls its routes.",
   "cluster.led": "Coordination is sound, and node {name} leads.",
   "cluster.nodes": "Nodes",
+  "cluster.nodesAbout": "A shard's standby takes it over if its owner stops.",
   "cluster.node": "Node",
   "cluster.none": "No node has reported yet.",
+  "cluster.zone": "Zone",
   "cluster.healthy": "Healthy",
   "cluster.lost": "Lost",
+  "cluster.lostSince": "since {time}",
+  "cluster.silent": "No heartbeat",
+  "cluster.recovering": "Recovering",
+  "cluster.recoveringAbout":
+    "Node {name} is recovering: it lost shards by being slow, and gets them back once steady.",
   "cluster.leader": "Leader",
   "cluster.draining": "Draining",
   "cluster.lookupsOnly": "Look-ups only",
   "cluster.shards": "Shards ready",
+  "cluster.standby": "Standby shards",
   "cluster.routes": "Routes",
   "cluster.stale": "{n} stale",
   "cluster.heartbeat": "Heartbeat",
@@ -94,7 +103,9 @@ export const pages = {
     "Newer features are refused until it is upgraded or forgotten.",
   "cluster.forget": "Forget",
   "cluster.forgetTitle": "Forget {name}?",
-  "cluster.forgetAbout":
+  "cluster.forgetLost":
+    "It leaves the list, and its alert ends. If it starts again, it rejoins the cluster.",
+  "cluster.forgetOutdated":
     "Do this only if it will never start on its old release again. " +
     "Once no older node is left, newer features write data that it may not read.",
   "cluster.drain": "Drain",
@@ -212,44 +223,7 @@ export const pages = {
   "abandoned.dismissAbout": "This refunds nothing. Have {name} refund the ticket first.",
   "abandoned.reasonHint": "Goes in the audit trail.",
 
-  "distributors.about": "Each has its own key, and sees only its own orders.",
-  "distributors.none": "There is no distributor yet.",
-  "distributors.create": "New distributor",
-  "distributors.edit": "Edit {name}",
-  "distributors.name": "Name",
-  "distributors.active": "Active",
-  "distributors.disabled": "Disabled",
-  "distributors.quota": "Live order quota",
-  "distributors.quotaHint": "Leave empty for no limit.",
-  "distributors.unlimited": "No limit",
-  "distributors.priority": "Highest priority",
-  "distributors.webhook": "Webhook URL",
-  "distributors.webhookHint": "Optional. Without it, events are read from /v1/events.",
-  "distributors.rotate": "Rotate keys",
-  "distributors.rotateTitle": "Rotate the keys of {name}?",
-  "distributors.rotateAbout": "Its API key and webhook secret stop working within a second.",
-  "distributors.enable": "Enable",
-  "distributors.disable": "Disable",
-  "distributors.disableTitle": "Disable {name}?",
-  "distributors.disableAbout": "Its key is refused. Its orders and webhooks go on.",
-  "distributors.credentials": "Keys for {name}",
-  "distributors.shownOnce": "Copy these now. They are not shown again.",
-  "distributors.key": "API key",
-  "distributors.secret": "Webhook secret",
-
-  "webhooks.title": "Failed webhooks",
-  "webhooks.about":
-    "The latest 100 for each distributor. " +
-    "Retries end after a day, at a 410, or when the URL is cleared.",
-  "webhooks.none": "No webhook is failing.",
-  "webhooks.event": "Event",
-  "webhooks.attempts": "Attempts",
-  "webhooks.error": "Last error",
-  "webhooks.next": "Next attempt",
-  "webhooks.givenUp": "Given up",
-  "webhooks.noUrl": "It has no webhook URL. Set one to redeliver these.",
-  "webhooks.redeliver": "Redeliver",
-  "webhooks.queued": "Queued for delivery: {n}.",
+  ...distributors,
 
   "audit.about": "What was done with the admin key, newest first.",
   "audit.none": "Nothing has been done yet.",

@@ -134,6 +134,9 @@ export const words = {
     "distributor.created": "Distributor created",
     "distributor.changed": "Distributor changed",
     "distributor.rotated": "Keys rotated",
+    "distributor.key_rotated": "API key rotated",
+    "distributor.webhook_secret_rotated": "Webhook secret rotated",
+    "distributor.overlap_ended": "Overlap ended",
     "webhooks.redelivered": "Webhooks redelivered",
   },
   tag: {

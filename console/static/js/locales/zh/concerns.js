@@ -11,8 +11,9 @@ export const concerns = {
   "concern.circuit": "供应商 {name} 无响应，已熔断。",
   "concern.database":
     "有节点无法连接数据库，已无法购票，请恢复数据库。" +
-    "不要重启节点：没有数据库，节点无法启动。",
-  "concern.degraded": "没有主节点，或无法连接 etcd 或数据库，分片暂时无法迁移。",
+    "不要重启节点：重启后它也只能等待数据库恢复。",
+  "concern.degraded": "没有主节点，或无法连接 etcd 或数据库，分片暂时不会重新均衡。",
+  "concern.etcdDown": "有节点无法连接 etcd，而分片的重新均衡依赖它。请检查 etcd 和网络。",
   "concern.grab": "铁路方拒绝了请求，轮询将于 {time} 恢复。",
   "concern.idle":
     "部分分片已超过 20 秒没有节点处理，其中的订单不会匹配到余票。" +
@@ -23,6 +24,9 @@ export const concerns = {
   "concern.lostUntil":
     "数据库发生回退，丢失了北京时间 {to} 之前一段时间（起点不明）写入的数据。" +
     "购票已于 {noticed} 自动暂停，恢复前请先向供应商核对该时段的订单。",
+  "concern.natsDown":
+    "有节点无法连接 NATS，备用节点无法接替失联节点，订单到达分片也会变慢。请检查 NATS 和网络。",
+  "concern.noLeader": "集群已超过 10 秒没有主节点。请检查 etcd，并查看各节点日志。",
   "concern.noMark":
     "节点 {name} 无法连接 Redis 和 etcd，或无法写入 data_dir。" +
     "它仍在购票，但可能察觉不到数据库回退。",
@@ -34,6 +38,8 @@ export const concerns = {
     "代理 {name} 无响应，如有其他代理，将由它们分担请求。" +
     "请检查该代理和网络，恢复响应后会自动重新启用。",
   "concern.query": "铁路方拒绝了余票查询，将于 {time} 恢复。",
+  "concern.redisDown":
+    "有节点无法连接 Redis，订单簿改从数据库加载，速度较慢。请检查 Redis 和网络。",
   "concern.stale": "{n} 条线路已连续三个周期没有成功轮询。",
   "concern.unreadable": "有一条存储记录、消息或答复无法读取。请查看该节点的日志，并修复数据来源。",
   "concern.unreadableOrder":

@@ -1,6 +1,7 @@
 // The console's own texts, in Chinese.
 
 import { concerns } from "./concerns.js";
+import { distributors } from "./distributors.js";
 import { orders } from "./orders.js";
 
 /** @type {typeof import("../en/pages.js").pages} */
@@ -76,14 +77,21 @@ export const pages = {
   "cluster.about": "每个分片由一个节点负责，并由它轮询分片内的线路。",
   "cluster.led": "集群协调正常，主节点为 {name}。",
   "cluster.nodes": "节点",
+  "cluster.nodesAbout": "负责某个分片的节点停止后，由该分片的备用节点接管。",
   "cluster.node": "节点",
   "cluster.none": "还没有节点上报。",
+  "cluster.zone": "可用区",
   "cluster.healthy": "健康",
   "cluster.lost": "失联",
+  "cluster.lostSince": "自 {time} 起",
+  "cluster.silent": "无心跳",
+  "cluster.recovering": "恢复中",
+  "cluster.recoveringAbout": "节点 {name} 正在恢复：它因响应过慢失去了分片，稳定后会重新分到。",
   "cluster.leader": "主节点",
   "cluster.draining": "排空中",
   "cluster.lookupsOnly": "仅查询",
   "cluster.shards": "就绪分片",
+  "cluster.standby": "备用分片",
   "cluster.routes": "线路",
   "cluster.stale": "{n} 条滞后",
   "cluster.heartbeat": "最近心跳",
@@ -93,7 +101,8 @@ export const pages = {
     "旧版本节点 {name} 未在运行。将其升级或移除前，无法使用新功能。",
   "cluster.forget": "移除",
   "cluster.forgetTitle": "移除节点 {name}？",
-  "cluster.forgetAbout":
+  "cluster.forgetLost": "它将从列表中移除，告警随之解除。若再次启动，它会重新加入集群。",
+  "cluster.forgetOutdated":
     "仅当它不会再以旧版本启动时才可移除。旧节点全部清除后，新功能写入的数据它可能无法读取。",
   "cluster.drain": "排空",
   "cluster.undrain": "取消排空",
@@ -204,43 +213,7 @@ export const pages = {
   "abandoned.dismissAbout": "此操作不会退票，请先联系 {name} 办理退票。",
   "abandoned.reasonHint": "将记入审计日志。",
 
-  "distributors.about": "每个分销商使用自己的密钥，只能看到自己的订单。",
-  "distributors.none": "还没有分销商。",
-  "distributors.create": "新建分销商",
-  "distributors.edit": "编辑 {name}",
-  "distributors.name": "名称",
-  "distributors.active": "已启用",
-  "distributors.disabled": "已停用",
-  "distributors.quota": "在途订单配额",
-  "distributors.quotaHint": "留空表示不限。",
-  "distributors.unlimited": "不限",
-  "distributors.priority": "最高优先级",
-  "distributors.webhook": "Webhook 地址",
-  "distributors.webhookHint": "选填。不填则通过 /v1/events 拉取事件。",
-  "distributors.rotate": "更换密钥",
-  "distributors.rotateTitle": "更换 {name} 的密钥？",
-  "distributors.rotateAbout": "原 API 密钥和 Webhook 签名密钥将在一秒内失效。",
-  "distributors.enable": "启用",
-  "distributors.disable": "停用",
-  "distributors.disableTitle": "停用 {name}？",
-  "distributors.disableAbout": "它的密钥将被拒绝；已有订单继续监控，Webhook 照常发送。",
-  "distributors.credentials": "{name} 的密钥",
-  "distributors.shownOnce": "请立即复制保存，关闭后不再显示。",
-  "distributors.key": "API 密钥",
-  "distributors.secret": "Webhook 签名密钥",
-
-  "webhooks.title": "投递失败的 Webhook",
-  "webhooks.about":
-    "每个分销商显示最近 100 条。重试满一天、收到 410 或地址被清空后，不再自动重试。",
-  "webhooks.none": "没有投递失败的 Webhook。",
-  "webhooks.event": "事件",
-  "webhooks.attempts": "尝试次数",
-  "webhooks.error": "最近错误",
-  "webhooks.next": "下次重试",
-  "webhooks.givenUp": "已放弃",
-  "webhooks.noUrl": "未设置 Webhook 地址，设置后才能重新投递。",
-  "webhooks.redeliver": "重新投递",
-  "webhooks.queued": "已将 {n} 条加入投递队列。",
+  ...distributors,
 
   "audit.about": "使用管理员密钥执行的操作，最新的在前。",
   "audit.none": "还没有操作记录。",

@@ -135,6 +135,9 @@ export const words = {
     "distributor.created": "创建分销商",
     "distributor.changed": "修改分销商",
     "distributor.rotated": "更换密钥",
+    "distributor.key_rotated": "更换 API 密钥",
+    "distributor.webhook_secret_rotated": "更换 Webhook 签名密钥",
+    "distributor.overlap_ended": "结束过渡期",
     "webhooks.redelivered": "重新投递 Webhook",
   },
   tag: {
