@@ -45,6 +45,7 @@ impl Performer for CoordinatorActor {
             cluster: self.cluster.get(),
             membership: self.membership.get(),
             assignment: self.assignment.get(),
+            last_heartbeat_failed: self.store.write_health().last_heartbeat_failed(),
         }
     }
 

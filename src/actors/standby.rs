@@ -57,6 +57,7 @@ impl Performer for StandbyActor {
     fn perform(&mut self, effect: Effect, tasks: &mut Tasks<Standby>) {
         match effect {
             Effect::Send(beacon) => tasks.spawn(self.beacons.clone().send(beacon).map(|()| None)),
+            Effect::Reached(result) => METRICS.service("nats_beacons", &result),
             Effect::Cover(covers) => {
                 METRICS.covered_shards.set(covers.len() as i64);
                 self.covers.set(covers);

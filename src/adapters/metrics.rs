@@ -130,7 +130,10 @@ impl Metrics {
             sql_statements: counter("sql_statements_total", "Statements sent to the database."),
             leader: gauge("leader", "1 on the leader."),
             covered_shards: gauge("covered_shards", "Shards polled here for a silent node."),
-            take_overs: counter("take_overs_total", "Shards taken from a node that had stopped."),
+            take_overs: counter(
+                "take_overs_total",
+                "Shards taken as a standby, without the leader.",
+            ),
             down_since: Mutex::default(),
             service_up: gauges("service_up", "1 if the last call succeeded.", &["service"]),
             registry,

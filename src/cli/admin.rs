@@ -358,7 +358,8 @@ fn say_credentials(answer: &Value) -> anyhow::Result<()> {
             say!("{label:<16}{value}");
         }
     }
-    eprintln!("Keep this: it is not shown again.");
+    let has_both = answer["key"].is_string() && answer["webhook_secret"].is_string();
+    eprintln!("Keep {} not shown again.", if has_both { "these: they are" } else { "this: it is" });
     overlaps(answer).for_each(|line| eprintln!("{line}"));
     Ok(())
 }

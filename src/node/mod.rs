@@ -216,6 +216,7 @@ async fn hand_over(wiring: &Wiring) {
             cluster: wiring.documents.cluster().get(),
             membership: wiring.membership_status.get(),
             assignment: wiring.assignment.get(),
+            last_heartbeat_failed: wiring.store.write_health().last_heartbeat_failed(),
         };
         if !view.awaits_hand_over(&wiring.node, &wiring.homes.get(), clock::both()) {
             return;

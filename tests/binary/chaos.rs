@@ -111,12 +111,13 @@ fn lose_etcd(signal: Signal) {
             Some(view(cluster)).filter(|now| now["coordination"] == "degraded")
         });
         works(cluster, load);
-        cluster.nodes[1].restart();
-        works(cluster, load);
         assert_eq!(
             (owners(&view(cluster)), &degraded["leader"]),
             (owners(&degraded), &Value::Null)
         );
+        // Its standbys may take its shards before it is back.
+        cluster.nodes[1].restart();
+        works(cluster, load);
         match signal {
             Signal::SIGSTOP => cluster.etcd.signal(Signal::SIGCONT),
             _ => cluster.etcd.restart(),

@@ -119,6 +119,18 @@ fn a_new_cluster_waits_for_its_database_works_without_the_rest_and_alerts_of_eac
 
 #[test]
 #[ignore = "needs etcd, NATS, Redis and PostgreSQL; scripts/test installs them"]
+fn a_node_that_starts_on_a_read_only_database_waits_until_it_takes_writes() {
+    let mut cluster = Plan { nodes: 1, ..Plan::default() }.start();
+    harness::servers::set_read_only(&cluster.sql, true);
+    let mut node = Node::spawn("b", cluster.settings("b"));
+    wait_until("its reason", || node.process.output().contains("read-only"));
+    assert!(node.admin.try_get("/readyz").is_none());
+    harness::servers::set_read_only(&cluster.sql, false);
+    node.ready();
+}
+
+#[test]
+#[ignore = "needs etcd, NATS, Redis and PostgreSQL; scripts/test installs them"]
 fn a_node_that_restarts_works_before_its_old_lease_has_run_out() {
     // The lease outlasts this test's patience.
     let plan = Plan { nodes: 1, ..Plan::default() }.with("cluster.lease_ttl = '5m'");

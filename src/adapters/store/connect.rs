@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use sea_orm::{
-    ConnectionTrait, DatabaseConnection, DbBackend, EntityTrait, Statement, TransactionTrait,
+    ConnectionTrait, DatabaseConnection, DbBackend, DbErr, EntityTrait, RuntimeErr, Statement,
+    TransactionTrait,
     sqlx::{self, Connection},
 };
 use serde::{Deserialize, Serialize};
@@ -33,14 +34,23 @@ struct Identity {
     data_key: String,
 }
 
-/// The server is not there, or takes no connections just now. Unlike a wrong password, that passes.
+/// The server is not there, or takes no connections or no writes. Unlike a wrong password, that
+/// may pass.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct OutOfReach(String);
 
 impl Store {
-    /// `shards` is `None` for a node alone, which takes the database's own count.
+    /// `shards` is `None` for a node alone, which takes the database's own count. An error that may
+    /// pass is `OutOfReach`, even if the server went away only midway.
     pub async fn open(url: &str, keys: &Keys, shards: Option<u16>) -> anyhow::Result<Self> {
+        Self::try_open(url, keys, shards).await.map_err(|error| match error.downcast_ref() {
+            Some(cause) if is_outage(cause) => OutOfReach(cause.to_string()).into(),
+            _ => error,
+        })
+    }
+
+    async fn try_open(url: &str, keys: &Keys, shards: Option<u16>) -> anyhow::Result<Self> {
         let setup = first_connection(url).await.context("database.url: cannot connect")?;
         let identity = prepare(&setup, keys, shards).await;
         // Closing the connection also gives up the migration lock.
@@ -125,13 +135,29 @@ async fn first_connection(url: &str) -> anyhow::Result<DatabaseConnection> {
     })
 }
 
+fn is_outage(error: &DbErr) -> bool {
+    match error {
+        DbErr::ConnectionAcquire(_) => true,
+        DbErr::Conn(RuntimeErr::SqlxError(cause))
+        | DbErr::Exec(RuntimeErr::SqlxError(cause))
+        | DbErr::Query(RuntimeErr::SqlxError(cause)) => may_pass(cause),
+        _ => false,
+    }
+}
+
 fn may_pass(error: &sqlx::Error) -> bool {
     match error {
         // A certificate that is refused comes as invalid data.
         sqlx::Error::Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
-        // The SQLSTATE classes of connection trouble, lack of resources, and starting or stopping.
+        sqlx::Error::PoolTimedOut => true,
         sqlx::Error::Database(error) => {
-            error.code().is_some_and(|code| matches!(code.get(..2), Some("08" | "53" | "57")))
+            // The SQLSTATE classes of connection trouble, being read-only, lack of resources, and
+            // starting or stopping. MySQL has only numbers for too many connections and read-only.
+            let on_mysql = error.try_downcast_ref::<sqlx::mysql::MySqlDatabaseError>();
+            error
+                .code()
+                .is_some_and(|code| matches!(code.get(..2), Some("08" | "25" | "53" | "57")))
+                || on_mysql.is_some_and(|error| matches!(error.number(), 1040 | 1290 | 1836))
         }
         _ => false,
     }

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::domain::{
     calendar::Time,
-    cluster::{registry::MembershipStatus, status::ClusterStatus},
+    cluster::{heartbeat::STALE_AFTER, registry::MembershipStatus, status::ClusterStatus},
     protocol::{Core, Log, Now, Rounds, Uptime},
     storage::{Unavailable, Versioned, Writability, high_water::Loss},
 };
@@ -34,6 +34,8 @@ pub struct Alerter {
     version: i64,
     /// The last time that the database took no writes.
     unwritable_at: Option<Uptime>,
+    /// The last time that this node's heartbeat failed.
+    heartbeat_failed_at: Option<Uptime>,
 }
 
 struct Channel {
@@ -140,10 +142,14 @@ impl Alerter {
             read_at: None,
             version: 0,
             unwritable_at: None,
+            heartbeat_failed_at: None,
         }
     }
 
     fn begin(&mut self, now: Now, effects: &mut Vec<Effect>) -> Phase {
+        if self.view.writes.last_heartbeat_failed {
+            self.heartbeat_failed_at = Some(now.uptime);
+        }
         if !self.speaks(now) {
             self.forget_all();
             return Phase::Silent;
@@ -157,11 +163,12 @@ impl Alerter {
     }
 
     fn speaks(&self, now: Now) -> bool {
-        let View { cluster, membership, writes, .. } = &self.view;
-        // While nobody can write a heartbeat, only etcd knows who is there.
-        let member_comes_first = writes.last_heartbeat_failed
-            && membership.is_sound(now.wall)
-            && membership.registry.members.iter().any(|member| *member < self.node);
+        let View { cluster, membership, .. } = &self.view;
+        // While nobody can write a heartbeat, and until all have again, only etcd knows who is there.
+        let member_comes_first =
+            self.heartbeat_failed_at.is_some_and(|at| now.uptime.since(at) < STALE_AFTER * 2)
+                && membership.is_sound(now.wall)
+                && membership.registry.members.iter().any(|member| *member < self.node);
         !member_comes_first && !cluster.working().any(|beat| beat.node < self.node)
     }
 
@@ -179,7 +186,9 @@ impl Alerter {
         for channel in &mut self.channels {
             let incidents = told.value.remove(&channel.limits.name).unwrap_or_default();
             self.recent.see(incidents.clone(), now.wall);
-            channel.listener.told.extend(incidents);
+            // What this node has said itself is ended in the same words.
+            let own = std::mem::replace(&mut channel.listener.told, incidents);
+            channel.listener.told.extend(own);
         }
     }
 

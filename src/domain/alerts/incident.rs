@@ -61,7 +61,9 @@ fn coordination(cluster: &ClusterStatus) -> Incidents {
         ("redis", "Redis", "books load from the database, which is slower"),
     ] {
         let is_cut_off = |beat: &&Heartbeat| {
-            beat.report.down_ms.get(service).is_some_and(|ms| *ms >= DOWN_TOO_LONG_MS)
+            // NATS has two connections: `nats`, and `nats_beacons`.
+            let mut down = beat.report.down_ms.iter();
+            down.any(|(name, ms)| name.starts_with(service) && *ms >= DOWN_TOO_LONG_MS)
         };
         let nodes = cluster.working().filter(is_cut_off).map(|beat| &beat.node).join(", ");
         if !nodes.is_empty() {

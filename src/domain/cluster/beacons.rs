@@ -26,6 +26,8 @@ pub struct Beacon {
     pub process: u64,
     /// The sender's uptime in milliseconds.
     pub sent: i64,
+    /// Whether the sender would notice another's silence. If not, no shard is left to it.
+    pub can_judge: bool,
 }
 
 #[derive(Default)]
@@ -33,6 +35,8 @@ pub struct Listener {
     heard: BTreeMap<String, Uptime>,
     /// Each stays so until it is heard again, even while this node can hear nothing.
     silent: BTreeSet<String>,
+    /// Those whose last beacon said that they cannot judge.
+    deaf: BTreeSet<String>,
     /// When this node's own last beacon came back.
     echoed: Option<Uptime>,
     /// Since when all of them have, promptly.
@@ -40,9 +44,14 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// Returns whether the node was silent.
-    pub fn hear(&mut self, node: String, now: Uptime) -> bool {
+    /// Takes another node's beacon. Returns whether that node was silent.
+    pub fn hear(&mut self, Beacon { node, can_judge, .. }: Beacon, now: Uptime) -> bool {
         let was_silent = self.silent.remove(&node);
+        if can_judge {
+            self.deaf.remove(&node);
+        } else {
+            self.deaf.insert(node.clone());
+        }
         self.heard.insert(node, now);
         was_silent
     }
@@ -55,6 +64,7 @@ impl Listener {
         self.echoed = Some(now);
         self.heard.retain(|node, at| others.contains(node) || now.since(*at) < SILENT_AFTER);
         self.silent.retain(|node| others.contains(node));
+        self.deaf.retain(|node| others.contains(node));
         for node in others {
             if sent >= self.deadline(self.last_heard(node)) && !self.is_silent(node) {
                 self.silent.insert(node.clone());
@@ -80,6 +90,10 @@ impl Listener {
         self.silent.contains(node)
     }
 
+    pub fn is_deaf(&self, node: &str) -> bool {
+        self.deaf.contains(node)
+    }
+
     pub fn has_silent_nodes(&self) -> bool {
         !self.silent.is_empty()
     }
@@ -89,7 +103,7 @@ impl Listener {
     }
 
     /// Whether a silent node that had spoken again would have been heard by now.
-    pub fn is_certain(&self, now: Uptime) -> bool {
+    pub fn can_judge(&self, now: Uptime) -> bool {
         self.is_listening(now) && self.echoed >= Some(self.deadline(None))
     }
 }
@@ -105,7 +119,8 @@ mod tests {
         let mut listener = Listener::default();
         let mut sent = Uptime(150);
         while sent < Uptime(5000) {
-            listener.hear("b".into(), Uptime((sent.0 / 200 * 200).min(1000)));
+            let beacon = Beacon { node: "b".into(), process: 1, sent: 0, can_judge: true };
+            listener.hear(beacon, Uptime((sent.0 / 200 * 200).min(1000)));
             if let Some(back) = round_trip(sent.0).map(|took| Uptime(sent.0 + took)) {
                 listener.hear_echo(sent, &others, back);
                 if listener.is_silent("b") {

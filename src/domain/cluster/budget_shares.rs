@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use super::{heartbeat::Heartbeat, status::ClusterStatus};
+use super::{heartbeat::Heartbeat, standby::Covers, status::ClusterStatus};
 use crate::domain::{
     calendar::Time,
     polling::budget::{ByRank, Demand, share, unranked},
@@ -56,7 +56,7 @@ pub struct Peers<'a> {
     pub node: &'a str,
     pub is_alone: bool,
     pub lookups_only: bool,
-    pub is_covering: bool,
+    pub covers: &'a Covers,
     pub cluster: &'a ClusterStatus,
     /// How many nodes etcd lists.
     pub members: usize,
@@ -127,8 +127,7 @@ impl Shares {
         }
         let least = self.worked_out.iter().map(|(_, share)| *share).fold(worked_out, f64::min);
         // A node that seems to have stopped may only be slow, and still spend its old share.
-        let is_in_doubt = peers.is_covering
-            || peers.working_others().any(|beat| peers.cluster.is_overdue(&beat.node));
+        let is_in_doubt = peers.working_others().any(|beat| peers.seems_stopped(&beat.node));
         self.share = if is_in_doubt { least.min(self.share) } else { least };
         self.share
     }
@@ -155,6 +154,11 @@ impl Shares {
 impl Peers<'_> {
     fn working_others(&self) -> impl Iterator<Item = &Heartbeat> {
         self.cluster.working().filter(|beat| beat.node != self.node)
+    }
+
+    fn seems_stopped(&self, node: &str) -> bool {
+        let mut covered = self.covers.keys().filter_map(|id| self.cluster.shard(*id));
+        self.cluster.is_overdue(node) || covered.any(|row| row.fence.owner == node)
     }
 
     fn others_good_polls(&self) -> u64 {

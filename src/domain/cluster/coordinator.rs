@@ -42,6 +42,8 @@ pub struct Coordinator {
     etcd_behind_since: Option<Uptime>,
     /// Since when one node has had too much of the load.
     uneven_since: Option<Uptime>,
+    /// The last time that this node could not write its heartbeat. Nor, perhaps, could the others.
+    unwritable_at: Time,
 }
 
 enum Step {
@@ -64,6 +66,7 @@ pub struct View {
     pub cluster: Arc<ClusterStatus>,
     pub membership: Arc<MembershipStatus>,
     pub assignment: Arc<Assignment>,
+    pub last_heartbeat_failed: bool,
 }
 
 #[derive(Debug)]
@@ -114,6 +117,11 @@ impl Core for Coordinator {
     }
 
     fn step(&mut self, now: Now, input: Input, effects: &mut Vec<Effect>) {
+        self.unwritable_at = if self.view.last_heartbeat_failed {
+            now.wall
+        } else {
+            self.unwritable_at.min(now.wall)
+        };
         let step = std::mem::replace(&mut self.step, Step::Idle);
         self.step = match (step, input) {
             (Step::Idle, Input::Tick) if self.rounds.begin_if_due(now) => self.begin(now, effects),
@@ -169,6 +177,7 @@ impl Coordinator {
             saved: 0,
             etcd_behind_since: None,
             uneven_since: None,
+            unwritable_at: Time(0),
         }
     }
 
@@ -187,10 +196,10 @@ impl Coordinator {
     /// `None` if this node does not lead, or nothing needs to be written.
     fn plan(&mut self, now: Now) -> Option<Rebalance> {
         let uneven_since = self.uneven_since.take();
-        let View { cluster, membership, assignment } = &self.view;
+        let View { cluster, membership, assignment, .. } = &self.view;
         let can_lead = membership.is_leader(&self.node, now.wall) && cluster.is_fresh(now);
         let lease = membership.lease.filter(|_| can_lead)?;
-        let regained = membership.regained.max(cluster.regained);
+        let regained = membership.regained.max(cluster.regained).max(self.unwritable_at);
         let is_lenient = now.wall.since(regained) < membership.lease_ttl * LENIENT_TTLS;
 
         let mut plan = assignment.following(cluster.shards.iter().map(|row| &row.fence));
@@ -259,7 +268,8 @@ impl View {
     fn candidates(&self, is_excused: impl Fn(&str) -> bool) -> Vec<Candidate> {
         let Self { cluster, membership, .. } = self;
         let is_eligible = |beat: &&Heartbeat| {
-            let has_lease = membership.registry.members.contains(&beat.node);
+            let has_lease =
+                membership.registry.members.contains(&beat.node) || beat.report.awaits_lease;
             beat.is_willing() && (has_lease && beat.is_fresh(cluster.at) || is_excused(&beat.node))
         };
         let highest_epoch = ShardRow::highest_epoch(&cluster.shards);
@@ -292,7 +302,7 @@ impl View {
 
     /// Whether a stopping node should wait: it still has shards, and another could take them.
     pub fn awaits_hand_over(&self, node: &str, homes: &[ShardId], now: Now) -> bool {
-        let Self { cluster, membership, assignment } = self;
+        let Self { cluster, membership, assignment, .. } = self;
         let has_shards = assignment.count(node) > 0 || !homes.is_empty();
         let has_taker = self.candidates(|_| false).iter().any(|other| other.id != node);
         has_shards && has_taker && membership.is_sound(now.wall) && cluster.is_fresh(now)

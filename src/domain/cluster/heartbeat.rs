@@ -78,6 +78,11 @@ impl Heartbeat {
         !(self.draining || self.report.leaving || self.report.lookups_only)
     }
 
+    /// It was told to stop, and has.
+    pub fn has_left(&self, now: Time) -> bool {
+        self.report.leaving && !self.is_fresh(now)
+    }
+
     /// It has stopped, and was neither drained nor told to stop.
     pub fn is_lost(&self, now: Time) -> bool {
         !(self.is_fresh(now) || self.report.leaving || self.draining)
@@ -96,6 +101,8 @@ pub struct Report {
     pub zone: String,
     /// It has lately lost shards by being slow, and is given none.
     pub recovering: bool,
+    /// It has restarted, and cannot register until the lease of its last life has run out.
+    pub awaits_lease: bool,
     /// The highest fence that it has read. Older releases leave it out.
     pub highest_epoch: Option<i64>,
     pub load: Load,

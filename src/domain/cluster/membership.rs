@@ -36,6 +36,8 @@ pub struct Membership {
     is_registered: bool,
     /// Whether this round has already stood for leader, or resigned.
     has_acted_on_lead: bool,
+    /// Whether this round has found this node's id taken.
+    is_id_taken: bool,
     /// Since when another lease has been seen to hold this node's id.
     blocked_since: Option<Uptime>,
     /// etcd or the lease has been lost since the last good round.
@@ -128,7 +130,7 @@ pub enum Phase {
 /// How a round ended.
 enum Finding {
     Registered(Arc<Registry>),
-    IdIsTaken,
+    IdIsTaken(Arc<Registry>),
     Unreachable(String),
 }
 
@@ -212,6 +214,7 @@ impl Membership {
             lease_ttl: status.lease_ttl,
             is_registered: false,
             has_acted_on_lead: false,
+            is_id_taken: false,
             blocked_since: None,
             was_lost: false,
             is_departing: false,
@@ -227,6 +230,7 @@ impl Membership {
     /// Starts a round's requests to one member.
     fn attend(&mut self, effects: &mut Vec<Effect>) {
         self.has_acted_on_lead = false;
+        self.is_id_taken = false;
         let request = match self.lease {
             _ if !self.is_connected => Request::Connect { member: self.member },
             Some(lease) => Request::Renew(lease),
@@ -253,7 +257,14 @@ impl Membership {
                 self.lease_ttl = ttl;
                 self.ask(Request::Register(lease), effects);
             }
-            Response::IdIsTaken => self.end_round(now, Finding::IdIsTaken, effects),
+            // The node may start work meanwhile, and must then know the high-water marks in etcd.
+            Response::IdIsTaken => {
+                self.is_id_taken = true;
+                self.ask(Request::Read, effects);
+            }
+            Response::Registry(registry) if self.is_id_taken => {
+                self.end_round(now, Finding::IdIsTaken(registry), effects);
+            }
             Response::Registered | Response::Done => self.ask(Request::Read, effects),
             Response::Registry(registry) => {
                 self.is_registered = registry.members.contains(&self.setup.node);
@@ -303,7 +314,7 @@ impl Membership {
         self.rounds.end(now);
         effects.push(Effect::Reached(match &finding {
             Finding::Unreachable(why) => Err(why.clone()),
-            Finding::Registered(_) | Finding::IdIsTaken => Ok(()),
+            Finding::Registered(_) | Finding::IdIsTaken(_) => Ok(()),
         }));
         let next = Arc::new(self.status_after(now, finding));
         let before = std::mem::replace(&mut self.status, next.clone());
@@ -341,7 +352,9 @@ impl Membership {
                 next.lease = self.lease;
                 self.blocked_since = None;
             }
-            Finding::IdIsTaken => {
+            Finding::IdIsTaken(registry) => {
+                next.registry = registry;
+                next.read_at = now.wall;
                 // The answer may have lain unread in a frozen process, so the round's start counts.
                 let waited = self.round_began.since(*self.blocked_since.get_or_insert(now.uptime));
                 let patience = self.lease_ttl * DUPLICATE_ID_TTLS + Duration::from_secs(1);

@@ -47,8 +47,7 @@ pub struct Candidate {
     pub fitness: Fitness,
 }
 
-/// The fittest comes first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Fitness {
     Steady,
     /// Its heartbeat is from before the last take-over, which may have been from it.
@@ -102,7 +101,8 @@ impl Assignment {
         let mut counts: Vec<usize> = nodes.iter().map(|node| self.count(&node.id)).collect();
         let place_of = |name: &str| nodes.iter().position(|node| node.id == name);
         let neediest = |counts: &[usize]| {
-            (0..nodes.len()).min_by_key(|&place| (nodes[place].fitness, counts[place]))
+            (0..nodes.len())
+                .min_by_key(|&place| (nodes[place].fitness == Fitness::Recovering, counts[place]))
         };
 
         // A shard's standby may be running it already.

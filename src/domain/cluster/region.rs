@@ -11,7 +11,7 @@ use super::{
     ownership::epoch_to_run,
     placement::Assignment,
     probation::Probation,
-    registry::MembershipStatus,
+    registry::{Enrolment, MembershipStatus},
     standby::Covers,
     status::ClusterStatus,
 };
@@ -310,7 +310,7 @@ impl Region {
                 node: &self.setup.node,
                 is_alone: self.setup.is_alone,
                 lookups_only: self.setup.lookups_only,
-                is_covering: !self.view.covers.is_empty(),
+                covers: &self.view.covers,
                 cluster,
                 members: self.view.membership.registry.members.len(),
             };
@@ -339,6 +339,7 @@ impl Region {
             lookups_only: self.setup.lookups_only,
             zone: self.setup.zone.clone(),
             recovering: self.probation.is_running(now.uptime),
+            awaits_lease: self.view.membership.enrolment == Enrolment::Waiting,
             highest_epoch: Some(ShardRow::highest_epoch(&self.view.cluster.shards)),
             load,
             shard_loads: if self.setup.is_alone { Vec::new() } else { self.shard_loads() },

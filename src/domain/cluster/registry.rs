@@ -81,7 +81,13 @@ impl MembershipStatus {
 
     /// Whether `registry` can be trusted.
     pub fn is_sound(&self, now: Time) -> bool {
-        self.lease.is_some() && now.since(self.read_at) < TRUSTED_FOR
+        self.lease.is_some() && self.reaches_etcd(now)
+    }
+
+    /// Whether etcd has just answered, though this node may not be registered yet.
+    pub fn reaches_etcd(&self, now: Time) -> bool {
+        let has_answer = self.lease.is_some() || self.enrolment == Enrolment::Waiting;
+        has_answer && now.since(self.read_at) < TRUSTED_FOR
     }
 
     pub fn leader(&self, now: Time) -> Option<&str> {

@@ -18,7 +18,7 @@ use itertools::Itertools;
 use super::{
     beacons::{BEACON_EVERY, Beacon, Listener},
     coordinator::generation_floor,
-    heartbeat::{OVERDUE_AFTER, STALE_AFTER},
+    heartbeat::{Heartbeat, OVERDUE_AFTER, STALE_AFTER},
     ownership::successor,
     placement::{Assignment, Tenure},
     status::ClusterStatus,
@@ -27,7 +27,7 @@ use crate::domain::{
     calendar::Time,
     protocol::{Core, Log, Now, Uptime},
     railway::route::ShardId,
-    storage::{RoutesByShard, Unavailable},
+    storage::{RoutesByShard, ShardRow, Unavailable},
 };
 
 /// A node that stops may yet write one heartbeat, this long after the last beacon that was heard.
@@ -40,6 +40,7 @@ const ROUNDS_WHILE_COVERING: Duration = Duration::from_millis(100);
 const ROUNDS_WHILE_UNHEARD: Duration = Duration::from_millis(300);
 /// Rounds stay that quick for this long after a take-over, so that shares of the budget follow it.
 const SETTLING: Duration = Duration::from_secs(2);
+const REPORT_DEAFNESS_AFTER: Duration = Duration::from_secs(2);
 const READ_ROUTES_EVERY: Duration = Duration::from_secs(5);
 
 /// The shards to cover, and since when each may have gone unpolled.
@@ -54,6 +55,8 @@ pub struct Standby {
     others_as_of: Option<Uptime>,
     covers: Arc<Covers>,
     started: Option<Uptime>,
+    /// Since when this node has been unable to judge the others.
+    deaf_since: Option<Uptime>,
     next_beacon: Uptime,
     next_round: Uptime,
     settled_at: Uptime,
@@ -97,6 +100,8 @@ pub enum Input {
 pub enum Effect {
     /// To every node, this one too. It is dropped unless it can leave at once.
     Send(Beacon),
+    /// Whether beacons work, for the log, the metrics and the alerts.
+    Reached(Result<(), &'static str>),
     /// Publish them, and tell the region.
     Cover(Arc<Covers>),
     /// In one transaction: mint a generation above this, and take each fence that is still as seen.
@@ -120,6 +125,19 @@ pub enum Phase {
     WithoutNats,
     Covering,
     TakingOver,
+}
+
+/// What NATS and SQL together say of the holder of a fence.
+#[derive(Clone, Copy)]
+enum Holder {
+    /// It is heard, or its heartbeat shows that it has only lost NATS.
+    Alive,
+    /// On NATS. Its routes may have gone unpolled since this time.
+    Silent(Time),
+    /// The same, and its heartbeat has stopped too.
+    Stopped(Time),
+    /// No coordinator has given the shard out, as in a new cluster that has no etcd.
+    Nobody,
 }
 
 impl Core for Standby {
@@ -181,6 +199,7 @@ impl Standby {
             others_as_of: None,
             covers,
             started: None,
+            deaf_since: None,
             next_beacon: Uptime::AT_ONCE,
             next_round: Uptime::AT_ONCE,
             settled_at: Uptime::AT_ONCE,
@@ -197,7 +216,16 @@ impl Standby {
 
     fn tick(&mut self, now: Now, effects: &mut Vec<Effect>) {
         let Setup { node, process } = self.setup.clone();
-        effects.push(Effect::Send(Beacon { node, process, sent: now.uptime.0 }));
+        let can_judge = self.listener.can_judge(now.uptime);
+        effects.push(Effect::Send(Beacon { node, process, sent: now.uptime.0, can_judge }));
+        if can_judge {
+            self.deaf_since = None;
+            effects.push(Effect::Reached(Ok(())));
+        } else if now.uptime.since(*self.deaf_since.get_or_insert(now.uptime))
+            > REPORT_DEAFNESS_AFTER
+        {
+            effects.push(Effect::Reached(Err("this node's own beacons are lost or late")));
+        }
         self.next_beacon = self.listener.next_beacon(now.uptime);
 
         let is_unheard = self.age(now) > BEACON_EVERY && !self.listener.is_listening(now.uptime);
@@ -235,7 +263,7 @@ impl Standby {
 
     fn hear(&mut self, now: Now, beacon: Beacon, effects: &mut Vec<Effect>) {
         if beacon.node != self.setup.node {
-            if self.listener.hear(beacon.node, now.uptime) {
+            if self.listener.hear(beacon, now.uptime) {
                 self.review(now, effects);
             }
         } else if beacon.process == self.setup.process {
@@ -263,8 +291,16 @@ impl Standby {
         if !cluster.allows_standbys() {
             return Vec::new();
         }
-        let willing = cluster.working().filter(|beat| beat.is_willing());
-        willing.map(|beat| &*beat.node).filter(|node| !self.listener.is_silent(node)).collect()
+        let me = &self.setup.node;
+        // While the database takes no writes, an old heartbeat says nothing about its node.
+        let heartbeats_tell = cluster.working().any(|beat| beat.node == *me);
+        let is_able = |beat: &&Heartbeat| {
+            let is_working = beat.is_fresh(cluster.at) || !heartbeats_tell;
+            let is_in_touch =
+                !self.listener.is_silent(&beat.node) && !self.listener.is_deaf(&beat.node);
+            beat.is_willing() && is_working && is_in_touch
+        };
+        cluster.heartbeats.iter().filter(is_able).map(|beat| &*beat.node).collect()
     }
 
     fn review(&mut self, now: Now, effects: &mut Vec<Effect>) {
@@ -272,21 +308,17 @@ impl Standby {
         let able = self.able_nodes();
         let mut covers = Covers::new();
         let mut seen = Vec::new();
-        for (id, row) in (0..).map(ShardId).zip(&cluster.shards) {
-            let owner = &row.fence.owner;
-            let unpolled_since = self.unpolled_since(now, owner);
-            // A new cluster that has no etcd has no coordinator to give out its shards.
-            let is_unclaimed = owner.is_empty() && self.age(now) >= STALE_AFTER;
-            if row.fence.is_closed()
-                || unpolled_since.is_none() && !is_unclaimed
-                || successor(id, &row.fence, assignment, &able) != Some(&self.setup.node)
-            {
+        for (id, ShardRow { fence, .. }) in (0..).map(ShardId).zip(&cluster.shards) {
+            let holder = self.judge(now, fence);
+            let is_successor = || successor(id, fence, assignment, &able) == Some(&self.setup.node);
+            if matches!(holder, Holder::Alive) || !is_successor() {
                 continue;
             }
-            covers
-                .extend(unpolled_since.map(|since| (id, *self.covers.get(&id).unwrap_or(&since))));
-            if is_unclaimed || self.has_stopped(now, owner) {
-                seen.push((id, row.fence.clone()));
+            if let Holder::Silent(since) | Holder::Stopped(since) = holder {
+                covers.insert(id, self.covers.get(&id).copied().unwrap_or(since));
+            }
+            if let Holder::Stopped(_) | Holder::Nobody = holder {
+                seen.push((id, fence.clone()));
             }
         }
         let is_recent = |begun: Uptime| now.uptime.since(begun) < OVERDUE_AFTER;
@@ -305,21 +337,29 @@ impl Standby {
         }
     }
 
-    /// `None` if the node is heard, or SQL shows that it has only lost NATS.
-    fn unpolled_since(&self, now: Now, node: &str) -> Option<Time> {
+    fn judge(&self, now: Now, fence: &Tenure) -> Holder {
+        let node = &fence.owner;
+        if node.is_empty() && !fence.is_closed() && self.age(now) >= STALE_AFTER {
+            return Holder::Nobody;
+        }
         if !self.listener.is_silent(node) {
-            return None;
+            return Holder::Alive;
         }
+        // Each is the start of this process if there has been none since.
         let cluster = &self.view.cluster;
-        let heard = self.listener.last_heard(node);
-        let written = cluster.heartbeat(node).map(|beat| beat.first_read.written_after);
-        let has_outlived_nats = written >= Some(heard.unwrap_or_default() + LAST_HEARTBEAT_WITHIN);
-        if has_outlived_nats && !cluster.is_overdue(node) {
-            return None;
+        let beacon = self.listener.last_heard(node).unwrap_or_default();
+        let heartbeat =
+            cluster.heartbeat(node).map(|beat| beat.first_read.written_after).unwrap_or_default();
+        if heartbeat >= beacon + LAST_HEARTBEAT_WITHIN && !cluster.is_overdue(node) {
+            return Holder::Alive;
         }
-        let last_sign = heard.max(written).filter(|at| *at > Uptime::default());
-        let since = |at| now.wall.before(now.uptime.since(at) + UNSENT_POLLS_WITHIN);
-        Some(last_sign.map_or(Time(0), since))
+        let last_sign = beacon.max(heartbeat);
+        let since = match last_sign {
+            // It may have stopped long before this process started.
+            Uptime(0) => Time(0),
+            _ => now.wall.before(now.uptime.since(last_sign) + UNSENT_POLLS_WITHIN),
+        };
+        if self.has_stopped(now, node) { Holder::Stopped(since) } else { Holder::Silent(since) }
     }
 
     /// Whether SQL agrees with NATS about a silent node.
@@ -330,7 +370,7 @@ impl Standby {
             cluster.heartbeat(&self.setup.node).is_some_and(|me| me.report.recovering);
         let patience = if is_recovering { STALE_AFTER } else { OVERDUE_AFTER };
         let time_writable = cluster.begun.unwrap_or_default().since(self.writable_since);
-        self.listener.is_certain(now.uptime)
+        self.listener.can_judge(now.uptime)
             && cluster.time_without_heartbeat(node).min(time_writable) >= patience
     }
 

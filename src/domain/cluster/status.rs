@@ -86,8 +86,7 @@ impl ClusterStatus {
 
     /// For how long, at the least, the node had written no heartbeat when this was read.
     pub fn time_without_heartbeat(&self, node: &str) -> Duration {
-        let has_left = |beat: &Heartbeat| beat.report.leaving && !beat.is_fresh(self.at);
-        match self.heartbeat(node).filter(|beat| !has_left(beat)) {
+        match self.heartbeat(node).filter(|beat| !beat.has_left(self.at)) {
             Some(beat) => self.begun.unwrap_or_default().since(beat.first_read.unchanged_since),
             None => Duration::MAX,
         }
@@ -99,7 +98,7 @@ impl ClusterStatus {
 
     /// Only once every node that may be running knows of them.
     pub fn allows_standbys(&self) -> bool {
-        !self.heartbeats.iter().any(Heartbeat::is_outdated)
+        !self.heartbeats.iter().any(|beat| beat.is_outdated() && !beat.has_left(self.at))
     }
 
     /// The nodes that were working when this was read.

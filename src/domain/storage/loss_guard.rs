@@ -226,7 +226,7 @@ impl<C> Guard<C> {
         place: Place,
         effects: &mut Vec<Effect<C>>,
     ) {
-        if self.membership.is_sound(now.wall) {
+        if self.membership.reaches_etcd(now.wall) {
             effects.push(Effect::Exchange(purpose, place));
         } else {
             self.exchanged(now, purpose, place, Err("this node has no lease".into()), effects);

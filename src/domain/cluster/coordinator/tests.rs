@@ -38,6 +38,7 @@ fn view(at: i64, routes: usize) -> View {
         cluster: ClusterStatus::default().followed_by(now, rows, beats, now).into(),
         membership: membership.into(),
         assignment: assignment.into(),
+        last_heartbeat_failed: false,
     }
 }
 
@@ -46,6 +47,7 @@ fn first_plan(view_at: impl Fn(i64) -> View) -> Option<(i64, Assignment)> {
     let mut coordinator = Coordinator::new("a".into());
     (0..600).find_map(|second| {
         coordinator.see(view_at(second * 1000));
+        coordinator.step(after_ms(second * 1000), Input::Wake, &mut Vec::new());
         Some((second, coordinator.plan(after_ms(second * 1000))?.plan))
     })
 }
@@ -86,4 +88,15 @@ fn no_standby_is_named_while_a_node_of_format_1_is_known() {
     };
     let (_, plan) = first_plan(with_old_node).unwrap();
     assert_eq!((plan.moves(), plan.standbys.len()), (0, 0));
+}
+
+#[test]
+fn a_leader_that_writes_first_after_a_read_only_spell_waits_for_the_others() {
+    let (second, _) = first_plan(|at| {
+        let mut view = View { last_heartbeat_failed: at <= 10_000, ..view(at, 0) };
+        Arc::get_mut(&mut view.cluster).unwrap().heartbeats[1].at = after_ms(0).wall;
+        view
+    })
+    .unwrap();
+    assert_eq!(second, 16);
 }

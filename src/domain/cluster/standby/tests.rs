@@ -1,8 +1,5 @@
 use super::*;
-use crate::domain::{
-    samples::{after_ms, heartbeat},
-    storage::ShardRow,
-};
+use crate::domain::samples::{after_ms, cluster, heartbeat};
 
 /// What node `b` meets. It stands by for the one shard, which `a` owns. Times are in milliseconds.
 #[derive(Clone, Copy)]
@@ -36,8 +33,10 @@ fn story(scene: Scene) -> Vec<(i64, &'static str)> {
     let mut cluster = Arc::new(ClusterStatus::default());
     let mut story = Vec::new();
     for at in (200..10_000).step_by(200) {
-        let mut beats =
-            vec![heartbeat("a", at.min(scene.last_heartbeat) / 1000 * 1000), heartbeat("b", at)];
+        let mut beats = vec![
+            heartbeat("a", at.min(scene.last_heartbeat) / 1000 * 1000),
+            heartbeat("b", at.min(scene.writable_until)),
+        ];
         beats[0].report.format = Some(scene.owner_format);
         beats[1].report.recovering = scene.is_recovering;
         cluster = cluster.followed_by(after_ms(at), rows.clone(), beats, after_ms(at)).into();
@@ -47,7 +46,9 @@ fn story(scene: Scene) -> Vec<(i64, &'static str)> {
             last_heartbeat_failed: at > scene.writable_until,
         });
         let beacon = |node: &str, until: i64| {
-            (at <= until).then(|| Input::Heard(Beacon { node: node.into(), process: 1, sent: at }))
+            (at <= until).then(|| {
+                Input::Heard(Beacon { node: node.into(), process: 1, sent: at, can_judge: true })
+            })
         };
         let heard =
             [beacon("a", scene.last_beacon.min(scene.nats_until)), beacon("b", scene.nats_until)];
@@ -101,4 +102,16 @@ fn a_recovering_standby_waits_until_the_heartbeat_is_stale() {
 #[test]
 fn standbys_are_off_beside_a_node_of_format_1() {
     assert_eq!(story(Scene { owner_format: 1, ..DEATH }), []);
+}
+
+#[test]
+fn no_shard_is_left_to_a_node_that_cannot_judge() {
+    let able_beside = |can_judge| {
+        let mut standby = Standby::new(Setup { node: "b".into(), process: 1 }, Arc::default());
+        standby.see(View { cluster: cluster(0, &[("b", 0), ("c", 0)]), ..View::default() });
+        let beacon = Beacon { node: "c".into(), process: 1, sent: 0, can_judge };
+        standby.step(after_ms(0), Input::Heard(beacon), &mut Vec::new());
+        standby.able_nodes().concat()
+    };
+    assert_eq!([true, false].map(able_beside), ["bc", "b"]);
 }

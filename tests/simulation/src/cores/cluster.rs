@@ -181,6 +181,7 @@ impl Simulated for Coordinator {
             cluster: published.cluster.clone(),
             membership: published.membership.clone(),
             assignment: published.assignment.clone(),
+            last_heartbeat_failed: published.last_heartbeat_failed,
         }
     }
 

@@ -66,7 +66,7 @@ impl Simulated for Standby {
             }
             Effect::PublishRoutes(routes) => world.published(node).standby_routes = routes.into(),
             Effect::WakeRegion => world.send::<Region>(node, 0, region::Input::Wake),
-            Effect::CountTaken(_) => {}
+            Effect::Reached(_) | Effect::CountTaken(_) => {}
             Effect::Log(line) => world.log(me, line),
             Effect::Stop => *world.slot::<Self>(node, 0) = None,
         }
