@@ -44,7 +44,7 @@ pub struct ClusterView {
 #[serde(rename_all = "snake_case")]
 enum Coordination {
     Ok,
-    /// This node cannot reach etcd or SQL, or there is no leader. Shards do not move.
+    /// This node cannot reach etcd or SQL, or there is no leader. Shards are not rebalanced.
     Degraded,
 }
 
@@ -156,10 +156,9 @@ impl ClusterService {
             let shards: Vec<u16> = owned.map(|(id, _)| id).collect();
             let named = (0..).zip(&assignment.standbys).filter(|(_, standby)| *standby == node);
             let healthy = beat.is_fresh(status.at);
-            let is_lost = beat.is_lost(status.at);
             let is_member = membership.is_sound(now) && membership.registry.members.contains(node);
-            let lost_at = (is_lost && is_writable).then_some(beat.at);
-            (healthy || is_lost || is_member || !shards.is_empty()).then(|| NodeView {
+            let lost_at = (beat.is_lost(status.at) && is_writable).then_some(beat.at);
+            (!beat.has_left(status.at) || is_member || !shards.is_empty()).then(|| NodeView {
                 id: node.clone(),
                 zone: report.zone.clone(),
                 shards,

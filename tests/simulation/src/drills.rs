@@ -103,7 +103,8 @@ impl World {
         let victim = self.dice.below(self.nodes.len());
         let name = self.nodes[victim].name;
         let length = ENDS_AT - self.now;
-        let has_etcd = self.dice.percent(50);
+        // A node that starts waits for each silent etcd member in turn, which may have marks.
+        let has_etcd = drill == Drill::Restart || self.dice.percent(50);
         self.tell(format_args!("DRILL {drill:?} (node {name}, etcd is up: {has_etcd})"));
         if !has_etcd {
             self.stop_etcd(length);
