@@ -10,7 +10,10 @@ use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Answer, auth::Key, input, orders::place_one};
 use crate::{
-    domain::order::{OrderRequest, OrderView},
+    domain::{
+        order::{OrderRequest, OrderView},
+        text::Invalid,
+    },
     service::{
         Result,
         access::Admin,
@@ -76,7 +79,14 @@ async fn rotate_distributor(
     service: Data<Distributors>,
     Key(admin): Key<Admin>,
     name: Path<String>,
+    payload: Payload,
 ) -> Answer<Credentials> {
+    // It takes no body, but whoever asks for an overlap must not be cut off without one.
+    let body = input::optional_body::<serde_json::Value>(payload).await;
+    if body.is_ok_and(|body| body.get("overlap_ms").is_some()) {
+        let why = "is for rotate-key and rotate-webhook-secret; rotate has no overlap";
+        return Err(Invalid::new("overlap_ms", why).into());
+    }
     service.rotate_distributor(&admin, &name).await.map(Json)
 }
 

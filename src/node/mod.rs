@@ -157,7 +157,7 @@ async fn open_store(
 ) -> anyhow::Result<Store> {
     let shards = settings.cluster.as_ref().map(|cluster| cluster.shards);
     loop {
-        match Store::open(&database_url(settings), keys, shards).await {
+        match waiting.during(Store::open(&database_url(settings), keys, shards)).await? {
             Err(why) if why.is::<OutOfReach>() => waiting.rest(why).await?,
             outcome => return outcome,
         }

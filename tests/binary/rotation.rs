@@ -60,6 +60,7 @@ fn repeated_rotations_never_push_out_the_key_in_use_and_one_without_overlap_ends
     let statuses = [(); 4].map(|()| rotate(&rig, "rotate-key", Value::Null).0);
     assert_eq!(statuses, [200, 200, 200, 409]);
     assert_eq!(rotate(&rig, "rotate-key", json!({"overlap_ms": u64::MAX})).0, 422);
+    assert_eq!(rotate(&rig, "rotate", json!({"overlap_ms": 1000})).0, 422);
     assert!(is_accepted(&rig, &rig.client.key));
     rotate(&rig, "rotate", Value::Null);
     assert!(!is_accepted(&rig, &rig.client.key));

@@ -97,7 +97,7 @@ fn a_new_cluster_waits_for_its_database_works_without_the_rest_and_alerts_of_eac
     });
     assert!(status == 503 && text(&problem["detail"]).contains("waits for its database"));
     assert!(node.admin.try_get("/healthz").is_some());
-    assert!(node.process.output().contains("waits for its database, and is not ready: "));
+    wait_until("its reason", || node.process.output().contains("database, and is not ready: "));
 
     cluster.sql.restart();
     node.ready();

@@ -29,7 +29,11 @@ pub struct Distributor {
 pub struct Previous(Vec<(String, Time)>);
 
 #[derive(Debug, thiserror::Error)]
-#[error("overlap_ms: {} earlier ones are still in use; end their overlap first", Previous::MOST)]
+#[error(
+    "name: its last {} rotations still overlap; once the distributor uses the newest, end-overlap \
+     makes room",
+    Previous::MOST
+)]
 pub struct TooManyOverlaps;
 
 impl Previous {
