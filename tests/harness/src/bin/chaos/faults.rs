@@ -146,7 +146,7 @@ fn saturate(_: Target) {
     let end = now_ms() + 2 * LONG_OUTAGE_MS as i64;
     let cores = thread::available_parallelism().map_or(1, usize::from);
     thread::scope(|scope| {
-        for _ in 0..cores * 4 {
+        for _ in 0..cores * 2 {
             scope.spawn(|| while now_ms() < end {});
         }
     });
