@@ -160,13 +160,15 @@ impl Assignment {
     }
 
     /// Deals each node's shards out to the others in turn: to those in other zones, if there are
-    /// any. A node that is not steady stays the standby that it is.
+    /// any. A node that is recovering stays the standby that it is.
     pub fn name_standbys(&mut self, nodes: &[Candidate]) {
         let before = std::mem::take(&mut self.standbys);
         if nodes.len() < 2 {
             return;
         }
         self.standbys.resize(self.shards.len(), String::new());
+        // Standbys may be taking over just now. Dealt afresh, all would go to the quickest.
+        let is_unsettled = nodes.iter().any(|node| node.fitness == Fitness::Uninformed);
         // Those with fewest shards get the odd ones, so that a death leaves the counts even.
         let in_turn = nodes.iter().sorted_by_cached_key(|node| self.count(&node.id)).collect_vec();
         for owner in nodes {
@@ -176,7 +178,8 @@ impl Assignment {
             let owned = self.shards.iter().positions(|tenure| tenure.owner == owner.id);
             for (index, taker) in owned.zip(takers.cycle()) {
                 let stays = |node: &&&Candidate| {
-                    node.fitness != Fitness::Steady && before.get(index) == Some(&node.id)
+                    let is_kept = is_unsettled || node.fitness == Fitness::Recovering;
+                    is_kept && before.get(index) == Some(&node.id)
                 };
                 self.standbys[index] = others().find(stays).unwrap_or(taker).id.clone();
             }

@@ -46,10 +46,11 @@ impl Shard {
         let cluster = &self.view.cluster;
         let is_later_reading = cluster.begun > Some(self.learned_at);
         let Some(row) = cluster.shard(self.setup.id).filter(|_| is_later_reading) else { return };
-        if self.book().is_some_and(|book| book.version() > row.version) {
+        let has_lost_changes = self.book().is_some_and(|book| book.version() > row.version);
+        let has_lost_fence = self.ownership.is_some_and(|owned| owned.epoch > row.fence.epoch);
+        // Later writes can hide lost changes, so a lost fence alone is reason enough.
+        if has_lost_changes || has_lost_fence {
             self.discard_book(effects);
-        } else if self.ownership.is_some_and(|owned| owned.epoch > row.fence.epoch) {
-            self.ownership = None;
         }
     }
 

@@ -49,7 +49,7 @@ struct Run {
     began: i64,
     /// One for each route, with seats to match.
     orders: Vec<OrderId>,
-    /// The shards that the victim has at some time been without.
+    /// The shards that have at some time been with another node than the victim.
     elsewhere: BTreeSet<ShardId>,
 }
 
@@ -149,7 +149,7 @@ impl World {
 
     fn watch_drill(&mut self, mut run: Run) {
         let verdict = self.no_poll_is_late(run.drill).and_then(|()| match run.drill {
-            Drill::Kill | Drill::Freeze | Drill::Partition => self.others_do_its_work(&run),
+            Drill::Kill | Drill::Freeze | Drill::Partition => self.others_do_its_work(&mut run),
             Drill::Restart | Drill::KillWithoutSql => Ok(()),
             Drill::Stutter => self.no_shard_goes_back(&mut run),
             Drill::OneLosesNats | Drill::AllLoseNats | Drill::OneLosesSql | Drill::AllLoseSql => {
@@ -175,15 +175,18 @@ impl World {
         Ok(())
     }
 
-    fn others_do_its_work(&self, run: &Run) -> Result<(), String> {
+    fn others_do_its_work(&self, run: &mut Run) -> Result<(), String> {
         let overtime = self.now - run.began - MATCHING_WITHIN_MS;
-        for id in (0..self.load.shards).map(ShardId).filter(|_| overtime >= 0) {
+        for id in (0..self.load.shards).map(ShardId) {
             let is_matching = |node: usize| {
                 let running = self.nodes[node].process.published.shards.get(&id);
                 node != run.victim
                     && running.is_some_and(|(_, status)| status.load.ready_shards > 0)
             };
-            if !(0..self.nodes.len()).any(is_matching) {
+            // A later, planned move interrupts matching for as long as one read takes.
+            if (0..self.nodes.len()).any(is_matching) {
+                run.elsewhere.insert(id);
+            } else if overtime >= 0 && !run.elsewhere.contains(&id) {
                 return Err(format!("shard {id} is not matching"));
             }
         }

@@ -5,6 +5,7 @@ use strum::{EnumCount, VariantArray};
 use crate::{
     coverage::Subject,
     dice::Dice,
+    domain::storage::high_water::Marks,
     models::{redis::Redis, sql::Sql},
     network::Service,
     node::Node,
@@ -77,6 +78,8 @@ pub struct Faults {
     chances: [u8; Mishap::COUNT],
     /// If so, Redis never fails: noticing the loss is promised only while marks can be kept.
     pub sql_goes_back: bool,
+    /// Those that it has lost.
+    lost_marks: Marks,
 }
 
 impl Faults {
@@ -90,7 +93,7 @@ impl Faults {
         if sql_goes_back {
             chances[Mishap::RedisFails as usize] = 0;
         }
-        Self { chances, sql_goes_back }
+        Self { chances, sql_goes_back, lost_marks: Marks::new() }
     }
 }
 
@@ -215,5 +218,21 @@ impl World {
         self.safety.out_of_touch_until(self.now);
         self.safety.has_gone_back = true;
         self.sql = replica;
+        self.faults.lost_marks = lost;
+    }
+
+    /// Nothing is promised of a loss whose last trace has died with a process, so the history ends.
+    pub fn excuse_a_loss_without_trace(&mut self) {
+        let lost = &self.faults.lost_marks;
+        let is_unnoticed = !self.sql.is_whole(lost) && self.sql.frequency.value.lost.is_none();
+        let in_processes: Vec<Marks> =
+            self.nodes.iter().map(|node| node.process.marks.all()).collect();
+        let in_files = self.nodes.iter().map(|node| &node.mark_file);
+        let in_services = self.redis.marks.values().chain(self.etcd.registry().marks.values());
+        let mut kept = in_processes.iter().chain(in_files).chain(in_services);
+        if is_unnoticed && kept.all(|marks| marks.is_disjoint(lost)) {
+            self.tell(format_args!("EXCUSED: no trace of the loss is left"));
+            self.is_over = true;
+        }
     }
 }

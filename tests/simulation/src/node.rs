@@ -310,6 +310,7 @@ impl World {
         let name = self.nodes[node].name;
         self.tell(format_args!("{name} ends"));
         self.nodes[node].process = Process { life: self.new_id(), ..Process::default() };
+        self.excuse_a_loss_without_trace();
         self.after(restart_after, move |world| world.start_node(node));
     }
 }

@@ -84,6 +84,19 @@ fn a_displaced_owner_is_the_standby_and_gets_nothing_back_until_it_is_steady() {
 }
 
 #[test]
+fn a_slower_standby_keeps_its_part_while_another_has_already_taken_over() {
+    let plan = first_plan("abc");
+    let mut fences = taken_from("a", &plan);
+    let left_to_c =
+        |index: &usize| plan.shards[*index].owner == "a" && plan.standbys[*index] == "c";
+    (0..256).filter(left_to_c).for_each(|index| fences[index] = plan.shards[index].clone());
+    let mut nodes = nodes("abc");
+    nodes[0].fitness = Fitness::Uninformed;
+    let (next, _) = replan(&plan, &nodes, &fences);
+    assert!((0..256).filter(left_to_c).all(|index| next.standbys[index] == "c"));
+}
+
+#[test]
 fn a_recovering_node_gets_shards_if_it_is_the_last() {
     let plan = first_plan("ab");
     let last = [Candidate { fitness: Fitness::Recovering, ..nodes("a").remove(0) }];

@@ -25,10 +25,10 @@ impl World {
         self.signs.beacons[from][to] = Some(self.now);
     }
 
-    /// A node's last heartbeat says that there will be no more.
-    pub fn heartbeat_arrives(&mut self, node: usize, is_last: bool) {
+    /// One that says that its node is stopping is no sign of life.
+    pub fn heartbeat_arrives(&mut self, node: usize, is_leaving: bool) {
         let before = self.signs.heartbeats[node];
-        self.signs.heartbeats[node] = Some(self.now).filter(|_| !is_last);
+        self.signs.heartbeats[node] = Some(self.now).filter(|_| !is_leaving);
         if before.is_none_or(|at| self.now - at >= OVERDUE_MS) {
             self.signs.lapses[node] = Some(self.now);
         }

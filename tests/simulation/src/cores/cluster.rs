@@ -88,14 +88,14 @@ impl Simulated for Region {
             }
             Effect::WriteHeartbeat(at, report) => {
                 let name = world.nodes[node].name;
-                let is_last = at < world.clock(node).wall;
+                let is_leaving = report.leaving;
                 let report = Report {
                     grab_paused_until: world.paused_until(node),
                     unwanted_tickets: world.published(node).unwanted_tickets.clone(),
                     ..world.published(node).suppliers.add_to(*report, at)
                 };
                 let write = move |world: &mut World| {
-                    world.heartbeat_arrives(node, is_last);
+                    world.heartbeat_arrives(node, is_leaving);
                     world.sql.write_heartbeat(name, at, report);
                     Ok(())
                 };
