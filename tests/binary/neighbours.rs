@@ -5,7 +5,7 @@ use std::{
     thread,
 };
 
-use harness::Alone;
+use harness::{Alone, wait_until};
 use serde_json::{Value, json};
 
 #[test]
@@ -27,7 +27,9 @@ fn single_orders_are_stored_in_the_middle_of_another_distributors_batch() {
     let done = AtomicBool::new(false);
     thread::scope(|scope| {
         scope.spawn(|| {
-            greedy.call("POST", "/v1/orders/batch", &json!({ "orders": orders }));
+            // A batch that outlasts its deadline is stored in part, and is to be sent again.
+            let send = || greedy.call("POST", "/v1/orders/batch", &json!({ "orders": orders }));
+            wait_until("the batch", || send().0 != 503);
             done.store(true, SeqCst);
         });
         for number in (0..5000).take_while(|_| !done.load(SeqCst)) {

@@ -83,7 +83,7 @@ fn each_service_is_reached_over_tls_with_credentials() {
     let ((client, _), date) = (node.admin.distributor(json!({"name": "acme"})), day(3));
     sim.release(&date, "G1", "second", 1);
     client.reaches(&client.place(&order("a", &date, json!({}))), "ticketed");
-    wait_until("four services", || node.admin.metric("service_up") == 4.0);
+    wait_until("four services, and the beacons", || node.admin.metric("service_up") == 5.0);
 
     node.configure(
         &services

@@ -17,6 +17,8 @@ use crate::domain::{
 const EVERY: Duration = Duration::from_secs(1);
 /// Just after SQL returns, every heartbeat looks old.
 const SETTLING: Duration = Duration::from_secs(3);
+/// A slow database seems to return at every reading, which must not silence the alerts.
+const LONGEST_SETTLING: Duration = Duration::from_secs(10);
 
 /// By channel name. It is kept in SQL, so that the next speaker repeats nothing.
 pub type Told = BTreeMap<String, Incidents>;
@@ -36,6 +38,7 @@ pub struct Alerter {
     unwritable_at: Option<Uptime>,
     /// The last time that this node's heartbeat failed.
     heartbeat_failed_at: Option<Uptime>,
+    settling_since: Option<Uptime>,
 }
 
 struct Channel {
@@ -143,6 +146,7 @@ impl Alerter {
             version: 0,
             unwritable_at: None,
             heartbeat_failed_at: None,
+            settling_since: None,
         }
     }
 
@@ -178,6 +182,7 @@ impl Alerter {
         self.recent = Recent::default();
         self.read_at = None;
         self.unwritable_at = None;
+        self.settling_since = None;
     }
 
     fn catch_up(&mut self, now: Now, mut told: Versioned<Told>) {
@@ -192,17 +197,27 @@ impl Alerter {
         }
     }
 
-    fn tell(&mut self, now: Now, effects: &mut Vec<Effect>) -> Phase {
-        let View { cluster, lost, writes, .. } = &self.view;
+    /// Whether the database has only just returned, so that its rows may still mislead.
+    fn waits_to_settle(&mut self, now: Now) -> bool {
+        let View { cluster, writes, .. } = &self.view;
+        let is_unwritable = cluster.write_failure(writes, now).is_some();
+        if is_unwritable {
+            self.unwritable_at = Some(now.uptime);
+        }
         let has_just_returned =
             cluster.is_fresh(now) && now.wall.since(cluster.regained) < SETTLING;
         let was_just_unwritable =
             self.unwritable_at.is_some_and(|at| now.uptime.since(at) < SETTLING);
-        if cluster.write_failure(writes, now).is_some() {
-            self.unwritable_at = Some(now.uptime);
-        } else if has_just_returned || was_just_unwritable {
+        let is_settling = !is_unwritable && (has_just_returned || was_just_unwritable);
+        self.settling_since = is_settling.then(|| self.settling_since.unwrap_or(now.uptime));
+        self.settling_since.is_some_and(|since| now.uptime.since(since) < LONGEST_SETTLING)
+    }
+
+    fn tell(&mut self, now: Now, effects: &mut Vec<Effect>) -> Phase {
+        if self.waits_to_settle(now) {
             return Phase::Watching;
         }
+        let View { cluster, lost, writes, .. } = &self.view;
         let open = self.recent.see(seen_by(&self.node, cluster, *lost, writes, now), now.wall);
         for (place, channel) in self.channels.iter_mut().enumerate() {
             if now.uptime >= channel.quiet_until {
@@ -246,7 +261,17 @@ impl Alerter {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::samples::{cluster, effects};
+    use crate::domain::{
+        cluster::placement::Tenure,
+        samples::{after_ms, cluster, effects, heartbeat},
+        storage::ShardRow,
+    };
+
+    fn alerter_of_b() -> Alerter {
+        let spacing = Duration::from_secs(1);
+        let channel = ChannelLimits { name: "chat".into(), spacing, longest_text: 999 };
+        Alerter::new("b".into(), vec![channel])
+    }
 
     /// A round of node b at `millis`, when a and c last wrote heartbeats at these times.
     fn round(alerter: &mut Alerter, millis: i64, [a, c]: [i64; 2]) -> Vec<String> {
@@ -256,10 +281,24 @@ mod tests {
     }
 
     #[test]
+    fn idle_shards_are_told_though_a_slow_database_is_read_only_every_3_seconds() {
+        let (alerter, mut cluster) = (&mut alerter_of_b(), Arc::<ClusterStatus>::default());
+        let first_alert = (0..60_000).step_by(3000).find_map(|millis| {
+            let now = after_ms(millis);
+            let shards = vec![ShardRow { version: 0, fence: Tenure::default() }];
+            cluster = cluster.followed_by(now, shards, vec![heartbeat("b", millis)], now).into();
+            alerter.see(View { cluster: cluster.clone(), ..View::default() });
+            assert_eq!(effects(alerter, millis, Input::Tick), ["ReadTold"]);
+            let nothing_told = Versioned { version: 0, value: Told::new() };
+            Some(millis).zip(effects(alerter, millis, Input::ToldRead(Ok(nothing_told))).pop())
+        });
+        let alert = r#"Send(0, "ALERT: shards whose orders nobody matches: 1")"#;
+        assert_eq!(first_alert, Some((21_000, alert.into())));
+    }
+
+    #[test]
     fn the_next_node_speaks_when_the_first_is_lost_and_repeats_nothing() {
-        let spacing = Duration::from_secs(1);
-        let channel = ChannelLimits { name: "chat".into(), spacing, longest_text: 999 };
-        let alerter = &mut Alerter::new("b".into(), vec![channel]);
+        let alerter = &mut alerter_of_b();
         assert_eq!(round(alerter, 5000, [5000, 0]), [""; 0]);
 
         assert_eq!(round(alerter, 10_000, [5000, 0]), ["ReadTold"]);

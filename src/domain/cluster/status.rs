@@ -51,8 +51,7 @@ impl ClusterStatus {
         };
         let ready: usize = next.working().map(|beat| beat.report.load.ready_shards).sum();
         let idle = next.shards.len().saturating_sub(ready);
-        let idle_before = self.idle_shards.filter(|_| !had_outage);
-        let idle_since = idle_before.map_or(now, |(_, since)| since.min(now));
+        let idle_since = self.idle_shards.map_or(now, |(_, since)| since.min(now));
         next.idle_shards = (idle > 0).then_some((idle, idle_since));
         next
     }
