@@ -91,7 +91,7 @@ test("a fourth old key is refused, and replacing both still works", async (t) =>
   const dialog = page.getByRole("dialog");
   await dialog.getByText("An earlier one is in use until").waitFor();
   await press(dialog, "Rotate keys");
-  await dialog.getByText("end their overlap first").waitFor();
+  await dialog.getByText("its last 3 rotations still overlap").waitFor();
 
   await field(page, "Replace").selectOption("Both at once, after a leak");
   assert.equal(await field(page, "Overlap").count(), 0);
