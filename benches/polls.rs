@@ -4,8 +4,8 @@ use std::{hint::black_box, time::Duration};
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use seatwatch::internals::{
-    Book, Class, OrderId, Poll, Reply, Route, Snapshot, Standing, Stations, Time, World, parse,
-    script, want,
+    Book, Class, HoldLimit, OrderId, Poll, Reply, Route, Sale, Snapshot, Standing, Stations, Time,
+    World, parse, script, want,
 };
 use serde_json::json;
 
@@ -42,8 +42,8 @@ fn matching(criterion: &mut Criterion) {
     {
         let (mut world, route) = scene();
         let offer = world.offers(route, |one| one == class)[0];
-        world.release(offer, 3, None, NOW);
-        let mut snapshot = snapshot(&mut world, route);
+        world.release(offer, 3, Sale::WholeStretch, None, NOW);
+        let mut snapshot = std::sync::Arc::new(snapshot(&mut world, route));
         for orders in [1000, 100_000] {
             let mut book = Book::default();
             for id in 0..orders {
@@ -63,7 +63,7 @@ fn matching(criterion: &mut Criterion) {
             }
             let mut poll = || {
                 // A new digest, or the book would know the reply and skip it.
-                snapshot.digest += 1;
+                std::sync::Arc::make_mut(&mut snapshot).digest += 1;
                 let (snapshot, stop_sale) = (&snapshot, Duration::ZERO);
                 let poll = Poll {
                     route,
@@ -73,7 +73,8 @@ fn matching(criterion: &mut Criterion) {
                     observed_at: NOW,
                     now: NOW,
                     stop_sale,
-                    can_book: true,
+                    hold_limit: Some(HoldLimit::NONE),
+                    last_poll: &|_| None,
                 };
                 book.allot(&poll).iter().for_each(|(id, _)| book.written(*id, None, NOW));
             };

@@ -11,6 +11,7 @@ pub use crate::{
         book::{Book, Poll, explain::verdicts},
         calendar::{Day, SalesRules, Time, Window},
         order::want::{OrderId, Standing},
+        plan::HoldLimit,
         polling::{
             budget::Allowances,
             frequency::Frequency,
@@ -22,14 +23,14 @@ pub use crate::{
             stations::Stations,
         },
     },
-    sim::{World, script},
+    sim::{Sale, World, script},
 };
 
 /// Checks an order as intake does.
 pub fn want(order: serde_json::Value, stations: &Stations, now: Time) -> anyhow::Result<Want> {
     let mut request: OrderRequest = serde_json::from_value(order)?;
     request.normalise(stations);
-    let (spec, _) = request.check(&Intake {
+    let spec = request.check(&Intake {
         stations,
         now,
         max_priority: 9,

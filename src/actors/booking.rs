@@ -65,7 +65,7 @@ impl Performer for BookingActor {
                 Input::OpenHoldsRead(store.open_holds(Some(&homes), MAX_PURCHASES as u64).await)
             }),
             Effect::ReadOrder(id) => tasks.call_with(&self.store, async move |store| {
-                Input::OrderRead(id, store.order(id).await.map(|found| found.map(Arc::new)))
+                Input::OrderRead(id, store.order(id.order).await.map(|found| found.map(Arc::new)))
             }),
             Effect::Clear(id, hold) => {
                 let (caller, answer) = oneshot::channel();
@@ -74,12 +74,13 @@ impl Performer for BookingActor {
                     answer.map(move |got| Input::Cleared(id, got.unwrap_or(Clearance::NotYet))),
                 );
             }
-            Effect::Call(record, call) => tasks.call_with(&self.clients, async move |clients| {
+            Effect::Call(about, call) => tasks.call_with(&self.clients, async move |clients| {
+                let (part, record) = about.unzip();
                 let result = clients[call.supplier].perform(&call, record.as_deref()).await;
-                Input::Answered(record.map(|record| record.order.id), call, result.into())
+                Input::Answered(part, call, result.into())
             }),
             Effect::Record(id, event) => {
-                let outcome = self.recorders.event(id, *event);
+                let outcome = self.recorders.event(id.order, *event);
                 tasks.call(outcome.map(move |outcome| Input::Recorded(id, outcome.into())));
             }
             Effect::ReadOverdue { homes, skip } => {

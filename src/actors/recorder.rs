@@ -27,6 +27,7 @@ pub type Caller = oneshot::Sender<Outcome>;
 pub struct RecorderActor {
     pub lane: Lane,
     pub configured_period: Duration,
+    pub releases_per_day: u8,
     pub store: Arc<Store>,
     pub bus: Arc<Bus>,
     pub stations: Latest<Stations>,
@@ -42,7 +43,7 @@ impl Performer for RecorderActor {
 
     fn start(&mut self, _: &mut Tasks<Self::Core>) -> Self::Core {
         METRICS.show_backlog(self.lane, 0);
-        Recorder::new(self.lane, self.configured_period)
+        Recorder::new(self.lane, self.configured_period, self.releases_per_day)
     }
 
     fn view(&self) -> View {

@@ -26,7 +26,7 @@ use crate::{
         polling::{budget::Allowances, frequency::Frequency},
         railway::stations::Stations,
         shard::{Directive, Effect, Input, Setup, Shard, ShardStatus, View},
-        storage::{RoutesByShard, Versioned},
+        storage::{RoutesByShard, Versioned, recorder::Lane},
     },
 };
 
@@ -89,6 +89,7 @@ impl Performer for ShardActor {
             suppliers: parts.suppliers.get(),
             cluster: parts.cluster.get(),
             standby_routes: parts.standby_routes.get(),
+            last_polls: Some(parts.seats.clone()),
             last_heartbeat_failed: parts.store.write_health().last_heartbeat_failed(),
             books_are_loading: parts.loader.is_busy(),
         }
@@ -130,6 +131,24 @@ impl Performer for ShardActor {
             }
             Effect::Record(lane, changes) => {
                 tasks.call(recorders.record_all(lane, changes).map(Input::Recorded));
+            }
+            Effect::FetchLastPolls { routes, then } => {
+                let shards = store.shards();
+                tasks.call_with(seats, async move |seats| {
+                    seats.fetch(routes, shards).await;
+                    Input::LastPollsFetched(then)
+                });
+            }
+            Effect::FetchStops(query) => {
+                let (seats, table) = (seats.clone(), self.parts.stations.get());
+                tasks.call_with(&self.parts.railway, async move |railway| {
+                    let read = railway.stops(&query, &table);
+                    Input::StopsFetched(seats.stop_list(&query.train_id, read).await)
+                });
+            }
+            Effect::RecordSurveys(changes) => {
+                let outcomes = recorders.record_all(Lane::Background, changes);
+                tasks.call(outcomes.map(Input::SurveysRecorded));
             }
             Effect::SaveRoutes(routes) => tasks.call_with(store, async move |store| {
                 Input::RoutesSaved(store.checkpoint_routes(id, &routes).await)

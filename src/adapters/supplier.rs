@@ -12,7 +12,7 @@ use crate::{
     domain::{
         booking::suppliers::{CallFailure, CallResult, SupplierCall},
         calendar::Clock,
-        order::{Call, HoldId, HoldIds, Passenger},
+        order::{Call, HoldId, HoldIds, Order, Passenger},
         railway::seats::{Fen, OfferKey},
         storage::Record,
     },
@@ -59,22 +59,24 @@ impl Supplier {
         &self.settings.name
     }
 
-    /// Makes a call of a core. A PUT is about the open hold of `order`.
+    /// Makes a call of a core. A PUT is about an open hold of `order`.
     pub async fn perform(&self, call: &SupplierCall, order: Option<&Record>) -> CallResult {
         let order = order.filter(|_| call.call == Call::Put);
-        self.call(call.call, &call.hold, order.and_then(|one| self.request(one)).as_ref()).await
+        let body = order.and_then(|record| self.request(&record.order, &call.hold));
+        self.call(call.call, &call.hold, body.as_ref()).await
     }
 
-    fn request(&self, Record { order, passengers, .. }: &Record) -> Option<HoldRequest> {
-        let offer = &order.open_hold()?.offer;
+    fn request(&self, order: &Order, id: &HoldId) -> Option<HoldRequest> {
+        let hold = order.open_hold(id)?;
+        let offer = &hold.offer;
         Some(HoldRequest {
             order_id: order.id.to_string(),
             offer: offer.key_for_supplier(),
             train_id: offer.train_id.to_string(),
             depart: offer.depart,
             class_code: offer.class_code,
-            max_fare_fen: order.spec.asked.max_fare_fen,
-            passengers: passengers.clone(),
+            max_fare_fen: hold.max_fare(&order.spec),
+            passengers: hold.travellers(&order.spec).cloned().collect(),
             callback_url: self.callback_url.as_ref().map(Url::to_string),
         })
     }

@@ -13,8 +13,9 @@ use crate::{
     config,
     domain::{
         calendar::Day,
-        order::{Call, HoldId, HoldState, Reply},
+        order::{Call, HoldId, HoldState, Passenger, Reply},
         railway::{
+            places::{Berth, SeatSide},
             route::Telecode,
             seats::{Class, TrainNumber},
         },
@@ -55,15 +56,18 @@ pub struct Options {
     date: Day,
     #[arg(long, default_value = "second")]
     class: Class,
+    /// Also check what plans of several parts and required places need; that takes 3 seats at once
+    #[arg(long)]
+    plans: bool,
 }
 
-struct Exam {
-    supplier: Supplier,
+struct Exam<'a> {
+    supplier: &'a Supplier,
     request: HoldRequest,
 }
 
 pub async fn run(Command::Check(options): Command) -> anyhow::Result<()> {
-    let Options { url, token, train, from, to, date, class } = options;
+    let Options { url, token, train, from, to, date, class, plans } = options;
     let supplier = |token: &str| {
         let timeout = Duration::from_secs(5);
         Supplier::new(
@@ -73,6 +77,7 @@ pub async fn run(Command::Check(options): Command) -> anyhow::Result<()> {
                 token: token.into(),
                 timeout,
                 max_in_flight: config::Supplier::usual_in_flight(),
+                max_passengers: config::Supplier::any_party(),
             },
             None,
         )
@@ -83,15 +88,16 @@ pub async fn run(Command::Check(options): Command) -> anyhow::Result<()> {
         "from": from, "to": to, "depart": "06:30", "class": class, "class_code": char::from(class.code()),
         "passengers": [{"name": "测试甲", "id_type": "passport", "id_number": "E00000001", "ticket": "adult"}],
     }))?;
-    let (exam, stranger) =
-        (Exam { supplier: supplier(&token)?, request }, supplier("not-the-token")?);
+    let stranger = supplier("not-the-token")?;
+    let exam = Exam { supplier: &supplier(&token)?, request };
     exam.supplier
         .probe()
         .await
         .map_err(anyhow::Error::msg)
         .with_context(|| format!("cannot ask {url} about a hold"))?;
-    let mut failures = 0;
+    let (mut rules, mut failures) = (0, 0);
     let mut report = |rule: &str, outcome: anyhow::Result<()>| {
+        rules += 1;
         failures += usize::from(outcome.is_err());
         outcome
             .map_or_else(|why| format!("FAILED  {rule}: {why:#}"), |()| format!("ok      {rule}"))
@@ -107,7 +113,13 @@ pub async fn run(Command::Check(options): Command) -> anyhow::Result<()> {
         "{}",
         report("a repeated confirm issues one ticket, and a ticket is final", exam.ticket().await)
     );
-    ensure!(failures == 0, "the endpoint breaks {failures} of 5 rules");
+    if plans {
+        say!("{}", report("two holds of one order stand apart", exam.parts().await));
+        say!("{}", report("each seat says where it is", exam.places().await));
+    } else {
+        say!("skipped the rules for split parties, transfers and places; --plans checks them");
+    }
+    ensure!(failures == 0, "the endpoint breaks {failures} of {rules} rules");
     say!("The endpoint conforms.");
     Ok(())
 }
@@ -121,7 +133,7 @@ async fn refuses(stranger: &Supplier) -> anyhow::Result<()> {
     Ok(())
 }
 
-impl Exam {
+impl Exam<'_> {
     /// Makes a call, waits out `pending` and `confirming`, and requires the state that follows.
     async fn expect(&self, mut call: Call, id: &HoldId, state: HoldState) -> anyhow::Result<Reply> {
         let (first, until) = (call, Instant::now() + PATIENCE);
@@ -172,6 +184,65 @@ impl Exam {
             held.total_fen.is_some() && held.expires_at.is_some(),
             "`total_fen` or `expires_at` is missing"
         );
+        Ok(())
+    }
+
+    /// The same order and offer for other passengers. Each wishes for a place.
+    fn for_party(&self, wishes: &[(Berth, SeatSide)]) -> Self {
+        let passenger = |(place, &(berth, side)): (usize, &(Berth, SeatSide))| Passenger {
+            name: ["测试乙", "测试丙"][place].into(),
+            id_number: format!("E0000001{place}"),
+            berth: Some(berth),
+            seat: Some(side),
+            ..self.request.passengers[0].clone()
+        };
+        let passengers = wishes.iter().enumerate().map(passenger).collect();
+        Self {
+            supplier: self.supplier,
+            request: HoldRequest { passengers, ..self.request.clone() },
+        }
+    }
+
+    async fn parts(&self) -> anyhow::Result<()> {
+        let others = self.for_party(&[(Berth::Lower, SeatSide::Window); 2]);
+        let (first, second) = (unused_hold_id(), unused_hold_id());
+        let held = async {
+            self.expect(Call::Put, &first, HoldState::Held).await?;
+            let seats = others.expect(Call::Put, &second, HoldState::Held).await?.seats;
+            ensure!(
+                seats.is_some_and(|seats| seats.len() == 2),
+                "a hold for two must list two seats"
+            );
+            others.expect(Call::Release, &second, HoldState::Released).await?;
+            self.expect(Call::Get, &first, HoldState::Held).await
+        };
+        let held = held.await;
+        for id in [&first, &second] {
+            self.expect(Call::Release, id, HoldState::Released).await?;
+        }
+        held.map(drop)
+    }
+
+    /// A wish need not be granted. But an order that requires a place releases a silent hold.
+    async fn places(&self) -> anyhow::Result<()> {
+        let party =
+            self.for_party(&[(Berth::Lower, SeatSide::Window), (Berth::Upper, SeatSide::Aisle)]);
+        let id = unused_hold_id();
+        let held = party.expect(Call::Put, &id, HoldState::Held).await;
+        party.expect(Call::Release, &id, HoldState::Released).await?;
+        let class = self.request.offer.class;
+        for seat in held?.seats.context("`seats` is missing")? {
+            let has_berth = seat.berth.as_deref().and_then(Berth::named).is_some();
+            let has_letter = seat.seat.is_some_and(|seat| seat.ends_with(char::is_alphabetic));
+            ensure!(
+                has_berth || class.berths().is_empty(),
+                "`berth` must be lower, middle or upper"
+            );
+            ensure!(
+                has_letter || !class.has_lettered_seats(),
+                "`seat` must end in its letter, as 12A does"
+            );
+        }
         Ok(())
     }
 

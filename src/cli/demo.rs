@@ -1,6 +1,9 @@
 //! `seatwatch demo`: the simulator, one node and a stream of sample orders, in one process.
 
-use std::{net::TcpListener, time::Duration};
+use std::{
+    net::{SocketAddr, TcpListener},
+    time::Duration,
+};
 
 use clap::Parser;
 use rand::{RngExt, seq::IndexedRandom};
@@ -11,10 +14,11 @@ use url::Url;
 
 use super::{
     client::Client,
+    journey::{self, StationNames},
     output::{field, items, say},
 };
 use crate::{
-    adapters::clock,
+    adapters::{clock, web},
     config::{self, Keys, Settings},
     node::Node,
     sim,
@@ -54,7 +58,7 @@ pub async fn run(stop: impl Future<Output = ()>) -> anyhow::Result<()> {
     let mut outcome = Ok(());
     node.run(async {
         tokio::select! {
-            failed = show(url, &admin) => outcome = failed,
+            failed = show(url, &admin, sim) => outcome = failed,
             () = stop => {}
         }
     })
@@ -62,7 +66,7 @@ pub async fn run(stop: impl Future<Output = ()>) -> anyhow::Result<()> {
     outcome
 }
 
-async fn show(url: Url, admin_key: &str) -> anyhow::Result<()> {
+async fn show(url: Url, admin_key: &str, sim: SocketAddr) -> anyhow::Result<()> {
     let admin = Client::new(url.clone(), admin_key)?;
     while admin.get(&["stations"]).await.is_err() {
         sleep(BEAT / 10).await;
@@ -81,6 +85,14 @@ async fn show(url: Url, admin_key: &str) -> anyhow::Result<()> {
     );
 
     let (client, mut cursor) = (Client::new(url, &key)?, String::new());
+    let names = StationNames::fetch(&client).await;
+    for (what, order, seats) in journeys() {
+        let control =
+            web::client(BEAT * 10).no_proxy().build()?.post(format!("http://{sim}/sim/seats"));
+        control.json(&seats).send().await?.error_for_status()?;
+        let order = client.call(Method::POST, &["orders"], &order).await?;
+        say!("{:<10} watching  {what}", field(&order, "reference"));
+    }
     for beat in 0.. {
         let number = if beat < 6 { beat } else { 6 + beat / ORDER_BEATS };
         if (beat < 6 || beat % ORDER_BEATS == 0) && number < MAX_ORDERS {
@@ -96,20 +108,15 @@ async fn show(url: Url, admin_key: &str) -> anyhow::Result<()> {
             .send(client.request(Method::GET, &["events"]).query(&[("cursor", &cursor)]))
             .await?;
         cursor = field(&feed, "next_cursor");
-        for event in items(&feed["events"]).iter().filter(|event| event["type"] == "order.ticketed")
-        {
-            let [reference, train, class, coach, seat, number] = [
-                "reference",
-                "ticket/train",
-                "ticket/class",
-                "ticket/seats/0/coach",
-                "ticket/seats/0/seat",
-                "ticket/ticket_number",
-            ]
-            .map(|path| field(&event["data"]["order"], path));
-            say!(
-                "{reference:<10} ticketed  {train} {class}, coach {coach} seat {seat}, ticket {number}"
-            );
+        for event in items(&feed["events"]) {
+            let order = &event["data"]["order"];
+            let state = match event["type"].as_str() {
+                Some("order.ticketed") => "ticketed",
+                Some("order.part_ticketed") => "in part",
+                _ => continue,
+            };
+            let lines = journey::lines(order, &names).join(&format!("\n{:21}", ""));
+            say!("{:<10} {state:<9} {lines}", field(order, "reference"));
         }
         sleep(BEAT).await;
     }
@@ -133,4 +140,83 @@ fn sample(number: u32) -> Value {
         "classes": if picky { &["second", "first"][..] } else { &["second", "first", "business"] },
         "passengers": (0..if picky { rng.random_range(1..=3) } else { 1 }).map(passenger).collect::<Vec<_>>(),
     })
+}
+
+/// One order of each kind: what it shows, the order, and the seats that come back for it.
+fn journeys() -> [(&'static str, Value, Value); 5] {
+    let date = clock::now().day().plus(6);
+    let order = |reference: &str, [from, to]: [&str; 2], party: usize, options: Value| {
+        let passenger = |index: usize| json!({"name": NAMES[index], "id_type": "passport", "id_number": format!("{reference}-{index}")});
+        let mut order = options;
+        order["reference"] = reference.into();
+        (order["from"], order["to"], order["dates"]) = (from.into(), to.into(), json!([date]));
+        order["passengers"] = (0..party).map(passenger).collect();
+        order
+    };
+    let seats = |train: &str, [from, to]: [&str; 2], class: &str, seats: u8| json!({"date": date, "train": train, "from": from, "to": to, "class": class, "seats": seats});
+    let mut sleeper = order(
+        "berth",
+        ["BXP", "WCN"],
+        1,
+        json!({"classes": ["硬卧"], "trains": ["K599"], "places": "required"}),
+    );
+    sleeper["passengers"][0]["berth"] = "lower".into();
+    [
+        (
+            "北京南 → 苏州: four who may sit in two classes",
+            order(
+                "split",
+                ["VNP", "SZH"],
+                4,
+                json!({"classes": ["second", "first"], "trains": ["G103"], "split": "classes"}),
+            ),
+            json!([
+                seats("G103", ["VNP", "SZH"], "second", 3),
+                seats("G103", ["VNP", "SZH"], "first", 1)
+            ]),
+        ),
+        (
+            "天津 → 南京南: three who take seats one by one",
+            order(
+                "one-by-one",
+                ["TJP", "NKH"],
+                3,
+                json!({"classes": ["second", "first"], "trains": ["G103"], "split": "one_by_one"}),
+            ),
+            json!([
+                seats("G103", ["TJP", "NKH"], "second", 2),
+                seats("G103", ["TJP", "NKH"], "first", 1)
+            ]),
+        ),
+        (
+            "北京南 → 南京南: one who may pay for a longer ride",
+            order(
+                "longer",
+                ["VNP", "NKH"],
+                1,
+                json!({
+                    "classes": ["second"], "trains": ["G101"], "longer_ride": {"after": 2, "max_extra_fen": 20_000},
+                }),
+            ),
+            json!([seats("G101", ["VNP", "AOH"], "second", 1)]),
+        ),
+        (
+            "宿州 → 杭州东: one who may change at 南京南",
+            order(
+                "transfer",
+                ["OXH", "HGH"],
+                1,
+                json!({"classes": ["second"], "trains": ["G101", "G701"], "transfer": {"via": ["南京南"]}}),
+            ),
+            json!([
+                seats("G101", ["OXH", "NKH"], "second", 1),
+                seats("G701", ["NKH", "HGH"], "second", 1)
+            ]),
+        ),
+        (
+            "北京西 → 武昌: one who needs a lower berth",
+            sleeper,
+            json!([seats("K599", ["BXP", "WCN"], "hard_sleeper", 1)]),
+        ),
+    ]
 }

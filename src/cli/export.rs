@@ -8,12 +8,13 @@ use serde_json::Value;
 
 use super::{
     client::Client,
+    journey::{self, StationNames},
     order_filter::Filter,
     output::{field, items},
 };
 
 /// JSON pointers into an order; `*` stands for each passenger.
-pub const COLUMNS: [&str; 31] = [
+pub const COLUMNS: [&str; 41] = [
     "id",
     "reference",
     "state",
@@ -45,7 +46,20 @@ pub const COLUMNS: [&str; 31] = [
     "ticket/total_fen",
     "ticket/supplier",
     "ticket/ticket_number",
+    "split",
+    "longer_ride/before",
+    "longer_ride/after",
+    "longer_ride/max_extra_fen",
+    "transfer/via",
+    "transfer/min_wait",
+    "transfer/max_wait",
+    "places",
+    "*berth",
+    "*seat",
 ];
+/// These follow, and speak of all the parts of an order's plan. `ticket` has only the first.
+const PLAN_COLUMNS: [&str; 4] =
+    ["ticket_all_numbers", "ticket_all_total_fen", "ticket_all_extra_fen", "ticket_plan"];
 
 pub async fn run(client: &Client, filter: &Filter, file: Option<PathBuf>) -> anyhow::Result<()> {
     // A wrong key must not empty an existing file.
@@ -62,12 +76,13 @@ pub async fn run(client: &Client, filter: &Filter, file: Option<PathBuf>) -> any
     // Without this mark, Excel reads Chinese text in the local code page.
     out.write_all("\u{feff}".as_bytes())?;
     let mut csv = csv::Writer::from_writer(out);
-    csv.write_record(
-        COLUMNS.map(|column| column.replace("/ticket", "").replace('/', "_").replace('*', "")),
-    )?;
+    let title = |column: &str| column.replace("/ticket", "").replace('/', "_").replace('*', "");
+    csv.write_record(COLUMNS.into_iter().chain(PLAN_COLUMNS).map(title))?;
+    let names = StationNames::fetch(client).await;
     loop {
         for order in items(&page["orders"]) {
-            csv.write_record(COLUMNS.map(|column| inert(cell(order, column))))?;
+            let cells = COLUMNS.map(|column| cell(order, column));
+            csv.write_record(cells.into_iter().chain(plan_cells(order, &names)).map(inert))?;
         }
         let Some(cursor) = page["next_cursor"].as_str() else { return Ok(csv.flush()?) };
         page = filter.page(client, &[("limit", "1000"), ("cursor", cursor)]).await?;
@@ -75,10 +90,27 @@ pub async fn run(client: &Client, filter: &Filter, file: Option<PathBuf>) -> any
 }
 
 fn cell(order: &Value, column: &str) -> String {
-    match column.strip_prefix('*') {
-        Some(name) => items(&order["passengers"]).iter().map(|one| field(one, name)).join("、"),
-        None => field(order, column),
+    let Some(name) = column.strip_prefix('*') else { return field(order, column) };
+    let each = items(&order["passengers"]).iter().map(|one| field(one, name));
+    if each.clone().all(|text| text.is_empty()) {
+        return String::new();
     }
+    each.map(|text| if text.is_empty() { "any".into() } else { text }).join("、")
+}
+
+fn plan_cells(order: &Value, names: &StationNames) -> [String; 4] {
+    let parts = items(&order["tickets"]);
+    let sum = |name: &str| {
+        let sum: Option<u64> = parts.iter().map(|part| part[name].as_u64()).sum();
+        sum.filter(|_| !parts.is_empty()).map(|sum| sum.to_string()).unwrap_or_default()
+    };
+    let numbers = parts.iter().map(|part| field(part, "ticket_number"));
+    [
+        numbers.filter(|number| !number.is_empty()).join("、"),
+        sum("total_fen"),
+        sum("extra_fen"),
+        journey::lines(order, names).join(" | "),
+    ]
 }
 
 /// A leading apostrophe keeps a spreadsheet from running text as a formula.

@@ -6,11 +6,14 @@ mod client;
 mod conformance;
 mod demo;
 mod export;
+mod fallbacks;
 pub mod import;
+mod journey;
 mod order_filter;
 mod orders;
 mod output;
 mod query;
+mod stops;
 mod watch;
 
 use std::{
@@ -65,6 +68,8 @@ enum Command {
     Sim(sim::Options),
     /// Show the trains and seats between two cities
     Query(query::Options),
+    /// Show every stop of a train
+    Stops(stops::Options),
     /// Watch for seats in this terminal, and send an alert when they appear
     Watch(watch::Options),
     /// Import, export, list, show and cancel orders
@@ -146,6 +151,7 @@ async fn dispatch(command: Command) -> anyhow::Result<()> {
             Ok(())
         }
         Command::Query(options) => query::run(options).await,
+        Command::Stops(options) => stops::run(options).await,
         Command::Watch(options) => {
             let stop = stop_signal()?;
             tokio::select! {

@@ -4,14 +4,16 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use clap::{Args, Subcommand};
+use itertools::Itertools;
 use reqwest::Method;
 use serde_json::Value;
 
 use super::{
     client::{Client, Target},
     export, import,
+    journey::{self, StationNames},
     order_filter::Filter,
-    output::{field, items, listing, say, table},
+    output::{field, items, listing, plain, say, table},
 };
 
 const COLUMNS: [&str; 9] = [
@@ -82,7 +84,8 @@ pub async fn run(Options { target, action }: Options) -> anyhow::Result<()> {
             if target.json {
                 say!("{page:#}")
             } else {
-                say!("{}", listing(&page["orders"], &COLUMNS))
+                let orders = items(&page["orders"]).iter().map(with_every_part).collect();
+                say!("{}", listing(&orders, &COLUMNS))
             }
             if !page["next_cursor"].is_null() {
                 eprintln!("There are more; raise --limit, or use `seatwatch orders export`.");
@@ -102,6 +105,18 @@ pub async fn run(Options { target, action }: Options) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Puts the trains and ticket numbers of all its parts where a listing reads those of one.
+fn with_every_part(order: &Value) -> Value {
+    let mut shown = order.clone();
+    for name in
+        ["train", "ticket_number"].into_iter().filter(|_| items(&order["tickets"]).len() > 1)
+    {
+        let each = items(&order["tickets"]).iter().map(|part| part[name].clone());
+        shown["ticket"][name] = each.filter(|one| !one.is_null()).dedup().collect();
+    }
+    shown
+}
+
 async fn find(client: &Client, typed: &str) -> anyhow::Result<Value> {
     anyhow::ensure!(!typed.trim().is_empty(), "give an order's id or reference");
     let by_reference =
@@ -118,11 +133,23 @@ async fn show(client: &Client, order: Value) -> anyhow::Result<()> {
     let line = |column: &&str| vec![column.replace(['_', '/'], " "), field(&order, column)];
     let lines = export::COLUMNS.iter().map(line).filter(|line| !line[1].is_empty());
     say!("{}", table(["order", ""], lines));
+    for warning in items(&order["warnings"]) {
+        say!("Warning: {}", plain(warning));
+    }
     if order["ticket"].is_object() {
-        say!("{}", listing(&order["ticket"]["seats"], &["class", "coach", "seat", "fare_fen"]));
+        // A node of an older release gives only `ticket`.
+        let parts = order["tickets"]
+            .as_array()
+            .map_or(std::slice::from_ref(&order["ticket"]), Vec::as_slice);
+        let seats = parts.iter().flat_map(|part| items(&part["seats"])).cloned().collect();
+        say!("{}", listing(&seats, &["class", "coach", "seat", "berth", "fare_fen"]));
+        for line in journey::lines(&order, &StationNames::fetch(client).await) {
+            say!("{line}");
+        }
     }
     if !items(&order["passengers"]).is_empty() {
-        say!("{}", listing(&order["passengers"], &["name", "id_type", "id_number", "ticket"]));
+        let columns = ["name", "id_type", "id_number", "ticket", "berth", "seat"];
+        say!("{}", listing(&order["passengers"], &columns));
     }
     say!(
         "{}",
@@ -133,6 +160,10 @@ async fn show(client: &Client, order: Value) -> anyhow::Result<()> {
     );
     let why = client.get(&["orders", &id, "explain"]).await?;
     say!("{}", field(&why, "summary"));
+    // The summary has the first.
+    for other in items(&why["alternatives"]).iter().skip(1) {
+        say!("Also on sale: {}.", field(other, "text"));
+    }
     for route in items(&why["routes"]) {
         let [from, to, date, status, error] =
             ["from", "to", "date", "status", "last_error"].map(|name| field(route, name));

@@ -4,7 +4,6 @@ use std::{collections::BTreeMap, io::IsTerminal, time::Duration};
 
 use anyhow::ensure;
 use itertools::Itertools;
-use strum::IntoEnumIterator;
 use tokio::{
     sync::watch,
     time::{Instant, sleep},
@@ -12,6 +11,7 @@ use tokio::{
 use url::Url;
 
 use super::{
+    fallbacks::{Flags, Looks, plan_line},
     output::say,
     query::{Source, connect, day, seat_table},
 };
@@ -25,10 +25,7 @@ use crate::{
         },
         book::explain::{Why, verdicts},
         calendar::{Day, Time, Window},
-        order::{
-            Intake, OrderRequest,
-            want::{Backoff, Memory, Want},
-        },
+        order::want::{Backoff, Want},
         polling::{
             budget::Rank,
             query::Failure,
@@ -80,6 +77,8 @@ pub struct Options {
     #[arg(long, value_name = "KIND=URL", value_parser = alert)]
     alert: Vec<(AlertKind, Url)>,
     #[command(flatten)]
+    fallbacks: Flags,
+    #[command(flatten)]
     source: Source,
 }
 
@@ -101,25 +100,13 @@ impl Options {
         Ok(settings)
     }
 
-    /// The watch is a `notify` order, and is checked and matched like one.
     fn want(&self, stations: &Stations) -> anyhow::Result<Want> {
         stations.trip(&self.from, &self.to)?;
-        let seated = || Class::iter().filter(|class| *class != Class::Standing).collect();
-        let request: OrderRequest = serde_json::from_value(serde_json::json!({
-            "reference": "watch", "mode": "notify", "from": self.from, "to": self.to,
-            "same_city": !self.exact, "dates": self.dates, "trains": self.train, "seats": self.seats,
-            "classes": if self.class.is_empty() { seated() } else { self.class.clone() },
-            "depart": self.depart,
-        }))?;
-        let (spec, _) = request.check(&Intake {
-            stations,
-            now: clock::now(),
-            max_priority: 0,
-            has_suppliers: false,
-            outdated_nodes: &[],
-        })?;
-        spec.warnings.iter().for_each(|warning| eprintln!("{warning}"));
-        Ok(spec.want(Memory::default()))
+        let order = serde_json::json!({
+            "from": self.from, "to": self.to, "same_city": !self.exact, "dates": self.dates,
+            "trains": self.train, "seats": self.seats, "depart": self.depart,
+        });
+        self.fallbacks.want(order, &self.class, stations)
     }
 }
 
@@ -130,6 +117,9 @@ struct Watch {
     columns: Vec<Class>,
     /// A line for each offer at each route's last good look. It is announced once while it stays.
     found: BTreeMap<Route, Incidents>,
+    looks: Looks,
+    /// The same for longer rides and transfers.
+    found_plans: Incidents,
     /// The routes whose last look failed.
     trouble: BTreeMap<Route, Trouble>,
 }
@@ -154,8 +144,10 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
         settings,
         stations,
         want,
-        columns: options.class,
+        columns: options.class.clone(),
         found: BTreeMap::new(),
+        looks: Looks::default(),
+        found_plans: Incidents::new(),
         trouble: BTreeMap::new(),
     };
     let (routes, mut shown) = (watch.want.itinerary.routes().collect_vec(), String::new());
@@ -171,6 +163,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
             if idle.is_some() {
                 watch.found.remove(&route);
                 watch.trouble.remove(&route);
+                watch.looks.forget(route);
             }
             let body = match idle {
                 Some(Idle::Past) => "This date has passed.".into(),
@@ -180,11 +173,18 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
                 Some(Idle::Closed(at)) => {
                     format!("Waiting for closed hours to end at {} Beijing time.", at.clock())
                 }
-                None => watch.ask(&railway, route).await,
+                None => match watch.ask(&railway, route).await {
+                    Ok(snapshot) => watch.look(route, &snapshot, clock::now()),
+                    Err(why) => why,
+                },
             };
             news.send_replace(watch.news(&railway));
             let [from, to] = [route.pair.from, route.pair.to].map(|code| watch.stations.name(code));
             screen.push(format!("{from} → {to} on {}\n{body}", route.date));
+        }
+        if options.fallbacks.are_set() {
+            screen.push(watch.look_at_fallbacks(&railway).await);
+            news.send_replace(watch.news(&railway));
         }
         let screen = screen.join("\n\n");
         if std::io::stdout().is_terminal() {
@@ -201,23 +201,23 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
 }
 
 impl Watch {
-    /// Returns what to show.
-    async fn ask(&mut self, railway: &Railway, route: Route) -> String {
+    /// An error is what to show instead.
+    async fn ask(&mut self, railway: &Railway, route: Route) -> Result<Snapshot, String> {
         let (now, paused_until) = (Instant::now(), railway.paused_until());
         let waiting = self.trouble.get(&route).filter(|trouble| now < trouble.next_try);
         if let Some(Trouble { cause, .. }) = waiting {
-            return format!("Trying again soon: {cause}.");
+            return Err(format!("Trying again soon: {cause}."));
         }
         if paused_until > clock::now() + self.settings.polling.period {
-            return format!(
-                "The railway has refused. Waiting until {} Beijing time.",
-                paused_until.clock()
-            );
+            let until = paused_until.clock();
+            return Err(format!("The railway has refused. Waiting until {until} Beijing time."));
         }
         match railway.query(route, None, Rank::Ordinary, &self.stations).await.outcome {
             Ok(snapshot) => {
                 self.trouble.remove(&route);
-                self.look(route, &snapshot.unwrap_or_default(), clock::now())
+                let snapshot = snapshot.unwrap_or_default();
+                self.looks.keep(route, snapshot.clone());
+                Ok(snapshot)
             }
             Err(failure) => {
                 let new =
@@ -229,14 +229,42 @@ impl Watch {
                         now + Backoff::length(self.settings.polling.period, trouble.rejections);
                     trouble.rejections += 1;
                 }
-                format!("Trying again soon: {failure}.")
+                Err(format!("Trying again soon: {failure}."))
             }
         }
+    }
+
+    /// Records the longer rides and transfers that were found, and returns what to show.
+    async fn look_at_fallbacks(&mut self, railway: &Railway) -> String {
+        let rules = self.settings.railway.rules();
+        let routes = self.looks.survey(&mut self.want, railway, &self.stations).await;
+        let direct = self.want.itinerary.routes().collect_vec();
+        self.trouble.retain(|route, _| routes.contains(route) || direct.contains(route));
+        let mut lines = vec![format!("Other ways, on {} more routes", routes.len())];
+        for route in routes {
+            if idle(route, &rules, clock::now()).is_some() {
+                self.looks.forget(route);
+                self.trouble.remove(&route);
+            } else if let Err(why) = self.ask(railway, route).await {
+                let [from, to] =
+                    [route.pair.from, route.pair.to].map(|code| self.stations.name(code));
+                lines.push(format!("{from} → {to} on {}: {why}", route.date));
+            }
+        }
+        let before = std::mem::take(&mut self.found_plans);
+        for plan in self.looks.plans(&self.want, &self.stations, rules.stop_sale) {
+            let line = format!("SEATS FOUND: {}", plan_line(&plan, &self.stations));
+            ring_if_new(&before, &plan.to_string());
+            self.found_plans.insert(plan.to_string(), line.clone());
+            lines.push(line);
+        }
+        lines.join("\n")
     }
 
     /// What the alert channels should know now.
     fn news(&self, railway: &Railway) -> Incidents {
         let mut news: Incidents = self.found.values().flat_map(Incidents::clone).collect();
+        news.extend(self.found_plans.clone());
         let pause = railway.paused_until().since(clock::now());
         let is_long = |trouble: &&Trouble| trouble.since.elapsed() + pause >= BLIND_TOO_LONG;
         if let Some(Trouble { cause, .. }) = self.trouble.values().find(is_long) {
@@ -271,9 +299,7 @@ impl Watch {
                 offer.count
             );
             let (key, line) = (offer.key.to_string(), format!("SEATS FOUND: {line}"));
-            if !before.contains_key(&key) && std::io::stdout().is_terminal() {
-                eprint!("\x07");
-            }
+            ring_if_new(&before, &key);
             self.found.entry(route).or_default().insert(key, line.clone());
             lines.push(line);
         }
@@ -299,6 +325,12 @@ impl Watch {
             seat_table(&rows, &self.stations, &self.columns).to_string()
         };
         [table].into_iter().chain(lines).join("\n")
+    }
+}
+
+fn ring_if_new(found_before: &Incidents, key: &str) {
+    if !found_before.contains_key(key) && std::io::stdout().is_terminal() {
+        eprint!("\x07");
     }
 }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use secrecy::ExposeSecret;
 use url::Url;
 
-use super::{AlertKind, Cluster, Settings, keys};
+use super::{AlertKind, Cluster, Settings, Supplier, keys};
 use crate::domain::{
     polling::frequency::PERIODS,
     text::{self, Invalid},
@@ -102,7 +102,11 @@ impl Settings {
             require(!supplier.timeout.is_zero(), &key("timeout"), "must be above zero")?;
             let in_flight = (1..=4096).contains(&supplier.max_in_flight);
             require(in_flight, &key("max_in_flight"), "must be from 1 to 4096")?;
+            let party = (1..=Supplier::any_party()).contains(&supplier.max_passengers);
+            require(party, &key("max_passengers"), "must be from 1 to 9")?;
         }
+        let releases = self.booking.releases_per_day;
+        require(releases > 0, "booking.releases_per_day", "must be at least 1")?;
         let distinct = self.suppliers.iter().map(|supplier| &supplier.name).all_unique();
         require(distinct, "suppliers", "two have the same name")?;
         for (index, alert) in self.alerts.iter().enumerate() {

@@ -11,7 +11,10 @@ use serde::{Deserialize, Deserializer};
 use url::Url;
 
 pub use self::keys::{Keys, random_token};
-use crate::domain::calendar::{SalesRules, Window};
+use crate::domain::{
+    calendar::{SalesRules, Window},
+    order::{Context, MAX_PASSENGERS},
+};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,6 +25,7 @@ pub struct Settings {
     pub cluster: Option<Cluster>,
     pub railway: Railway,
     pub polling: Polling,
+    pub booking: Booking,
     pub suppliers: Vec<Supplier>,
     pub alerts: Vec<Alert>,
 }
@@ -202,6 +206,19 @@ impl Default for Polling {
 }
 
 #[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Booking {
+    /// Plans that one order may give back in a day, over a missing part or a required place.
+    pub releases_per_day: u8,
+}
+
+impl Default for Booking {
+    fn default() -> Self {
+        Self { releases_per_day: Context::USUAL_RELEASES_PER_DAY }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Supplier {
     pub name: String,
@@ -212,9 +229,16 @@ pub struct Supplier {
     /// Calls that one node has open at once.
     #[serde(default = "Supplier::usual_in_flight")]
     pub max_in_flight: usize,
+    /// In one hold.
+    #[serde(default = "Supplier::any_party")]
+    pub max_passengers: u8,
 }
 
 impl Supplier {
+    pub fn any_party() -> u8 {
+        MAX_PASSENGERS as u8
+    }
+
     pub fn usual_in_flight() -> usize {
         128
     }

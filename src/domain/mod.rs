@@ -8,6 +8,7 @@ pub mod booking;
 pub mod calendar;
 pub mod cluster;
 pub mod order;
+pub mod plan;
 pub mod polling;
 pub mod protocol;
 pub mod railway;

@@ -11,8 +11,9 @@ use super::{
         heartbeat::{FORMAT, Heartbeat, Report},
         status::ClusterStatus,
     },
-    order::{Context, Intake, Order, OrderRequest, want::OrderId},
-    polling::frequency::Paused,
+    order::{Attempt, Context, HoldId, Intake, Order, OrderRequest, want::OrderId},
+    plan::HoldLimit,
+    polling::frequency::Frequency,
     protocol::{Core, Now, Uptime},
     railway::{
         route::{Pair, Route},
@@ -78,7 +79,7 @@ pub fn stations() -> Stations {
 }
 
 pub fn context_at(now: Time) -> Context {
-    Context { now, period: PERIOD, stations: stations().into(), paused: Paused::default() }
+    Context::new(now, &stations().into(), &Frequency::default(), PERIOD)
 }
 
 pub fn pair(from: &str, to: &str) -> Pair {
@@ -104,11 +105,23 @@ pub fn row(train: &str, seats: &[(Class, u8)]) -> Row {
         base_class: Class::Second,
         seats: seats.iter().map(|&(class, count)| Seats { class, count, fare }).collect(),
         sold_as: None,
+        run: None,
+        berths: Box::default(),
     }
 }
 
 pub fn snapshot(rows: Vec<Row>) -> Snapshot {
     Snapshot { digest: xxhash_rust::xxh3::xxh3_64(format!("{rows:?}").as_bytes()), rows }
+}
+
+/// For one supplier, who takes any party.
+pub fn attempt(id: &str) -> Attempt {
+    Attempt {
+        id: HoldId(id.into()),
+        supplier: "east".into(),
+        limit: HoldLimit::NONE,
+        sighted_at: NOW,
+    }
 }
 
 pub fn party(size: usize) -> Value {
@@ -134,5 +147,5 @@ pub fn intake(stations: &Stations) -> Intake<'_> {
 pub fn order(id: i64, changes: Value) -> Order {
     let (stations, mut request) = (stations(), request(changes));
     request.normalise(&stations);
-    Order::new(OrderId(id), request.check(&intake(&stations)).unwrap().0)
+    Order::new(OrderId(id), request.check(&intake(&stations)).unwrap())
 }

@@ -31,6 +31,11 @@ pub fn code(typed: &str) -> String {
     typed.nfkc().collect::<String>().trim().to_uppercase()
 }
 
+/// A keyword without outer spaces or capitals.
+pub fn word(typed: &str) -> String {
+    typed.trim().to_lowercase()
+}
+
 /// Checks free text that is stored and shown again: 1 to `limit` characters, none a control.
 pub fn check(field: &str, text: &str, limit: usize) -> Result<(), Invalid> {
     if text.is_empty() {

@@ -177,7 +177,7 @@ async fn get_order(
 /// It keeps its place in the queue.
 #[utoipa::path(tag = "orders", request_body = Amendment, responses(
     (status = 200, description = "The order", body = OrderView),
-    (status = 409, description = "It is not watching, or has changed since `version`"),
+    (status = 409, description = "It is not watching, has changed since `version`, or has a ticket that rules the change out"),
 ))]
 #[patch("/v1/orders/{id}")]
 async fn amend_order(
@@ -186,7 +186,7 @@ async fn amend_order(
     id: Path<String>,
     payload: Payload,
 ) -> Answer<OrderView> {
-    service.act(&caller, &id, Event::Amend(Arc::new(input::body(payload).await?))).await.map(Json)
+    service.amend(&caller, &id, input::body(payload).await?).await.map(Json)
 }
 
 /// Read an order's history

@@ -12,7 +12,8 @@ use crate::{
     adapters::store::Store,
     domain::{
         calendar::Time,
-        order::{Distributor, OfferView, OrderView, want::OrderId},
+        order::{Distributor, OrderView, want::OrderId},
+        plan::{OfferView, PlanView},
         webhooks::{delivery::Webhook, notifier},
     },
 };
@@ -38,6 +39,8 @@ pub struct EventData {
     order: OrderView,
     /// With `seats.found`.
     offers: Option<Vec<OfferView>>,
+    /// With `seats.found`, if the order has `longer_ride` or `transfer`. `offers` has their parts.
+    plans: Option<Vec<PlanView>>,
 }
 
 #[derive(Serialize, ToSchema)]

@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
+use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Result, access::Caller, orders::Orders, seats::Lookups};
 use crate::{
-    adapters::{bus::Bus, clock, latest::Latest, railway::Pool},
+    adapters::{bus::Bus, cache::SeatCache, clock, latest::Latest, railway::Pool},
     domain::{
         book::explain::{Findings, Question, verdicts},
         booking::suppliers::Suppliers,
         calendar::{Day, SalesRules, Time},
-        order::{Mode, Order, State, want::OrderId},
+        order::{Hold, Mode, Order, State, want::OrderId},
+        plan::advice::{Adviser, Alternative, Note},
         polling::{
             frequency::Frequency,
             schedule::{Idle, idle},
@@ -33,6 +35,21 @@ pub struct Explanation {
     summary: String,
     /// Empty unless the order is watching.
     routes: Vec<RouteReport>,
+    /// The routes that are watched for its longer rides and transfers, the most promising first.
+    fallback_routes: Vec<FallbackRoute>,
+    /// What else has seats now, by the polls at hand, whether the order asks for it or not.
+    alternatives: Vec<Alternative>,
+    /// Each is in the summary too.
+    notes: Vec<Note>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct FallbackRoute {
+    from: Telecode,
+    to: Telecode,
+    date: Day,
+    /// The last good poll.
+    observed_at: Option<Time>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -65,6 +82,7 @@ pub struct Explainer {
     pub shards: u16,
     pub orders: Arc<Orders>,
     pub lookups: Arc<Lookups>,
+    pub seats: Arc<SeatCache>,
     pub bus: Arc<Bus>,
     pub grab: Arc<Pool>,
     pub stations: Latest<Stations>,
@@ -78,12 +96,39 @@ impl Explainer {
         let itinerary = order.want().itinerary;
         let watched = itinerary.routes().filter(|_| order.state == State::Watching);
         let routes = join_all(watched.map(|route| self.report(&order, route))).await;
+        let is_watching = order.state == State::Watching;
+        let fallbacks = if is_watching { &order.progress.fallbacks[..] } else { &[] };
+        let own = itinerary.routes().filter(|_| is_watching).chain(fallbacks.iter().copied());
+        let is_fresh =
+            |route: &Route| self.seats.local(*route).is_some_and(|one| one.is_fresh(clock::now()));
+        self.seats.fetch(own.filter(|route| !is_fresh(route)).collect(), self.shards).await;
+
+        let table = self.stations.get();
+        let adviser =
+            Adviser { order: &order, polls: &*self.seats, table: &table, now: clock::now() };
+        let notes = adviser.notes();
+        let alternatives = if is_watching {
+            adviser.alternatives(&self.seats.routes(adviser.route_filter()), self.rules.stop_sale)
+        } else {
+            Vec::new()
+        };
+        let mut summary = vec![self.summary(&order, &routes)];
+        summary.extend(notes.iter().map(|note| note.text.clone()));
+        summary.extend(alternatives.first().map(|best| format!("On sale now: {}.", best.text)));
         Ok(Explanation {
             id: order.id,
             state: order.state,
-            summary: self.summary(&order, &routes),
+            summary: summary.join(" "),
             routes,
+            fallback_routes: fallbacks.iter().map(|route| self.fallback(*route)).collect(),
+            alternatives,
+            notes,
         })
+    }
+
+    fn fallback(&self, route: Route) -> FallbackRoute {
+        let observed_at = self.seats.local(route).map(|seen| seen.at);
+        FallbackRoute { from: route.pair.from, to: route.pair.to, date: route.date, observed_at }
     }
 
     async fn report(&self, order: &Order, route: Route) -> RouteReport {
@@ -134,10 +179,12 @@ impl Explainer {
     }
 
     fn summary(&self, order: &Order, routes: &[RouteReport]) -> String {
-        if let Some(hold) = order.open_hold() {
+        if order.has_open_plan() {
+            let has = |hold: &Hold| format!("{} has its hold on {}", hold.supplier, hold.offer.key);
             return format!(
-                "The order is {}: {} has its hold on {}.",
-                order.state, hold.supplier, hold.offer.key
+                "The order is {}: {}.",
+                order.state,
+                order.open_holds().map(has).join("; ")
             );
         }
         let any = |status: RouteStatus| routes.iter().any(|route| route.status == status);

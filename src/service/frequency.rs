@@ -103,7 +103,11 @@ impl FrequencyService {
         let mut demands = ByRank::<Vec<Demand>>::default();
         for (route, orders) in routes {
             let overridden = stored.override_for(route);
-            let rank = if overridden.is_some() { Rank::Overridden } else { Rank::Ordinary };
+            let rank = match overridden {
+                _ if orders == 0 => Rank::Fallback,
+                Some(_) => Rank::Overridden,
+                None => Rank::Ordinary,
+            };
             demands[rank as usize].push(Demand::of_route(overridden.unwrap_or(period), orders));
         }
         let allowances = Allowances::solve(&demands, rate);

@@ -97,7 +97,7 @@ impl Holds {
     pub async fn open_holds(&self) -> Result<OpenHolds> {
         let store = &self.store;
         let (holds, abandoned) =
-            tokio::try_join!(store.open_holds(None, HOLDS_SHOWN), store.abandoned_holds(None))?;
+            tokio::try_join!(store.all_open_holds(HOLDS_SHOWN), store.abandoned_holds(None))?;
         Ok(OpenHolds { holds, abandoned: abandoned.into_iter().map(Into::into).collect() })
     }
 

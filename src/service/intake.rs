@@ -8,6 +8,7 @@ use super::{Error, Result, intake_gate::Gate};
 use crate::{
     adapters::{
         bus::Bus,
+        cache::SeatCache,
         clock,
         latest::Latest,
         store::{Admission, Store},
@@ -39,6 +40,7 @@ pub struct IntakeService {
     pub has_suppliers: bool,
     pub store: Arc<Store>,
     pub bus: Arc<Bus>,
+    pub seats: Arc<SeatCache>,
     pub stations: Latest<Stations>,
     pub cluster: Latest<ClusterStatus>,
     pub gate: Gate,
@@ -93,7 +95,7 @@ impl IntakeService {
         let (admissions, news) = self.store.admit(by, submissions, &intake, dry_run).await?;
         drop(turn);
         self.bus.send_all_changes(news);
-        let mut results = admissions.into_iter().map(placed);
+        let mut results = admissions.into_iter().map(|one| placed(one, &self.seats, &stations));
         Ok(slots
             .into_iter()
             .filter_map(|slot| slot.map_or_else(|error| Some(Err(error)), |()| results.next()))
@@ -101,10 +103,11 @@ impl IntakeService {
     }
 }
 
-fn placed(admission: Admission) -> Result<Placed> {
+fn placed(admission: Admission, seats: &SeatCache, table: &Stations) -> Result<Placed> {
+    let view = |record| super::view(record, seats, table);
     match admission {
-        Admission::Created(record) => Ok(Placed { order: record.view(), is_new: true }),
-        Admission::Repeated(record) => Ok(Placed { order: record.view(), is_new: false }),
+        Admission::Created(record) => Ok(Placed { order: view(record), is_new: true }),
+        Admission::Repeated(record) => Ok(Placed { order: view(record), is_new: false }),
         Admission::Conflict => {
             Err(Error::Conflict("reference: it is in use for an order with other content".into()))
         }

@@ -16,11 +16,12 @@ pub mod seats;
 use std::sync::Arc;
 
 use crate::{
-    adapters::latest::Latest,
+    adapters::{cache::SeatCache, clock, latest::Latest},
     domain::{
-        order::Refusal,
+        order::{OrderView, Refusal},
+        plan::advice::{Adviser, NO_DIRECT_TRAIN},
         railway::stations::Stations,
-        storage::{Rejection, Unavailable},
+        storage::{Record, Rejection, Unavailable},
         text::Invalid,
     },
 };
@@ -79,6 +80,16 @@ fn fetched(stations: &Latest<Stations>) -> Result<Arc<Stations>> {
     table.ok_or_else(|| {
         Error::Unavailable("the station table is not yet fetched from the railway".into())
     })
+}
+
+/// An order, with a warning if the last polls show no direct train for it. That is not stored,
+/// since a timetable can change.
+fn view(record: Record, seats: &SeatCache, table: &Stations) -> OrderView {
+    let adviser = Adviser { order: &record.order, polls: seats, table, now: clock::now() };
+    let warning = adviser.sees_no_direct_train().then(|| NO_DIRECT_TRAIN.into());
+    let mut view = record.view();
+    view.warnings.extend(warning);
+    view
 }
 
 /// The size of a page: 100 unless given, and at most 1,000.

@@ -10,9 +10,15 @@ use super::{
 };
 use crate::{
     actors::recorder::Recorders,
-    adapters::store::{Filter, HistoryLine, Store},
+    adapters::{
+        cache::SeatCache,
+        latest::Latest,
+        store::{Filter, HistoryLine, Store},
+    },
     domain::{
-        order::{Event, OrderView, State, want::OrderId},
+        cluster::status::ClusterStatus,
+        order::{Amendment, Event, OrderView, State, want::OrderId},
+        railway::stations::Stations,
         storage::Record,
         text::one_of,
     },
@@ -50,6 +56,10 @@ pub struct History {
 }
 
 pub struct Orders {
+    pub node: String,
+    pub seats: Arc<SeatCache>,
+    pub stations: Latest<Stations>,
+    pub cluster: Latest<ClusterStatus>,
     pub store: Arc<Store>,
     pub recorders: Recorders,
     pub distributors: Arc<Distributors>,
@@ -90,7 +100,18 @@ impl Orders {
         Ok(History { events: self.store.history(&self.record(caller, id).await?).await? })
     }
 
-    /// Amends, cancels or confirms.
+    pub async fn amend(
+        &self,
+        caller: &Caller,
+        id: &str,
+        amendment: Amendment,
+    ) -> Result<OrderView> {
+        let outdated_nodes = self.cluster.get().outdated_nodes(&self.node);
+        self.act(caller, id, Event::Amend(Arc::new(Amendment { outdated_nodes, ..amendment })))
+            .await
+    }
+
+    /// Applies an event that a caller has asked for.
     pub async fn act(&self, caller: &Caller, id: &str, event: Event) -> Result<OrderView> {
         let id = self.record(caller, id).await?.order.id;
         let applied = self.recorders.event(id, event).await??;
@@ -124,6 +145,7 @@ impl Orders {
             .value
             .iter()
             .find(|one| matches!(caller, Caller::Admin(_)) && one.id == record.distributor);
-        OrderView { distributor: owner.map(|one| one.name.clone()), ..record.view() }
+        let view = super::view(record, &self.seats, &self.stations.get());
+        OrderView { distributor: owner.map(|one| one.name.clone()), ..view }
     }
 }

@@ -212,7 +212,7 @@ impl Lookups {
         Level::Railway.count("seats");
         let period = self.frequency.get().value.period(route, self.configured_period);
         let fresh_until = clock::now() + period.max(LEAST_FRESH);
-        let seen = Observation { snapshot: Arc::new(snapshot), at, fresh_until };
+        let seen = Observation::new(Arc::new(snapshot), at, fresh_until);
         self.seats.keep(route, seen.clone());
         self.seats.share(route, &seen);
         self.bus.announce(Some(route.pair.shard(self.shards)), &News::Changed(route, seen.clone()));

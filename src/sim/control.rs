@@ -12,7 +12,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Sim, State, railway, supplier};
+use super::{Sale, Sim, State, railway, supplier};
 use crate::{adapters::clock, domain::railway::seats::OfferKey};
 
 const MAX_BODY: usize = 16 << 20;
@@ -39,6 +39,7 @@ pub fn routes(config: &mut ServiceConfig) {
         railway_faults,
         supplier_faults,
         requests,
+        stop_requests,
         user_agent,
         ledger,
         receive,
@@ -54,15 +55,20 @@ struct Release {
     seats: usize,
     /// Left out, no rival takes them.
     life_ms: Option<u64>,
+    /// Also sold for any part of the stretch.
+    #[serde(default)]
+    any_part: bool,
 }
 
 #[post("/sim/seats")]
 async fn release(sim: Data<Sim>, Json(all): Json<Vec<Release>>) -> HttpResponse {
     let world = &mut sim.state.lock().world;
-    for Release { offer, seats, life_ms } in all {
+    for Release { offer, seats, life_ms, any_part } in all {
+        let sale = if any_part { Sale::AnyPart } else { Sale::WholeStretch };
         if !world.release(
             offer,
             seats.min(MAX_SEATS),
+            sale,
             life_ms.map(Duration::from_millis),
             clock::now(),
         ) {
@@ -101,6 +107,12 @@ async fn requests(sim: Data<Sim>, query: Query<Since>) -> HttpResponse {
     HttpResponse::Ok().json(
         recent.map(|(at, route, session)| (at.0, route.to_string(), session)).collect::<Vec<_>>(),
     )
+}
+
+/// How many stop lists have been asked for.
+#[get("/sim/stop-requests")]
+async fn stop_requests(sim: Data<Sim>) -> HttpResponse {
+    HttpResponse::Ok().json(sim.state.lock().railway.stop_requests)
 }
 
 #[get("/sim/user-agent")]

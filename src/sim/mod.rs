@@ -1,6 +1,7 @@
 //! A simulated railway, supplier and message receiver, with faults that can be switched on.
 
 mod control;
+mod lines;
 mod railway;
 mod supplier;
 mod timetable;
@@ -16,7 +17,10 @@ use actix_web::{App, HttpServer, web::Data};
 use anyhow::Context;
 use parking_lot::Mutex;
 
-pub use self::{timetable::script, world::World};
+pub use self::{
+    timetable::script,
+    world::{Sale, World},
+};
 use crate::{
     config,
     domain::{calendar::SalesRules, railway::stations::Stations},
@@ -35,7 +39,7 @@ pub struct Options {
     /// How long a returned seat lasts, on average, before a rival takes it
     #[arg(long, default_value = "10s", value_parser = humantime::parse_duration)]
     seat_life: Duration,
-    /// Trains between any two cities
+    /// Trains that run between any two cities without a stop
     #[arg(long, default_value_t = 12, value_parser = clap::value_parser!(u16).range(1..=400))]
     trains: u16,
     /// Made-up cities to add to the station table, with telecodes from QAA

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, io::Write};
 use actix_web::{
     HttpRequest, HttpResponse,
     http::{StatusCode, header},
-    web::{self, Data, Path, ServiceConfig},
+    web::{self, Data, Path, Query, ServiceConfig},
 };
 use flate2::{Compression, write::GzEncoder};
 use itertools::Itertools;
@@ -13,11 +13,11 @@ use rand::{RngExt, seq::IndexedRandom};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Sim, State, delay};
+use super::{Sale, Sim, State, delay};
 use crate::{
     adapters::clock,
     domain::{
-        calendar::Time,
+        calendar::{Day, Time},
         railway::route::{Pair, Route, Telecode},
     },
 };
@@ -32,6 +32,7 @@ pub struct Desk {
     pub faults: Faults,
     /// When each seat query came, for what, and under which cookie.
     pub log: VecDeque<(Time, Route, u32)>,
+    pub stop_requests: u64,
     sessions: u32,
     /// Of the latest visit to the query's page.
     pub user_agent: String,
@@ -49,6 +50,8 @@ pub struct Faults {
     html: bool,
     /// Only the routes from these cities get the error page.
     html_from: Vec<Telecode>,
+    /// Only stop lists get it.
+    no_stops: bool,
     /// A stale path is answered with a redirect, and no body.
     redirect: bool,
     /// Sent as `Age`, in seconds.
@@ -70,6 +73,7 @@ impl Faults {
 pub fn routes(config: &mut ServiceConfig) {
     config.route("/otn/leftTicket/init", web::get().to(page));
     config.route("/otn/leftTicket/{path}", web::get().to(query));
+    config.route("/otn/czxx/queryByTrainNo", web::get().to(stops));
     config.route(
         "/otn/resources/js/framework/station_name.js",
         web::get().to(async |sim: Data<Sim>| sim.script.clone()),
@@ -107,6 +111,25 @@ async fn query(sim: Data<Sim>, path: Path<String>, request: HttpRequest) -> Http
     answer(&sim, &path, route)
 }
 
+#[derive(Deserialize)]
+struct StopsQuery {
+    train_no: String,
+    from_station_telecode: Telecode,
+    to_station_telecode: Telecode,
+    #[serde(rename = "depart_date")]
+    _origin_day: Day,
+}
+
+async fn stops(sim: Data<Sim>, Query(query): Query<StopsQuery>) -> HttpResponse {
+    let State { world, railway: desk, .. } = &mut *sim.state.lock();
+    desk.stop_requests += 1;
+    if desk.faults.html || desk.faults.no_stops {
+        return HttpResponse::Ok().content_type("text/html").body(ERROR_PAGE);
+    }
+    let stations = Pair { from: query.from_station_telecode, to: query.to_station_telecode };
+    HttpResponse::Ok().json(world.stop_list(&query.train_no, stations))
+}
+
 fn answer(sim: &Sim, path: &str, route: Route) -> HttpResponse {
     let now = clock::now();
     let State { world, railway: Desk { faults, .. }, .. } = &mut *sim.state.lock();
@@ -136,7 +159,7 @@ fn answer(sim: &Sim, path: &str, route: Route) -> HttpResponse {
         for offer in world.offers(route, |_| true).sample(&mut world.rng, 6).copied().collect_vec()
         {
             let seats = world.rng.random_range(1..=3);
-            world.release(offer, seats, Some(sim.options.seat_life), now);
+            world.release(offer, seats, Sale::WholeStretch, Some(sim.options.seat_life), now);
         }
     }
     let body = faults.body.clone().unwrap_or_else(|| world.reply(route, now));

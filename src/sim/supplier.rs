@@ -12,13 +12,17 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Sim, State, World, delay, world::Taken};
+use super::{Sale, Sim, State, World, delay, timetable::berth_fare, world::Taken};
 use crate::{
     adapters::{clock, supplier::HoldRequest, web as outbound},
     domain::{
         calendar::Time,
-        order::{HoldState, Reason, Reply, Seat},
-        railway::seats::Fen,
+        order::{HoldState, Passenger, Reason, Reply, Seat},
+        railway::{
+            places::{Berth, SeatSide},
+            route::Telecode,
+            seats::{Class, Fen},
+        },
     },
 };
 
@@ -44,8 +48,14 @@ pub struct Faults {
     down: bool,
     /// Releases get a 503, and have no effect.
     refuse_releases: bool,
-    /// Only this order is refused, for `refuse`.
+    /// `refuse` and `lose_at_confirm` apply only to this order, class or boarding station.
     refuse_order: Option<String>,
+    refuse_class: Option<Class>,
+    refuse_from: Option<Telecode>,
+    /// A hold turns out to have expired when it is paid for.
+    lose_at_confirm: bool,
+    /// Everybody gets an upper berth or a middle seat.
+    ignore_places: bool,
     pending_ms: u64,
     hold_ms: Option<u64>,
     refuse: Option<Reason>,
@@ -54,6 +64,14 @@ pub struct Faults {
     fare_fen: Option<Fen>,
     /// Holds seats that the simulated railway does not have.
     boundless: bool,
+}
+
+impl Faults {
+    fn singles_out(&self, asked: &HoldRequest) -> bool {
+        self.refuse_order.as_ref().is_none_or(|order| *order == asked.order_id)
+            && self.refuse_class.is_none_or(|class| class == asked.offer.class)
+            && self.refuse_from.is_none_or(|station| station == asked.offer.from)
+    }
 }
 
 #[derive(Serialize)]
@@ -176,8 +194,7 @@ impl Ledger {
         }
         let (now, faults) = (clock::now(), self.faults(supplier));
         let boundless = faults.boundless || asked.order_id.starts_with("conformance-");
-        let singled_out = faults.refuse_order.as_ref().is_none_or(|order| *order == asked.order_id);
-        let taken = match faults.refuse.filter(|_| singled_out) {
+        let taken = match faults.refuse.filter(|_| faults.singles_out(&asked)) {
             Some(reason) => Err(reason),
             None if boundless => Ok(Taken { fare: NOMINAL_FARE, shown: None }),
             None => world.take(asked.offer, asked.passengers.len(), now).ok_or(Reason::SoldOut),
@@ -195,7 +212,12 @@ impl Ledger {
         entry.pending_until = now + Duration::from_millis(faults.pending_ms);
     }
 
-    fn confirm(&mut self, _: &mut World, _: &str, id: &str) {
+    fn confirm(&mut self, world: &mut World, supplier: &str, id: &str) {
+        let faults = self.faults(supplier);
+        let asked = self.holds.get(id).and_then(|entry| entry.request.as_ref());
+        if faults.lose_at_confirm && asked.is_some_and(|asked| faults.singles_out(asked)) {
+            self.close(world, id, HoldState::Expired);
+        }
         if let Some(entry) = self
             .holds
             .get_mut(id)
@@ -232,23 +254,42 @@ impl Ledger {
         self.steps += 1;
         (entry.reply, entry.closed) = (Reply::bare(state), Some(self.steps));
         if let Some(request) = &entry.request {
-            world.release(request.offer, request.passengers.len(), None, clock::now());
+            world.release(
+                request.offer,
+                request.passengers.len(),
+                Sale::WholeStretch,
+                None,
+                clock::now(),
+            );
         }
     }
 }
 
 fn held(asked: &HoldRequest, fare: Fen, faults: &Faults, now: Time) -> Reply {
-    let seat = |row: usize| Seat {
-        class: faults.class.clone().unwrap_or_else(|| asked.offer.class.to_string()),
-        coach: Some("05".into()),
-        seat: Some(format!("{}A", 12 + row)),
-        fare_fen: Some(fare),
+    let berths = asked.offer.class.berths();
+    let seat = |(row, passenger): (usize, &Passenger)| {
+        let wish = passenger.berth.filter(|wish| !faults.ignore_places && berths.contains(wish));
+        let berth = (!berths.is_empty()).then(|| wish.unwrap_or(Berth::Upper));
+        let letter = match passenger.seat {
+            _ if berth.is_some() => "",
+            _ if faults.ignore_places => "B",
+            Some(SeatSide::Aisle) => "C",
+            _ => "A",
+        };
+        Seat {
+            class: faults.class.clone().unwrap_or_else(|| asked.offer.class.to_string()),
+            coach: Some("05".into()),
+            seat: Some(format!("{}{letter}", 12 + row)),
+            berth: berth.map(|berth| berth.to_string()),
+            fare_fen: Some(berth.map_or(fare, |berth| berth_fare(fare, berth))),
+        }
     };
-    let party = asked.passengers.len();
+    let seats: Vec<Seat> = asked.passengers.iter().enumerate().map(seat).collect();
+    let fares = seats.iter().filter_map(|seat| seat.fare_fen);
     Reply {
-        total_fen: Some(Fen(fare.0.saturating_mul(party as u32))),
+        total_fen: Some(Fen(fares.fold(0, |total, fare| fare.0.saturating_add(total)))),
         expires_at: Some(now + faults.hold_ms.map_or(HOLD_WINDOW, Duration::from_millis)),
-        seats: Some((0..party).map(seat).collect()),
+        seats: Some(seats),
         ..Reply::bare(HoldState::Held)
     }
 }

@@ -4,10 +4,14 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use rand::{RngExt, SeedableRng, distr::Alphanumeric, rngs::SmallRng};
+use serde_json::Value;
 
-use super::timetable::{self, Train};
+use super::{
+    lines::{self, Line},
+    timetable::{self, Train},
+};
 use crate::domain::{
-    calendar::Time,
+    calendar::{Day, Time},
     railway::{
         route::{Pair, Route},
         seats::{Class, Fen, OfferKey},
@@ -19,29 +23,62 @@ use crate::domain::{
 const TOKEN_BYTES: [usize; 2] = [310, 84];
 const TOKEN_POOL: usize = 1 << 16;
 
-/// A row, and one of its four classes.
-type Cell = (usize, usize);
-
 pub struct World {
     pub stations: Stations,
     pub rng: SmallRng,
     rows: usize,
     tokens: String,
+    lines: Vec<Line>,
     trains: HashMap<Pair, Vec<Train>>,
-    stock: HashMap<Route, Vec<(Cell, Stock)>>,
+    stock: HashMap<Owner, Vec<Batch>>,
 }
 
-#[derive(Default)]
-struct Stock {
+/// Whose seats they are.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Owner {
+    /// The trains of a route that run without a stop.
+    Route(Route),
+    /// One line, by the day on which it leaves its origin.
+    Run(usize, Day),
+}
+
+/// What a seat is for: a row (0 on a line), one of its four classes, and two stop numbers.
+#[derive(Clone, Copy, PartialEq)]
+struct Place {
+    row: usize,
+    class: usize,
+    stretch: (u8, u8),
+}
+
+struct Batch {
+    place: Place,
+    sale: Sale,
     /// When a rival takes each free seat.
     seats: Vec<Time>,
     /// The first reply that showed them.
     shown: Option<Time>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sale {
+    /// The railway keeps seats for long rides, which is why a short one can be sold out first.
+    WholeStretch,
+    /// What is left of a seat on either side of a ticket stays on sale.
+    AnyPart,
+}
+
 pub struct Taken {
     pub fare: Fen,
     pub shown: Option<Time>,
+}
+
+impl Batch {
+    fn serves(&self, wanted: Place) -> bool {
+        let (from, to) = self.place.stretch;
+        let covers =
+            self.sale == Sale::AnyPart && from <= wanted.stretch.0 && wanted.stretch.1 <= to;
+        self.place == wanted || covers && Place { stretch: wanted.stretch, ..self.place } == wanted
+    }
 }
 
 impl World {
@@ -52,35 +89,75 @@ impl World {
             .take(TOKEN_POOL + TOKEN_BYTES[0])
             .map(char::from)
             .collect();
-        Self { stations, rng, rows, tokens, trains: HashMap::default(), stock: HashMap::default() }
+        let lines = lines::lines(&stations);
+        let (trains, stock) = Default::default();
+        Self { stations, rng, rows, tokens, lines, trains, stock }
     }
 
     /// The seat query's body, which covers both whole cities.
     pub fn reply(&mut self, asked: Route, now: Time) -> String {
         let route = self.route(asked);
-        let mut counts = vec![[0; 4]; self.rows];
-        if let Some(stocks) = self.stock.get_mut(&route) {
-            stocks.retain_mut(|((row, class), stock)| {
-                stock.seats.retain(|gone| *gone > now);
-                stock.shown.get_or_insert(now);
-                counts[*row][*class] = stock.seats.len();
-                !stock.seats.is_empty()
-            });
-        }
-        let date = route.date.to_string().replace('-', "");
-        let mut body = String::with_capacity(self.rows * 660 + 200);
+        let counts = self.counts(route, now);
+        let digits = |day: Day| day.to_string().replace('-', "");
+        let date = digits(route.date);
+        let mut body = String::with_capacity(counts.len() * 700 + 200);
         body.push_str(r#"{"httpstatus":200,"data":{"result":["#);
         for (index, (train, counts)) in self.trains[&route.pair].iter().zip(counts).enumerate() {
             let tokens = TOKEN_BYTES
                 .map(|bytes| &self.tokens[usize::from(self.rng.random::<u16>())..][..bytes]);
             body.push_str(if index == 0 { "\"" } else { ",\"" });
-            train.write(&mut body, tokens, &date, counts);
+            match train.ride.days {
+                0 => train.write(&mut body, tokens, &date, counts),
+                days => train.write(&mut body, tokens, &digits(route.date.plus(-days)), counts),
+            }
             body.push('"');
         }
         body.push_str(
             r#"],"flag":"1","level":"10","sametlc":"Y","map":{}},"messages":"","status":true}"#,
         );
         body
+    }
+
+    /// For each row and class.
+    fn counts(&mut self, route: Route, now: Time) -> Vec<[usize; 4]> {
+        let trains = &self.trains[&route.pair];
+        let mut counts = vec![[0; 4]; trains.len()];
+        let mut show = |owner: Owner, row_of: &dyn Fn(&Batch) -> Option<usize>| {
+            let Some(batches) = self.stock.get_mut(&owner) else { return };
+            batches.retain_mut(|batch| {
+                batch.seats.retain(|gone| *gone > now);
+                if let Some(row) = row_of(batch) {
+                    batch.shown.get_or_insert(now);
+                    counts[row][batch.place.class] += batch.seats.len();
+                }
+                !batch.seats.is_empty()
+            });
+        };
+        show(Owner::Route(route), &|batch| Some(batch.place.row));
+        for (row, train) in trains.iter().enumerate().skip(self.rows) {
+            let (owner, place) = locate(route, row, train);
+            show(owner, &|batch| {
+                batch.serves(Place { class: batch.place.class, ..place }).then_some(row)
+            });
+        }
+        counts
+    }
+
+    /// The reply to a query for a stop list. That of an unknown train is empty.
+    pub fn stop_list(&mut self, train_id: &str, stations: Pair) -> Value {
+        if let Some(line) = self.lines.iter().find(|line| line.id == train_id) {
+            return line.stop_list();
+        }
+        let pair = self.route(Route { pair: stations, date: Day(0) }).pair;
+        let Some(train) = self.trains[&pair].iter().find(|one| one.ride.train_id == train_id)
+        else {
+            return serde_json::json!({"status": true, "data": {"data": []}});
+        };
+        let [from, to] =
+            [train.stations.from, train.stations.to].map(|one| self.stations.name(one));
+        let depart = i32::from(train.ride.depart.0);
+        let arrive = depart + i32::from(train.ride.minutes);
+        lines::stop_list(train.number, &[(&from, depart, depart), (&to, arrive, arrive)])
     }
 
     /// The offers of a route in the classes that `keep` picks.
@@ -98,60 +175,89 @@ impl World {
         &mut self,
         offer: OfferKey,
         seats: usize,
+        sale: Sale,
         life: Option<Duration>,
         now: Time,
     ) -> bool {
+        let Some((owner, place, _)) = self.find(offer) else { return false };
         let mut gone = || {
             life.map_or(Time::NEVER, |mean| {
                 now + mean.mul_f64(-(1.0 - self.rng.random::<f64>()).ln())
             })
         };
-        let gone: Vec<Time> = (0..seats).map(|_| gone()).collect();
-        self.stock(offer, now).map(|(stock, _)| stock.seats.extend(gone)).is_some()
+        let batch = batch(self.stock.entry(owner).or_default(), place, sale);
+        batch.seats.extend((0..seats).map(|_| gone()));
+        true
     }
 
     /// Takes all of `seats`, or none.
     pub fn take(&mut self, offer: OfferKey, seats: usize, now: Time) -> Option<Taken> {
-        let (stock, fare) = self.stock(offer, now)?;
-        stock.seats.truncate(stock.seats.len().checked_sub(seats)?);
-        let shown = if stock.seats.is_empty() { stock.shown.take() } else { stock.shown };
+        let (owner, place, fare) = self.find(offer)?;
+        let batches = self.stock.get_mut(&owner)?;
+        batches.iter_mut().for_each(|batch| batch.seats.retain(|gone| *gone > now));
+        let serving = batches.iter().filter(|batch| batch.serves(place));
+        let shown = serving.clone().filter_map(|batch| batch.shown).min();
+        if serving.map(|batch| batch.seats.len()).sum::<usize>() < seats {
+            return None;
+        }
+        for _ in 0..seats {
+            let from = batches.iter_mut().find(|one| one.serves(place) && !one.seats.is_empty())?;
+            let (gone, whole) = (from.seats.pop()?, from.place.stretch);
+            from.shown = from.shown.filter(|_| !from.seats.is_empty());
+            for stretch in [(whole.0, place.stretch.0), (place.stretch.1, whole.1)] {
+                if stretch.0 < stretch.1 {
+                    batch(batches, Place { stretch, ..place }, Sale::AnyPart).seats.push(gone);
+                }
+            }
+        }
         Some(Taken { fare, shown })
     }
 
     /// Changes the count of the first train's business seats.
     pub fn churn(&mut self, asked: Route) {
-        const BUSINESS: Cell = (0, 2);
-        let route = self.route(asked);
-        let seats = &mut cell(self.stock.entry(route).or_default(), BUSINESS).seats;
+        const BUSINESS: Place = Place { row: 0, class: 2, stretch: (1, 2) };
+        let owner = Owner::Route(self.route(asked));
+        let seats =
+            &mut batch(self.stock.entry(owner).or_default(), BUSINESS, Sale::WholeStretch).seats;
         seats.resize(seats.len() % 3 + 1, Time::NEVER);
     }
 
-    fn stock(&mut self, offer: OfferKey, now: Time) -> Option<(&mut Stock, Fen)> {
-        let route =
-            self.route(Route { pair: Pair { from: offer.from, to: offer.to }, date: offer.date });
-        let (row, train) = self.trains[&route.pair]
-            .iter()
-            .enumerate()
-            .find(|(_, one)| one.number == offer.train)?;
+    fn find(&mut self, offer: OfferKey) -> Option<(Owner, Place, Fen)> {
+        let route = self.route(Route { pair: offer.stations(), date: offer.date });
+        let mut trains = self.trains[&route.pair].iter().enumerate();
+        let (row, train) = trains.find(|(_, one)| one.number == offer.train)?;
         let class = train.classes.iter().position(|(class, _)| *class == offer.class)?;
-        let stock = cell(self.stock.entry(route).or_default(), (row, class));
-        stock.seats.retain(|gone| *gone > now);
-        Some((stock, train.classes[class].1))
+        let (owner, place) = locate(route, row, train);
+        Some((owner, Place { class, ..place }, train.classes[class].1))
     }
 
     fn route(&mut self, asked: Route) -> Route {
         let pair = self.stations.cities(asked.pair);
-        self.trains
-            .entry(pair)
-            .or_insert_with(|| timetable::trains(pair, self.rows, &self.stations));
+        self.trains.entry(pair).or_insert_with(|| {
+            let mut trains = timetable::trains(pair, self.rows, &self.stations);
+            trains.extend(timetable::line_trains(pair, &self.lines, &self.stations));
+            trains
+        });
         Route { pair, ..asked }
     }
 }
 
-fn cell(stocks: &mut Vec<(Cell, Stock)>, wanted: Cell) -> &mut Stock {
-    let index = stocks.iter().position(|(cell, _)| *cell == wanted).unwrap_or_else(|| {
-        stocks.push((wanted, Stock::default()));
-        stocks.len() - 1
+/// Where the seats of a row's first class are kept.
+fn locate(route: Route, row: usize, train: &Train) -> (Owner, Place) {
+    let place = Place { row, class: 0, stretch: train.ride.stretch };
+    match train.ride.line {
+        None => (Owner::Route(route), place),
+        Some(line) => {
+            (Owner::Run(line, route.date.plus(-train.ride.days)), Place { row: 0, ..place })
+        }
+    }
+}
+
+fn batch(batches: &mut Vec<Batch>, place: Place, sale: Sale) -> &mut Batch {
+    let known = batches.iter().position(|batch| (batch.place, batch.sale) == (place, sale));
+    let index = known.unwrap_or_else(|| {
+        batches.push(Batch { place, sale, seats: Vec::new(), shown: None });
+        batches.len() - 1
     });
-    &mut stocks[index].1
+    &mut batches[index]
 }

@@ -1,20 +1,23 @@
-//! The last observation of each route, for look-ups.
+//! The last observation of each route, for look-ups and for plans that span shards.
 
 use std::{sync::Arc, time::Duration};
 
+use futures_util::future::join_all;
 use quick_cache::{Weighter, sync::Cache};
 
 use super::redis::{Redis, Write};
 use crate::{
     adapters::{
         clock,
-        wire::{self, Nothing, Wire},
+        wire::{self, Wire},
     },
     domain::{
-        polling::observation::{Observation, Seen},
+        calendar::Time,
+        polling::observation::{LastPolls, Observation, Seen},
         railway::{
             route::{Route, ShardId},
-            seats::{Row, Snapshot},
+            seats::Row,
+            stops::StopList,
         },
     },
 };
@@ -24,21 +27,8 @@ const LOCAL_BYTES: u64 = 256 << 20;
 /// How long Redis keeps an observation, fresh or stale.
 const LIFE: Duration = Duration::from_secs(3600);
 
-impl Wire for Seen {
-    type Later = Nothing;
-}
-
-impl Wire for Observation {
-    type Later = <Snapshot as Wire>::Later;
-
-    fn later(&self) -> Self::Later {
-        self.snapshot.later()
-    }
-
-    fn set_later(&mut self, later: Self::Later) {
-        Arc::make_mut(&mut self.snapshot).set_later(later);
-    }
-}
+/// Stop lists that a node keeps: more than the railway has trains.
+const STOP_LISTS: usize = 16_384;
 
 #[derive(Clone)]
 struct ByRows;
@@ -51,23 +41,64 @@ impl Weighter<Route, Observation> for ByRows {
 
 pub struct SeatCache {
     local: Cache<Route, Observation, ByRows>,
+    /// By train id, each with when it was read.
+    stop_lists: Cache<Box<str>, (Arc<StopList>, Time)>,
     redis: Option<Redis>,
+}
+
+impl LastPolls for SeatCache {
+    fn last_poll(&self, route: Route) -> Option<Observation> {
+        self.local(route)
+    }
 }
 
 impl SeatCache {
     pub fn new(redis: Option<Redis>) -> Self {
-        Self { local: Cache::with_weighter(32_768, LOCAL_BYTES, ByRows), redis }
+        Self {
+            local: Cache::with_weighter(32_768, LOCAL_BYTES, ByRows),
+            stop_lists: Cache::new(STOP_LISTS),
+            redis,
+        }
     }
 
     pub fn local(&self, route: Route) -> Option<Observation> {
         self.local.get(&route)
     }
 
-    pub fn keep(&self, route: Route, observation: Observation) {
-        let is_older = |known: Observation| {
-            known.at <= observation.at || known.is_from_the_future(clock::now())
+    /// Every route that this node has heard of and that `wanted` picks.
+    pub fn routes(&self, wanted: impl Fn(Route, &Observation) -> bool) -> Vec<Route> {
+        self.local.iter().filter(|(route, seen)| wanted(*route, seen)).map(|one| one.0).collect()
+    }
+
+    /// Brings what Redis has of these routes into this node's cache.
+    pub async fn fetch(&self, routes: Vec<Route>, shards: u16) {
+        let fetch = async |route: Route| {
+            if let Some(seen) = self.shared(route, route.pair.shard(shards)).await {
+                self.keep(route, seen);
+            }
         };
-        if self.local.peek(&route).is_none_or(is_older) {
+        join_all(routes.into_iter().map(fetch)).await;
+    }
+
+    /// A train's stop list: as it is kept, or else from `read`.
+    pub async fn stop_list<E>(
+        &self,
+        train_id: &str,
+        read: impl Future<Output = Result<StopList, E>>,
+    ) -> Result<Arc<StopList>, E> {
+        let is_recent = |at: Time| (at..at + StopList::LIFE).contains(&clock::now());
+        if let Some((list, _)) = self.stop_lists.get(train_id).filter(|(_, at)| is_recent(*at)) {
+            return Ok(list);
+        }
+        let list = Arc::new(read.await?);
+        if !list.0.is_empty() {
+            self.stop_lists.insert(train_id.into(), (list.clone(), clock::now()));
+        }
+        Ok(list)
+    }
+
+    pub fn keep(&self, route: Route, observation: Observation) {
+        if self.local.peek(&route).is_none_or(|known| observation.replaces(&known, clock::now())) {
             self.local.insert(route, observation);
         }
     }

@@ -7,6 +7,7 @@ mod pool;
 mod recordings;
 pub mod reply;
 mod row;
+mod stops;
 
 use std::{path::Path, sync::Arc, time::Duration};
 
@@ -28,7 +29,12 @@ use crate::domain::{
         query::{Failure, Inquiry},
         throttle::Blame,
     },
-    railway::{route::Route, seats::Snapshot, stations::Stations},
+    railway::{
+        route::Route,
+        seats::Snapshot,
+        stations::Stations,
+        stops::{StopList, StopsQuery},
+    },
 };
 
 /// The largest real replies are about 85 KB, and the station table 170 KB.
@@ -97,6 +103,26 @@ impl Railway {
         };
         let outcome = outcome.await;
         Inquiry { began, age, outcome }
+    }
+
+    /// Waits for the pool's budget, then asks for a train's whole run.
+    pub async fn stops(&self, query: &StopsQuery, table: &Stations) -> Result<StopList, Failure> {
+        self.visit_page().await?;
+        let _flight = self.pool.turn(Rank::Fallback).await;
+        let mut url = self.pool.url("czxx/queryByTrainNo");
+        url.query_pairs_mut()
+            .append_pair("train_no", &query.train_id)
+            .append_pair("from_station_telecode", query.stations.from.as_str())
+            .append_pair("to_station_telecode", query.stations.to.as_str())
+            .append_pair("depart_date", &query.origin_day.to_string());
+        let Answer { status, body, .. } = self.get(url).await?;
+        if status != StatusCode::OK {
+            return Err(Failure::Failed(format!("HTTP {}", status.as_u16())));
+        }
+        stops::parse(&body, table).map_err(|why| {
+            unreadable::report("railway_stops", "a stop list of the railway", &why);
+            Failure::Failed(why)
+        })
     }
 
     /// The station table, and the script that it was read from.

@@ -1,6 +1,6 @@
 //! One `|`-separated row of a reply. Fields 0 to 32 have never moved; later ones may be missing.
 
-use chrono::NaiveDateTime;
+use chrono::{NaiveDate, NaiveDateTime};
 use memchr::memchr_iter;
 use smallvec::SmallVec;
 use strum::IntoEnumIterator;
@@ -8,8 +8,9 @@ use strum::IntoEnumIterator;
 use crate::domain::{
     calendar::{Clock, Day, Time, minutes},
     railway::{
+        places::{Berth, BerthFare},
         route::Pair,
-        seats::{Class, Fen, Row, Seats, TrainStatus},
+        seats::{Class, Fen, Row, Run, Seats, TrainStatus},
     },
 };
 
@@ -21,11 +22,15 @@ const DEPART: usize = 8;
 const ARRIVE: usize = 9;
 const DURATION: usize = 10;
 const BOOKABLE: usize = 11;
+const ORIGIN_DAY: usize = 13;
+const FROM_STOP: usize = 16;
+const TO_STOP: usize = 17;
 const LAST_CELL: usize = 32;
 /// Where rows of 2017 to 2023 count 动卧. Later ones leave it empty, and use the usual cell.
 const EMU_SLEEPER_CELL: usize = 33;
 const CLASS_CODES: usize = 35;
 const FARES: usize = 39;
+const BERTH_FARES: usize = 53;
 const SALE_START: usize = 55;
 const MAX_TRAIN_ID: usize = 32;
 
@@ -100,7 +105,25 @@ pub fn parse(line: &str) -> Option<Row> {
             .unwrap_or(if multiple_unit { Class::Second } else { Class::HardSeat }),
         seats,
         sold_as: None,
+        run: run(field(ORIGIN_DAY), field(FROM_STOP), field(TO_STOP)),
+        berths: field(BERTH_FARES).as_bytes().chunks_exact(7).filter_map(berth_fare).collect(),
     })
+}
+
+/// The day is `YYYYMMDD`.
+fn run(origin_day: &str, from_stop: &str, to_stop: &str) -> Option<Run> {
+    let digits: u32 = origin_day.parse().ok()?;
+    let date = NaiveDate::from_ymd_opt((digits / 10_000) as i32, digits / 100 % 100, digits % 100)?;
+    let origin_day = Day(date.to_epoch_days());
+    Some(Run { origin_day, from_stop: from_stop.parse().ok()?, to_stop: to_stop.parse().ok()? })
+}
+
+/// A class code, a level from 1 for the lower berth, and the fare in tenths of a yuan (5 digits).
+fn berth_fare(entry: &[u8]) -> Option<BerthFare> {
+    let class = Class::iter().find(|class| class.code() == entry[0])?;
+    let berth = *Berth::ALL.get(usize::from(entry[1].checked_sub(b'1')?))?;
+    let tenths = str::from_utf8(&entry[2..]).ok()?.parse::<u32>().ok().filter(|n| *n > 0)?;
+    Some(BerthFare { class, berth, fare: Fen(tenths * 10) })
 }
 
 /// `None` if the class is not offered.

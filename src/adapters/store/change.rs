@@ -7,10 +7,11 @@ use sea_orm::{DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySe
 use super::{
     DbResult, Result, Store, abandoned,
     books::Stamps,
-    bulk, frequency,
+    bulk, frequency, holds, json,
+    migrations::require_format_2,
     outbox::Draft,
     printable,
-    tables::{history, hold, order},
+    tables::{history, order},
 };
 use crate::{
     adapters::json::rewrite,
@@ -37,7 +38,9 @@ impl Store {
         self.write_marked(now, async |txn| {
             let mut orders = self.lock_orders(txn, &changes).await?;
             let shards = orders.values().flat_map(|one| one.locked.before.shards(self.shards));
-            let mut stamps = Stamps::lock(txn, shards.collect::<Vec<_>>().into_iter()).await?;
+            let further = changes.iter().flat_map(|one| one.further_shards(self.shards));
+            let shards: Vec<ShardId> = shards.chain(further).collect();
+            let mut stamps = Stamps::lock(txn, shards.into_iter()).await?;
             if changes.iter().any(Change::needs_stored_pauses) {
                 context.paused = frequency::read(txn).await?.paused;
             }
@@ -74,9 +77,14 @@ impl Store {
                     applied.shown_at = shard.and_then(|shard| stamps.version(shard));
                 }
             }
-            write_holds(txn, &orders, now).await?;
+            let with_homes: Vec<_> =
+                orders.values().map(|one| (&one.locked, one.row.home)).collect();
+            holds::write(txn, &with_homes, now).await?;
+            if orders.values().any(|one| one.locked.enters_format_2()) {
+                require_format_2(txn, now).await?;
+            }
             bulk::insert(txn, abandoned).await?;
-            write_orders(txn, orders, now).await?;
+            self.write_orders(txn, orders, now).await?;
             use history::Column::{At, Detail, Kind, Seq};
             bulk::upsert(txn, lines.into_values().collect(), &[Seq, At, Kind, Detail]).await?;
             let news = stamps.write(txn, false).await?;
@@ -101,7 +109,7 @@ impl Store {
         Ok(query.all(txn).await?.into_iter().filter_map(working).collect())
     }
 
-    /// New dates may meet other orders of the same travellers, or no longer do.
+    /// New dates or passengers may meet other orders of the same travellers, or no longer do.
     async fn warn_again(
         &self,
         txn: &DatabaseTransaction,
@@ -110,7 +118,10 @@ impl Store {
         table: &Stations,
     ) -> DbResult<()> {
         for Working { locked: LockedOrder { before, record, .. }, .. } in orders.values_mut() {
-            if record.order.spec.asked.dates == before.spec.asked.dates {
+            let (old, new) = (&before.spec, &record.order.spec);
+            if old.passengers != new.passengers {
+                self.relist(txn, record).await?;
+            } else if old.asked.dates == new.asked.dates {
                 continue;
             }
             self.warn_of_other_orders(txn, &mut [record], table).await?;
@@ -121,6 +132,32 @@ impl Store {
             }
         }
         Ok(())
+    }
+
+    async fn write_orders(
+        &self,
+        txn: &DatabaseTransaction,
+        orders: BTreeMap<OrderId, Working>,
+        now: Time,
+    ) -> DbResult<()> {
+        use order::Column::{DueAt, HistoryLines, Passengers, Progress, Spec, State, Version};
+        let row = |Working { mut row, locked }| {
+            let LockedOrder { before, record: Record { order, .. }, .. } = locked;
+            if before.spec.passengers != order.spec.passengers {
+                row.passengers = self.vault.seal(json(&order.spec.passengers).into());
+            }
+            order::Model {
+                spec: rewrite(&row.spec, &before.spec, &order.spec),
+                state: order.state.to_string(),
+                version: order.version,
+                progress: rewrite(&row.progress, &before.progress, &order.progress),
+                due_at: if order.state.is_live() { order.ends().0 } else { now.0 },
+                ..row
+            }
+        };
+        let rows = orders.into_values().map(row).collect();
+        bulk::upsert(txn, rows, &[Spec, Passengers, State, Version, Progress, DueAt, HistoryLines])
+            .await
     }
 }
 
@@ -134,65 +171,4 @@ fn line(row: &mut order::Model, entry: &HistoryEntry, now: Time) -> history::Mod
         kind: entry.kind.name().into(),
         detail: printable(&entry.detail),
     }
-}
-
-/// Only the hold that an order was known to have is deleted, so a second one breaks the key.
-async fn write_holds(
-    txn: &DatabaseTransaction,
-    orders: &BTreeMap<OrderId, Working>,
-    now: Time,
-) -> DbResult<()> {
-    let known: Vec<String> = orders
-        .values()
-        .filter_map(|one| Some(one.locked.before.open_hold()?.id.0.clone()))
-        .collect();
-    // A cancel or a deadline does not shorten the time that a supplier has been silent.
-    let silent = orders.values().filter_map(|Working { locked, .. }| {
-        let LockedOrder { before, record, .. } = locked;
-        record.order.open_hold()?.still_waits_as(before.open_hold()?).then_some(before.id.0)
-    });
-    let (silent, mut waits) = (silent.collect::<Vec<_>>(), BTreeMap::new());
-    if !silent.is_empty() {
-        let rows = hold::Entity::find().filter(bulk::among(hold::Column::OrderId, silent));
-        waits.extend(rows.all(txn).await?.iter().map(|row| (row.order_id, row.waiting_since)));
-    }
-    if !known.is_empty() {
-        hold::Entity::delete_many().filter(bulk::among(hold::Column::Id, known)).exec(txn).await?;
-    }
-    let open = |Working { row, locked }: &Working| {
-        let record = &locked.record;
-        let hold = record.order.open_hold()?;
-        Some(hold::Model {
-            order_id: row.id,
-            id: hold.id.0.clone(),
-            home: row.home,
-            supplier: hold.supplier.clone(),
-            version: record.order.version,
-            waiting_since: hold
-                .is_waiting()
-                .then(|| waits.get(&row.id).copied().flatten().unwrap_or(now.0)),
-        })
-    };
-    bulk::insert(txn, orders.values().filter_map(open).collect()).await
-}
-
-async fn write_orders(
-    txn: &DatabaseTransaction,
-    orders: BTreeMap<OrderId, Working>,
-    now: Time,
-) -> DbResult<()> {
-    use order::Column::{DueAt, HistoryLines, Progress, Spec, State, Version};
-    let row = |Working { row, locked }| {
-        let LockedOrder { before, record: Record { order, .. }, .. } = locked;
-        order::Model {
-            spec: rewrite(&row.spec, &before.spec, &order.spec),
-            state: order.state.to_string(),
-            version: order.version,
-            progress: rewrite(&row.progress, &before.progress, &order.progress),
-            due_at: if order.state.is_live() { order.spec.ends().0 } else { now.0 },
-            ..row
-        }
-    };
-    let rows = orders.into_values().map(row).collect();
-    bulk::upsert(txn, rows, &[Spec, State, Version, Progress, DueAt, HistoryLines]).await
 }

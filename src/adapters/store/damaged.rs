@@ -45,7 +45,7 @@ impl Store {
     }
 
     fn read(&self, row: &Model) -> anyhow::Result<Record> {
-        let order = Order {
+        let mut order = Order {
             id: OrderId(row.id),
             version: row.version,
             state: row.state.parse().context("its state")?,
@@ -55,13 +55,9 @@ impl Store {
         let passengers =
             self.vault.open(&row.passengers).context("its passengers do not decrypt")?;
         // The parser's own message could quote a passenger's details.
-        let passengers = serde_json::from_slice(&passengers).ok().context("its passengers")?;
-        Ok(Record {
-            order,
-            passengers,
-            distributor: row.distributor,
-            created_at: Time(row.created_at),
-        })
+        order.spec.passengers =
+            serde_json::from_slice(&passengers).ok().context("its passengers")?;
+        Ok(Record { order, distributor: row.distributor, created_at: Time(row.created_at) })
     }
 
     pub(super) fn record_damage(&self, id: OrderId, distributor: Option<i32>, why: &anyhow::Error) {

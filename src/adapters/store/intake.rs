@@ -16,7 +16,7 @@ use super::{
 };
 use crate::domain::{
     order::{
-        Distributor, Intake, Order, OrderRequest, Passenger, TypedStations,
+        Distributor, Intake, Order, OrderRequest, TypedStations,
         want::{Changes, OrderId},
     },
     railway::route::ShardId,
@@ -54,7 +54,7 @@ impl Store {
         let typed = TypedStations::of(&request);
         request.normalise(intake.stations);
         let fingerprint = self.fingerprint(&request);
-        let checked = request.clone().check(intake).map(|(mut spec, passengers)| {
+        let checked = request.clone().check(intake).map(|mut spec| {
             spec.station_names = Some(typed.meanings(intake.stations));
             let order = Order::new(OrderId(0), spec);
             let row = Model {
@@ -63,16 +63,16 @@ impl Store {
                 reference: request.reference.clone().into(),
                 fingerprint: fingerprint.clone(),
                 spec: json(&order.spec),
-                passengers: self.vault.seal(json(&passengers).into()),
+                passengers: self.vault.seal(json(&order.spec.passengers).into()),
                 state: order.state.to_string(),
                 version: order.version,
                 progress: "{}".into(),
                 home: order.home(self.shards).0.into(),
-                due_at: order.spec.ends().0,
+                due_at: order.ends().0,
                 history_lines: 0,
                 created_at: intake.now.0,
             };
-            (Record { order, passengers, distributor, created_at: intake.now }, row)
+            (Record { order, distributor, created_at: intake.now }, row)
         });
         Submission { request, typed, fingerprint, checked }
     }
@@ -169,7 +169,7 @@ impl Store {
             }
         }
         bulk::insert(txn, rows).await?;
-        if records().flat_map(|record| &record.passengers).any(Passenger::needs_format_2) {
+        if records().any(|record| record.order.needs_format_2()) {
             require_format_2(txn, intake.now).await?;
         }
 

@@ -7,12 +7,9 @@ use sea_orm::{
 };
 
 use super::{
-    AuditEntry, DbResult, Document, Result, Store, bulk, frequency,
+    AuditEntry, DbResult, Document, Result, Store, bulk, frequency, holds,
     meta::{Position, raise},
-    tables::{
-        hold,
-        mark::{Column, Entity, Model},
-    },
+    tables::mark::{Column, Entity, Model},
     timely,
 };
 use crate::domain::{
@@ -53,10 +50,8 @@ impl Store {
     /// Stores a mark above the claims of these holds. Returns those of them that are open.
     pub async fn mark_holds(&self, ids: &[HoldId], now: Time) -> Result<Vec<HoldId>> {
         self.write_marked(now, async |txn| {
-            let among = bulk::among(hold::Column::Id, ids.iter().map(|id| id.0.clone()));
-            let query = hold::Entity::find().select_only().column(hold::Column::Id).filter(among);
-            let open: Vec<String> = query.into_tuple().all(txn).await?;
-            Ok(open.into_iter().map(HoldId).collect())
+            let open = holds::find(txn, ids.iter().map(|id| id.0.clone()).collect()).await?;
+            Ok(open.into_iter().map(|hold| hold.id).collect())
         })
         .await
     }

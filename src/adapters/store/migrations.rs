@@ -125,10 +125,13 @@ const INDEXES: [(&str, Names, bool); 10] = [
 ];
 
 #[rustfmt::skip]
-const ADDED_TABLES: [(&str, Names, Columns); 4] = [
+const ADDED_TABLES: [(&str, Names, Columns); 5] = [
     ("marks", &["id"], &[("id", Long)]),
     ("abandoned_holds", &["id"], &[
         ("id", Word), ("order_id", Long), ("home", Int), ("hold", Text), ("since", Long),
+    ]),
+    ("open_parts", &["id"], &[
+        ("id", Word), ("order_id", Long), ("supplier", Word), ("waiting_since", OptionalLong),
     ]),
     ("settlements", &["id"], &[("id", Word), ("settlement", Text)]),
     ("travellers", &["order_id", "traveller"], &[("order_id", Long), ("traveller", Long)]),

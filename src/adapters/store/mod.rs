@@ -15,6 +15,7 @@ mod distributors;
 mod durability;
 mod frequency;
 mod health;
+mod holds;
 mod intake;
 mod marks;
 mod meta;

@@ -1,4 +1,4 @@
-//! Reading orders, their history and their open holds, and deleting old ones.
+//! Reading orders and their history, and deleting old ones.
 
 use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use serde::Serialize;
@@ -6,15 +6,15 @@ use utoipa::ToSchema;
 
 use super::{
     Result, Store, bulk,
-    tables::{entry, event, history, hold, order, traveller},
+    tables::{entry, event, history, order, traveller},
     timely,
 };
 use crate::domain::{
     booking::Overdue,
     calendar::Time,
-    order::{HoldId, State, want::OrderId},
+    order::{State, want::OrderId},
     railway::route::ShardId,
-    storage::{OpenHold, Record},
+    storage::Record,
 };
 
 /// Orders expired or purged in one transaction.
@@ -36,18 +36,6 @@ pub struct HistoryLine {
     #[serde(rename = "type")]
     pub kind: String,
     pub detail: String,
-}
-
-impl From<hold::Model> for OpenHold {
-    fn from(row: hold::Model) -> Self {
-        Self {
-            id: HoldId(row.id),
-            order_id: OrderId(row.order_id),
-            supplier: row.supplier,
-            waiting_since: row.waiting_since.map(Time),
-            version: row.version,
-        }
-    }
 }
 
 /// `homes` is sorted. A node's shards lie in a few runs, which are far cheaper to send than a list.
@@ -98,20 +86,6 @@ impl Store {
             detail: row.detail,
         };
         Ok([first].into_iter().chain(rows.into_iter().map(line)).collect())
-    }
-
-    /// The oldest orders' holds first; in all shards, or in `homes`.
-    pub async fn open_holds(&self, homes: Option<&[ShardId]>, limit: u64) -> Result<Vec<OpenHold>> {
-        let mine =
-            Condition::all().add_option(homes.map(|homes| at_home(hold::Column::Home, homes)));
-        let query =
-            hold::Entity::find().filter(mine).order_by_asc(hold::Column::OrderId).limit(limit);
-        Ok(timely(query.all(&self.reader)).await?.into_iter().map(OpenHold::from).collect())
-    }
-
-    pub async fn open_hold(&self, id: &HoldId) -> Result<Option<OpenHold>> {
-        let query = hold::Entity::find().filter(hold::Column::Id.eq(super::printable(&id.0)));
-        Ok(timely(query.one(&self.reader)).await?.map(OpenHold::from))
     }
 
     /// Some of the watching orders whose time has run out, after the first `skip` of them.

@@ -24,7 +24,8 @@ use crate::{
     adapters::unreadable,
     domain::{
         calendar::{Time, millis},
-        order::{HistoryEntry, Kind, OfferView, want::OrderId},
+        order::{HistoryEntry, Kind, Spec, want::OrderId},
+        plan::OfferView,
         railway::route::ShardId,
         storage::Record,
         webhooks::delivery::{Delivery, Webhook},
@@ -46,8 +47,15 @@ impl Draft {
     pub fn of(entry: &HistoryEntry, record: &Record, home: i32, now: Time) -> Option<Self> {
         entry.kind.is_webhook().then(|| {
             let mut data = json!({ "order": record.clone().view() });
-            if !entry.offers.is_empty() {
-                data["offers"] = json!(entry.offers.iter().map(OfferView::from).collect_vec());
+            if !entry.plans.is_empty() {
+                let offers = entry.plans.iter().flat_map(|plan| &plan.0).map(|pick| &*pick.offer);
+                let offers = offers.unique_by(|offer| offer.key).map(OfferView::from);
+                data["offers"] = json!(offers.collect_vec());
+                let Spec { asked, party, .. } = &record.order.spec;
+                if asked.longer_ride.is_some() || asked.transfer.is_some() {
+                    data["plans"] =
+                        json!(entry.plans.iter().map(|one| one.view(*party)).collect_vec());
+                }
             }
             let body =
                 json!({ "type": entry.kind.name(), "timestamp": now, "data": data }).to_string();

@@ -22,7 +22,11 @@ async fn contents(store: &Store) -> Vec<Value> {
     let mut all = Vec::new();
     for record in store.orders(Filter { limit: 100, ..Filter::default() }).await.unwrap().0 {
         let history = store.history(&record).await.unwrap();
-        all.extend([json!(record.passengers), json!(record.order.progress), json!(history)]);
+        all.extend([
+            json!(record.order.spec.passengers),
+            json!(record.order.progress),
+            json!(history),
+        ]);
         all.push(json!(record.view()));
     }
     for shard in (0..store.shards()).map(ShardId) {

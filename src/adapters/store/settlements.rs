@@ -1,11 +1,11 @@
 //! An operator's word on the hold of a damaged order, kept until the order can take it as an event.
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{EntityTrait, QueryOrder, QuerySelect};
 
 use super::{
-    AuditEntry, Result, Store, bulk, json,
+    AuditEntry, Result, Store, bulk, holds, json,
     tables::{
-        hold, order,
+        order,
         settlement::{Column, Entity, Model},
     },
     timely,
@@ -30,8 +30,7 @@ impl Store {
         self.write_marked(audit.at, async |txn| {
             let locked = order::Entity::find_by_id(settlement.order.0).lock_exclusive();
             let is_damaged = locked.one(txn).await?.is_some_and(|row| self.record(&row).is_none());
-            let close = hold::Entity::delete_many().filter(hold::Column::Id.eq(id));
-            if !is_damaged || close.exec(txn).await?.rows_affected == 0 {
+            if !is_damaged || !holds::close(txn, id).await? {
                 return Ok(false);
             }
             let row = Model { id: id.clone(), settlement: json(settlement) };

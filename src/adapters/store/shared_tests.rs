@@ -96,7 +96,7 @@ async fn racing_claims_open_one_hold_under_the_fence(db: &impl Database) {
     let race = (0..8).map(|n| apply(db, id, claim(&n.to_string()), Some(tenure("b", 2))));
     let won: Vec<_> = join_all(race).await.into_iter().flatten().collect();
     assert_eq!(won.iter().map(|one| one.shown_at).collect::<Vec<_>>(), [Some(before + 1)]);
-    let hold = won[0].record.order.open_hold().unwrap().id.clone();
+    let hold = won[0].record.order.open_holds().next().unwrap().id.clone();
     assert_eq!(db.open().await, [(hold.clone(), 2)]);
     assert_eq!(db.mark(&[hold.clone(), HoldId("old".into())]).await, Some(vec![hold]));
     let changes = db.changes_after(before).await;

@@ -100,7 +100,7 @@ table! {
 }
 
 table! {
-    /// The primary key is what allows an order only one open hold.
+    /// One hold of each open plan. The primary key is what allows an order only one such plan.
     hold "open_holds" {
         #[sea_orm(primary_key, auto_increment = false)]
         pub order_id: i64,
@@ -110,6 +110,17 @@ table! {
         /// The order's version.
         pub version: i32,
         /// Since when the supplier owes an answer, if it does.
+        pub waiting_since: Option<i64>,
+    }
+}
+
+table! {
+    /// The other open holds of the plans that have several.
+    part "open_parts" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: String,
+        pub order_id: i64,
+        pub supplier: String,
         pub waiting_since: Option<i64>,
     }
 }

@@ -116,8 +116,9 @@ async fn apply(store: &Store, order: OrderId, event: Event) -> Verdict {
 
 pub fn claim(hold: &str) -> Event {
     let train = row("G1", &[(Class::Second, 1)]);
-    let attempt = Attempt { id: HoldId(hold.into()), supplier: "east".into(), sighted_at: NOW };
-    Event::Claim { offer: Offer::new(route().date, &train, train.seats[0]), attempt }
+    let plan =
+        crate::domain::plan::Plan::direct(Offer::new(route().date, &train, train.seats[0]), 1);
+    Event::Claim { plan, attempt: crate::domain::samples::attempt(hold) }
 }
 
 async fn references_are_exact_and_repeats_are_recognised(store: &Store) {
@@ -144,7 +145,7 @@ async fn references_are_exact_and_repeats_are_recognised(store: &Store) {
         [&first[0], &second[0]].map(|one| &one.order.spec.asked.reference),
         ["a'🚄", "A'🚄"]
     );
-    assert_eq!((&*first[0].passengers[0].name, end), ("测试甲", None));
+    assert_eq!((&*first[0].order.spec.passengers[0].name, end), ("测试甲", None));
 }
 
 async fn a_quota_holds_under_a_race(store: &Store) {
@@ -252,5 +253,5 @@ async fn the_passenger_key_is_checked_and_can_be_rotated(url: &str) {
     assert!(refusal(1).await.is_some());
     let filter = Filter { limit: 1, ..Filter::default() };
     let (orders, _) = open(url, 2, None).await.unwrap().orders(filter).await.unwrap();
-    assert_eq!(orders[0].passengers[0].id_number, "E00000000");
+    assert_eq!(orders[0].order.spec.passengers[0].id_number, "E00000000");
 }

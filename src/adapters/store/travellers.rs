@@ -122,6 +122,13 @@ impl Store {
         bulk::insert(txn, listing.beyond(stored).collect()).await
     }
 
+    /// Lists an order afresh, after its passengers have changed.
+    pub(super) async fn relist(&self, txn: &DatabaseTransaction, record: &Record) -> DbResult<()> {
+        Entity::delete_many().filter(Column::OrderId.eq(record.order.id.0)).exec(txn).await?;
+        let stored = self.listing(txn, [record].into_iter()).await?;
+        self.list_travellers(txn, &stored, [record].into_iter()).await
+    }
+
     /// Each passenger's place and hash. A `notify` order buys nothing, so it has none.
     fn travellers(&self, record: &Record) -> Vec<(usize, i64)> {
         let hash = |(place, document)| {
@@ -129,6 +136,6 @@ impl Store {
             (place, digest.iter().take(8).fold(0, |hash, byte| hash << 8 | i64::from(*byte)))
         };
         let buys = record.order.spec.asked.mode != Mode::Notify;
-        documents(&record.passengers).filter(|_| buys).map(hash).collect()
+        documents(&record.order.spec.passengers).filter(|_| buys).map(hash).collect()
     }
 }

@@ -6,6 +6,7 @@
 //!
 //! To add a field, mark it `#[serde(skip)]`, and carry it in its type's `Wire::Later`.
 
+mod seats;
 #[cfg(test)]
 mod tests;
 
@@ -21,11 +22,11 @@ use crate::domain::{
         beacons::Beacon,
         placement::{Assignment, Tenure},
     },
-    order::want::{Changes, Named, Standing, Want},
-    railway::{
-        route::{Pair, Route},
-        seats::{Row, Snapshot},
+    order::{
+        Journey,
+        want::{Ask, Changes, Named, Standing, Terms, Want},
     },
+    railway::route::Route,
 };
 
 /// Leads every value. SQL holds book entries in this form, so it must stay readable.
@@ -147,18 +148,33 @@ impl Wire for (Route, u32) {
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LaterWant {
+    #[serde(skip_serializing_if = "Option::is_none")]
     same_city: Option<Named>,
+    #[serde(skip_serializing_if = "is_default")]
+    children: u8,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    journey: Option<Box<Journey>>,
+    /// Of `Standing::Asking`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    more_asks: Vec<Ask>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Wire for Want {
     type Later = LaterWant;
 
     fn later(&self) -> LaterWant {
-        LaterWant { same_city: self.terms.same_city }
+        let Terms { same_city, children, ref journey, .. } = self.terms;
+        LaterWant { same_city, children, journey: journey.clone(), more_asks: Vec::new() }
     }
 
     fn set_later(&mut self, later: LaterWant) {
         self.terms.same_city = later.same_city;
+        self.terms.children = later.children;
+        self.terms.journey = later.journey;
     }
 }
 
@@ -166,12 +182,20 @@ impl Wire for Standing {
     type Later = LaterWant;
 
     fn later(&self) -> LaterWant {
-        if let Self::Watching { want, .. } = self { want.later() } else { LaterWant::default() }
+        match self {
+            Self::Watching { want, .. } => want.later(),
+            Self::Asking { more, .. } => {
+                LaterWant { more_asks: more.clone(), ..Default::default() }
+            }
+            Self::Out => LaterWant::default(),
+        }
     }
 
     fn set_later(&mut self, later: LaterWant) {
-        if let Self::Watching { want, .. } = self {
-            want.set_later(later);
+        match self {
+            Self::Watching { want, .. } => want.set_later(later),
+            Self::Asking { more, .. } => *more = later.more_asks,
+            Self::Out => {}
         }
     }
 }
@@ -203,41 +227,5 @@ impl Wire for Changes {
 
     fn set_later(&mut self, later: LaterChanges) {
         spread(self.entries.iter_mut().map(|(_, standing)| standing), later.entries);
-    }
-}
-
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct LaterRow {
-    sold_as: Option<Pair>,
-}
-
-impl Wire for Row {
-    type Later = LaterRow;
-
-    fn later(&self) -> LaterRow {
-        LaterRow { sold_as: self.sold_as }
-    }
-
-    fn set_later(&mut self, later: LaterRow) {
-        self.sold_as = later.sold_as;
-    }
-}
-
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct LaterSnapshot {
-    rows: ByPlace<Row>,
-}
-
-impl Wire for Snapshot {
-    type Later = LaterSnapshot;
-
-    fn later(&self) -> LaterSnapshot {
-        LaterSnapshot { rows: self.rows.later() }
-    }
-
-    fn set_later(&mut self, later: LaterSnapshot) {
-        self.rows.set_later(later.rows);
     }
 }

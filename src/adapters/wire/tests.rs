@@ -11,8 +11,12 @@ use crate::{
     domain::{
         order::want::OrderId,
         polling::observation::Observation,
-        railway::seats::Class,
-        samples::{NOW, order, pair, route, row, snapshot},
+        railway::{
+            places::{Berth, BerthFare},
+            route::Pair,
+            seats::{Class, Fen, Row, Run, Snapshot},
+        },
+        samples::{NOW, order, pair, route, row, snapshot, value},
     },
 };
 
@@ -27,7 +31,7 @@ fn want(same_city: bool) -> Want {
 fn changes(same_city: bool) -> Changes {
     let offer = row("G1", &[]).key(route().date, Class::Second);
     let watching = Standing::Watching { want: want(same_city).into(), refused: Some((offer, 2)) };
-    let standings = [Standing::Out, watching, Standing::Asking { offer, party: 2 }];
+    let standings = [Standing::Out, watching, Standing::asking([(offer, 2)].into_iter())];
     Changes { after: 1, upto: 4, entries: (1..).map(OrderId).zip(standings).collect() }
 }
 
@@ -39,7 +43,7 @@ fn seats(sold_as: Option<Pair>) -> Snapshot {
 /// The snapshot holds bytes that format 1 wrote. It must never change.
 #[test]
 fn a_value_without_later_fields_has_the_bytes_of_format_1() {
-    let observation = Observation { snapshot: seats(None).into(), at: NOW, fresh_until: NOW };
+    let observation = Observation::new(seats(None).into(), NOW, NOW);
     let values = [
         encode(&changes(false)),
         encode(&Question { order: OrderId(1), want: want(false), route: route() }),
@@ -74,6 +78,19 @@ fn later_fields_come_back_and_stop_no_other_release_from_reading() {
     check(changes(true));
     check(changes(true).entries.remove(1).1);
     check(seats(Some(pair("VNP", "ZZZ"))));
+    let offer = row("G1", &[]).key(route().date, Class::Second);
+    check(Standing::asking([(offer, 2), (offer, 1)].into_iter()));
+    let options = json!({"split": "classes", "transfer": {"via": ["苏州"]}});
+    let mut order = order(1, options);
+    order.progress.fallbacks = vec![route()];
+    check(Standing::Watching { want: order.want().into(), refused: None });
+
+    let mut sleeper = seats(None);
+    sleeper.rows[1].run =
+        Some(Run { origin_day: route().date, from_stop: value("2"), to_stop: value("9") });
+    sleeper.rows[0].berths =
+        [BerthFare { class: Class::HardSleeper, berth: Berth::Lower, fare: Fen(1) }].into();
+    check(sleeper);
 }
 
 #[test]

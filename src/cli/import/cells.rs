@@ -17,7 +17,7 @@ pub const NO_LIMIT: [&str; 12] =
     ["", "-", "/", "无", "否", "不限", "均可", "任意", "ANY", "NONE", "NO", "N"];
 
 /// The API's words, after the Chinese ones that mean the same.
-const WORDS: [(&[&str], &str); 13] = [
+const WORDS: [(&[&str], &str); 18] = [
     (&["身份证", "居民身份证", "二代身份证", "中国居民身份证"], "resident_id"),
     (&["护照", "中国护照", "外国护照", "普通护照", "外国人护照"], "passport"),
     (&["港澳通行证", "回乡证", "港澳居民来往内地通行证"], "hk_macau_permit"),
@@ -34,6 +34,11 @@ const WORDS: [(&[&str], &str); 13] = [
     (&["出票", "抢票"], "ticket"),
     (&["占座"], "hold"),
     (&["通知", "提醒"], "notify"),
+    (&["不拆分", "不拆"], "never"),
+    (&["按席别", "混合席别", "不同席别"], "classes"),
+    (&["逐个", "逐人", "有一张买一张"], "one_by_one"),
+    (&["必须", "必须满足"], "required"),
+    (&["优先", "尽量"], "preferred"),
 ];
 
 /// A cell as it looks: without the invisible characters that pasting brings, and with plain spaces.
@@ -57,6 +62,18 @@ pub fn word(cell: &str) -> String {
         || text::code(cell).to_lowercase().replace([' ', '-'], "_"),
         |(_, word)| (*word).into(),
     )
+}
+
+pub fn says_no_limit(cell: &str) -> bool {
+    NO_LIMIT.contains(&text::code(cell).as_str())
+}
+
+pub fn yes_or_no(cell: &str) -> Option<bool> {
+    match text::code(cell).as_str() {
+        "TRUE" | "YES" | "Y" | "1" | "是" => Some(true),
+        "FALSE" | "NO" | "N" | "0" | "否" => Some(false),
+        _ => None,
+    }
 }
 
 /// Without the marks that keep a spreadsheet from reading text as a number or a formula.

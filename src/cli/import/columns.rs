@@ -7,7 +7,7 @@ use super::cells::{Cells, NO_LIMIT, visible};
 use crate::domain::text::{self, Invalid};
 
 /// Each field, and its other names in capitals without spaces or underscores.
-const FIELDS: [(&str, &[&str]); 23] = [
+const FIELDS: [(&str, &[&str]); 35] = [
     (
         "reference",
         &["REF", "ORDER", "ORDERNO", "ORDERNUMBER", "订单号", "订单编号", "单号", "编号", "参考号"],
@@ -44,6 +44,18 @@ const FIELDS: [(&str, &[&str]); 23] = [
     ("id_number", &["IDNUMBERS", "IDNO", "证件号", "证件号码", "身份证", "身份证号", "身份证号码"]),
     ("id_type", &["证件类型", "证件"]),
     ("ticket", &["TICKETTYPE", "票种", "票型", "票类", "车票类型", "乘客类型", "旅客类型"]),
+    ("berth", &["BERTHS", "BUNK", "铺位", "铺别", "铺位要求", "铺位偏好", "意向铺位"]),
+    ("seat", &["SEATPREFERENCE", "选座", "座位偏好", "座位要求", "座位位置"]),
+    ("places", &["位置要求", "是否必须"]),
+    ("split", &["拆分", "拆分方式", "分开出票"]),
+    ("longer_ride_before", &["STOPSBEFORE", "前延站数", "往前多买"]),
+    ("longer_ride_after", &["STOPSAFTER", "后延站数", "往后多买"]),
+    ("max_extra", &["MAXEXTRAYUAN", "最高加价", "最高加价元"]),
+    ("longer_ride_max_extra_fen", &["MAXEXTRAFEN", "最高加价分"]),
+    ("transfer", &["中转", "换乘", "接受中转", "接受换乘"]),
+    ("transfer_via", &["VIA", "中转站", "换乘站"]),
+    ("transfer_min_wait", &["MINWAIT", "最短换乘", "最短换乘分钟"]),
+    ("transfer_max_wait", &["MAXWAIT", "最长换乘", "最长换乘分钟"]),
     ("count", &["人数", "张数", "票数"]),
     ("note", &["NOTES", "REMARK", "REMARKS", "备注", "序号"]),
 ];
@@ -168,7 +180,8 @@ impl Header {
         };
         let (place, _) = cells.iter().enumerate().take(self.width()).find(states_a_wish)?;
         let cause = format!(
-            "{:?} is a wish that an order cannot carry; empty the cell to buy without it",
+            "{:?} is a wish that an order cannot carry from this column; move it to its own (see \
+             --help), or empty the cell to buy without it",
             cells[place].trim()
         );
         Some(Invalid::new(self.titles[place].trim(), cause))

@@ -5,16 +5,18 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{
     amount,
-    cells::{Cells, NO_LIMIT, ROUNDED, SLASHES, is_scientific, split, unguarded, word},
+    cells::{
+        Cells, ROUNDED, SLASHES, is_scientific, says_no_limit, split, unguarded, word, yes_or_no,
+    },
     columns::REQUIRED,
-    passengers, times,
+    passengers, places, times,
 };
 use crate::domain::{
     calendar::{Day, Window},
-    text::{self, Invalid},
+    text::Invalid,
 };
 
-const LIMITS: [&str; 8] = [
+const LIMITS: [&str; 18] = [
     "trains",
     "exclude_trains",
     "train_types",
@@ -23,6 +25,16 @@ const LIMITS: [&str; 8] = [
     "max_fare",
     "max_fare_fen",
     "deadline",
+    "split",
+    "places",
+    "longer_ride_before",
+    "longer_ride_after",
+    "max_extra",
+    "longer_ride_max_extra_fen",
+    "transfer",
+    "transfer_via",
+    "transfer_min_wait",
+    "transfer_max_wait",
 ];
 
 /// The first row gives the order, and every row gives passengers.
@@ -32,14 +44,49 @@ pub fn order(rows: &[Cells], today: Day) -> Result<Value, Invalid> {
     }
     let mut order = json!({});
     for (&field, cell) in rows[0].iter().filter(|(field, _)| !passengers::FIELDS.contains(field)) {
-        if LIMITS.contains(&field) && NO_LIMIT.contains(&text::code(cell).as_str()) {
+        if LIMITS.contains(&field) && says_no_limit(cell) {
             continue;
         }
-        let name = if field == "max_fare" { "max_fare_fen" } else { field };
-        order[name] = value(field, cell, today).map_err(|cause| Invalid::new(field, cause))?;
+        *slot(&mut order, field) =
+            value(field, cell, today).map_err(|cause| Invalid::new(field, cause))?;
     }
+    check_options(&mut order, &rows[0])?;
     order["passengers"] = passengers::of_party(rows)?.into();
+    places::move_from_classes(&mut order)?;
     Ok(order)
+}
+
+/// Where a column goes in an order.
+fn slot<'a>(order: &'a mut Value, field: &str) -> &'a mut Value {
+    let within = |outer: &'static str| Some((outer, field.strip_prefix(outer)?.strip_prefix('_')?));
+    match (field, within("longer_ride").or(within("transfer"))) {
+        (_, Some((outer, inner))) => &mut order[outer][inner],
+        ("max_extra", _) => &mut order["longer_ride"]["max_extra_fen"],
+        ("max_fare", _) => &mut order["max_fare_fen"],
+        _ => &mut order[field],
+    }
+}
+
+/// An option has several columns, and they must agree on whether it is wanted.
+fn check_options(order: &mut Value, row: &Cells) -> Result<(), Invalid> {
+    let longer = &order["longer_ride"];
+    let has_stops =
+        ["before", "after"].iter().any(|end| longer[end].as_i64().is_some_and(|n| n != 0));
+    if has_stops && longer["max_extra_fen"].is_null() {
+        let cause = "a longer ride needs the most that each passenger may pay extra (最高加价)";
+        return Err(Invalid::new("max_extra", cause));
+    }
+    let is_declined = row.get("transfer").is_some_and(|cell| yes_or_no(cell) == Some(false));
+    if is_declined && !order["transfer"]["via"].is_null() {
+        return Err(Invalid::new("transfer", "it says no, and transfer_via names a station"));
+    }
+    let has_no_extra = longer["max_extra_fen"].is_null();
+    if let Some(fields) = order.as_object_mut() {
+        fields.retain(|name, _| {
+            !(name == "longer_ride" && has_no_extra || name == "transfer" && is_declined)
+        });
+    }
+    Ok(())
 }
 
 fn value(field: &str, cell: &str, today: Day) -> Result<Value, String> {
@@ -49,18 +96,26 @@ fn value(field: &str, cell: &str, today: Day) -> Result<Value, String> {
         "reference" if is_scientific(cell) => return Err(ROUNDED.into()),
         "reference" => unguarded(&cell.chars().map(narrow_digit).collect::<String>()).into(),
         "dates" => json!(times::dates(&narrow, today)?),
-        "mode" => word(cell).into(),
+        "mode" | "split" | "places" => word(cell).into(),
         "depart" => json!(cell.parse::<Window>()?),
         "arrive_by" | "deadline" => times::time(&narrow, today)
             .ok_or_else(|| not("a time such as 2027-01-31 20:00"))?
             .into(),
-        "same_city" => match text::code(cell).as_str() {
-            "TRUE" | "YES" | "Y" | "1" | "是" => true.into(),
-            "FALSE" | "NO" | "N" | "0" | "否" => false.into(),
-            _ => return Err(not("yes or no")),
-        },
-        "max_fare" => amount::fen(&narrow)?.into(),
-        "max_fare_fen" | "seats" | "priority" => {
+        "same_city" => yes_or_no(cell).ok_or_else(|| not("yes or no"))?.into(),
+        // Either a yes, or the stations to change at.
+        "transfer" if yes_or_no(cell).is_some() => json!({}),
+        "transfer" => json!({"via": split(&narrow, &SLASHES)}),
+        "max_fare" | "max_extra" => amount::fen(&narrow)?.into(),
+        "transfer_min_wait" | "transfer_max_wait" => {
+            let minutes = amount::whole_number(narrow.trim_end_matches("分钟").trim());
+            minutes.ok_or_else(|| not("a whole number of minutes"))?.into()
+        }
+        "max_fare_fen"
+        | "seats"
+        | "priority"
+        | "longer_ride_before"
+        | "longer_ride_after"
+        | "longer_ride_max_extra_fen" => {
             amount::whole_number(&narrow).ok_or_else(|| not("a whole number"))?.into()
         }
         "trains" | "exclude_trains" if is_grouped_number(&narrow) => {

@@ -6,6 +6,7 @@ mod columns;
 mod fields;
 mod limits;
 mod passengers;
+mod places;
 mod rows;
 mod sheet;
 #[cfg(test)]
@@ -41,7 +42,12 @@ const TRIES: u32 = 10;
   name 姓名, id_number 证件号码, id_type 证件类型, ticket 票种, count 人数; trains 车次,
   exclude_trains 排除车次, train_types 车型, same_city 同城, depart 出发时段,
   arrive_by 最晚到达, max_fare 最高票价 (yuan) or max_fare_fen, deadline 截止时间,
-  mode 模式, seats 座位数, priority 优先级.
+  mode 模式, seats 座位数, priority 优先级;
+  berth 铺位, seat 座位偏好, places 位置要求 (preferred 优先 or required 必须);
+  split 拆分 (classes 按席别 or one_by_one 逐个); longer_ride_before 前延站数,
+  longer_ride_after 后延站数, max_extra 最高加价 (yuan); transfer 中转 (yes, or
+  stations), transfer_min_wait 最短换乘, transfer_max_wait 最长换乘 (minutes).
+A class may name a place for everybody, as in 硬卧下铺 or 二等座靠窗.
 Separate a list with 、 ， or /. A party is listed in one row, or in rows
 that follow each other under one reference.")]
 pub struct Options {

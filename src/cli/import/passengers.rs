@@ -5,11 +5,12 @@ use serde_json::{Value, json};
 
 use super::{
     amount,
-    cells::{Cells, ROUNDED, SLASHES, is_scientific, split, unguarded, word},
+    cells::{Cells, ROUNDED, SLASHES, is_scientific, says_no_limit, split, unguarded, word},
+    places,
 };
 use crate::domain::text::{self, Invalid};
 
-pub const FIELDS: [&str; 5] = ["name", "id_type", "id_number", "ticket", "count"];
+pub const FIELDS: [&str; 7] = ["name", "id_type", "id_number", "ticket", "berth", "seat", "count"];
 
 pub fn of_party(rows: &[Cells]) -> Result<Vec<Value>, Invalid> {
     let party = without_copies(rows)?;
@@ -62,6 +63,11 @@ fn of_row(row: &Cells) -> Result<Vec<Value>, Invalid> {
         let cause = "it is empty beside a kind of ticket; a child may use an adult's";
         return Err(Invalid::new("id_number", cause));
     }
+    if let Some(field) = ["berth", "seat"].into_iter().find(|one| !says_no_limit(cell(one)))
+        && numbers.is_empty()
+    {
+        return Err(Invalid::new(field, "it is filled in on a row with no passenger"));
+    }
     // A passport spells one name as ZHANG/SAN or ZHANG, SAN.
     let whole = Vec::from_iter(row.get("name").map(String::as_str));
     let readings = [whole, split(cell("name"), &[]), split(cell("name"), &SLASHES)];
@@ -91,7 +97,21 @@ fn of_row(row: &Cells) -> Result<Vec<Value>, Invalid> {
         let number = id_number(number).map_err(|cause| Invalid::new("id_number", cause))?;
         Ok(json!({"name": name, "id_type": id_type, "id_number": number, "ticket": ticket}))
     };
-    itertools::izip!(names, &numbers, id_types, tickets).map(passenger).collect()
+    let mut party: Vec<Value> =
+        itertools::izip!(names, &numbers, id_types, tickets).map(passenger).try_collect()?;
+    for field in ["berth", "seat"] {
+        let typed = split(cell(field), &[]);
+        if typed.len() > 1 && typed.len() != party.len() {
+            let cause = format!("{} values for {} passengers", typed.len(), party.len());
+            return Err(Invalid::new(field, cause));
+        }
+        for (passenger, typed) in party.iter_mut().zip(typed.iter().cycle()) {
+            if let Some(wish) = places::wish(field, unguarded(typed))? {
+                passenger[field] = wish.into();
+            }
+        }
+    }
+    Ok(party)
 }
 
 /// As on the document: one space between words, and none where a Chinese name was padded.

@@ -113,6 +113,15 @@ fn reported(heartbeats: &[Heartbeat], lost: Option<Loss>, now: Time) -> Incident
                 ),
             );
         }
+        for order in &report.missing_parts {
+            open.insert(
+                format!("missing_part:{order}"),
+                format!(
+                    "order {order} lost a part after another was issued; it keeps its tickets, \
+                     and watches for the missing part"
+                ),
+            );
+        }
         for name in &report.open_circuits {
             open.insert(
                 format!("circuit_open:{name}"),

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use crate::domain::{
     calendar::Time,
     order::want::{Mismatch, OrderId, Want},
+    plan::{Criteria, Section, Trip},
     railway::{
         route::{Route, Telecode},
         seats::{Class, Fen, Offer, OfferKey, Row, Snapshot, TrainNumber, TrainStatus},
@@ -37,6 +38,8 @@ pub enum Why {
     /// A supplier cannot sell this train to these passengers.
     Dropped,
     BackingOff,
+    /// Some of the party have tickets for another train, or for one leg of a transfer.
+    OtherTrainTicketed,
 }
 
 /// One wanted train, in one wanted class if it offers any.
@@ -104,12 +107,15 @@ pub fn verdicts(
         }
         let selling = matches!(row.status, TrainStatus::OnSale | TrainStatus::SoldOut)
             && now + stop_sale < row.departs(route.date);
+        let goes_with_tickets = Criteria::of(want, table, now)
+            .goes_with_tickets(&Trip::of_row(route.date, row), Section::Whole);
         let before = lines.len();
         for seats in terms.classes.iter().filter_map(|&class| row.seats_of(class)) {
             let offer = Offer::new(route.date, row, seats);
             let free = if row.status == TrainStatus::OnSale { seats.count } else { 0 };
             let reason = match terms.judge(&offer, free.into(), table, now) {
                 _ if !selling => Why::NotOnSale,
+                Ok(()) if !goes_with_tickets => Why::OtherTrainTicketed,
                 Ok(()) => Why::Matches,
                 Err(Mismatch::Time) => Why::Time,
                 Err(Mismatch::Fare) => Why::Fare,

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
+use itertools::Itertools;
+
 use crate::domain::HashMap;
 
 use super::{
@@ -9,8 +11,8 @@ use super::{
     window::{SLOW_ANSWER, Window},
 };
 use crate::domain::{
-    calendar::Time,
-    order::want::{OrderId, Standing},
+    calendar::{Day, Time},
+    order::want::{Ask, OrderId, Standing},
     railway::{
         route::Route,
         seats::{Offer, OfferKey, Seats, Snapshot},
@@ -23,15 +25,12 @@ const MEMORY: Duration = Duration::from_secs(120);
 /// that the railway still shows.
 const LONGEST_CLAIM: Duration = Duration::from_secs(75);
 
-/// An offer, and how many of its seats.
-type Ask = (OfferKey, u8);
-
 #[derive(Default)]
 pub struct Ledger {
     /// Wins on their way into SQL and back, with the version that will show them once known.
-    writing: HashMap<OrderId, (Option<Ask>, Option<i64>)>,
+    writing: HashMap<OrderId, (Vec<Ask>, Option<i64>)>,
     /// Holds that the supplier has not yet answered, and since when.
-    asking: HashMap<OrderId, (Ask, Time)>,
+    asking: HashMap<OrderId, (Vec<Ask>, Time)>,
     /// Answered holds, which a poll that began before the answer may not reflect.
     answered: Vec<(Ask, Time)>,
     refusals: HashMap<OfferKey, Refusals>,
@@ -41,8 +40,8 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn begin_writing(&mut self, id: OrderId, ask: Option<Ask>) {
-        self.writing.insert(id, (ask, None));
+    pub fn begin_writing(&mut self, id: OrderId, asks: Vec<Ask>) {
+        self.writing.insert(id, (asks, None));
     }
 
     /// Records that an offer is being asked for, in a poll of `asked`.
@@ -67,53 +66,53 @@ impl Ledger {
     /// Lets go of the wins that the book now shows.
     pub fn catch_up(&mut self, version: i64, now: Time) {
         let shown = self.writing.extract_if(|_, (_, at)| at.is_some_and(|at| at <= version));
-        for (id, (ask, _)) in shown {
-            // The hold came and went between two looks at SQL.
-            if let Some(ask) = ask.filter(|_| !self.asking.contains_key(&id)) {
-                self.answered.push((ask, now));
-            }
+        for (id, (asks, _)) in shown {
+            // These holds came and went between two looks at SQL.
+            let open = self.asking.get(&id).map_or(&[][..], |(open, _)| open);
+            let gone = asks.into_iter().filter(|(key, _)| !open.iter().any(|ask| ask.0 == *key));
+            self.answered.extend(gone.map(|ask| (ask, now)));
         }
     }
 
     pub fn record(&mut self, id: OrderId, standing: &Standing, period: Duration, now: Time) {
-        let ask = match standing {
-            Standing::Asking { offer, party } => Some((*offer, *party)),
-            _ => None,
-        };
-        let before = self.asking.get(&id).map(|(ask, _)| *ask);
-        if ask != before {
-            self.answered.extend(before.map(|before| (before, now)));
-            match ask {
-                Some(ask) => self.asking.insert(id, (ask, now)),
-                None => self.asking.remove(&id),
-            };
+        let asks = standing.asks();
+        let (mut answered, since) = self.asking.remove(&id).unwrap_or((Vec::new(), now));
+        let mut is_new = false;
+        for ask in &asks {
+            match answered.iter().position(|before| before == ask) {
+                Some(place) => drop(answered.swap_remove(place)),
+                None => is_new = true,
+            }
         }
-        match (standing, before) {
-            (Standing::Watching { refused: Some((offer, count)), .. }, _) => {
+        if !asks.is_empty() {
+            self.asking.insert(id, (asks, if is_new { now } else { since }));
+        }
+        self.answered.extend(answered.iter().map(|ask| (*ask, now)));
+        match standing {
+            Standing::Watching { refused: Some((offer, count)), .. } => {
                 self.refusals.entry(*offer).or_default().add(*count, period, now);
                 if let Some(window) = self.windows.get_mut(offer) {
                     window.closed_at = Some(now);
                 }
             }
-            (Standing::Out, Some((offer, party))) => {
-                if let Some(window) = self.windows.get_mut(&offer).filter(|w| w.closed_at.is_none())
-                {
-                    window.granted(party, now);
-                    self.widened.insert(window.asked);
-                }
-            }
+            Standing::Out => answered.into_iter().for_each(|ask| self.granted(ask, now)),
             _ => {}
         }
     }
 
-    /// How many seats of each offer may be asked for, going by a poll from `observed_at`.
-    pub fn free_seats(&self, offers: &[Offer], observed_at: Time, now: Time) -> Vec<u32> {
-        let writing = self.writing.iter().filter(|(id, _)| !self.asking.contains_key(id));
-        let writing = writing.filter_map(|(_, (ask, _))| ask.as_ref());
-        let open = seats_by_offer(writing.chain(self.asked_by(Time::NEVER, now)));
-        let recent = self.answered.iter().filter(|(_, at)| *at >= observed_at).map(|(ask, _)| ask);
-        let recent = seats_by_offer(recent);
-        let free = |&Offer { key, count, .. }: &Offer| {
+    fn granted(&mut self, (offer, seats): Ask, now: Time) {
+        if let Some(window) = self.windows.get_mut(&offer).filter(|w| w.closed_at.is_none()) {
+            window.granted(seats, now);
+            self.widened.insert(window.asked);
+        }
+    }
+
+    /// Says how many seats of an offer and its count may be asked for, going by a poll from
+    /// `observed_at`.
+    pub fn free_seats(&self, observed_at: Time, now: Time) -> impl Fn(OfferKey, u8) -> u32 {
+        let open = seats_by_offer(self.open(now));
+        let recent = seats_by_offer(self.answered_since(observed_at));
+        move |key, count| {
             let [open, recent] =
                 [&open, &recent].map(|seats| seats.get(&key).copied().unwrap_or(0));
             match self.windows.get(&key) {
@@ -121,8 +120,31 @@ impl Ledger {
                 Some(window) if window.closed_at.is_none() => window.size.saturating_sub(open),
                 _ => u32::from(count).saturating_sub(open + recent),
             }
-        };
-        offers.iter().map(free).collect()
+        }
+    }
+
+    /// The seats that a poll shows and that may not be asked for, by offer.
+    pub fn spoken_for(&self, date: Day, seen: &Snapshot, observed_at: Time, now: Time) -> Vec<Ask> {
+        let asked = self.open(now).chain(self.answered_since(observed_at)).map(|(key, _)| key);
+        let on_date = asked.chain(self.refusals.keys()).filter(|key| key.date == date);
+        let shown = on_date.sorted().dedup().filter_map(|key| Some((*key, seen.count(key)?)));
+        let mut shown = shown.filter(|(_, count)| *count > 0).peekable();
+        if shown.peek().is_none() {
+            return Vec::new();
+        }
+        let free = self.free_seats(observed_at, now);
+        let taken =
+            |(key, count): Ask| (key, u32::from(count).saturating_sub(free(key, count)) as u8);
+        shown.map(taken).filter(|(_, seats)| *seats > 0).collect()
+    }
+
+    fn open(&self, now: Time) -> impl Iterator<Item = &Ask> {
+        let writing = self.writing.iter().filter(|(id, _)| !self.asking.contains_key(id));
+        writing.flat_map(|(_, (asks, _))| asks).chain(self.asked_by(Time::NEVER, now))
+    }
+
+    fn answered_since(&self, time: Time) -> impl Iterator<Item = &Ask> {
+        self.answered.iter().filter(move |(_, at)| *at >= time).map(|(ask, _)| ask)
     }
 
     pub fn backing_off(&self, offer: &OfferKey, count: u8, now: Time) -> bool {
@@ -174,14 +196,13 @@ impl Ledger {
     }
 
     pub fn standing(&self, id: OrderId) -> Standing {
-        let asking = |&((offer, party), _): &(Ask, Time)| Standing::Asking { offer, party };
-        self.asking.get(&id).map_or(Standing::Out, asking)
+        Standing::asking(self.asking.get(&id).into_iter().flat_map(|(asks, _)| asks).copied())
     }
 
     /// The unanswered holds from before `time` that still count against their offers.
     fn asked_by(&self, time: Time, now: Time) -> impl Iterator<Item = &Ask> {
         let counts = move |since: Time| since <= time && now < since + LONGEST_CLAIM;
-        self.asking.values().filter(move |(_, since)| counts(*since)).map(|(ask, _)| ask)
+        self.asking.values().filter(move |(_, since)| counts(*since)).flat_map(|(asks, _)| asks)
     }
 }
 

@@ -2,17 +2,23 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, BTreeSet, BinaryHeap},
+    collections::{BTreeSet, BinaryHeap},
+    sync::Arc,
     time::Duration,
 };
 
-use super::{Book, RouteOrders, queue::Posting};
+use super::{Book, RouteOrders, interner::Slot, queue::Posting};
 use crate::domain::{
     calendar::Time,
-    order::want::{Mismatch, OrderId, Terms},
+    order::{
+        Sighting,
+        want::{Mismatch, OrderId, Terms},
+    },
+    plan::{HoldLimit, Pick, Plan, Scene, Search, Sight},
+    polling::observation::Observation,
     railway::{
         route::{Pair, Route},
-        seats::{Offer, Snapshot, TrainStatus},
+        seats::{Offer, Row, Snapshot},
         stations::Stations,
     },
 };
@@ -24,18 +30,20 @@ pub struct Poll<'a> {
     pub route: Route,
     /// What the railway was asked: the route's cities, or a station pair polled on its own.
     pub asked: Pair,
-    pub snapshot: &'a Snapshot,
+    pub snapshot: &'a Arc<Snapshot>,
     pub stations: &'a Stations,
     /// When the railway made its reply. Holds that were answered since may not show in it.
     pub observed_at: Time,
     pub now: Time,
     pub stop_sale: Duration,
-    /// False while booking is paused or no supplier can be reached.
-    pub can_book: bool,
+    /// The widest of any supplier. `None` while booking is paused or no supplier can be reached.
+    pub hold_limit: Option<HoldLimit>,
+    /// The last poll of any other route, in this shard or another.
+    pub last_poll: &'a dyn Fn(Route) -> Option<Observation>,
 }
 
 impl Poll<'_> {
-    fn asked_route(&self) -> Route {
+    pub(super) fn asked_route(&self) -> Route {
         Route { pair: self.asked, date: self.route.date }
     }
 }
@@ -48,16 +56,17 @@ enum Purpose {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Win {
-    Claim(Offer),
-    /// Everything on this route that a `notify` order now matches, which may be nothing.
-    Sighting(Route, Vec<Offer>),
+    Claim(Plan),
+    Sighting(Sighting),
 }
 
-/// Orders with equal terms that all accept one offer, oldest first.
-struct Group<'a> {
-    offer: usize,
-    terms: &'a Terms,
-    orders: &'a [Posting],
+/// Orders with equal terms that could all use one offer, oldest first.
+pub(super) struct Group<'a> {
+    /// Its place in the polled scene.
+    pub offer: usize,
+    pub slot: Slot,
+    pub terms: &'a Terms,
+    pub orders: &'a [Posting],
 }
 
 impl Book {
@@ -79,142 +88,204 @@ impl Book {
         std::mem::take(&mut self.ledger.widened)
     }
 
+    /// The routes that matching has looked for, and found no fresh poll of.
+    pub fn take_unseen(&mut self) -> BTreeSet<Route> {
+        std::mem::take(&mut self.unseen)
+    }
+
     /// Like `allot`, for a poll that it has already had.
     pub fn allot_again(&mut self, poll: &Poll) -> Vec<(OrderId, Win)> {
         self.match_offers(poll, Purpose::BuyMore)
     }
 
     fn match_offers(&mut self, poll: &Poll, purpose: Purpose) -> Vec<(OrderId, Win)> {
-        let Some(waiting) = self.routes.get_mut(&poll.route) else { return Vec::new() };
+        let Some(waiting) = self.routes.get(&poll.route) else { return Vec::new() };
         if waiting.barren == Some(poll.snapshot.digest) {
             return Vec::new();
         }
-        let offers = wanted_offers(waiting, poll);
-        offers.iter().for_each(|offer| waiting.sort(offer.key.train));
-
-        let waiting = &self.routes[&poll.route];
-        let mut buying = Vec::new();
-        let mut watching = Vec::new();
-        let mut may_fit_later = false;
-        for (index, offer) in offers.iter().enumerate() {
-            for (slot, orders) in waiting.groups(offer.key.train) {
-                let terms = &self.terms[slot];
-                let groups = if terms.notify { &mut watching } else { &mut buying };
-                match terms.judge(offer, offer.count.into(), poll.stations, poll.now) {
-                    Ok(()) => groups.push(Group { offer: index, terms, orders }),
-                    Err(why) => may_fit_later |= why == Mismatch::BackingOff,
-                }
-            }
-        }
-        let mut wins = match purpose {
-            Purpose::BuyAndReport => self.sightings(poll, waiting, &offers, &watching),
-            Purpose::BuyMore => Vec::new(),
+        let is_of_interest =
+            !waiting.reporters.is_empty() || self.wants_seats_in(poll.route, poll.snapshot);
+        let Matched { wins, is_barren, windows, unseen } = if is_of_interest {
+            self.sort_queues();
+            self.find_wins(poll, purpose)
+        } else {
+            Matched { is_barren: true, ..Matched::default() }
         };
-        let all_done = purpose == Purpose::BuyAndReport && wins.is_empty();
-        let barren = all_done && buying.is_empty() && !may_fit_later;
-        wins.retain(|(id, _)| !self.ledger.is_writing(*id));
-        wins.truncate(MAX_SIGHTINGS);
-        if poll.can_book && !buying.is_empty() {
-            wins.extend(self.claims(poll, &offers, buying));
-        }
 
         for (id, win) in &wins {
-            let party = self.terms[self.entries[id].terms].party;
-            let ask = if let Win::Claim(offer) = win { Some((offer.key, party)) } else { None };
-            self.ledger.begin_writing(*id, ask);
-            if let Win::Claim(offer) = win {
-                self.ledger.open_window(offer, poll.asked_route(), poll.now);
-            }
+            let asks = if let Win::Claim(plan) = win { plan.asks().collect() } else { Vec::new() };
+            self.ledger.begin_writing(*id, asks);
         }
+        for (offer, asked) in windows {
+            self.ledger.open_window(&offer, asked, poll.now);
+        }
+        self.unseen.extend(unseen);
         if let Some(waiting) = self.routes.get_mut(&poll.route) {
-            waiting.barren = barren.then_some(poll.snapshot.digest);
+            waiting.barren = is_barren.then_some(poll.snapshot.digest);
         }
         wins
     }
 
-    /// Merges the groups by priority and age. Each order looked at wins a seat or has just won one.
-    fn claims(&self, poll: &Poll, offers: &[Offer], mut groups: Vec<Group>) -> Vec<(OrderId, Win)> {
-        let mut free = self.ledger.free_seats(offers, poll.observed_at, poll.now);
+    fn find_wins(&self, poll: &Poll, purpose: Purpose) -> Matched {
+        let sight = Sight::new(|route| Some(self.scene(route, (poll.last_poll)(route)?, poll)));
+        let polled = sight.show(self.polled_scene(poll));
+        let waiting = &self.routes[&poll.route];
+        let Takers { buying, watching, may_fit_later } = self.takers(poll, waiting, &polled);
+
+        let mut wins = match purpose {
+            Purpose::BuyAndReport => self.sightings(poll, waiting, &sight, &polled, &watching),
+            Purpose::BuyMore => Vec::new(),
+        };
+        let all_done = purpose == Purpose::BuyAndReport && wins.is_empty();
+        let is_barren = all_done && buying.is_empty() && !may_fit_later;
+        wins.retain(|(id, _)| !self.ledger.is_writing(*id));
+        wins.truncate(MAX_SIGHTINGS);
+
+        let mut windows = Vec::new();
+        if let Some(limit) = poll.hold_limit {
+            for (id, plan) in self.claims(poll, &sight, &polled, buying, limit) {
+                let polled_as = |pick: &Pick| match sight.find(&pick.offer.key)?.0 {
+                    route if route == poll.route => Some((pick.offer.clone(), poll.asked_route())),
+                    route => self.routes.contains_key(&route).then(|| (pick.offer.clone(), route)),
+                };
+                windows.extend(plan.0.iter().filter_map(polled_as));
+                wins.push((id, Win::Claim(plan)));
+            }
+        }
+        Matched { wins, is_barren, windows, unseen: sight.unseen() }
+    }
+
+    fn polled_scene(&self, poll: &Poll) -> Scene {
+        let counts = |row: &Row| poll.asked == poll.route.pair || poll.asked == row.stations;
+        let scene =
+            Scene::new(poll.route, poll.snapshot.clone(), poll.now + poll.stop_sale, counts);
+        self.set_free_seats(&scene, poll.observed_at, poll.now);
+        scene
+    }
+
+    /// Of another route, only the seats that its own queue left over are free.
+    fn scene(&self, route: Route, seen: Observation, poll: &Poll) -> Scene {
+        let scene = seen.scene(route, poll.stop_sale, poll.now);
+        self.set_free_seats(&scene, seen.at, poll.now);
+        scene
+    }
+
+    fn set_free_seats(&self, scene: &Scene, observed_at: Time, now: Time) {
+        if scene.on_sale.is_empty() {
+            return;
+        }
+        let free = self.ledger.free_seats(observed_at, now);
+        for one in &scene.on_sale {
+            let Offer { key, count, .. } = *one.offer;
+            let taken_elsewhere = u32::from(count) - one.free.get();
+            one.free.set(free(key, count).saturating_sub(taken_elsewhere));
+        }
+    }
+
+    fn takers<'a>(&'a self, poll: &Poll, waiting: &'a RouteOrders, polled: &Scene) -> Takers<'a> {
+        let mut takers = Takers::default();
+        for (index, one) in polled.on_sale.iter().enumerate() {
+            let offer = &*one.offer;
+            if waiting.classes[offer.key.class as usize] == 0 {
+                continue;
+            }
+            for (slot, orders) in waiting.groups(offer.key.train) {
+                let terms = &self.terms[slot];
+                let verdict = match terms.journey {
+                    None => terms.judge(offer, offer.count.into(), poll.stations, poll.now),
+                    Some(_) => terms.judge_as_part(offer, poll.stations),
+                };
+                match verdict {
+                    Ok(()) => {
+                        let groups =
+                            if terms.notify { &mut takers.watching } else { &mut takers.buying };
+                        groups.push(Group { offer: index, slot, terms, orders });
+                        // Its other routes can change while this one does not.
+                        takers.may_fit_later |= terms.journey.is_some();
+                    }
+                    Err(why) => takers.may_fit_later |= why == Mismatch::BackingOff,
+                }
+            }
+        }
+        takers
+    }
+
+    /// Merges the groups by priority and age. Each order looked at wins a plan or has just won one,
+    /// or else shows that no order with its terms can.
+    fn claims(
+        &self,
+        poll: &Poll,
+        sight: &Sight,
+        polled: &Scene,
+        mut groups: Vec<Group>,
+        limit: HoldLimit,
+    ) -> Vec<(OrderId, Plan)> {
         let head = |index: usize, group: &Group| {
             Some((group.terms.priority, Reverse(group.orders.first()?.id()), index))
         };
         let mut heads: BinaryHeap<_> =
             groups.iter().enumerate().filter_map(|(index, group)| head(index, group)).collect();
 
-        let mut wins: Vec<(OrderId, Win)> = Vec::new();
-        while let Some((_, Reverse(id), index)) = heads.pop() {
+        let mut wins = Vec::new();
+        let mut winners = BTreeSet::new();
+        let mut without_plan = BTreeSet::new();
+        while let Some((priority, Reverse(id), index)) = heads.pop() {
             let group = &mut groups[index];
-            if free[group.offer] < group.terms.party.into() {
+            let is_plain = group.terms.journey.is_none();
+            let needed = if is_plain { group.terms.party } else { 1 };
+            let has_seats = polled.on_sale[group.offer].free.get() >= needed.into();
+            if !has_seats || without_plan.contains(&group.slot) {
                 continue;
+            }
+            let is_waiting = |id: OrderId| !self.ledger.is_writing(id) && !winners.contains(&id);
+            if is_waiting(id) {
+                let is_its_turn = |pick: &Pick| match sight.find(&pick.offer.key) {
+                    Some((route, free)) if route != poll.route => {
+                        let ahead =
+                            self.waiting_ahead(route, &pick.offer, id, priority, poll.stations);
+                        leaves(free, ahead.filter(|(other, _)| is_waiting(*other)), pick.seats)
+                    }
+                    _ => true,
+                };
+                let criteria = self.criteria(id, poll.stations, poll.now);
+                let Some(plan) = Search::new(criteria, sight, limit).best(is_its_turn) else {
+                    without_plan.extend((!is_plain).then_some(group.slot));
+                    continue;
+                };
+                sight.take_seats(&plan);
+                winners.insert(id);
+                wins.push((id, plan));
             }
             group.orders = &group.orders[1..];
             heads.extend(head(index, group));
-            // An order heads all of its groups in a row, so only the last winner can repeat.
-            if self.ledger.is_writing(id) || wins.last().is_some_and(|(last, _)| *last == id) {
-                continue;
-            }
-            let trains = &self.entries[&id].trains;
-            let best = (0..offers.len())
-                .filter(|&at| {
-                    group.terms.judge(&offers[at], free[at], poll.stations, poll.now).is_ok()
-                })
-                .filter_map(|at| Some((group.terms.preference(trains, &offers[at])?, at)))
-                .min();
-            if let Some((_, at)) = best {
-                free[at] -= u32::from(group.terms.party);
-                wins.push((id, Win::Claim(offers[at].clone())));
-            }
         }
         wins
     }
-
-    /// The `notify` orders whose matches differ from those that they last reported.
-    fn sightings(
-        &self,
-        poll: &Poll,
-        waiting: &RouteOrders,
-        offers: &[Offer],
-        groups: &[Group],
-    ) -> Vec<(OrderId, Win)> {
-        let mut matches: BTreeMap<OrderId, Vec<&Offer>> =
-            waiting.reporters.iter().map(|&id| (id, Vec::new())).collect();
-        for group in groups {
-            for posting in group.orders {
-                matches.entry(posting.id()).or_default().push(&offers[group.offer]);
-            }
-        }
-        let source = poll.asked_route();
-        let news = |(id, mut found): (OrderId, Vec<&Offer>)| {
-            let entry = &self.entries[&id];
-            let terms = &self.terms[entry.terms];
-            let reported = terms.memory.reported.iter();
-            let before =
-                reported.filter(|(pair, key)| (*pair, key.date) == (source.pair, source.date));
-            let same = before.clone().count() == found.len()
-                && before.into_iter().all(|(_, key)| found.iter().any(|offer| offer.key == *key));
-            found.sort_by_key(|offer| terms.preference(&entry.trains, offer));
-            (!same).then(|| (id, Win::Sighting(source, found.into_iter().cloned().collect())))
-        };
-        matches.into_iter().filter_map(news).collect()
-    }
 }
 
-/// The offers on sale in a class that someone on this route lists.
-fn wanted_offers(waiting: &RouteOrders, poll: &Poll) -> Vec<Offer> {
-    let date = poll.route.date;
-    let mut offers: Vec<Offer> = Vec::new();
-    for row in &poll.snapshot.rows {
-        let open = row.status == TrainStatus::OnSale
-            && poll.now + poll.stop_sale < row.departs(date)
-            && (poll.asked == poll.route.pair || poll.asked == row.stations);
-        for seats in row.seats.iter().filter(|seats| open && seats.count > 0) {
-            if waiting.classes[seats.class as usize] > 0 {
-                offers.push(Offer::new(date, row, *seats));
-            }
-        }
-    }
-    // A row that the railway repeats does not double its seats.
-    offers.sort_by_key(|offer| offer.key);
-    offers.dedup_by_key(|offer| offer.key);
-    offers
+#[derive(Default)]
+struct Matched {
+    wins: Vec<(OrderId, Win)>,
+    /// The same snapshot again can give nothing to anybody.
+    is_barren: bool,
+    /// The claimed offers that this shard polls, with what the railway was asked.
+    windows: Vec<(Arc<Offer>, Route)>,
+    unseen: Vec<Route>,
+}
+
+#[derive(Default)]
+struct Takers<'a> {
+    buying: Vec<Group<'a>>,
+    watching: Vec<Group<'a>>,
+    may_fit_later: bool,
+}
+
+/// Whether `seats` are left of `free`, once the orders ahead have what fits of theirs.
+fn leaves(mut free: u32, mut ahead: impl Iterator<Item = (OrderId, u8)>, seats: u8) -> bool {
+    let is_enough = |free: u32| free >= seats.into();
+    is_enough(free)
+        && ahead.all(|(_, party)| {
+            free = free.checked_sub(party.into()).unwrap_or(free);
+            is_enough(free)
+        })
 }

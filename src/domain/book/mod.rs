@@ -6,6 +6,8 @@ mod ledger;
 mod matching;
 mod queue;
 mod refusals;
+mod sightings;
+mod surveys;
 #[cfg(test)]
 mod tests;
 mod window;
@@ -13,20 +15,23 @@ mod window;
 use std::{collections::BTreeSet, time::Duration};
 
 use crate::domain::HashMap;
+use itertools::Itertools;
 use strum::EnumCount;
 
 pub use self::matching::{Poll, Win};
 use self::{
     interner::{Interner, Slot},
     ledger::Ledger,
-    queue::{Posting, Queue},
+    queue::{Posting, Pushed, Queue},
+    surveys::Surveys,
 };
 use super::{
     calendar::Time,
-    order::want::{Changes, Itinerary, Mismatch, OrderId, Standing, Terms, Trains, Want},
+    order::want::{Ask, Changes, Itinerary, Mismatch, OrderId, Standing, Terms, Trains, Want},
+    plan::Criteria,
     railway::{
         route::{Pair, Route},
-        seats::{Class, Offer, OfferKey, TrainNumber},
+        seats::{Class, Offer, OfferKey, Snapshot, TrainNumber},
         stations::Stations,
     },
 };
@@ -41,6 +46,12 @@ pub struct Book {
     /// Counts changes to the set of routes, so that a caller can tell when to look again.
     route_changes: u64,
     ledger: Ledger,
+    /// The routes with a queue that has gained an order out of turn.
+    unsorted: BTreeSet<Route>,
+    unseen: BTreeSet<Route>,
+    pub surveys: Surveys,
+    /// The orders of this home that lost a part after another was issued, and still lack it.
+    missing_parts: BTreeSet<OrderId>,
 }
 
 /// 32 bytes: there are millions.
@@ -54,6 +65,8 @@ struct Entry {
 #[derive(Default)]
 struct RouteOrders {
     orders: u32,
+    /// Of those, how many have it only as a fallback.
+    fallback_orders: u32,
     /// How many orders list each class, so that unwanted seats cost one array read.
     classes: [u32; Class::COUNT],
     /// `None` queues the orders that take any train.
@@ -83,9 +96,35 @@ impl Book {
         self.route_changes
     }
 
-    /// Each route with the number of orders waiting on it.
+    /// Each route with the number of orders that need it. That is 0 if it is only a fallback.
     pub fn routes(&self) -> impl Iterator<Item = (Route, u32)> {
-        self.routes.iter().map(|(route, waiting)| (*route, waiting.orders))
+        self.routes.iter().map(|(route, all)| (*route, all.orders - all.fallback_orders))
+    }
+
+    pub fn fallback_orders(&self, route: Route) -> u32 {
+        self.routes.get(&route).map_or(0, |waiting| waiting.fallback_orders)
+    }
+
+    pub fn missing_parts(&self) -> impl Iterator<Item = OrderId> {
+        self.missing_parts.iter().copied()
+    }
+
+    /// For an order that is watching.
+    pub fn criteria<'a>(&'a self, id: OrderId, table: &'a Stations, now: Time) -> Criteria<'a> {
+        let entry = &self.entries[&id];
+        let dates = &self.itineraries[entry.itinerary].dates;
+        Criteria { terms: &self.terms[entry.terms], trains: &entry.trains, dates, table, now }
+    }
+
+    /// The seats that a poll of `route` shows, and that other shards must leave alone.
+    pub fn spoken_for(
+        &self,
+        route: Route,
+        seen: &Snapshot,
+        observed_at: Time,
+        now: Time,
+    ) -> Vec<Ask> {
+        self.ledger.spoken_for(route.date, seen, observed_at, now)
     }
 
     pub fn wanted_stations(&self, route: Route) -> impl Iterator<Item = Pair> {
@@ -111,6 +150,9 @@ impl Book {
     pub fn set(&mut self, id: OrderId, standing: Standing, period: Duration, now: Time) {
         self.ledger.record(id, &standing, period, now);
         self.remove(id);
+        if !matches!(standing, Standing::Asking { .. }) {
+            self.missing_parts.remove(&id);
+        }
         if let Standing::Watching { want, .. } = standing {
             self.insert(id, *want);
         }
@@ -120,6 +162,7 @@ impl Book {
     pub fn settle(&mut self) {
         let all_waiting = self.routes.values_mut();
         all_waiting.flat_map(|waiting| waiting.queues.values_mut()).for_each(Queue::pack);
+        self.unsorted.clear();
     }
 
     /// Every order that is watching, or asking for seats.
@@ -146,6 +189,7 @@ impl Book {
 
     /// Drops an order that SQL no longer has, or cannot read.
     pub fn forget(&mut self, id: OrderId) {
+        self.missing_parts.remove(&id);
         self.remove(id);
     }
 
@@ -175,25 +219,64 @@ impl Book {
         priority: i32,
         table: &Stations,
     ) -> usize {
-        let Some(waiting) = self.routes.get_mut(&route) else { return 0 };
-        waiting.sort(offer.key.train);
-        let ahead = |(slot, group): (Slot, &[Posting])| {
+        self.sort_queues();
+        self.groups_ahead(route, offer, id, priority, table).map(|(orders, _)| orders.len()).sum()
+    }
+
+    /// Those orders, each with the fewest seats that it would take. Call `sort_queues` before.
+    fn waiting_ahead(
+        &self,
+        route: Route,
+        offer: &Offer,
+        id: OrderId,
+        priority: i32,
+        table: &Stations,
+    ) -> impl Iterator<Item = (OrderId, u8)> {
+        let groups = self.groups_ahead(route, offer, id, priority, table);
+        groups.flat_map(|(orders, seats)| orders.iter().map(move |one| (one.id(), seats)))
+    }
+
+    fn groups_ahead(
+        &self,
+        route: Route,
+        offer: &Offer,
+        id: OrderId,
+        priority: i32,
+        table: &Stations,
+    ) -> impl Iterator<Item = (&[Posting], u8)> {
+        let groups =
+            self.routes.get(&route).into_iter().flat_map(|all| all.groups(offer.key.train));
+        groups.filter_map(move |(slot, group)| {
             let terms = &self.terms[slot];
-            let fits = matches!(
-                terms.judge(offer, u32::MAX, table, Time::NEVER),
-                Ok(()) | Err(Mismatch::BackingOff)
-            );
-            match terms.priority.cmp(&priority) {
-                _ if terms.notify || !fits => 0,
+            let ahead = match terms.priority.cmp(&priority) {
                 std::cmp::Ordering::Less => 0,
                 std::cmp::Ordering::Equal => group.partition_point(|posting| posting.id() < id),
                 std::cmp::Ordering::Greater => group.len(),
-            }
-        };
-        waiting.groups(offer.key.train).map(ahead).sum()
+            };
+            let fits = || {
+                let verdict = terms.judge(offer, u32::MAX, table, Time::NEVER);
+                !terms.notify && matches!(verdict, Ok(()) | Err(Mismatch::BackingOff))
+            };
+            (ahead > 0 && fits()).then(|| (&group[..ahead], terms.least_seats()))
+        })
+    }
+
+    fn sort_queues(&mut self) {
+        for route in std::mem::take(&mut self.unsorted) {
+            let queues = self.routes.get_mut(&route).map(|waiting| waiting.queues.values_mut());
+            queues.into_iter().flatten().for_each(Queue::sort);
+        }
     }
 
     fn insert(&mut self, id: OrderId, want: Want) {
+        if let Some(journey) = &want.terms.journey {
+            if journey.is_surveyed_here() {
+                self.surveys.add(id);
+            }
+            if journey.is_home && journey.has_lost_a_part() {
+                self.missing_parts.insert(id);
+            }
+        }
         let entry = Entry {
             terms: self.terms.put(want.terms),
             itinerary: self.itineraries.put(want.itinerary),
@@ -205,6 +288,7 @@ impl Book {
 
     fn remove(&mut self, id: OrderId) {
         let Some(entry) = self.entries.remove(&id) else { return };
+        self.surveys.remove(id);
         self.index(id, &entry, -1);
         self.terms.release(entry.terms);
         self.itineraries.release(entry.itinerary);
@@ -213,12 +297,24 @@ impl Book {
     /// Adds an order to each of its routes (`step` 1) or takes it out (`step` -1).
     fn index(&mut self, id: OrderId, entry: &Entry, step: i32) {
         let terms = &self.terms[entry.terms];
+        let journey = terms.journey();
         let itinerary = &self.itineraries[entry.itinerary];
         let count = |counter: &mut u32| *counter = counter.wrapping_add_signed(step);
         let posting = Posting::new(entry.terms, id);
-        for route in itinerary.routes() {
+        // A longer ticket can bear another train number than the wanted stretch.
+        let trains = if journey.longer_ride.is_some() { &[][..] } else { &entry.trains };
+        let fallbacks =
+            journey.watched_fallbacks().filter(|route| !itinerary.routes().contains(route));
+        // An order that has some of its tickets needs its other routes as much as a direct one.
+        let fallbacks = fallbacks.map(|route| (route, journey.booked.is_empty()));
+        for (route, is_fallback) in itinerary.routes().map(|route| (route, false)).chain(fallbacks)
+        {
             let waiting = self.routes.entry(route).or_default();
+            let need_before = waiting.need();
             count(&mut waiting.orders);
+            if is_fallback {
+                count(&mut waiting.fallback_orders);
+            }
             for class in &terms.classes {
                 count(&mut waiting.classes[*class as usize]);
             }
@@ -228,25 +324,27 @@ impl Book {
                     None => waiting.stations.push((leg.stations, 1)),
                 }
             }
-            let any = entry.trains.is_empty().then_some(None);
-            for train in entry.trains.iter().copied().map(Some).chain(any) {
+            let any = trains.is_empty().then_some(None);
+            for train in trains.iter().copied().map(Some).chain(any) {
                 let queue = waiting.queues.entry(train).or_default();
                 if step > 0 {
-                    queue.push(posting);
+                    if queue.push(posting) == Pushed::OutOfOrder {
+                        self.unsorted.insert(route);
+                    }
                 } else if queue.remove(posting) == 0 {
                     waiting.queues.remove(&train);
                 }
             }
             if step > 0 {
                 waiting.barren = None;
-                if !terms.memory.reported.is_empty() {
+                if !terms.memory.reported.is_empty() || !journey.reported.is_empty() {
                     waiting.reporters.insert(id);
                 }
             } else {
                 waiting.reporters.remove(&id);
                 waiting.stations.retain(|(_, orders)| *orders > 0);
             }
-            self.route_changes += u64::from(waiting.orders == u32::from(step > 0));
+            self.route_changes += u64::from(waiting.need() != need_before);
             if waiting.orders == 0 {
                 self.routes.remove(&route);
             }
@@ -261,13 +359,12 @@ impl std::fmt::Debug for Book {
 }
 
 impl RouteOrders {
-    fn sort(&mut self, train: TrainNumber) {
-        for key in [Some(train), None] {
-            self.queues.get_mut(&key).map(Queue::sort);
-        }
+    /// Whether any order waits here, and whether any does so for more than a fallback.
+    fn need(&self) -> (bool, bool) {
+        (self.orders > 0, self.orders > self.fallback_orders)
     }
 
-    /// The orders that take `train`, grouped by equal terms, oldest first. Call `sort` before.
+    /// The orders that take `train`, grouped by equal terms, oldest first. Call `sort_queues` before.
     fn groups(&self, train: TrainNumber) -> impl Iterator<Item = (Slot, &[Posting])> {
         let queues = [Some(train), None].into_iter().filter_map(|key| self.queues.get(&key));
         queues.flat_map(Queue::groups)

@@ -28,14 +28,23 @@ pub struct Queue {
     unsorted: bool,
 }
 
+#[derive(PartialEq)]
+pub enum Pushed {
+    Quietly,
+    /// The queue was sorted until now.
+    OutOfOrder,
+}
+
 impl Queue {
-    pub fn push(&mut self, posting: Posting) {
-        self.unsorted |= self.postings.last().is_some_and(|last| *last > posting);
+    pub fn push(&mut self, posting: Posting) -> Pushed {
+        let unsorts = !self.unsorted && self.postings.last().is_some_and(|last| *last > posting);
+        self.unsorted |= unsorts;
         if self.postings.len() == self.postings.capacity() {
             // Doubling would leave a third of the book's largest part empty.
             self.postings.reserve_exact(self.postings.len() / 4 + 2);
         }
         self.postings.push(posting);
+        if unsorts { Pushed::OutOfOrder } else { Pushed::Quietly }
     }
 
     /// Returns how many are left.

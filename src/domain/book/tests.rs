@@ -1,12 +1,13 @@
 //! The book against a plain scan, and the rules on seats that are spoken for.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use proptest::{prelude::*, sample::subsequence};
 use serde_json::{Value, json};
 
 use super::*;
 use crate::domain::{
+    plan::{HoldLimit, Plan},
     railway::seats::{
         Class::{First, Second},
         Row, Snapshot,
@@ -31,17 +32,7 @@ fn book(orders: &[Value]) -> Book {
 }
 
 fn allot(book: &mut Book, snapshot: &Snapshot, now: Time) -> Vec<(OrderId, Win)> {
-    let (route, stop_sale) = (route(), Duration::ZERO);
-    book.allot(&Poll {
-        route,
-        asked: route.pair,
-        snapshot,
-        stations: &stations(),
-        observed_at: now,
-        now,
-        stop_sale,
-        can_book: true,
-    })
+    book.allot(&poll(route(), &snapshot.clone().into(), &stations(), now))
 }
 
 fn winners(book: &mut Book, seats: u8, ms: i64) -> Vec<i64> {
@@ -51,6 +42,29 @@ fn winners(book: &mut Book, seats: u8, ms: i64) -> Vec<i64> {
 
 fn g1() -> OfferKey {
     row("G1", &[]).key(route().date, Second)
+}
+
+fn asking() -> Standing {
+    Standing::asking([(g1(), 1)].into_iter())
+}
+
+fn poll<'a>(
+    route: Route,
+    snapshot: &'a Arc<Snapshot>,
+    stations: &'a Stations,
+    now: Time,
+) -> Poll<'a> {
+    Poll {
+        route,
+        asked: route.pair,
+        snapshot,
+        stations,
+        observed_at: now,
+        now,
+        stop_sale: Duration::ZERO,
+        hold_limit: Some(HoldLimit::NONE),
+        last_poll: &|_| None,
+    }
 }
 
 /// Takes a win through SQL to a standing.
@@ -72,7 +86,7 @@ fn a_hold_counts_against_its_offer_until_a_poll_that_began_after_its_answer() {
     let mut book = book(&[json!({}), json!({})]);
     assert_eq!(winners(&mut book, 1, 0), [1]);
     assert_eq!(winners(&mut book, 1, 10), [0; 0]);
-    record(&mut book, 1, Standing::Asking { offer: g1(), party: 1 }, 20);
+    record(&mut book, 1, asking(), 20);
     assert_eq!(winners(&mut book, 1, 30), [0; 0]);
     record(&mut book, 1, Standing::Out, 50);
     assert_eq!(winners(&mut book, 1, 40), [0; 0]);
@@ -109,20 +123,9 @@ fn taken(order: Value, pairs: &[(&str, &str)]) -> Option<Pair> {
     let snapshot = snapshot((0..).zip(pairs).map(train).collect());
     let mut book = book(&[order]);
     let route = book.routes().next().unwrap().0;
-    let (stations, stop_sale) = (&stations(), Duration::ZERO);
-    let (asked, snapshot) = (route.pair, &snapshot);
-    let poll = Poll {
-        route,
-        asked,
-        snapshot,
-        stations,
-        observed_at: NOW,
-        now: NOW,
-        stop_sale,
-        can_book: true,
-    };
-    let Some((_, Win::Claim(offer))) = book.allot(&poll).pop() else { return None };
-    Some(offer.key.stations())
+    let won = book.allot(&poll(route, &snapshot.into(), &stations(), NOW)).pop();
+    let Some((_, Win::Claim(plan))) = won else { return None };
+    Some(plan.0[0].offer.key.stations())
 }
 
 #[test]
@@ -189,7 +192,7 @@ fn a_seat_that_was_gone_for_three_polls_is_asked_for_at_once_from_the_next_suppl
 fn a_hold_that_is_never_answered_keeps_its_seat_from_others_for_75_seconds() {
     let mut book = book(&[json!({}), json!({})]);
     assert_eq!(winners(&mut book, 1, 0), [1]);
-    record(&mut book, 1, Standing::Asking { offer: g1(), party: 1 }, 0);
+    record(&mut book, 1, asking(), 0);
     assert_eq!([74_999, 75_000].map(|ms| winners(&mut book, 1, ms).len()), [0, 1]);
 }
 
@@ -205,17 +208,15 @@ fn sale(mut seats: usize, answer_ms: i64) -> (Vec<i64>, usize, i64) {
         if polled {
             seen = (now, snapshot(vec![row("G1", &[(Second, seats.min(21) as u8)])]));
         }
-        let (route, stations, snapshot) = (route(), &stations(), &seen.1);
-        let (asked, observed_at, stop_sale) = (route.pair, seen.0, Duration::ZERO);
-        let poll =
-            Poll { route, asked, snapshot, stations, observed_at, now, stop_sale, can_book: true };
+        let (stations, snapshot) = (stations(), seen.1.clone().into());
+        let poll = Poll { observed_at: seen.0, ..poll(route(), &snapshot, &stations, now) };
         let wins = match book.take_widened().is_empty() {
             _ if polled => book.allot(&poll),
             false => book.allot_again(&poll),
             true => Vec::new(),
         };
         for (OrderId(id), _) in wins {
-            record(&mut book, id, Standing::Asking { offer: g1(), party: 1 }, ms);
+            record(&mut book, id, asking(), ms);
             answers.push_back((ms + answer_ms, id, seats > 0));
             seats = seats.saturating_sub(1);
         }
@@ -261,12 +262,15 @@ fn scan(wants: &BTreeMap<OrderId, Want>, rows: &[Row]) -> Vec<(OrderId, Win)> {
     let mut queue: Vec<_> = wants.iter().collect();
     queue.sort_by_key(|(id, want)| (Reverse(want.terms.priority), **id));
     let serve = |(id, want): (&OrderId, &Want)| {
-        let fits = offers
-            .iter_mut()
-            .filter(|(free, one)| *free >= want.terms.party && want.accepts(one, &table, NOW));
-        let (free, best) = fits.min_by_key(|(_, one)| want.terms.preference(&want.trains, one))?;
+        let liking = |one: &Offer| want.terms.preference(&want.trains, one.key, one.depart);
+        let fits = offers.iter_mut().filter(|(free, one)| {
+            want.itinerary.dates.contains(&one.key.date)
+                && liking(one).is_some()
+                && want.terms.judge(one, (*free).into(), &table, NOW).is_ok()
+        });
+        let (free, best) = fits.min_by_key(|(_, one)| liking(one))?;
         *free -= want.terms.party;
-        Some((*id, Win::Claim(best.clone())))
+        Some((*id, Win::Claim(Plan::direct(best.clone(), want.terms.party))))
     };
     queue.into_iter().filter_map(serve).collect()
 }

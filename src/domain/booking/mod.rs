@@ -42,18 +42,25 @@ pub struct Booking {
     suppliers: Suppliers,
     /// One for each supplier.
     queues: Vec<CallQueue>,
-    purchases: BTreeMap<OrderId, Purchase>,
+    purchases: BTreeMap<PartId, Purchase>,
     /// The purchases that wait for a time.
-    timers: BTreeSet<(Uptime, OrderId)>,
+    timers: BTreeSet<(Uptime, PartId)>,
     sweeps: Rounds,
     expiry: Expiry,
     hold_ids: HoldIds,
 }
 
+/// One part of an order's open plan. A hold that goes to the next supplier stays the same part.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PartId {
+    pub order: OrderId,
+    number: u8,
+}
+
 /// The calls about orders that wait for one supplier, the most pressing first.
 struct CallQueue {
     free_slots: usize,
-    waiting: BTreeSet<(CallRank, OrderId)>,
+    waiting: BTreeSet<(CallRank, PartId)>,
 }
 
 #[derive(Clone)]
@@ -79,11 +86,11 @@ pub enum Input {
     /// The supplier has something new to say.
     Prompted(OrderId),
     OpenHoldsRead(Result<Vec<OpenHold>, Unavailable>),
-    OrderRead(OrderId, Result<Option<Arc<Record>>, Unavailable>),
-    Cleared(OrderId, Clearance),
+    OrderRead(PartId, Result<Option<Arc<Record>>, Unavailable>),
+    Cleared(PartId, Clearance),
     /// With no order, the call was a probe, or the releaser's.
-    Answered(Option<OrderId>, SupplierCall, Box<CallResult>),
-    Recorded(OrderId, Box<Outcome>),
+    Answered(Option<PartId>, SupplierCall, Box<CallResult>),
+    Recorded(PartId, Box<Outcome>),
     OverdueRead(Result<Overdue, Unavailable>),
     Expired(Vec<(OrderId, Outcome)>),
 }
@@ -91,12 +98,12 @@ pub enum Input {
 #[derive(Debug)]
 pub enum Effect {
     ReadOpenHolds(Arc<Vec<ShardId>>),
-    ReadOrder(OrderId),
+    ReadOrder(PartId),
     /// Ask the guard whether the hold may be sent.
-    Clear(OrderId, HoldId),
+    Clear(PartId, HoldId),
     /// With no order, it is a probe.
-    Call(Option<Arc<Record>>, SupplierCall),
-    Record(OrderId, Box<Event>),
+    Call(Option<(PartId, Arc<Record>)>, SupplierCall),
+    Record(PartId, Box<Event>),
     ReadOverdue {
         homes: Arc<Vec<ShardId>>,
         skip: u64,
@@ -149,15 +156,15 @@ impl Core for Booking {
         match input {
             Input::Tick => self.tick(now, effects),
             Input::Changed(record) => {
-                let id = record.order.id;
-                if record.order.open_hold().is_some() {
-                    self.take_on(id);
+                for id in self.parts_of(record.order.id) {
+                    self.drive(now, id, effects, |one, turn| one.changed(record.clone(), turn));
                 }
-                self.drive(now, id, effects, |purchase, turn| purchase.changed(record, turn));
+                self.take_on_parts(now, &record, effects);
             }
-            Input::Prompted(id) => {
-                self.take_on(id);
-                self.drive(now, id, effects, Purchase::prompted);
+            Input::Prompted(order) => {
+                for id in self.take_on(order) {
+                    self.drive(now, id, effects, Purchase::prompted);
+                }
             }
             Input::OpenHoldsRead(result) => {
                 self.sweeps.end(now);
@@ -167,7 +174,9 @@ impl Core for Booking {
                 }
             }
             Input::OrderRead(id, result) => {
+                let record = result.clone().unwrap_or_default();
                 self.drive(now, id, effects, |purchase, turn| purchase.order_read(result, turn));
+                record.iter().for_each(|record| self.take_on_parts(now, record, effects));
             }
             Input::Cleared(id, clearance) => {
                 self.drive(now, id, effects, |purchase, turn| purchase.cleared(clearance, turn));
@@ -239,19 +248,47 @@ impl Booking {
         });
         // Another node may have closed a hold that is driven here.
         let open: BTreeSet<OrderId> = holds.iter().map(|hold| hold.order_id).collect();
-        let unlisted = self.purchases.keys().filter(|id| !open.contains(id));
+        let unlisted = self.purchases.keys().filter(|id| !open.contains(&id.order));
         for id in unlisted.copied().collect::<Vec<_>>() {
             self.drive(now, id, effects, Purchase::mark_stale);
         }
         for hold in holds {
-            self.take_on(hold.order_id);
-            self.drive(now, hold.order_id, effects, |purchase, turn| purchase.listed(hold, turn));
+            let parts = self.take_on(hold.order_id);
+            for &id in &parts {
+                self.drive(now, id, effects, |purchase, turn| purchase.listed(hold, turn));
+            }
+            // SQL lists one hold for each plan. The others may have been let go of while the
+            // order's home was elsewhere.
+            let mut records =
+                parts.iter().filter_map(|id| self.purchases.get(id)?.record_at_hand());
+            if let Some(record) = records.find(|record| record.order.version == hold.version) {
+                self.take_on_parts(now, &record, effects);
+            }
         }
     }
 
-    fn take_on(&mut self, id: OrderId) {
-        if self.purchases.len() < MAX_PURCHASES {
-            self.purchases.entry(id).or_insert_with(|| Purchase::new(id));
+    fn parts_of(&self, order: OrderId) -> Vec<PartId> {
+        let all = PartId { order, number: 0 }..=PartId { order, number: u8::MAX };
+        self.purchases.range(all).map(|(id, _)| *id).collect()
+    }
+
+    /// Returns the order's purchases. If it has none, a first one reads it and so finds the rest.
+    fn take_on(&mut self, order: OrderId) -> Vec<PartId> {
+        if self.parts_of(order).is_empty() && self.purchases.len() < MAX_PURCHASES {
+            let id = PartId { order, number: 0 };
+            self.purchases.insert(id, Purchase::new(id));
+        }
+        self.parts_of(order)
+    }
+
+    /// Starts a purchase for each open hold that has none.
+    fn take_on_parts(&mut self, now: Now, record: &Arc<Record>, effects: &mut Vec<Effect>) {
+        for hold in record.order.open_holds() {
+            let id = PartId { order: record.order.id, number: hold.part.number };
+            if self.purchases.len() < MAX_PURCHASES && !self.purchases.contains_key(&id) {
+                self.purchases.insert(id, Purchase::new(id));
+                self.drive(now, id, effects, |one, turn| one.changed(record.clone(), turn));
+            }
         }
     }
 
@@ -259,7 +296,7 @@ impl Booking {
     fn drive(
         &mut self,
         now: Now,
-        id: OrderId,
+        id: PartId,
         effects: &mut Vec<Effect>,
         act: impl FnOnce(&mut Purchase, &mut Turn),
     ) {
@@ -286,7 +323,7 @@ impl Booking {
         // One order that panics stops no other. The next sweep takes it on afresh.
         if catch_unwind(AssertUnwindSafe(|| act(purchase, &mut turn))).is_err() {
             self.purchases.remove(&id);
-            return effects.push(Effect::Panicked(id));
+            return effects.push(Effect::Panicked(id.order));
         }
         self.timers.extend(purchase.next_wake().map(|at| (at, id)));
         if let Some((supplier, rank)) = purchase.place_in_queue() {
@@ -305,7 +342,7 @@ impl Booking {
         }
     }
 
-    fn next_call(&mut self) -> Option<(usize, OrderId)> {
+    fn next_call(&mut self) -> Option<(usize, PartId)> {
         let mut free = self.queues.iter_mut().enumerate().filter(|(_, queue)| queue.free_slots > 0);
         free.find_map(|(supplier, queue)| Some((supplier, queue.waiting.pop_first()?.1)))
     }
@@ -313,7 +350,7 @@ impl Booking {
     fn answered(
         &mut self,
         now: Now,
-        order: Option<OrderId>,
+        order: Option<PartId>,
         call: &SupplierCall,
         result: CallResult,
         effects: &mut Vec<Effect>,

@@ -1,4 +1,4 @@
-//! The conversation with a supplier about one order's open hold.
+//! The conversation with a supplier about one open hold. The parts of a plan each have their own.
 //!
 //! It goes in turns. A turn reads the order if a newer version is known to exist, makes one call,
 //! and records what the answer changes. The next begins at once if the order has moved on, and
@@ -7,14 +7,11 @@
 use std::{sync::Arc, time::Duration};
 
 use super::{
-    Effect, Phase,
+    Effect, PartId, Phase,
     suppliers::{CallResult, SupplierCall, Suppliers},
 };
 use crate::domain::{
-    order::{
-        Call, CallRank, Context, Event, Hold, HoldId, HoldIds, HoldState, Order, Reply,
-        want::OrderId,
-    },
+    order::{Call, CallRank, Context, Event, Hold, HoldId, HoldIds, HoldState, Order, Reply},
     protocol::{Log, Now, Uptime},
     railway::route::ShardId,
     storage::{OpenHold, Outcome, Record, Unavailable, loss_guard::Clearance},
@@ -26,7 +23,7 @@ const LONGEST_REST: Duration = Duration::from_secs(4);
 const GATHER: Duration = Duration::from_millis(200);
 
 pub(super) struct Purchase {
-    id: OrderId,
+    id: PartId,
     step: Step,
     /// What this turn works from. While SQL is down, it is driven on as it is.
     record: Option<Arc<Record>>,
@@ -79,7 +76,7 @@ pub(super) struct Turn<'a> {
 }
 
 impl Purchase {
-    pub fn new(id: OrderId) -> Self {
+    pub fn new(id: PartId) -> Self {
         Self {
             id,
             step: Step::New,
@@ -118,7 +115,11 @@ impl Purchase {
     pub fn place_in_queue(&self) -> Option<(usize, CallRank)> {
         let Step::Queued(Request { record, call, .. }) = &self.step else { return None };
         let priority = record.order.spec.asked.priority;
-        Some((call.supplier, call.call.rank(self.id, priority, self.is_repeat(call))))
+        Some((call.supplier, call.call.rank(self.id.order, priority, self.is_repeat(call))))
+    }
+
+    pub fn record_at_hand(&self) -> Option<Arc<Record>> {
+        self.record.clone()
     }
 
     pub fn is_over(&self) -> bool {
@@ -136,10 +137,10 @@ impl Purchase {
     /// SQL shows this open hold. One that is behind the record at hand may have been read before
     /// it, or else the database has gone back.
     pub fn listed(&mut self, listed: &OpenHold, turn: &mut Turn) {
-        let known = self.record.as_ref().and_then(|record| record.order.open_hold());
+        let known = self.record.as_ref().and_then(|record| record.order.open_hold(&listed.id));
         if listed.version > self.version() {
             self.reached(listed.version, turn);
-        } else if listed.version < self.version() || known.is_none_or(|hold| hold.id != listed.id) {
+        } else if listed.version < self.version() || known.is_none() {
             self.mark_stale(turn);
         }
     }
@@ -215,7 +216,8 @@ impl Purchase {
     fn act(&mut self, turn: &mut Turn) {
         self.step = Step::Over;
         let Some(record) = self.record.clone() else { return };
-        let Some(hold) = record.order.open_hold() else { return };
+        let is_mine = |hold: &&Hold| hold.part.number == self.id.number;
+        let Some(hold) = record.order.open_holds().find(is_mine) else { return };
         if would_change(&record.order, &Event::Tick, &turn.context) {
             return self.record(vec![Event::Tick], turn);
         }
@@ -260,12 +262,12 @@ impl Purchase {
         if !self.is_repeat(call) {
             self.sent.retain(|(hold, _)| *hold == call.hold);
             self.sent.push((call.hold.clone(), call.call));
-            let sighted_at = record.order.open_hold().and_then(|hold| hold.sighted_at);
+            let sighted_at = record.order.open_hold(&call.hold).and_then(|hold| hold.sighted_at);
             if let Some(at) = sighted_at.filter(|_| call.call == Call::Put) {
                 turn.effects.push(Effect::FirstSent(turn.now.wall.since(at)));
             }
         }
-        turn.effects.push(Effect::Call(Some(record.clone()), call.clone()));
+        turn.effects.push(Effect::Call(Some((self.id, record.clone())), call.clone()));
         self.step = Step::Calling(request);
         true
     }
@@ -298,7 +300,8 @@ impl Purchase {
         self.last_answer = Some(state);
         let now = turn.now;
         let next_supplier = turn.suppliers.after(call.supplier, &turn.context.paused, now.wall);
-        let next = next_supplier.map(|name| turn.hold_ids.attempt(name, now.wall));
+        let next =
+            next_supplier.map(|one| turn.hold_ids.attempt(&one.name, one.hold_limit(), now.wall));
         let answer = Event::Answer { hold: call.hold.clone(), reply, next };
         if !would_change(&record.order, &answer, &turn.context) {
             return self.end_turn(turn);

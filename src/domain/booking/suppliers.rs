@@ -5,6 +5,7 @@ use crate::domain::{
     calendar::Time,
     cluster::heartbeat::Report,
     order::{Call, HoldId, HoldState, Reason, Reply},
+    plan::HoldLimit,
     polling::frequency::Paused,
     protocol::Log,
 };
@@ -16,6 +17,7 @@ pub struct Suppliers(Vec<SupplierHealth>);
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct SupplierHealth {
     pub name: String,
+    max_passengers: u8,
     circuit: Circuit,
     busy: BusySpell,
     /// From an `account` refusal until the next hold that it grants.
@@ -43,8 +45,11 @@ pub struct SupplierCall {
 }
 
 impl Suppliers {
-    pub fn new(names: impl Iterator<Item = String>) -> Self {
-        Self(names.map(|name| SupplierHealth { name, ..SupplierHealth::default() }).collect())
+    /// Each name comes with that supplier's `max_passengers`.
+    pub fn new(all: impl Iterator<Item = (String, u8)>) -> Self {
+        let healthy =
+            |(name, max_passengers)| SupplierHealth { name, max_passengers, ..Default::default() };
+        Self(all.map(healthy).collect())
     }
 
     pub fn all(&self) -> &[SupplierHealth] {
@@ -56,16 +61,20 @@ impl Suppliers {
     }
 
     /// Those that may get a new hold, as listed.
-    pub fn available(&self, paused: &Paused, now: Time) -> impl Iterator<Item = &str> + Clone {
-        self.0.iter().filter(move |one| one.may_be_asked(paused, now)).map(|one| &*one.name)
+    pub fn available(
+        &self,
+        paused: &Paused,
+        now: Time,
+    ) -> impl Iterator<Item = &SupplierHealth> + Clone {
+        self.0.iter().filter(move |one| one.may_be_asked(paused, now))
     }
 
     /// Who gets a hold that `refuser` has declined: the next on the list, going round. Those listed
     /// earlier are passed over if they too have been busy, or the hold could go round for ever.
-    pub fn after(&self, refuser: usize, paused: &Paused, now: Time) -> Option<&str> {
+    pub fn after(&self, refuser: usize, paused: &Paused, now: Time) -> Option<&SupplierHealth> {
         let earlier = self.0[..refuser].iter().filter(|one| !one.busy.is_on(now));
         let mut in_turn = self.0[refuser + 1..].iter().chain(earlier);
-        in_turn.find(|one| one.may_be_asked(paused, now)).map(|one| &*one.name)
+        in_turn.find(|one| one.may_be_asked(paused, now))
     }
 
     /// Adds the suppliers that are in trouble to a heartbeat's report.
@@ -112,6 +121,10 @@ impl Suppliers {
 }
 
 impl SupplierHealth {
+    pub fn hold_limit(&self) -> HoldLimit {
+        HoldLimit { passengers: self.max_passengers, ..HoldLimit::NONE }
+    }
+
     pub fn circuit_is_open(&self) -> bool {
         self.circuit.is_open()
     }

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, time::Duration};
 use super::{heartbeat::Heartbeat, standby::Covers, status::ClusterStatus};
 use crate::domain::{
     calendar::Time,
-    polling::budget::{ByRank, Demand, share, unranked},
+    polling::budget::{ByRank, Demand, Share, share, unranked},
     protocol::{Now, Uptime},
 };
 
@@ -22,6 +22,8 @@ pub struct Shares {
     share: f64,
     /// What the `grab` pool is set to.
     grab_rate: f64,
+    /// The most of that for fallback routes and stop lists.
+    fallback_rate: f64,
     /// How many good polls the other nodes had made by the last round.
     others_good_polls: u64,
     /// The operator's last lifting of the pools' pauses that this node has obeyed.
@@ -70,13 +72,14 @@ impl Shares {
             worked_out: VecDeque::new(),
             share: 0.0,
             grab_rate: budgets.grab,
+            fallback_rate: budgets.grab,
             others_good_polls: 0,
             pause_lifted_at: None,
         }
     }
 
-    pub fn grab_rate(&self) -> f64 {
-        self.grab_rate
+    pub fn grab_rates(&self) -> Share {
+        Share { all: self.grab_rate, fallbacks: self.fallback_rate }
     }
 
     pub fn pause_lifted_at(&self) -> Option<Time> {
@@ -90,7 +93,8 @@ impl Shares {
 
     /// `mine` is what this node's routes of each rank would like.
     pub fn adjust(&mut self, peers: &Peers, mine: ByRank<Demand>, now: Now) -> Vec<PoolChange> {
-        let worked_out = self.grab_share(peers, mine);
+        let Share { all: worked_out, fallbacks } = self.grab_share(peers, mine);
+        self.fallback_rate = fallbacks;
         let share = if peers.is_alone { worked_out } else { self.follow(worked_out, peers, now) };
         let needed = mine.into_iter().sum::<Demand>().rate;
         self.grab_rate = share.min(CATCH_UP_RATE.max(needed * 2.0));
@@ -132,9 +136,9 @@ impl Shares {
         self.share
     }
 
-    fn grab_share(&self, peers: &Peers, mut mine: ByRank<Demand>) -> f64 {
+    fn grab_share(&self, peers: &Peers, mut mine: ByRank<Demand>) -> Share {
         if peers.lookups_only {
-            return 0.0;
+            return Share { all: 0.0, fallbacks: 0.0 };
         }
         let reports = || {
             let reports = peers.working_others().map(|beat| &beat.report);

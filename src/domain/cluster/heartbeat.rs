@@ -22,6 +22,9 @@ pub const STALE_AFTER: Duration = Duration::from_secs(4);
 /// A node that writes no heartbeat for this long has missed one.
 pub const OVERDUE_AFTER: Duration = Duration::from_millis(1300);
 
+/// Orders with a missing part that a heartbeat names. The rest follow as those are made whole.
+pub const MAX_MISSING_PARTS: usize = 20;
+
 /// The highest stored format that this release reads. docs/architecture.md lists the formats.
 pub const FORMAT: u32 = 2;
 
@@ -114,7 +117,6 @@ pub struct Report {
     #[serde(rename = "appetite")]
     pub demand: Demand,
     /// The same, split up. Older releases leave it out.
-    #[serde(rename = "appetite_by_rank")]
     pub demand_by_rank: Option<ByRank<Demand>>,
     pub grab_paused_until: Time,
     pub query_paused_until: Time,
@@ -127,6 +129,8 @@ pub struct Report {
     pub unsettled_holds: usize,
     /// Of the orders whose home is here.
     pub unwanted_tickets: Vec<UnwantedTicket>,
+    /// Those of them that lost a part after another was issued, and still lack it.
+    pub missing_parts: Vec<OrderId>,
     /// It buys with nowhere to keep its high-water mark.
     pub no_high_water_mark: bool,
     /// By kind, the latest thing that it could not read, and why.

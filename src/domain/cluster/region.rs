@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use super::{
     budget_shares::{Budgets, Peers, PoolChange, Shares},
-    heartbeat::{FORMAT, Load, Report, STALE_AFTER, ShardLoad},
+    heartbeat::{FORMAT, Load, MAX_MISSING_PARTS, Report, STALE_AFTER, ShardLoad},
     ownership::epoch_to_run,
     placement::Assignment,
     probation::Probation,
@@ -317,7 +317,7 @@ impl Region {
             let changes = self.shares.adjust(&peers, demand, now);
             effects.extend(changes.into_iter().map(Effect::ChangePool));
         }
-        self.allowances = Allowances::solve(&routes, self.shares.grab_rate());
+        self.allowances = Allowances::within(&routes, self.shares.grab_rates());
         effects.push(Effect::PublishAllowances(self.allowances));
         demand
     }
@@ -332,6 +332,7 @@ impl Region {
         self.leaderless_since = is_leaderless.then(|| self.leaderless_since.unwrap_or(now.uptime));
         let load = self.shard_statuses().map(|shard| shard.load).sum();
         let demand: Demand = demand_by_rank.into_iter().sum();
+        let missing_parts = self.shard_statuses().flat_map(|shard| &shard.missing_parts);
         effects.push(Effect::Measured { load, required_rate: demand.rate });
         Report {
             format: Some(FORMAT),
@@ -346,6 +347,7 @@ impl Region {
             leaderless_ms: self.leaderless_since.map_or(0, |at| millis(now.uptime.since(at))),
             demand,
             demand_by_rank: Some(demand_by_rank),
+            missing_parts: missing_parts.copied().take(MAX_MISSING_PARTS).collect(),
             pause_lifted_at: self.shares.pause_lifted_at(),
             ..Report::default()
         }

@@ -100,6 +100,12 @@ impl ClusterStatus {
         !self.heartbeats.iter().any(|beat| beat.is_outdated() && !beat.has_left(self.at))
     }
 
+    /// Whether an order may be stored in a form that format 1 cannot read.
+    pub fn all_read_format_2(&self, me: &str) -> bool {
+        self.begun.is_some()
+            && self.heartbeats.iter().all(|one| one.node == me || !one.is_outdated())
+    }
+
     /// The nodes that were working when this was read.
     pub fn working(&self) -> impl Iterator<Item = &Heartbeat> {
         self.heartbeats.iter().filter(|beat| beat.is_fresh(self.at))

@@ -1,14 +1,14 @@
 //! A line of an order's history.
 
 use super::Hold;
-use crate::domain::railway::seats::Offer;
+use crate::domain::plan::Plan;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct HistoryEntry {
     pub kind: Kind,
     pub detail: String,
     /// For `SeatsFound`.
-    pub offers: Vec<Offer>,
+    pub plans: Vec<Plan>,
     /// A hold that the order has left without its supplier's word that it is closed.
     pub abandoned: Option<Hold>,
 }
@@ -25,6 +25,10 @@ pub enum Kind {
     Confirming,
     #[strum(serialize = "order.ticketed")]
     Ticketed,
+    #[strum(serialize = "order.part_ticketed")]
+    PartTicketed,
+    #[strum(serialize = "order.partial")]
+    Partial,
     #[strum(serialize = "order.hold_lost")]
     HoldLost,
     #[strum(serialize = "order.cancelling")]
@@ -35,6 +39,13 @@ pub enum Kind {
     Expired,
     #[strum(serialize = "order.failed")]
     Failed,
+    /// One of several parts.
+    #[strum(serialize = "hold.held")]
+    HoldHeld,
+    #[strum(serialize = "hold.ticketed")]
+    HoldTicketed,
+    #[strum(serialize = "plan.given_back")]
+    PlanGivenBack,
     #[strum(serialize = "hold.refused")]
     HoldRefused,
     #[strum(serialize = "hold.unsuitable")]
@@ -53,7 +64,7 @@ pub enum Kind {
 
 impl HistoryEntry {
     pub(super) fn new(kind: Kind, detail: impl Into<String>) -> Self {
-        Self { kind, detail: detail.into(), offers: Vec::new(), abandoned: None }
+        Self { kind, detail: detail.into(), plans: Vec::new(), abandoned: None }
     }
 }
 
@@ -63,11 +74,15 @@ impl Kind {
     }
 
     pub fn ends_the_order(self) -> bool {
-        matches!(self, Self::Ticketed | Self::Cancelled | Self::Expired | Self::Failed)
+        matches!(
+            self,
+            Self::Ticketed | Self::Partial | Self::Cancelled | Self::Expired | Self::Failed
+        )
     }
 
     /// Whether the distributor is told.
     pub fn is_webhook(self) -> bool {
-        self.ends_the_order() || matches!(self, Self::Held | Self::HoldLost | Self::SeatsFound)
+        self.ends_the_order()
+            || matches!(self, Self::Held | Self::HoldLost | Self::PartTicketed | Self::SeatsFound)
     }
 }

@@ -1,14 +1,19 @@
-//! A hold: one attempt to get an offer from one supplier.
+//! A hold: one attempt to get some of a party onto an offer, from one supplier.
 
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use super::{Spec, want::OrderId};
+use super::{Passenger, Spec, want::OrderId};
 use crate::domain::{
     calendar::Time,
-    railway::seats::{Class, Fen, Offer},
+    plan::{HoldLimit, Longer, Section, Trip},
+    railway::{
+        places::{Berth, SeatSide},
+        seats::{Class, Fen, Offer},
+    },
 };
 
 /// Made up by seatwatch, once for each attempt.
@@ -34,8 +39,8 @@ impl HoldIds {
         HoldId(format!("{:032x}", self.0))
     }
 
-    pub fn attempt(&mut self, supplier: &str, sighted_at: Time) -> Attempt {
-        Attempt { id: self.next_id(), supplier: supplier.into(), sighted_at }
+    pub fn attempt(&mut self, supplier: &str, limit: HoldLimit, sighted_at: Time) -> Attempt {
+        Attempt { id: self.next_id(), supplier: supplier.into(), limit, sighted_at }
     }
 }
 
@@ -44,8 +49,21 @@ impl HoldIds {
 pub struct Attempt {
     pub id: HoldId,
     pub supplier: String,
+    pub limit: HoldLimit,
     /// When the seats were seen, or the supplier before this one declined.
     pub sighted_at: Time,
+}
+
+impl Attempt {
+    /// The first part of a plan has the attempt's own id, and the others' follow from it.
+    pub(super) fn id_of_part(&self, number: u8) -> HoldId {
+        match number {
+            0 => self.id.clone(),
+            _ => {
+                HoldId(format!("{:032x}", xxh3_128_with_seed(self.id.0.as_bytes(), number.into())))
+            }
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -61,10 +79,32 @@ pub struct Hold {
     pub confirmed_version: Option<i32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sighted_at: Option<Time>,
+    #[serde(default, skip_serializing_if = "Part::is_whole_plan")]
+    pub part: Part,
+}
+
+/// A hold's share of its plan. The default is a whole party on a direct offer.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Part {
+    /// From 0, in the order in which the parts are paid for.
+    pub number: u8,
+    /// Places in the order's list. `None` is everybody.
+    pub passengers: Option<Vec<u8>>,
+    pub section: Section,
+    pub longer: Option<Box<Longer>>,
+    /// Where it is below the order's own cap.
+    pub max_fare: Option<Fen>,
+}
+
+impl Part {
+    pub fn is_whole_plan(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// What seatwatch means to do with a hold. It only ever moves down this list.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
     Asking,
@@ -72,6 +112,10 @@ pub enum Stage {
     Confirming,
     /// Releasing, after which the order watches again.
     Unsuitable,
+    /// The same, because another part of its plan has failed.
+    Unneeded,
+    /// Releasing, after which the order has failed.
+    Failing,
     /// Releasing, after which the order has expired.
     Expiring,
     /// Releasing, after which the order is cancelled.
@@ -162,6 +206,9 @@ pub struct Seat {
     pub class: String,
     pub coach: Option<String>,
     pub seat: Option<String>,
+    /// On a sleeper: `lower`, `middle` or `upper`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub berth: Option<String>,
     pub fare_fen: Option<Fen>,
 }
 
@@ -195,27 +242,101 @@ impl Reply {
         }
     }
 
-    /// How held seats break the order, if they do.
-    pub(super) fn flaw(&self, spec: &Spec, asked: Class) -> Option<String> {
+    /// What each of `party` seats costs. `None` where the supplier does not say.
+    fn fares(&self, party: usize) -> impl Iterator<Item = Option<Fen>> {
+        let share = self.share(party);
         let seats = self.seats.as_deref().unwrap_or_default();
-        if seats.len() != usize::from(spec.party) {
-            return Some(format!("{} seats for a party of {}", seats.len(), spec.party));
-        }
-        if let Some(seat) = seats.iter().find(|seat| seat.class.parse() != Ok(asked)) {
-            return Some(format!("class {:?}, not {asked}", seat.class));
-        }
-        let cap = spec.asked.max_fare_fen?;
-        let share = self.total_fen.map(|total| Fen(total.0.div_ceil(u32::from(spec.party))));
-        let fares = seats.iter().map(|seat| seat.fare_fen.or(share));
-        match fares.collect::<Option<Vec<Fen>>>().and_then(|all| all.into_iter().chain(share).max())
-        {
-            None => Some(format!("no fare, so the cap of {cap} cannot be checked")),
-            Some(fare) => (fare > cap).then(|| format!("a fare of {fare}, over the cap of {cap}")),
+        (0..party).map(move |place| seats.get(place).and_then(|seat| seat.fare_fen).or(share))
+    }
+
+    fn share(&self, party: usize) -> Option<Fen> {
+        self.total_fen.map(|total| Fen(total.0.div_ceil(party as u32)))
+    }
+}
+
+impl Seat {
+    /// The wish of a passenger that it breaks, or is silent about.
+    fn broken_wish(&self, passenger: &Passenger, class: Class) -> Option<String> {
+        let berth = passenger.berth.filter(|_| !class.berths().is_empty());
+        let side = passenger.seat.filter(|_| class.has_lettered_seats());
+        let described = |place: &Option<String>| place.clone().unwrap_or("not named".into());
+        match (berth, side) {
+            (Some(wish), _) if self.berth.as_deref().and_then(Berth::named) != berth => {
+                Some(format!("a berth that is {}, not {wish}", described(&self.berth)))
+            }
+            (_, Some(wish)) if self.seat.as_deref().and_then(SeatSide::of) != side => {
+                Some(format!("a seat that is {}, not by the {wish}", described(&self.seat)))
+            }
+            _ => None,
         }
     }
 }
 
 impl Hold {
+    pub fn is_issued(&self) -> bool {
+        self.reply.as_ref().is_some_and(|reply| reply.state == HoldState::Ticketed)
+    }
+
+    pub fn is_being_released(&self) -> bool {
+        self.stage > Stage::Confirming && !self.is_issued()
+    }
+
+    /// Their places in the order's list.
+    pub fn passengers(&self, spec: &Spec) -> Vec<u8> {
+        self.part.passengers.clone().unwrap_or_else(|| (0..spec.party).collect())
+    }
+
+    pub fn travellers<'a>(&self, spec: &'a Spec) -> impl Iterator<Item = &'a Passenger> + use<'a> {
+        self.passengers(spec)
+            .into_iter()
+            .filter_map(|place| spec.passengers.get(usize::from(place)))
+    }
+
+    pub fn max_fare(&self, spec: &Spec) -> Option<Fen> {
+        self.part.max_fare.into_iter().chain(spec.asked.max_fare_fen).min()
+    }
+
+    pub fn trip(&self) -> Trip {
+        Trip::of(&self.offer, self.part.longer.as_deref())
+    }
+
+    /// The most that one of its seats costs: by its supplier's word, or else as it was seen.
+    pub fn highest_fare(&self, spec: &Spec) -> Option<Fen> {
+        let party = self.passengers(spec).len();
+        let said = self.reply.iter().flat_map(|reply| reply.fares(party)).flatten().max();
+        said.or(self.offer.fare)
+    }
+
+    pub(super) fn expires_by(&self, time: Time) -> bool {
+        self.reply.as_ref().and_then(|reply| reply.expires_at).is_some_and(|expiry| expiry <= time)
+    }
+
+    /// How held seats break the order, if they do, in all but their places.
+    pub(super) fn flaw(&self, reply: &Reply, spec: &Spec) -> Option<String> {
+        let party = self.passengers(spec).len();
+        let asked = self.offer.key.class;
+        let seats = reply.seats.as_deref().unwrap_or_default();
+        if seats.len() != party {
+            return Some(format!("{} seats for a party of {party}", seats.len()));
+        }
+        if let Some(seat) = seats.iter().find(|seat| seat.class.parse() != Ok(asked)) {
+            return Some(format!("class {:?}, not {asked}", seat.class));
+        }
+        let cap = self.max_fare(spec)?;
+        let fares: Option<Vec<Fen>> = reply.fares(party).collect();
+        match fares.and_then(|all| all.into_iter().chain(reply.share(party)).max()) {
+            None => Some(format!("no fare, so the cap of {cap} cannot be checked")),
+            Some(fare) => (fare > cap).then(|| format!("a fare of {fare}, over the cap of {cap}")),
+        }
+    }
+
+    /// How they break a place that the order requires. Seats are listed in passenger order.
+    pub(super) fn wrong_place(&self, reply: &Reply, spec: &Spec) -> Option<String> {
+        let seats = reply.seats.iter().flatten().filter(|_| spec.requires_places());
+        let mut seated = seats.zip(self.travellers(spec));
+        seated.find_map(|(seat, passenger)| seat.broken_wish(passenger, self.offer.key.class))
+    }
+
     /// Whether the supplier owes an answer.
     pub fn is_waiting(&self) -> bool {
         self.stage != Stage::Held
@@ -233,7 +354,7 @@ impl Hold {
             (Stage::Asking | Stage::Held, _) => Call::Get,
             (Stage::Confirming, Some(HoldState::Confirming)) => Call::Get,
             (Stage::Confirming, _) => Call::Confirm,
-            (Stage::Unsuitable | Stage::Expiring | Stage::Cancelling, _) => Call::Release,
+            _ => Call::Release,
         }
     }
 }

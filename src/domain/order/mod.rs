@@ -1,12 +1,21 @@
 //! An order: what was asked for, and how far it has come.
 
+mod amendment;
+mod answers;
+mod claim;
 mod distributor;
 mod history;
 mod hold;
+mod journey;
 mod machine;
+mod options;
 mod passenger;
+#[cfg(test)]
+mod plan_tests;
+mod progress;
 mod repeat;
 mod request;
+mod sighting;
 mod spec;
 #[cfg(test)]
 mod tests;
@@ -14,23 +23,37 @@ mod travellers;
 mod view;
 pub mod want;
 
+use std::time::Duration;
+
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use self::want::{Memory, OrderId, Standing, Want};
+use self::want::{OrderId, Standing, Want};
 pub use self::{
+    amendment::{Amendment, MAX_ROUTES},
     distributor::{Distributor, Previous},
     history::{HistoryEntry, Kind},
-    hold::{Attempt, Call, CallRank, Hold, HoldId, HoldIds, HoldState, Reason, Reply, Seat, Stage},
+    hold::{
+        Attempt, Call, CallRank, Hold, HoldId, HoldIds, HoldState, Part, Reason, Reply, Seat, Stage,
+    },
+    journey::{Booked, Journey},
     machine::{Context, Event, Refusal},
+    options::{LongerRide, Places, Split, Transfer},
     passenger::Passenger,
+    progress::Progress,
     repeat::TypedStations,
-    request::{Amendment, Intake, OrderRequest},
+    request::{Intake, MAX_PASSENGERS, OrderRequest},
+    sighting::Sighting,
     spec::{Mode, Spec},
     travellers::documents,
-    view::{OfferView, OrderView},
+    view::OrderView,
 };
-use super::railway::{route::ShardId, seats::OfferKey};
+use super::{
+    calendar::{Day, Time},
+    plan::Section,
+    railway::route::ShardId,
+};
 
 #[derive(
     Debug,
@@ -59,12 +82,15 @@ pub enum State {
     Cancelled,
     Expired,
     Failed,
+    /// It has ended with only some of its tickets.
+    Partial,
 }
 
 impl State {
     pub const LIVE: [Self; 5] =
         [Self::Watching, Self::Holding, Self::Held, Self::Confirming, Self::Cancelling];
-    pub const ENDED: [Self; 4] = [Self::Ticketed, Self::Cancelled, Self::Expired, Self::Failed];
+    pub const ENDED: [Self; 5] =
+        [Self::Ticketed, Self::Cancelled, Self::Expired, Self::Failed, Self::Partial];
 
     pub fn is_live(self) -> bool {
         Self::LIVE.contains(&self)
@@ -80,59 +106,135 @@ pub struct Order {
     pub progress: Progress,
 }
 
-/// The part of an order that seatwatch writes, stored as JSON.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Progress {
-    /// The open hold, or the one that became the ticket.
-    pub hold: Option<Hold>,
-    pub memory: Memory,
-    /// The offer, and its count, that the last change found sold out at a supplier.
-    pub refused: Option<(OfferKey, u8)>,
-}
-
 impl Order {
     pub fn new(id: OrderId, spec: Spec) -> Self {
         Self { id, version: 1, state: State::Watching, spec, progress: Progress::default() }
     }
 
-    pub fn open_hold(&self) -> Option<&Hold> {
-        self.progress.hold.as_ref().filter(|_| self.state.is_live())
+    /// The parts of its one open plan that are neither issued nor proven closed.
+    pub fn open_holds(&self) -> impl Iterator<Item = &Hold> + Clone {
+        self.progress.holds.iter().filter(|hold| self.state.is_live() && !hold.is_issued())
+    }
+
+    pub fn open_hold(&self, id: &HoldId) -> Option<&Hold> {
+        self.open_holds().find(|hold| hold.id == *id)
+    }
+
+    pub fn has_open_plan(&self) -> bool {
+        self.open_holds().next().is_some()
+    }
+
+    pub fn tickets(&self) -> impl Iterator<Item = &Hold> + Clone {
+        let Progress { earlier_tickets, holds, .. } = &self.progress;
+        earlier_tickets.iter().chain(holds.iter().filter(|hold| hold.is_issued()))
+    }
+
+    pub fn has_tickets(&self) -> bool {
+        self.tickets().next().is_some()
     }
 
     pub fn has_ticket_from(&self, hold: &HoldId) -> bool {
-        self.state == State::Ticketed && self.progress.hold.as_ref().is_some_and(|h| h.id == *hold)
+        self.tickets().any(|ticket| ticket.id == *hold)
+    }
+
+    /// The places of the passengers who have no ticket that overlaps a section.
+    pub fn unseated(&self, section: Section) -> Vec<u8> {
+        let tickets = self.tickets().filter(|ticket| ticket.part.section.overlaps(section));
+        let seated: Vec<u8> = tickets.flat_map(|ticket| ticket.passengers(&self.spec)).collect();
+        (0..self.spec.party).filter(|place| !seated.contains(place)).collect()
+    }
+
+    /// Whether everybody has tickets for the whole way.
+    pub fn is_fully_ticketed(&self) -> bool {
+        self.unseated(Section::FirstLeg).is_empty() && self.unseated(Section::SecondLeg).is_empty()
+    }
+
+    /// The deadline, or the end of the last day on which it could still board if that is sooner.
+    pub fn ends(&self) -> Time {
+        let asked = &self.spec.asked;
+        let longest_wait = asked.transfer.as_ref().map_or(0, |transfer| transfer.max_wait);
+        let second_leg = |ticket: &Hold| match ticket.part.section {
+            Section::Whole => None,
+            Section::FirstLeg => Some(
+                (ticket.offer.arrives + Duration::from_secs(u64::from(longest_wait) * 60)).day(),
+            ),
+            Section::SecondLeg => Some(ticket.offer.key.date),
+        };
+        let days = asked.dates.iter().copied().chain(self.tickets().filter_map(second_leg));
+        let last = days.max().map_or(Time(0), |day| day.plus(1).at(0));
+        asked.deadline.map_or(last, |deadline| last.min(deadline.into()))
+    }
+
+    /// The day on which it has given back as many plans as it may.
+    pub fn rests_on(&self) -> Option<Day> {
+        self.progress.given_back.filter(|given| given.is_at_limit).map(|given| given.day)
+    }
+
+    /// Whether a node of format 1 would misread it.
+    pub fn needs_format_2(&self) -> bool {
+        let mut holds = self.progress.holds.iter().chain(&self.progress.earlier_tickets);
+        self.spec.field_of_format_2().is_some() || holds.any(|hold| !hold.part.is_whole_plan())
     }
 
     /// The shards that watch this order, lowest first.
     pub fn shards(&self, shards: u16) -> Vec<ShardId> {
-        let mut all: Vec<_> = self.spec.legs.iter().map(|leg| leg.cities.shard(shards)).collect();
-        all.sort();
-        all.dedup();
-        all
+        let direct = self.spec.legs.iter().map(|leg| leg.cities);
+        let pairs = direct.chain(self.progress.fallbacks.iter().map(|route| route.pair));
+        pairs.map(|pair| pair.shard(shards)).sorted().dedup().collect()
     }
 
-    /// Its lowest shard, whose owner drives its holds, deadline and webhooks.
+    /// The lowest shard of its direct routes, whose owner drives its holds, deadline and webhooks.
     pub fn home(&self, shards: u16) -> ShardId {
         self.spec.legs.iter().map(|leg| leg.cities.shard(shards)).min().unwrap_or(ShardId(0))
     }
 
     pub fn want(&self) -> Want {
-        self.spec.want(self.progress.memory.clone())
+        let mut want = self.spec.want(self.progress.memory.clone());
+        if want.terms.journey.is_some() || self.has_tickets() || self.rests_on().is_some() {
+            let journey = want.terms.journey.get_or_insert_with(|| self.spec.journey().into());
+            journey.fallbacks = self.progress.fallbacks.clone();
+            journey.booked = self.booked();
+            journey.rests_on = self.rests_on();
+            journey.reported = self.progress.reported_plans.clone();
+            if let Some(booked) = journey.booked(Section::Whole) {
+                want.itinerary.dates = [booked.trip.date].into_iter().collect();
+            }
+        }
+        want
     }
 
-    /// What one of its shards must know of it.
+    fn booked(&self) -> Vec<Booked> {
+        let of_section = |section: Section| {
+            let tickets = self.tickets().filter(|ticket| ticket.part.section == section);
+            let first = tickets.clone().next()?;
+            Some(Booked {
+                section,
+                trip: first.trip(),
+                class: first.offer.key.class,
+                seats: tickets.clone().map(|one| one.passengers(&self.spec).len() as u8).sum(),
+                fare: tickets.filter_map(|one| one.highest_fare(&self.spec)).max(),
+            })
+        };
+        Section::ALL.into_iter().filter_map(of_section).collect()
+    }
+
+    /// What one shard must know of it.
     pub fn standing(&self, shard: ShardId, shards: u16) -> Standing {
-        match self.open_hold() {
-            Some(hold) if hold.reply.is_none() => {
-                Standing::Asking { offer: hold.offer.key, party: self.spec.party }
-            }
-            None if self.state == State::Watching => {
-                let mut want = Box::new(self.want());
-                want.itinerary.legs.retain(|leg| leg.cities.shard(shards) == shard);
-                Standing::Watching { want, refused: self.progress.refused }
-            }
-            _ => Standing::Out,
+        if self.state != State::Watching {
+            let unanswered = self.open_holds().filter(|hold| hold.reply.is_none());
+            let ask = |hold: &Hold| (hold.offer.key, hold.passengers(&self.spec).len() as u8);
+            return Standing::asking(unanswered.map(ask));
         }
+        let mut want = Box::new(self.want());
+        want.itinerary.legs.retain(|leg| leg.cities.shard(shards) == shard);
+        if let Some(journey) = &mut want.terms.journey {
+            let here = journey.fallbacks.iter().positions(|one| one.pair.shard(shards) == shard);
+            journey.fallbacks_here = here.map(|place| 1 << place).sum();
+            journey.is_home = self.home(shards) == shard;
+        }
+        if want.itinerary.legs.is_empty() && want.terms.journey().fallbacks_here == 0 {
+            return Standing::Out;
+        }
+        Standing::Watching { want, refused: self.progress.refused }
     }
 }

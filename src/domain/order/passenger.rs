@@ -6,7 +6,10 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::domain::text::{self, Invalid, one_of};
+use crate::domain::{
+    railway::places::{Berth, SeatSide},
+    text::{self, Invalid, one_of},
+};
 
 const MAX_NAME: usize = 200;
 const MAX_ID_NUMBER: usize = 64;
@@ -68,14 +71,43 @@ pub struct PassengerRequest {
     pub id_number: String,
     #[schema(value_type = Option<TicketKind>)]
     pub ticket: Option<String>,
+    /// It applies to sleepers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Berth>)]
+    pub berth: Option<String>,
+    /// It applies to the classes whose seats have letters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<SeatSide>)]
+    pub seat: Option<String>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+impl PassengerRequest {
+    pub(super) fn normalise(&mut self) {
+        self.name = self.name.trim().into();
+        self.id_type = text::word(&self.id_type);
+        self.id_number = text::code(&self.id_number);
+        self.ticket = Some(text::word(self.ticket.as_deref().unwrap_or("adult")));
+        self.berth = self.berth.as_deref().map(text::word);
+        self.seat = self.seat.as_deref().map(text::word);
+    }
+}
+
+impl fmt::Debug for PassengerRequest {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("PassengerRequest")
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Passenger {
     pub name: String,
     pub id_type: IdType,
     pub id_number: String,
     pub ticket: TicketKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub berth: Option<Berth>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seat: Option<SeatSide>,
 }
 
 /// Shows nothing personal, so that no log line can.
@@ -107,14 +139,25 @@ impl Passenger {
                 id_type,
                 id_number: request.id_number.clone(),
                 ticket: ticket.transpose()?.unwrap_or_default(),
+                berth: request.berth.as_deref().map(|berth| one_of("berth", berth)).transpose()?,
+                seat: request.seat.as_deref().map(|side| one_of("seat", side)).transpose()?,
             })
         };
         checked().map_err(|invalid: Invalid| invalid.within(&format!("passengers[{index}]")))
     }
 
-    /// Whether a node of format 1 would be unable to read an order with this passenger.
-    pub fn needs_format_2(&self) -> bool {
-        self.id_type == IdType::ResidencePermit
+    /// The field for which a node of format 1 would misread an order with this passenger.
+    pub(super) fn field_of_format_2(&self) -> Option<&'static str> {
+        let set = [
+            ("id_type", self.id_type == IdType::ResidencePermit),
+            ("berth", self.berth.is_some()),
+            ("seat", self.seat.is_some()),
+        ];
+        set.into_iter().find_map(|(field, is_set)| is_set.then_some(field))
+    }
+
+    pub fn is_child(&self) -> bool {
+        self.ticket == TicketKind::Child
     }
 
     /// Keeps at most a third of the number, and never more than its last four characters.

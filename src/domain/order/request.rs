@@ -1,20 +1,20 @@
-//! Orders and amendments as distributors send them, and every check on them.
+//! Orders as distributors send them, and the checks on what can never be amended.
 
 use std::{hash::Hash, str::FromStr};
 
 use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
-use serde_with::rust::double_option;
 use utoipa::ToSchema;
 
 use super::{
-    passenger::{Passenger, PassengerRequest, TicketKind},
+    amendment::{Amendment, passengers},
+    options::{LongerRideRequest, Places, Split, TransferRequest},
+    passenger::PassengerRequest,
     spec::{Asked, Mode, Spec},
-    travellers,
     want::Leg,
 };
 use crate::domain::{
-    calendar::{Day, Time, rfc3339},
+    calendar::{Day, Time},
     railway::{
         route::{Pair, Telecode},
         seats::{Class, Fen},
@@ -23,18 +23,11 @@ use crate::domain::{
     text::{self, Invalid, one_of},
 };
 
-const MAX_PASSENGERS: usize = 9;
-const MAX_DATES: usize = 15;
-const MAX_TRAINS: usize = 60;
-const MAX_ROUTES: usize = 60;
-const MAX_DAYS_AHEAD: i32 = 365;
+pub const MAX_PASSENGERS: usize = 9;
 /// At each end. It bounds the station pairs that one order can have probed.
 const MAX_STATIONS: usize = 60;
 /// The longest text that MySQL can index beside a distributor's id, with room to spare.
 const MAX_REFERENCE: usize = 255;
-
-const STUDENT_WARNING: &str = "passengers: only the adult stock is watched. The student stock can \
-    differ, so a seat may be missed, or be refused to a student";
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(untagged, expecting = "expected a station or a list of stations")]
@@ -92,31 +85,16 @@ pub struct OrderRequest {
     #[schema(format = DateTime)]
     pub deadline: Option<String>,
     pub priority: Option<i32>,
-}
-
-/// Changes to a watching order. An absent field stays as it is, and `null` clears a limit.
-#[derive(Debug, Default, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Amendment {
-    /// The order's version as last read. If it has changed since, the answer is 409.
-    pub version: Option<i32>,
-    pub dates: Option<Vec<String>>,
-    pub trains: Option<Vec<String>>,
-    pub exclude_trains: Option<Vec<String>>,
-    pub train_types: Option<Vec<String>>,
-    pub classes: Option<Vec<String>>,
-    #[serde(with = "double_option")]
-    #[schema(value_type = Option<String>)]
-    pub depart: Option<Option<String>>,
-    #[serde(with = "double_option")]
-    #[schema(value_type = Option<String>, format = DateTime)]
-    pub arrive_by: Option<Option<String>>,
-    #[serde(with = "double_option")]
-    #[schema(value_type = Option<Fen>)]
-    pub max_fare_fen: Option<Option<Fen>>,
-    #[serde(with = "double_option")]
-    #[schema(value_type = Option<String>, format = DateTime)]
-    pub deadline: Option<Option<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Split>)]
+    pub split: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub longer_ride: Option<LongerRideRequest>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transfer: Option<TransferRequest>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Places>)]
+    pub places: Option<String>,
 }
 
 /// What a new order is checked against.
@@ -136,10 +114,9 @@ impl OrderRequest {
         fn respell<T: FromStr + ToString>(typed: &mut String) {
             *typed = typed.parse::<T>().map_or_else(|_| typed.clone(), |value| value.to_string());
         }
-        let word = |typed: &str| typed.trim().to_lowercase();
         let station = |name: &String| stations.find(name).map_or(name.clone(), |c| c.to_string());
         self.reference = self.reference.trim().into();
-        self.mode = Some(word(self.mode.as_deref().unwrap_or("ticket")));
+        self.mode = Some(text::word(self.mode.as_deref().unwrap_or("ticket")));
         for end in [&mut self.from, &mut self.to] {
             *end = StationList::Many(end.names().iter().map(station).collect());
         }
@@ -150,16 +127,15 @@ impl OrderRequest {
         for list in [&mut self.trains, &mut self.exclude_trains, &mut self.train_types] {
             list.get_or_insert_default().iter_mut().for_each(|code| *code = text::code(code));
         }
-        for passenger in self.passengers.get_or_insert_default() {
-            passenger.name = passenger.name.trim().into();
-            passenger.id_type = word(&passenger.id_type);
-            passenger.id_number = text::code(&passenger.id_number);
-            passenger.ticket = Some(word(passenger.ticket.as_deref().unwrap_or("adult")));
-        }
+        self.passengers.get_or_insert_default().iter_mut().for_each(PassengerRequest::normalise);
+        self.split = self.split.as_deref().map(text::word).filter(|word| word != "never");
+        self.places = self.places.as_deref().map(text::word).filter(|word| word != "preferred");
+        self.longer_ride.iter_mut().for_each(LongerRideRequest::normalise);
+        self.transfer.iter_mut().for_each(|transfer| transfer.normalise(stations));
     }
 
     /// Checks a normalised request.
-    pub fn check(self, intake: &Intake) -> Result<(Spec, Vec<Passenger>), Invalid> {
+    pub fn check(self, intake: &Intake) -> Result<Spec, Invalid> {
         text::check("reference", &self.reference, MAX_REFERENCE)?;
         let mode: Mode = one_of("mode", self.mode.as_deref().unwrap_or("ticket"))?;
         if mode != Mode::Notify && !intake.has_suppliers {
@@ -172,7 +148,6 @@ impl OrderRequest {
             return Err(Invalid::new("priority", cause));
         }
         let passengers = passengers(self.passengers.as_deref().unwrap_or_default(), mode)?;
-        check_format(&passengers, intake.outdated_nodes)?;
         let party = party(self.seats, passengers.len() as u8, mode)?;
         let resolve = |name: &str| intake.stations.resolve(name);
         let from = required("from", list("from", self.from.names(), MAX_STATIONS, resolve)?)?;
@@ -182,6 +157,7 @@ impl OrderRequest {
             codes.iter().flat_map(|code| intake.stations.city_of(code)).copied().unique().collect()
         };
         let mut spec = Spec {
+            passengers: passengers.into(),
             party,
             legs: legs(&from, &to, same_city, intake.stations)?,
             widened: same_city.then(|| (widen(&from), widen(&to))),
@@ -204,6 +180,10 @@ impl OrderRequest {
                 arrive_by: None,
                 max_fare_fen: None,
                 deadline: None,
+                split: None,
+                longer_ride: None,
+                transfer: None,
+                places: None,
             },
         };
         if let Some((from, to)) = &spec.widened {
@@ -214,9 +194,6 @@ impl OrderRequest {
                 ));
             }
             spec.widened = Some(spec.ends_by_preference());
-        }
-        if passengers.iter().any(|one| one.ticket == TicketKind::Student) {
-            spec.warnings.push(STUDENT_WARNING.into());
         }
         let criteria = Amendment {
             version: None,
@@ -229,52 +206,20 @@ impl OrderRequest {
             arrive_by: Some(self.arrive_by),
             max_fare_fen: Some(self.max_fare_fen),
             deadline: Some(self.deadline),
+            split: Some(self.split),
+            longer_ride: Some(self.longer_ride),
+            transfer: Some(self.transfer),
+            places: Some(self.places),
+            passengers: None,
+            outdated_nodes: intake.outdated_nodes.into(),
         };
-        criteria.apply(&mut spec, intake.now)?;
-        Ok((spec, passengers))
-    }
-}
-
-impl Amendment {
-    /// On an error, `spec` is left half changed: work on a copy.
-    pub fn apply(&self, spec: &mut Spec, now: Time) -> Result<(), Invalid> {
-        // The warnings about the limits are worked out afresh at the end.
-        let outdated = spec.contradictions();
-        spec.warnings.retain(|warning| !outdated.contains(warning));
-        let asked = &mut spec.asked;
-        if let Some(typed) = &self.dates {
-            let past;
-            (asked.dates, past) = dates(typed, now.day())?;
-            spec.warnings.retain(|warning| !warning.starts_with("dates:"));
-            spec.warnings.extend(past);
-        }
-        replace(&mut asked.trains, "trains", &self.trains)?;
-        replace(&mut asked.exclude_trains, "exclude_trains", &self.exclude_trains)?;
-        replace(&mut asked.train_types, "train_types", &self.train_types)?;
-        replace(&mut asked.classes, "classes", &self.classes)?;
-        required("classes", &asked.classes)?;
-        limit(&mut asked.depart, "depart", &self.depart, str::parse)?;
-        limit(&mut asked.arrive_by, "arrive_by", &self.arrive_by, rfc3339)?;
-        limit(&mut asked.deadline, "deadline", &self.deadline, rfc3339)?;
-        asked.max_fare_fen = self.max_fare_fen.unwrap_or(asked.max_fare_fen);
-
-        if let Some(deadline) = asked.deadline.filter(|&deadline| Time::from(deadline) <= now) {
-            return Err(Invalid::new("deadline", format!("{} has passed", deadline.to_rfc3339())));
-        }
-        let routes =
-            spec.legs.iter().dedup_by(|a, b| a.cities == b.cities).count() * asked.dates.len();
-        if routes > MAX_ROUTES {
-            let cause =
-                format!("with from and to they make {routes} routes; the limit is {MAX_ROUTES}");
-            return Err(Invalid::new("dates", cause));
-        }
-        spec.warnings.extend(spec.contradictions());
-        Ok(())
+        criteria.apply(&mut spec, intake.stations, intake.now)?;
+        Ok(spec)
     }
 }
 
 /// Reads a list, keeping the first of any repeats.
-fn list<T: Copy + Eq + Hash>(
+pub(super) fn list<T: Copy + Eq + Hash>(
     field: &str,
     typed: &[String],
     most: usize,
@@ -294,47 +239,12 @@ fn list<T: Copy + Eq + Hash>(
     Ok(values)
 }
 
-fn required<T, L: AsRef<[T]>>(field: &str, values: L) -> Result<L, Invalid> {
+pub(super) fn required<T, L: AsRef<[T]>>(field: &str, values: L) -> Result<L, Invalid> {
     if values.as_ref().is_empty() {
         Err(Invalid::new(field, "needs at least one"))
     } else {
         Ok(values)
     }
-}
-
-fn replace<T>(kept: &mut Vec<T>, field: &str, typed: &Option<Vec<String>>) -> Result<(), Invalid>
-where
-    T: FromStr<Err = String> + Copy + Eq + Hash,
-{
-    if let Some(typed) = typed {
-        *kept = list(field, typed, MAX_TRAINS, str::parse)?;
-    }
-    Ok(())
-}
-
-fn limit<T>(
-    kept: &mut Option<T>,
-    field: &str,
-    typed: &Option<Option<String>>,
-    parse: impl Fn(&str) -> Result<T, String>,
-) -> Result<(), Invalid> {
-    if let Some(typed) = typed {
-        *kept = typed.as_deref().map(parse).transpose().map_err(|why| Invalid::new(field, why))?;
-    }
-    Ok(())
-}
-
-/// The dates to watch, and a warning for each past one.
-fn dates(typed: &[String], today: Day) -> Result<(Vec<Day>, Vec<String>), Invalid> {
-    let all = required("dates", list("dates", typed, MAX_DATES, str::parse::<Day>)?)?;
-    if let Some(far) = all.iter().find(|&&date| date > today.plus(MAX_DAYS_AHEAD)) {
-        return Err(Invalid::new("dates", format!("{far} is over {MAX_DAYS_AHEAD} days ahead")));
-    }
-    let (past, dates): (Vec<Day>, Vec<Day>) = all.into_iter().partition(|&date| date < today);
-    if dates.is_empty() {
-        return Err(Invalid::new("dates", format!("all are past; today is {today} in Beijing")));
-    }
-    Ok((dates, past.iter().map(|date| format!("dates: {date} is past, and was dropped")).collect()))
 }
 
 fn legs(
@@ -355,34 +265,6 @@ fn legs(
     legs.sort_by_key(|leg| (leg.cities, leg.stations));
     legs.dedup();
     Ok(legs)
-}
-
-fn passengers(typed: &[PassengerRequest], mode: Mode) -> Result<Vec<Passenger>, Invalid> {
-    let refuse = |cause: String| Err(Invalid::new("passengers", cause));
-    if typed.len() > MAX_PASSENGERS {
-        return refuse(format!("lists {}; the limit is {MAX_PASSENGERS}", typed.len()));
-    }
-    if typed.is_empty() && mode != Mode::Notify {
-        return refuse("at least one is needed unless the mode is notify".into());
-    }
-    let all: Vec<Passenger> =
-        typed.iter().enumerate().map(|(index, one)| Passenger::check(index, one)).try_collect()?;
-    if !all.is_empty() && all.iter().all(|one| one.ticket == TicketKind::Child) {
-        return refuse("children cannot travel alone".into());
-    }
-    travellers::check_documents(&all)?;
-    Ok(all)
-}
-
-fn check_format(passengers: &[Passenger], outdated_nodes: &[String]) -> Result<(), Invalid> {
-    let first = passengers.iter().position(Passenger::needs_format_2);
-    let Some(index) = first.filter(|_| !outdated_nodes.is_empty()) else { return Ok(()) };
-    let cause = format!(
-        "residence_permit needs stored format 2, which these nodes do not read: {}; an operator \
-         must upgrade or forget them",
-        outdated_nodes.join(", ")
-    );
-    Err(Invalid::new(format!("passengers[{index}].id_type"), cause))
 }
 
 fn party(seats: Option<u8>, passengers: u8, mode: Mode) -> Result<u8, Invalid> {

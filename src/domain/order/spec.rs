@@ -1,19 +1,26 @@
-//! An order as it was accepted: checked, in telecodes, and without its passengers.
+//! An order as it was accepted: checked, and in telecodes.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use chrono::{DateTime, FixedOffset};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::want::{Itinerary, Leg, Memory, Named, Terms, Want};
+use super::{
+    Passenger, Places,
+    journey::Journey,
+    options::{LongerRide, Split, Transfer},
+    want::{Itinerary, Leg, Memory, Named, Terms, Want},
+};
 use crate::domain::{
     calendar::{Day, Time, Window},
     railway::{
         route::Telecode,
         seats::{Class, Fen, TrainNumber, TrainType},
     },
+    text::Invalid,
 };
 
 #[derive(
@@ -42,6 +49,9 @@ pub enum Mode {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
     pub asked: Asked,
+    /// Stored apart, and encrypted.
+    #[serde(skip)]
+    pub passengers: Arc<[Passenger]>,
     /// Passengers, or the seats that a `notify` order waits for.
     pub party: u8,
     /// Fixed at intake, so that a newer station table never moves an order between shards.
@@ -78,13 +88,44 @@ pub struct Asked {
     /// Only on a `notify` order.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seats: Option<u8>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub split: Option<Split>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub longer_ride: Option<LongerRide>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub transfer: Option<Transfer>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub places: Option<Places>,
 }
 
 impl Spec {
-    /// The deadline, or the end of the last date if that is sooner.
-    pub fn ends(&self) -> Time {
-        let last = self.asked.dates.iter().max().map_or(Time(0), |date| date.plus(1).at(0));
-        self.asked.deadline.map_or(last, |deadline| last.min(deadline.into()))
+    /// The first field for which a node of format 1 would misread it.
+    pub fn field_of_format_2(&self) -> Option<String> {
+        let of_passenger = |(index, passenger): (usize, &Passenger)| {
+            Some(format!("passengers[{index}].{}", passenger.field_of_format_2()?))
+        };
+        let option = self.asked.first_option().map(String::from);
+        option.or_else(|| self.passengers.iter().enumerate().find_map(of_passenger))
+    }
+
+    pub(super) fn check_format(&self, outdated_nodes: &[String]) -> Result<(), Invalid> {
+        let field = self.field_of_format_2().filter(|_| !outdated_nodes.is_empty());
+        let Some(field) = field else { return Ok(()) };
+        let what = if field.ends_with("id_type") { "residence_permit" } else { "it" };
+        let cause = format!(
+            "{what} needs stored format 2, which these nodes do not read: {}; an operator must \
+             upgrade or forget them",
+            outdated_nodes.join(", ")
+        );
+        Err(Invalid::new(field, cause))
+    }
+
+    pub(super) fn direct_routes(&self) -> usize {
+        self.legs.iter().dedup_by(|a, b| a.cities == b.cities).count() * self.asked.dates.len()
+    }
+
+    pub fn requires_places(&self) -> bool {
+        self.asked.places == Some(Places::Required)
     }
 
     /// A warning for each limit that no offer can meet.
@@ -100,6 +141,20 @@ impl Spec {
         }
         if asked.max_fare_fen == Some(Fen(0)) {
             warnings.push("max_fare_fen: no seat is free; leave it out for no cap".into());
+        }
+        if asked.longer_ride.is_some_and(|longer| longer.before == 0 && longer.after == 0) {
+            warnings.push("longer_ride: before and after are both 0, so it adds nothing".into());
+        }
+        let has_wish = |one: &Passenger| one.berth.is_some() || one.seat.is_some();
+        if self.requires_places() && !self.passengers.iter().any(has_wish) {
+            warnings.push("places: no passenger names a berth or a seat".into());
+        }
+        let required = &terms.journey().required_berths;
+        for class in asked.classes.iter().filter(|class| !class.berths().is_empty()) {
+            let lacking = required.iter().filter(|berth| !class.berths().contains(berth));
+            warnings.extend(lacking.map(|berth| {
+                format!("places: {class} has no {berth} berth, so that class cannot match")
+            }));
         }
         warnings
     }
@@ -137,7 +192,24 @@ impl Spec {
                 max_fare: asked.max_fare_fen,
                 memory,
                 same_city: asked.same_city.then_some(named),
+                children: self.passengers.iter().filter(|one| one.is_child()).count() as u8,
+                journey: asked.first_option().map(|_| self.journey().into()),
             },
+        }
+    }
+
+    /// As it is before the order has fallback routes or tickets.
+    pub(super) fn journey(&self) -> Journey {
+        let asked = &self.asked;
+        let required = || self.passengers.iter().filter(|_| self.requires_places());
+        Journey {
+            split: asked.split.unwrap_or_default(),
+            longer_ride: asked.longer_ride,
+            transfer: asked.transfer.clone(),
+            required_berths: required().filter_map(|one| one.berth).sorted().dedup().collect(),
+            requires_seat_sides: required().any(|one| one.seat.is_some()),
+            digest: xxh3_64(format!("{:?}{:?}", asked.dates, asked.trains).as_bytes()),
+            ..Journey::default()
         }
     }
 }

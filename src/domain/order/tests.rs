@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use super::*;
 use crate::domain::{
     calendar::Time,
+    plan::Plan,
     railway::seats::{Class, Fen, Offer},
-    samples::{NOW, context_at, intake, order, party, request, route, row, seeded, stations},
+    samples::{self, NOW, context_at, intake, order, party, request, route, row, seeded, stations},
 };
 
 #[derive(Debug, Clone)]
@@ -42,14 +43,14 @@ fn any_step() -> impl Strategy<Value = Step> {
 }
 
 fn attempt(number: usize) -> Attempt {
-    Attempt { id: HoldId(number.to_string()), supplier: "east".into(), sighted_at: NOW }
+    samples::attempt(&number.to_string())
 }
 
 fn event(step: &Step, holds: usize, now: Time) -> Event {
     let train = row("G1", &[(Class::Second, 2)]);
     match *step {
         Step::Claim => Event::Claim {
-            offer: Offer::new(route().date, &train, train.seats[0]),
+            plan: Plan::direct(Offer::new(route().date, &train, train.seats[0]), 1),
             attempt: attempt(holds + 1),
         },
         Step::Answer(age, state, reason, suits) => {
@@ -59,6 +60,7 @@ fn event(step: &Step, holds: usize, now: Time) -> Event {
                     class,
                     coach: None,
                     seat: None,
+                    berth: None,
                     fare_fen: Some(Fen(100)),
                 }]),
                 expires_at: Some(Time(now.0 + 600_000)),
@@ -92,19 +94,19 @@ proptest! {
             let outcome = order.apply(event(&step, holds, now), &context_at(now));
             prop_assert_eq!(order.version, before.version + i32::from(order != before));
             prop_assert!(order == before || outcome.is_ok() && before.state.is_live());
-            let open = |order: &Order| order.open_hold().map(|hold| hold.id.clone());
+            let open = |order: &Order| order.open_holds().next().map(|hold| hold.id.clone());
             if open(&before).is_some() && open(&order) != open(&before) {
                 use HoldState::*;
                 prop_assert!(matches!(step, Step::Answer(0, Ticketed | Refused | Released | Expired, ..)));
             }
             if open(&order).is_some() && open(&order) != open(&before) {
-                prop_assert!(!cancelled && now < order.spec.ends());
+                prop_assert!(!cancelled && now < order.ends());
                 (holds, suitable) = (holds + 1, false);
             }
             prop_assert_eq!(open(&order).is_some(), order.state.is_live() && order.state != State::Watching);
             suitable |= matches!(step, Step::Answer(0, HoldState::Held, _, true));
             cancelled |= matches!(step, Step::Cancel) && outcome.is_ok();
-            let pays = order.open_hold().is_some_and(|hold| hold.next_call(None) == Call::Confirm);
+            let pays = order.open_holds().next().is_some_and(|hold| hold.next_call(None) == Call::Confirm);
             prop_assert!(!pays || suitable && !cancelled);
             if before.state == State::Confirming && !matches!(step, Step::Answer(..)) {
                 prop_assert_eq!(order.state, State::Confirming);
@@ -179,8 +181,13 @@ fn limits_that_nothing_can_meet_are_warned_of() {
 #[test]
 fn a_hold_that_breaks_the_order_is_released() {
     let train = row("G1", &[(Class::Second, 2)]);
-    let seat =
-        |class: &str, fare| Seat { class: class.into(), coach: None, seat: None, fare_fen: fare };
+    let seat = |class: &str, fare| Seat {
+        class: class.into(),
+        coach: None,
+        seat: None,
+        berth: None,
+        fare_fen: fare,
+    };
     let at_cap = || seat("二等座", Some(Fen(70_000)));
     for (seats, call) in [
         (vec![at_cap(), at_cap()], Call::Get),
@@ -192,10 +199,12 @@ fn a_hold_that_breaks_the_order_is_released() {
         let mut order = order(1, json!({"max_fare_fen": 70_000, "passengers": party(2)}));
         let around = &context_at(NOW);
         let offer = Offer::new(route().date, &train, train.seats[0]);
-        order.apply(Event::Claim { offer, attempt: attempt(1) }, around).unwrap();
+        order
+            .apply(Event::Claim { plan: Plan::direct(offer, 2), attempt: attempt(1) }, around)
+            .unwrap();
         let reply = Reply { seats: Some(seats), ..Reply::bare(HoldState::Held) };
         order.apply(Event::Answer { hold: attempt(1).id, reply, next: None }, around).unwrap();
-        assert_eq!(order.open_hold().unwrap().next_call(None), call, "{order:?}");
+        assert_eq!(order.open_holds().next().unwrap().next_call(None), call, "{order:?}");
     }
 }
 
@@ -346,7 +355,7 @@ fn purchases_leave_by_priority_and_age_and_ahead_of_every_question_and_repeat() 
 #[test]
 fn a_claim_for_an_order_whose_time_has_run_out_ends_it() {
     let mut order = order(1, json!({}));
-    let late = order.spec.ends();
+    let late = order.ends();
     order.apply(event(&Step::Claim, 0, late), &context_at(late)).unwrap();
-    assert_eq!((order.state, order.open_hold()), (State::Expired, None));
+    assert_eq!((order.state, order.open_holds().next()), (State::Expired, None));
 }

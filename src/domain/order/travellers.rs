@@ -3,10 +3,7 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{
-    Mode, Order, Passenger, State,
-    passenger::{IdType, TicketKind},
-};
+use super::{Mode, Order, Passenger, passenger::IdType};
 use crate::domain::{
     railway::{route::Route, stations::Stations},
     text::Invalid,
@@ -30,11 +27,11 @@ pub fn documents(passengers: &[Passenger]) -> impl Iterator<Item = (usize, Docum
 
 /// Only children may share a document, and only that of an adult in the party.
 pub(super) fn check_documents(party: &[Passenger]) -> Result<(), Invalid> {
-    let is_child = |one: &Passenger| one.ticket == TicketKind::Child;
     let with_an_adult = |child: &Passenger| {
-        party.iter().any(|other| !is_child(other) && other.document() == child.document())
+        party.iter().any(|other| !other.is_child() && other.document() == child.document())
     };
-    let own_document = party.iter().enumerate().filter(|(_, p)| !(is_child(p) && with_an_adult(p)));
+    let own_document =
+        party.iter().enumerate().filter(|(_, p)| !(p.is_child() && with_an_adult(p)));
     for ((first, a), (second, b)) in own_document.tuple_combinations() {
         if a.document() == b.document() {
             let cause = format!(
@@ -50,15 +47,15 @@ pub(super) fn check_documents(party: &[Passenger]) -> Result<(), Invalid> {
 impl Order {
     /// The routes on which its passengers have a ticket, or may get one.
     fn travelled_routes(&self, table: &Stations) -> Vec<Route> {
-        match (self.state, &self.progress.hold) {
-            _ if self.spec.asked.mode == Mode::Notify => Vec::new(),
-            (State::Ticketed, Some(hold)) => {
-                let key = hold.offer.key;
-                vec![Route { pair: table.cities(key.stations()), date: key.date }]
-            }
-            (state, _) if state.is_live() => self.want().itinerary.routes().collect(),
-            _ => Vec::new(),
+        let ticketed = self.tickets().map(|ticket| {
+            let trip = ticket.trip();
+            Route { pair: table.cities(trip.stations), date: trip.date }
+        });
+        let mut routes: Vec<Route> = ticketed.collect();
+        if self.state.is_live() && self.spec.asked.mode != Mode::Notify {
+            routes.extend(self.want().itinerary.routes());
         }
+        routes
     }
 
     /// Replaces its warnings about passengers who already have an order for one of its routes.
@@ -86,7 +83,7 @@ impl Order {
                 continue;
             };
             warned = Some(passenger);
-            let what = if other.state == State::Ticketed { "a ticket" } else { "a live order" };
+            let what = if other.state.is_live() { "a live order" } else { "a ticket" };
             warnings.push(format!(
                 "{WARNING_START}{passenger}]: already has {what} for {}→{} on {date}, under the \
                  reference {:?}",

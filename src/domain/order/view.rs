@@ -1,12 +1,16 @@
 //! An order as the API and webhooks show it.
 
+use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{HoldId, Order, Passenger, Seat, Stage, State, spec::Asked, want::OrderId};
+use super::{Hold, HoldId, Order, Passenger, Seat, Spec, Stage, State, spec::Asked, want::OrderId};
 use crate::domain::{
     calendar::{Clock, Time},
-    railway::seats::{Fen, Offer, OfferKey},
+    railway::{
+        route::Telecode,
+        seats::{Fen, OfferKey},
+    },
 };
 
 #[derive(Serialize, ToSchema)]
@@ -20,16 +24,18 @@ pub struct OrderView {
     /// With id numbers masked.
     pub passengers: Vec<Passenger>,
     pub warnings: Vec<String>,
-    /// From `held` on.
+    /// From `held` on: the first of `tickets`, or their sum where all are on one offer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ticket: Option<Ticket>,
+    /// Each part that is held or issued, in travel order.
+    pub tickets: Vec<TicketPart>,
     pub created_at: Time,
     /// Shown to the admin only.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub distributor: Option<String>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Clone, Serialize, ToSchema)]
 pub struct Ticket {
     #[serde(flatten)]
     pub offer: OfferKey,
@@ -42,51 +48,96 @@ pub struct Ticket {
     pub ticket_number: Option<String>,
 }
 
-/// Seats that a `notify` order has found.
 #[derive(Serialize, ToSchema)]
-pub struct OfferView {
+pub struct TicketPart {
     #[serde(flatten)]
-    pub offer: OfferKey,
-    pub depart: Clock,
-    pub arrives_at: Time,
-    /// 21 stands for 21 or more.
-    pub count: u8,
-    pub fare_fen: Option<Fen>,
-}
-
-impl From<&Offer> for OfferView {
-    fn from(offer: &Offer) -> Self {
-        let Offer { key, depart, arrives, count, fare, .. } = *offer;
-        Self { offer: key, depart, arrives_at: arrives, count, fare_fen: fare }
-    }
+    ticket: Ticket,
+    /// False while it is only held.
+    issued: bool,
+    /// Indexes into the order's list, in the order of `seats`.
+    #[schema(value_type = Vec<u32>)]
+    passengers: Vec<u8>,
+    /// Where and when they really get on and off. A longer ride's ticket names other stations.
+    board: Telecode,
+    alight: Telecode,
+    board_at: Time,
+    alight_at: Time,
+    /// What a longer ride adds, for the whole part.
+    extra_fen: Fen,
 }
 
 impl OrderView {
-    pub fn new(order: Order, passengers: Vec<Passenger>, created_at: Time) -> Self {
-        let shown = |stage: Stage| stage != Stage::Unsuitable || order.state == State::Ticketed;
-        let ticket = order.progress.hold.filter(|hold| shown(hold.stage)).and_then(|hold| {
-            let reply = hold.reply?;
-            Some(Ticket {
-                offer: hold.offer.key,
-                depart: hold.offer.depart,
-                total_fen: reply.total_fen,
-                seats: reply.seats.unwrap_or_default(),
-                supplier: hold.supplier,
-                hold_id: hold.id,
-                expires_at: reply.expires_at,
-                ticket_number: reply.ticket_number,
-            })
-        });
+    pub fn new(order: Order, created_at: Time) -> Self {
+        let Order { id, version, state, spec, progress } = order;
+        let is_given_up = |hold: &Hold| (Stage::Unsuitable..=Stage::Failing).contains(&hold.stage);
+        let holds = progress.earlier_tickets.iter().chain(&progress.holds);
+        let shown = holds.filter(|hold| hold.is_issued() || !is_given_up(hold));
+        let in_travel_order = shown.sorted_by_key(|hold| hold.part.section);
+        let tickets: Vec<_> =
+            in_travel_order.filter_map(|one| TicketPart::of(one, &spec)).collect();
+        let mut asked = spec.asked;
+        asked.split.get_or_insert_default();
+        asked.places.get_or_insert_default();
         Self {
-            id: order.id,
-            version: order.version,
-            state: order.state,
-            asked: order.spec.asked,
-            passengers: passengers.into_iter().map(Passenger::masked).collect(),
-            warnings: order.spec.warnings,
-            ticket,
+            id,
+            version,
+            state,
+            asked,
+            passengers: spec.passengers.iter().cloned().map(Passenger::masked).collect(),
+            warnings: spec.warnings,
+            ticket: summary(tickets.iter().filter(|one| one.issued || state != State::Holding)),
+            tickets,
             created_at,
             distributor: None,
         }
     }
+}
+
+impl TicketPart {
+    /// `None` until its supplier has answered.
+    fn of(hold: &Hold, spec: &Spec) -> Option<Self> {
+        let reply = hold.reply.clone()?;
+        let passengers = hold.passengers(spec);
+        let for_all = |fare: Fen| fare.0.saturating_mul(passengers.len() as u32);
+        let paid = reply.total_fen.map(|total| total.0).or(hold.highest_fare(spec).map(for_all));
+        let extra = hold.part.longer.as_ref().zip(paid);
+        let extra = extra.map(|(longer, paid)| paid.saturating_sub(for_all(longer.base_fare)));
+        let trip = hold.trip();
+        Some(Self {
+            ticket: Ticket {
+                offer: hold.offer.key,
+                depart: hold.offer.depart,
+                total_fen: reply.total_fen,
+                seats: reply.seats.unwrap_or_default(),
+                supplier: hold.supplier.clone(),
+                hold_id: hold.id.clone(),
+                expires_at: reply.expires_at,
+                ticket_number: reply.ticket_number,
+            },
+            issued: hold.is_issued(),
+            board: trip.stations.from,
+            alight: trip.stations.to,
+            board_at: trip.departs(),
+            alight_at: trip.arrives,
+            extra_fen: Fen(extra.unwrap_or(0)),
+            passengers,
+        })
+    }
+}
+
+/// A sum has the first part's supplier, hold id and ticket number.
+fn summary<'a>(parts: impl Iterator<Item = &'a TicketPart> + Clone) -> Option<Ticket> {
+    let first = parts.clone().next()?.ticket.clone();
+    let tickets = parts.clone().map(|part| &part.ticket);
+    if tickets.clone().count() == 1 || tickets.clone().any(|one| one.offer != first.offer) {
+        return Some(first);
+    }
+    let seats = parts.flat_map(|part| part.passengers.iter().zip(&part.ticket.seats));
+    let totals: Option<Vec<Fen>> = tickets.clone().map(|one| one.total_fen).collect();
+    Some(Ticket {
+        total_fen: totals.map(|all| Fen(all.iter().fold(0, |sum, one| one.0.saturating_add(sum)))),
+        seats: seats.sorted_by_key(|(place, _)| *place).map(|(_, seat)| seat.clone()).collect(),
+        expires_at: tickets.filter_map(|one| one.expires_at).min(),
+        ..first
+    })
 }

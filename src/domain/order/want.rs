@@ -4,11 +4,14 @@
 
 use std::time::Duration;
 
+use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::{Split, journey::Journey};
 use crate::domain::{
-    calendar::{Day, Time, Window},
+    calendar::{Clock, Day, Time, Window},
+    plan::Section,
     railway::{
         route::{Pair, Route, Telecode},
         seats::{Class, Fen, Offer, OfferKey, TrainNumber, TrainType},
@@ -87,6 +90,11 @@ pub struct Terms {
     pub memory: Memory,
     #[serde(skip)]
     pub same_city: Option<Named>,
+    /// How many of the party need an adult in their hold.
+    #[serde(skip)]
+    pub children: u8,
+    #[serde(skip)]
+    pub journey: Option<Box<Journey>>,
 }
 
 /// How many stations at the head of `Terms::from` and `Terms::to` the order named itself.
@@ -159,7 +167,25 @@ pub enum Mismatch {
 }
 
 impl Terms {
-    /// Judges an offer of which `free` seats are not already asked for.
+    pub fn journey(&self) -> &Journey {
+        self.journey.as_deref().unwrap_or_else(|| Journey::plain())
+    }
+
+    /// How many of the party have no ticket for a section.
+    pub fn seats_missing(&self, section: Section) -> u8 {
+        self.party.saturating_sub(self.journey().booked(section).map_or(0, |booked| booked.seats))
+    }
+
+    /// The fewest seats of one offer that it could buy with no other part.
+    pub fn least_seats(&self) -> u8 {
+        match &self.journey {
+            None => self.party,
+            Some(journey) if journey.split == Split::OneByOne => 1,
+            Some(_) => self.seats_missing(Section::Whole),
+        }
+    }
+
+    /// Judges a direct offer of which `free` seats are not already asked for.
     pub fn judge(
         &self,
         offer: &Offer,
@@ -176,24 +202,61 @@ impl Terms {
         require(self.depart.is_none_or(|window| window.contains(offer.depart)), Mismatch::Time)?;
         require(self.arrive_by.is_none_or(|latest| offer.arrives <= latest), Mismatch::Time)?;
         require(offer.fare.zip(self.max_fare).is_none_or(|(f, cap)| f <= cap), Mismatch::Fare)?;
-        require(free >= self.party.into(), Mismatch::TooFewSeats)?;
+        require(free >= self.least_seats().into(), Mismatch::TooFewSeats)?;
+        require(!self.shuns(offer, now), Mismatch::BackingOff)
+    }
+
+    /// A quick test of whether an offer could be part of some plan. `plan::Search` has the rest.
+    pub fn judge_as_part(&self, offer: &Offer, table: &Stations) -> Result<(), Mismatch> {
+        let OfferKey { from, to, class, .. } = offer.key;
+        let journey = self.journey();
+        if !self.classes.contains(&class) {
+            return Err(Mismatch::Class);
+        }
+        let has_stations = journey.longer_ride.is_some()
+            || journey.transfer.is_some()
+                && (self.starts_at(from, table) || self.ends_at(to, table))
+            || self.serves(offer.key.stations(), offer.sold_as, table);
+        if has_stations { Ok(()) } else { Err(Mismatch::Stations) }
+    }
+
+    pub fn shuns(&self, offer: &Offer, now: Time) -> bool {
         let mut shunned = self.memory.shunned.iter().filter(|(key, _)| *key == offer.key);
-        require(!shunned.any(|(_, pause)| pause.blocks(offer.count, now)), Mismatch::BackingOff)
+        shunned.any(|(_, pause)| pause.blocks(offer.count, now))
     }
 
     /// Whether a train between these stations will do. `sold_as` is as in `Row`.
     pub fn serves(&self, stations: Pair, sold_as: Option<Pair>, table: &Stations) -> bool {
-        // Today's table decides, since a station may have opened after the order was placed. A
-        // city at both ends is not widened, or the trip could turn round.
-        let fits = |station: Telecode, this_end: &[Telecode], other_end: &[Telecode]| {
-            let in_city =
-                |end: &[Telecode]| table.city_of(&station).iter().any(|s| end.contains(s));
-            this_end.contains(&station)
-                || self.same_city.is_some() && in_city(this_end) && !in_city(other_end)
-        };
-        let both_fit =
-            |Pair { from, to }| fits(from, &self.from, &self.to) && fits(to, &self.to, &self.from);
+        let both_fit = |Pair { from, to }| self.starts_at(from, table) && self.ends_at(to, table);
         both_fit(stations) || sold_as.is_some_and(both_fit)
+    }
+
+    pub fn starts_at(&self, station: Telecode, table: &Stations) -> bool {
+        self.has_at_end(station, &self.from, &self.to, table)
+    }
+
+    pub fn ends_at(&self, station: Telecode, table: &Stations) -> bool {
+        self.has_at_end(station, &self.to, &self.from, table)
+    }
+
+    /// Today's table decides, since a station may have opened after the order was placed. A city
+    /// at both ends is not widened, or the trip could turn round.
+    fn has_at_end(
+        &self,
+        station: Telecode,
+        this_end: &[Telecode],
+        other_end: &[Telecode],
+        table: &Stations,
+    ) -> bool {
+        let in_city = |end: &[Telecode]| table.city_of(&station).iter().any(|s| end.contains(s));
+        this_end.contains(&station)
+            || self.same_city.is_some() && in_city(this_end) && !in_city(other_end)
+    }
+
+    /// The city pairs of its direct routes, in whichever shard.
+    pub fn city_pairs(&self, table: &Stations) -> Vec<Pair> {
+        let pairs = iproduct!(&self.from, &self.to).map(|(&from, &to)| Pair { from, to });
+        pairs.map(|stations| table.cities(stations)).sorted().dedup().collect()
     }
 
     pub fn allows(&self, train: TrainNumber) -> bool {
@@ -201,41 +264,69 @@ impl Terms {
             && (self.train_types.is_empty() || self.train_types.contains(&train.kind()))
     }
 
-    /// Sorts the offers that an order accepts, best first; `None` if it lists other trains.
-    pub fn preference(&self, trains: &[TrainNumber], offer: &Offer) -> Option<impl Ord + use<>> {
-        let train = trains.iter().position(|&train| train == offer.key.train);
-        let class = self.classes.iter().position(|&class| class == offer.key.class);
+    /// Sorts the trips that an order accepts, best first; `None` if it lists other trains.
+    pub fn preference(
+        &self,
+        trains: &[TrainNumber],
+        key: OfferKey,
+        depart: Clock,
+    ) -> Option<Preference> {
+        let train = trains.iter().position(|&train| train == key.train);
+        let class = self.classes.iter().position(|&class| class == key.class);
         // The stations that were not named come last, and tie.
         let place = |station: Telecode, end: &[Telecode], named: Option<u8>| {
             let named = end.iter().take(named.map_or(end.len(), usize::from));
             named.take_while(|known| **known != station).count()
         };
         let stations = (
-            place(offer.key.from, &self.from, self.same_city.map(|named| named.from)),
-            place(offer.key.to, &self.to, self.same_city.map(|named| named.to)),
+            place(key.from, &self.from, self.same_city.map(|named| named.from)),
+            place(key.to, &self.to, self.same_city.map(|named| named.to)),
         );
-        let rank = (train, class, stations, offer.depart, offer.key);
+        let rank = Preference { train, class, stations, departs: (key.date, depart), key };
         (train.is_some() || trains.is_empty()).then_some(rank)
     }
 }
 
-impl Want {
-    pub fn accepts(&self, offer: &Offer, table: &Stations, now: Time) -> bool {
-        self.itinerary.dates.contains(&offer.key.date)
-            && self.terms.preference(&self.trains, offer).is_some()
-            && self.terms.judge(offer, offer.count.into(), table, now).is_ok()
-    }
+/// The lesser is the better. Its fields decide in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Preference {
+    pub train: Option<usize>,
+    class: Option<usize>,
+    stations: (usize, usize),
+    departs: (Day, Clock),
+    key: OfferKey,
 }
+
+/// An offer, and how many of its seats.
+pub type Ask = (OfferKey, u8);
 
 /// Where an order stands, as one shard's book needs to know it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Standing {
     /// `refused` names an offer, and its count, that a supplier just called sold out.
     Watching { want: Box<Want>, refused: Option<(OfferKey, u8)> },
-    /// A hold is on its way, so these seats are spoken for though the railway may show them.
-    Asking { offer: OfferKey, party: u8 },
+    /// Holds are on their way, so these seats are spoken for though the railway may show them.
+    Asking {
+        first: Ask,
+        #[serde(skip)]
+        more: Vec<Ask>,
+    },
     /// Ended, or holding seats that the railway no longer counts.
     Out,
+}
+
+impl Standing {
+    /// `Out` if there are none.
+    pub fn asking(mut asks: impl Iterator<Item = Ask>) -> Self {
+        asks.next().map_or(Self::Out, |first| Self::Asking { first, more: asks.collect() })
+    }
+
+    pub fn asks(&self) -> Vec<Ask> {
+        match self {
+            Self::Asking { first, more } => [&[*first], &more[..]].concat(),
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// The changes that take a shard's book from version `after` to version `upto`.

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// No route gets less than this part of an even share, however little waits on it.
 const FLOOR: f64 = 0.25;
+/// The most of a short budget that fallback routes and stop lists get.
+const MOST_FOR_FALLBACKS: f64 = 0.5;
 
 /// What a route, or all the routes of a node, would like.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -78,10 +80,12 @@ pub enum Rank {
     Overridden,
     #[default]
     Ordinary,
+    /// Only longer rides and transfers need it. Stop lists rank here too.
+    Fallback,
 }
 
 /// A value for each rank, the first rank first.
-pub type ByRank<T> = [T; 3];
+pub type ByRank<T> = [T; 4];
 
 /// An allowance for each rank.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -91,9 +95,19 @@ impl Allowances {
     /// Each rank takes what it needs of what those before it left, but leaves the `FLOOR` of that
     /// for those after it.
     pub fn solve(all: &ByRank<Vec<Demand>>, budget: f64) -> Self {
+        let is_short = all.iter().flatten().map(|one| one.rate).sum::<f64>() > budget;
+        let fallbacks = if is_short { budget * MOST_FOR_FALLBACKS } else { budget };
+        Self::within(all, Share { all: budget, fallbacks })
+    }
+
+    /// The same for one node. Whether the budget is short is a fact about the whole cluster.
+    pub fn within(all: &ByRank<Vec<Demand>>, share: Share) -> Self {
         let mut allowances = Self::default();
-        let mut left = budget;
+        let mut left = share.all;
         for (rank, these) in all.iter().enumerate() {
+            if rank == Rank::Fallback as usize {
+                left = left.min(share.fallbacks);
+            }
             let wanted_later: f64 = all[rank + 1..].iter().flatten().map(|one| one.rate).sum();
             let allowance = Allowance::solve(these, left - wanted_later.min(left * FLOOR));
             left = (left - these.iter().map(|one| allowance.rate(*one)).sum::<f64>()).max(0.0);
@@ -117,17 +131,30 @@ impl Allowances {
     }
 }
 
+/// Requests a second.
+#[derive(Debug, Clone, Copy)]
+pub struct Share {
+    pub all: f64,
+    /// The most of that for `Rank::Fallback`.
+    pub fallbacks: f64,
+}
+
 /// One node's share of the cluster's budget. What nobody needs is split evenly, as headroom.
-pub fn share(mine: &ByRank<Demand>, everyone: &[ByRank<Demand>], budget: f64) -> f64 {
+pub fn share(mine: &ByRank<Demand>, everyone: &[ByRank<Demand>], budget: f64) -> Share {
     let by_rank = std::array::from_fn(|rank| everyone.iter().map(|node| node[rank]).collect());
     let allowances = Allowances::solve(&by_rank, budget);
     let spent: f64 = everyone.iter().map(|node| allowances.total(node)).sum();
-    allowances.total(mine) + (budget - spent).max(0.0) / everyone.len().max(1) as f64
+    let all = allowances.total(mine) + (budget - spent).max(0.0) / everyone.len().max(1) as f64;
+    let fallbacks = match allowances.0[Rank::Fallback as usize] {
+        Allowance::Ample => all,
+        short => short.rate(mine[Rank::Fallback as usize]),
+    };
+    Share { all, fallbacks }
 }
 
 /// Everything as ordinary, which is how nodes of format 1 share the budget.
 pub fn unranked(demand: Demand) -> ByRank<Demand> {
-    [Demand::default(), Demand::default(), demand]
+    [Demand::default(), Demand::default(), demand, Demand::default()]
 }
 
 #[cfg(test)]
@@ -143,14 +170,33 @@ mod tests {
         let (quick, slow) = (Duration::from_secs(1), Duration::from_secs(5));
         let (unwanted, busy) = (Demand::of_route(quick, 1), Demand::of_route(slow, 9999));
         let rates = |budget: f64| {
-            let allowances =
-                Allowances::solve(&[vec![unwanted; 3], vec![unwanted], vec![busy; 100]], budget);
+            let allowances = Allowances::solve(
+                &[vec![unwanted; 3], vec![unwanted], vec![busy; 100], vec![]],
+                budget,
+            );
             let ranked =
                 [(Rank::Opening, unwanted), (Rank::Overridden, unwanted), (Rank::Ordinary, busy)];
             ranked.map(|(rank, demand)| (allowances.rate(rank, demand) * 1e4).round() / 1e4)
         };
         assert_eq!(rates(10.0), [1.0, 1.0, 0.06]);
         assert_eq!(rates(4.0), [1.0, 0.75, 0.0025]);
+    }
+
+    #[test]
+    fn fallbacks_get_what_they_need_of_an_ample_budget_and_at_most_half_of_a_short_one() {
+        let route = Demand::of_route(Duration::from_secs(1), 1);
+        let spent = |direct: usize, budget: f64| {
+            // Some of the fallbacks are on a second node, which alone would seem to have enough.
+            let nodes = [(direct, 90), (0, 10)]
+                .map(|(direct, more)| [vec![], vec![], vec![route; direct], vec![route; more]]);
+            let sums = nodes.each_ref().map(|all| all.each_ref().map(|v| v.iter().copied().sum()));
+            let on_fallbacks = |(node, sum): (&ByRank<Vec<Demand>>, &ByRank<Demand>)| {
+                let allowances = Allowances::within(node, share(sum, &sums, budget));
+                allowances.rate(Rank::Fallback, route) * node[3].len() as f64
+            };
+            nodes.iter().zip(&sums).map(on_fallbacks).sum::<f64>().round()
+        };
+        assert_eq!([spent(2, 102.0), spent(2, 60.0), spent(200, 60.0)], [100.0, 30.0, 15.0]);
     }
 
     #[test]
@@ -171,7 +217,7 @@ mod tests {
             let all: Vec<_> =
                 routes.iter().map(|&(ms, n)| Demand::of_route(Duration::from_millis(ms), n)).collect();
             let nodes: Vec<_> = all.iter().copied().map(unranked).collect();
-            let shares: Vec<f64> = nodes.iter().map(|one| share(one, &nodes, budget)).collect();
+            let shares: Vec<f64> = nodes.iter().map(|one| share(one, &nodes, budget).all).collect();
             prop_assert!((shares.iter().sum::<f64>() / budget - 1.0).abs() < 1e-6);
             for (one, share) in all.iter().zip(shares) {
                 prop_assert!(share >= one.rate.min(FLOOR * budget / all.len() as f64) * 0.999);

@@ -1,12 +1,14 @@
 //! What a poll saw, in the form that answers look-ups on every node.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     calendar::Time,
     cluster::heartbeat::STALE_AFTER,
+    order::want::Ask,
+    plan::Scene,
     railway::{route::Route, seats::Snapshot},
 };
 
@@ -18,6 +20,20 @@ pub struct Observation {
     pub snapshot: Arc<Snapshot>,
     pub at: Time,
     pub fresh_until: Time,
+    /// The seats on show that the route's own queue has taken, by offer.
+    #[serde(skip)]
+    pub spoken_for: Vec<Ask>,
+}
+
+/// The last poll that a node has heard of for each route, from whichever shard.
+pub trait LastPolls {
+    fn last_poll(&self, route: Route) -> Option<Observation>;
+}
+
+impl LastPolls for BTreeMap<Route, Observation> {
+    fn last_poll(&self, route: Route) -> Option<Observation> {
+        self.get(&route).cloned()
+    }
 }
 
 /// Says that a route still looks the same, in 30 bytes.
@@ -30,6 +46,23 @@ pub struct Seen {
 }
 
 impl Observation {
+    pub fn new(snapshot: Arc<Snapshot>, at: Time, fresh_until: Time) -> Self {
+        Self { snapshot, at, fresh_until, spoken_for: Vec::new() }
+    }
+
+    pub fn scene(&self, route: Route, stop_sale: Duration, now: Time) -> Scene {
+        if !self.is_fresh(now) {
+            return Scene::stale(route, self.snapshot.clone());
+        }
+        let scene = Scene::new(route, self.snapshot.clone(), now + stop_sale, |_| true);
+        for (offer, seats) in &self.spoken_for {
+            for one in scene.on_sale.iter().filter(|one| one.offer.key == *offer) {
+                one.free.update(|free| free.saturating_sub((*seats).into()));
+            }
+        }
+        scene
+    }
+
     pub fn is_fresh(&self, now: Time) -> bool {
         now < self.fresh_until && !self.is_from_the_future(now)
     }
@@ -37,6 +70,11 @@ impl Observation {
     /// As after a clock was set back. Nodes' clocks may differ by less.
     pub fn is_from_the_future(&self, now: Time) -> bool {
         self.at > now + STALE_AFTER
+    }
+
+    /// Whether a cache should keep this in place of `known`.
+    pub fn replaces(&self, known: &Self, now: Time) -> bool {
+        known.at <= self.at || known.is_from_the_future(now)
     }
 
     pub fn seen(&self, route: Route) -> Seen {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::domain::{
     calendar::{SalesRules, Time},
-    order::want::Backoff,
+    order::want::{Ask, Backoff},
     railway::{
         route::{Pair, Route},
         seats::Snapshot,
@@ -44,7 +44,9 @@ pub struct Watchlist {
 pub struct Watch {
     /// The route whose orders this serves.
     pub route: Route,
+    /// 0 if it is only a fallback.
     pub orders: u32,
+    fallback_orders: u32,
     pub pace: Pace,
     /// The last good poll.
     pub seen: Option<LastPoll>,
@@ -52,6 +54,8 @@ pub struct Watch {
     pub failures: Option<(u32, String)>,
     /// When the other nodes were last given the whole snapshot.
     pub shared_at: Time,
+    /// The seats of that snapshot that were last shared as spoken for.
+    pub spoken_for: Vec<Ask>,
     schedule: Schedule,
     rank: Rank,
     /// Bad replies in a row that were this route's own trouble, and until when it rests for them.
@@ -100,10 +104,12 @@ impl Watch {
         Self {
             route,
             orders,
+            fallback_orders: 0,
             pace: Pace { set: unplanned, allowed: unplanned },
             seen: None,
             failures: None,
             shared_at: Time(0),
+            spoken_for: Vec::new(),
             schedule: Schedule::new(now, unpolled_since),
             rank: Rank::Ordinary,
             rest: (0, Time(0)),
@@ -133,6 +139,10 @@ impl Watchlist {
         self.watches.get(&asked)
     }
 
+    pub fn get_mut(&mut self, asked: Route) -> Option<&mut Watch> {
+        self.watches.get_mut(&asked)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Route, &Watch)> {
         self.watches.iter().map(|(asked, watch)| (*asked, watch))
     }
@@ -152,6 +162,12 @@ impl Watchlist {
         }
     }
 
+    /// Weighs the routes that are only fallbacks by the orders that have them.
+    pub fn weigh_fallbacks(&mut self, orders: impl Fn(Route) -> u32) {
+        let fallbacks = self.watches.values_mut().filter(|watch| watch.orders == 0);
+        fallbacks.for_each(|watch| watch.fallback_orders = orders(watch.route));
+    }
+
     /// Polls a route out of turn. Call `plan` next.
     pub fn poll_again(&mut self, asked: Route, now: Time) {
         if let Some(watch) = self.watches.get_mut(&asked) {
@@ -168,12 +184,14 @@ impl Watchlist {
             watch.follow_clock(now);
             let overridden = frequency.override_for(watch.route);
             watch.rank = match overridden {
+                _ if watch.orders == 0 => Rank::Fallback,
                 _ if watch.schedule.is_opening(now) => Rank::Opening,
                 Some(_) => Rank::Overridden,
                 None => Rank::Ordinary,
             };
             let set = overridden.unwrap_or(frequency.default_period(configured));
-            let demand = Demand::of_route(set, watch.orders);
+            let orders = if watch.orders == 0 { watch.fallback_orders } else { watch.orders };
+            let demand = Demand::of_route(set, orders);
             let rate = allowances.rate(watch.rank, demand).max(1e-6);
             let allowed =
                 if rate < demand.rate { Duration::from_secs_f64(rate.recip()) } else { set };

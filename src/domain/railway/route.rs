@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -71,6 +72,17 @@ impl Route {
 impl fmt::Display for Route {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}-{}-{}", self.pair.from, self.pair.to, self.date)
+    }
+}
+
+impl FromStr for Route {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let Some((from, to, date)) = text.splitn(3, '-').collect_tuple() else {
+            return Err(format!("{text:?} is not a route such as BJP-SHH-2027-02-01"));
+        };
+        Ok(Self { pair: Pair { from: from.parse()?, to: to.parse()? }, date: date.parse()? })
     }
 }
 

@@ -1,13 +1,16 @@
 //! Trains, seat classes, and what one poll saw of them.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, num::NonZeroU8, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use strum::{IntoEnumIterator, IntoStaticStr};
 use utoipa::ToSchema;
 
-use super::route::{Pair, Telecode};
+use super::{
+    places::{Berth, BerthFare},
+    route::{Pair, Telecode},
+};
 use crate::domain::{
     calendar::{Clock, Day, Time},
     text::{self, text_or_compact},
@@ -238,6 +241,20 @@ pub struct Row {
     /// The railway's own codes, where it lists the train under a station's twin telecode.
     #[serde(skip)]
     pub sold_as: Option<Pair>,
+    #[serde(skip)]
+    pub run: Option<Run>,
+    /// `seats` has only the upper berth's fare.
+    #[serde(skip)]
+    pub berths: Box<[BerthFare]>,
+}
+
+/// Where a row lies in its train's run. Rows with one train id and origin day are of one run.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub origin_day: Day,
+    /// As the stop list numbers them.
+    pub from_stop: NonZeroU8,
+    pub to_stop: NonZeroU8,
 }
 
 impl Row {
@@ -251,6 +268,11 @@ impl Row {
 
     pub fn seats_of(&self, class: Class) -> Option<Seats> {
         self.seats.iter().find(|seats| seats.class == class).copied()
+    }
+
+    pub fn berth_fare(&self, class: Class, berth: Berth) -> Option<Fen> {
+        let found = self.berths.iter().find(|one| (one.class, one.berth) == (class, berth));
+        found.map(|one| one.fare)
     }
 
     pub fn key(&self, date: Day, class: Class) -> OfferKey {

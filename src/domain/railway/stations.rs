@@ -123,6 +123,12 @@ impl Stations {
         by_name.copied().or_else(by_code).or_else(by_pinyin)
     }
 
+    /// The station of a name that the railway wrote. A twin gives the station that it stands for.
+    pub fn named(&self, name: &str) -> Option<Telecode> {
+        let by_name = |key: String| self.by_name.get(&key).copied();
+        by_name(unspaced_code(name)).or_else(|| by_name(text::code(name)))
+    }
+
     /// Stations for a completion list: exact matches, then prefixes, then the rest of a city.
     pub fn search(&self, typed: &str) -> impl Iterator<Item = &Station> {
         let key = text::code(typed);

@@ -6,6 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{
+    places::Berth,
     route::Telecode,
     seats::{Class, Fen, Row, Seats, TrainNumber, TrainStatus},
 };
@@ -41,13 +42,20 @@ struct Availability {
     count: u8,
     /// The railway counts only to 20.
     more: bool,
+    /// Of the upper berth, on a sleeper.
     fare_fen: Option<Fen>,
+    /// By berth, where the railway gives them.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    berth_fares_fen: BTreeMap<Berth, Fen>,
 }
 
 impl From<&Row> for Train {
     fn from(row: &Row) -> Self {
         let availability = |&Seats { class, count, fare }| {
-            (class, Availability { count, more: count >= Seats::PLENTY, fare_fen: fare })
+            let berths = row.berths.iter().filter(|one| one.class == class);
+            let berth_fares_fen = berths.map(|one| (one.berth, one.fare)).collect();
+            let more = count >= Seats::PLENTY;
+            (class, Availability { count, more, fare_fen: fare, berth_fares_fen })
         };
         Self {
             train: row.train,

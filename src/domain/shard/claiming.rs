@@ -7,8 +7,9 @@ use crate::domain::{
     book::{Book, Poll, Win},
     calendar::Time,
     cluster::placement::Tenure,
-    order::{Event, want::OrderId},
-    polling::watchlist::FRESH_PERIODS,
+    order::{Attempt, Event, want::OrderId},
+    plan::{HoldLimit, Plan},
+    polling::watchlist::{FRESH_PERIODS, LastPoll},
     protocol::Now,
     railway::route::Route,
     storage::{Change, Outcome, Rejection, recorder::Lane},
@@ -22,17 +23,11 @@ type Matcher = fn(&mut Book, &Poll) -> Vec<(OrderId, Win)>;
 
 impl Shard {
     pub(super) fn match_new_poll(&mut self, now: Now, asked: Route, effects: &mut Vec<Effect>) {
-        self.match_poll(now.wall, asked, Book::allot, effects);
-        if let Some(book) = &self.book
-            && let Some(watch) = self.watchlist.get(asked)
-            && self.ownership.is_some()
-        {
-            let wanted = book.wanted_stations(watch.route);
-            self.watchlist.probe(asked, wanted, now.wall);
-        }
+        self.match_poll(now, asked, Book::allot, effects);
     }
 
-    /// For when holds that succeeded have made room for more, before the next poll.
+    /// For when holds that succeeded have made room for more, or the polls of other routes have
+    /// been fetched, before the next poll.
     pub(super) fn match_last_poll_again(
         &mut self,
         now: Now,
@@ -42,44 +37,28 @@ impl Shard {
         let Some(watch) = self.watchlist.get(asked) else { return };
         let fresh_for = watch.pace.allowed * FRESH_PERIODS;
         if watch.seen.as_ref().is_some_and(|seen| now.wall.since(seen.began) < fresh_for) {
-            self.match_poll(now.wall, asked, Book::allot_again, effects);
+            self.match_poll(now, asked, Book::allot_again, effects);
+            self.share_spoken_for(now.wall, asked, effects);
         }
     }
 
-    fn match_poll(&mut self, now: Time, asked: Route, matcher: Matcher, effects: &mut Vec<Effect>) {
-        let Some(book) = &mut self.book else { return };
+    fn match_poll(&mut self, now: Now, asked: Route, matcher: Matcher, effects: &mut Vec<Effect>) {
         let Some(ownership) = self.ownership else { return };
-        let Some(watch) = self.watchlist.get(asked) else { return };
-        let Some(seen) = watch.seen.as_ref().filter(|seen| seen.began >= ownership.since) else {
-            return;
-        };
-        let suppliers = self.view.suppliers.available(&self.view.frequency.value.paused, now);
-        let poll = Poll {
-            route: watch.route,
-            asked: asked.pair,
-            snapshot: &seen.snapshot,
-            stations: &self.view.stations,
-            observed_at: seen.observed_at,
-            now,
-            stop_sale: self.setup.rules.stop_sale,
-            can_book: suppliers.clone().next().is_some(),
-        };
+        // It is taken out, so that matching can read the rest of the shard.
+        let Some(mut book) = self.book.take() else { return };
+        let wins = self.wins(&mut book, now.wall, asked, matcher);
         let mut claims = Vec::new();
         let mut sightings = Vec::new();
-        for (order, win) in matcher(book, &poll) {
+        for (order, win) in wins {
             let tenure = Tenure { owner: self.setup.node.clone(), epoch: ownership.epoch };
             let fence = Some((self.setup.id, tenure));
             match win {
-                Win::Claim(offer) => {
-                    let turn = book.supplier_turn(order, &offer.key);
-                    let supplier = suppliers.clone().cycle().nth(turn);
-                    let supplier = supplier.expect("the book claims only if there is a supplier");
-                    let attempt = self.hold_ids.attempt(supplier, now);
-                    claims.push(Change { order, event: Event::Claim { offer, attempt }, fence });
+                Win::Claim(plan) => {
+                    let attempt = self.attempt(&book, order, &plan, now.wall);
+                    claims.push(Change { order, event: Event::Claim { plan, attempt }, fence });
                 }
-                Win::Sighting(source, offers) => {
-                    let event = Event::Sighting { source, offers };
-                    sightings.push(Change { order, event, fence });
+                Win::Sighting(sighting) => {
+                    sightings.push(Change { order, event: Event::Sighting(sighting), fence });
                 }
             }
         }
@@ -88,6 +67,51 @@ impl Shard {
                 effects.push(Effect::Record(lane, changes));
             }
         }
+        let unseen = book.take_unseen().into_iter().collect();
+        self.book = Some(book);
+        self.fetch_last_polls(now, unseen, Some(asked), effects);
+    }
+
+    fn wins(
+        &self,
+        book: &mut Book,
+        now: Time,
+        asked: Route,
+        matcher: Matcher,
+    ) -> Vec<(OrderId, Win)> {
+        let Some(watch) = self.watchlist.get(asked) else { return Vec::new() };
+        let is_own = |seen: &&LastPoll| self.ownership.is_some_and(|own| seen.began >= own.since);
+        let Some(seen) = watch.seen.as_ref().filter(is_own) else { return Vec::new() };
+        let limits = self.suppliers(now).map(|(_, limit)| limit);
+        let poll = Poll {
+            route: watch.route,
+            asked: asked.pair,
+            snapshot: &seen.snapshot,
+            stations: &self.view.stations,
+            observed_at: seen.observed_at,
+            now,
+            stop_sale: self.setup.rules.stop_sale,
+            hold_limit: limits.max_by_key(|limit| limit.passengers),
+            last_poll: &|route| self.last_poll(route, now),
+        };
+        matcher(book, &poll)
+    }
+
+    /// Those that may get a new hold, as listed.
+    fn suppliers(&self, now: Time) -> impl Iterator<Item = (&str, HoldLimit)> + Clone {
+        let allows_several = self.view.cluster.all_read_format_2(&self.setup.node);
+        let available = self.view.suppliers.available(&self.view.frequency.value.paused, now);
+        available.map(move |one| (&*one.name, HoldLimit { allows_several, ..one.hold_limit() }))
+    }
+
+    /// With the supplier whose turn it is, of those that can hold the plan.
+    fn attempt(&mut self, book: &Book, order: OrderId, plan: &Plan, now: Time) -> Attempt {
+        let criteria = book.criteria(order, &self.view.stations, now);
+        let able = self.suppliers(now).filter(|(_, limit)| criteria.can_be_held(plan, *limit));
+        let turn = plan.asks().map(|(offer, _)| book.supplier_turn(order, &offer)).sum();
+        let (name, limit) = able.cycle().nth(turn).expect("the book claims only what one can hold");
+        let name = name.to_owned();
+        self.hold_ids.attempt(&name, limit, now)
     }
 
     pub(super) fn recorded(

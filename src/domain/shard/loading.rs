@@ -104,6 +104,7 @@ impl Shard {
         self.learned_at = now.uptime;
         self.latest_version = self.latest_version.max(changes.upto);
         let period = self.default_period();
+        let asked_on = self.routes_asked_on(&changes);
         let Some(book) = &mut self.book else { return };
         let route_changes = book.route_changes();
         let follows_on = book.apply(changes, period, now.wall);
@@ -113,6 +114,9 @@ impl Shard {
         let has_other_routes = book.route_changes() != route_changes;
         for asked in book.take_widened() {
             self.match_last_poll_again(now, asked, effects);
+        }
+        for asked in asked_on {
+            self.share_spoken_for(now.wall, asked, effects);
         }
         if has_other_routes {
             self.plan_polls(now, effects);

@@ -7,15 +7,17 @@ mod claiming;
 mod explaining;
 mod loading;
 mod polling;
+mod sharing;
+mod surveying;
 
 use std::{
-    collections::{BTreeSet, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     sync::Arc,
     time::Duration,
 };
 
 pub use self::checkpoint::CopySlice;
-use self::{checkpoint::Checkpoints, loading::Read};
+use self::{checkpoint::Checkpoints, loading::Read, surveying::Surveying};
 use super::{
     book::Book,
     booking::suppliers::Suppliers,
@@ -28,14 +30,15 @@ use super::{
     polling::{
         budget::{Allowances, ByRank, Demand},
         frequency::Frequency,
-        observation::{Observation, Seen},
-        query::Inquiry,
+        observation::{LastPolls, Observation, Seen},
+        query::{Failure, Inquiry},
         watchlist::{Query, Watchlist},
     },
     protocol::{Core, Log, Now, Uptime, earliest},
     railway::{
         route::{Route, ShardId},
         stations::Stations,
+        stops::{StopList, StopsQuery},
     },
     storage::{
         Change, Checkpoint, Manifest, Outcome, RoutesByShard, Unavailable, Versioned,
@@ -68,6 +71,9 @@ pub struct Shard {
     /// Wins that may or may not have committed, and until when they keep their seats.
     in_doubt: VecDeque<(Uptime, OrderId)>,
     checkpoints: Checkpoints,
+    surveying: Surveying,
+    /// Other shards' routes whose last polls were asked of Redis, and when they may be again.
+    fetched: BTreeMap<Route, Uptime>,
     hold_ids: HoldIds,
     next_review: Uptime,
     next_poll: Option<Uptime>,
@@ -101,6 +107,7 @@ pub struct View {
     pub cluster: Arc<ClusterStatus>,
     /// Of the shards that this node stands by for.
     pub standby_routes: Arc<RoutesByShard>,
+    pub last_polls: Option<Arc<dyn LastPolls>>,
     pub last_heartbeat_failed: bool,
     /// Whether any of this node's books is being loaded.
     pub books_are_loading: bool,
@@ -125,6 +132,7 @@ pub struct ShardStatus {
     pub load: Load,
     /// Of each route that is being polled.
     pub demands: ByRank<Vec<Demand>>,
+    pub missing_parts: Vec<OrderId>,
 }
 
 impl ShardStatus {
@@ -153,6 +161,10 @@ pub enum Input {
     ChangesRead(Result<Changes, Unavailable>),
     Polled(Route, Inquiry),
     Recorded(Vec<(OrderId, Outcome)>),
+    /// With the route whose last poll is to be matched again.
+    LastPollsFetched(Option<Route>),
+    StopsFetched(Result<Arc<StopList>, Failure>),
+    SurveysRecorded(Vec<(OrderId, Outcome)>),
     RoutesSaved(Result<(), Unavailable>),
     CopyMayBegin,
     /// With the manifest of all that is written so far, or `None` if Redis failed.
@@ -186,6 +198,13 @@ pub enum Effect {
     ShareObservation(Route, Observation),
     ShareUnchanged(Vec<Seen>),
     Record(Lane, Vec<Change>),
+    /// From Redis into the node's cache.
+    FetchLastPolls {
+        routes: Vec<Route>,
+        then: Option<Route>,
+    },
+    FetchStops(StopsQuery),
+    RecordSurveys(Vec<Change>),
     SaveRoutes(Vec<(Route, u32)>),
     /// A node copies one book at a time.
     QueueForCopy,
@@ -245,6 +264,10 @@ impl Core for Shard {
             Input::ChangesRead(result) => self.changes_read(now, result, effects),
             Input::Polled(asked, inquiry) => self.polled(now, asked, inquiry, effects),
             Input::Recorded(outcomes) => self.recorded(now, outcomes, effects),
+            Input::LastPollsFetched(Some(asked)) => self.match_last_poll_again(now, asked, effects),
+            Input::LastPollsFetched(None) => {}
+            Input::StopsFetched(result) => self.stops_fetched(now, result, effects),
+            Input::SurveysRecorded(outcomes) => self.surveys_recorded(outcomes, effects),
             Input::RoutesSaved(result) => self.checkpoints.routes_saved(result, effects),
             Input::CopyMayBegin => self.checkpoints.begin_copy(now, self.book.as_ref(), effects),
             Input::SliceWritten(manifest) => self.checkpoints.slice_written(now, manifest, effects),
@@ -254,7 +277,13 @@ impl Core for Shard {
 
     fn next_wake(&self) -> Option<Uptime> {
         let doubt_ends = self.in_doubt.front().map(|(until, _)| *until);
-        earliest([Some(self.next_review), self.next_poll, doubt_ends, self.checkpoints.next_wake()])
+        earliest([
+            Some(self.next_review),
+            self.next_poll,
+            doubt_ends,
+            self.checkpoints.next_wake(),
+            self.next_survey_wake(),
+        ])
     }
 
     fn phase(&self) -> Phase {
@@ -294,6 +323,8 @@ impl Shard {
             polls_in_flight: BTreeSet::new(),
             in_doubt: VecDeque::new(),
             checkpoints: Checkpoints::default(),
+            surveying: Surveying::default(),
+            fetched: BTreeMap::new(),
             hold_ids,
             next_review: Uptime::AT_ONCE,
             next_poll: None,
@@ -312,6 +343,7 @@ impl Shard {
             self.review(now, effects);
         }
         self.start_due_polls(now, effects);
+        self.survey_if_due(now, effects);
     }
 
     fn review(&mut self, now: Now, effects: &mut Vec<Effect>) {
@@ -319,6 +351,8 @@ impl Shard {
         self.next_review = now.uptime.next_multiple(REVIEW_EVERY);
         self.follow_clock(now.wall);
         self.follow_standby_routes(now);
+        self.surveying.tidy(now.uptime);
+        self.fetched.retain(|_, until| now.uptime < *until);
         self.compare_with_sql(effects);
         self.read_next(effects);
         if let Some(book) = self.book.as_ref().filter(|_| self.ownership.is_some()) {

@@ -1,16 +1,14 @@
-//! A shard's polls: sending them on time, and sharing what they saw.
-
-use std::time::Duration;
+//! A shard's polls: sending them on time, and acting on what they saw.
 
 use super::{Effect, Shard, ShardStatus};
 use crate::domain::{
     book::Book,
     calendar::Time,
-    cluster::heartbeat::Load,
+    cluster::heartbeat::{Load, MAX_MISSING_PARTS},
     polling::{
-        observation::{Observation, SHARE_AGAIN_AFTER},
+        budget::Rank,
         query::{Failure, Inquiry},
-        watchlist::{FRESH_PERIODS, LastPoll, PacingRules, PollResult, PollingNeeds, Watch},
+        watchlist::{PacingRules, PollResult, PollingNeeds},
     },
     protocol::Now,
     railway::route::Route,
@@ -27,6 +25,7 @@ impl Shard {
             && let Some(book) = &self.book
         {
             self.watchlist.follow(book.routes(), now.wall);
+            self.watchlist.weigh_fallbacks(|route| book.fallback_orders(route));
             self.watchlist.unpolled_since = None;
         }
         let pacing = PacingRules {
@@ -35,7 +34,8 @@ impl Shard {
             allowances: self.view.allowances,
             rules: &self.setup.rules,
         };
-        let PollingNeeds { demands, stale } = self.watchlist.plan(&pacing, now.wall);
+        let PollingNeeds { mut demands, stale } = self.watchlist.plan(&pacing, now.wall);
+        demands[Rank::Fallback as usize].extend(self.surveying.demand());
         let given_up =
             self.polls_in_flight.extract_if(.., |asked| !self.watchlist.in_flight(*asked));
         effects.extend(given_up.map(Effect::CancelPoll));
@@ -46,7 +46,9 @@ impl Shard {
             orders: self.book().map_or(0, Book::orders),
             stale_routes: stale,
         };
-        effects.push(Effect::Publish(ShardStatus { at: now.uptime, load, demands }));
+        let missing_parts =
+            self.book().into_iter().flat_map(Book::missing_parts).take(MAX_MISSING_PARTS).collect();
+        effects.push(Effect::Publish(ShardStatus { at: now.uptime, load, demands, missing_parts }));
         self.start_due_polls(now, effects);
     }
 
@@ -75,18 +77,12 @@ impl Shard {
             Err(why @ Failure::Rejected(_)) => PollResult::Rejected(why.to_string()),
             Err(why) => PollResult::Failed(why.to_string()),
         };
-        if let Some(watch) = self.watchlist.finish(asked, began, result)
-            && let Some(observation) = observation(watch)
-        {
-            let is_due = observation.at.since(watch.shared_at) > SHARE_AGAIN_AFTER;
-            if !self.setup.is_alone && (has_changed || is_due) {
-                watch.shared_at = observation.at;
-                effects.push(Effect::ShareObservation(asked, observation.clone()));
-            }
-            effects.push(Effect::KeepObservation { asked, observation, orders: watch.orders });
+        if let Some(watch) = self.watchlist.finish(asked, began, result) {
             let period = watch.pace.allowed;
             self.match_new_poll(now, asked, effects);
+            self.share_poll(now.wall, asked, has_changed, effects);
             self.share_unchanged(now.wall, period, effects);
+            self.probe_stations(now, asked);
             if self.poll_again_if_too_early(now, asked) {
                 self.plan_polls(now, effects);
             }
@@ -108,19 +104,14 @@ impl Shard {
         is_worth_it
     }
 
-    /// Once a period, tells the other nodes which routes still look the same.
-    fn share_unchanged(&mut self, now: Time, period: Duration, effects: &mut Vec<Effect>) {
-        if self.setup.is_alone || now < self.digest_at + period.mul_f64(0.9) {
-            return;
+    /// It may end the watch of a station pair that was polled on its own.
+    fn probe_stations(&mut self, now: Now, asked: Route) {
+        if let Some(book) = &self.book
+            && let Some(watch) = self.watchlist.get(asked)
+            && self.ownership.is_some()
+        {
+            let wanted = book.wanted_stations(watch.route);
+            self.watchlist.probe(asked, wanted, now.wall);
         }
-        self.digest_at = now;
-        let seen = |(asked, watch): (Route, &Watch)| Some(observation(watch)?.seen(asked));
-        effects.push(Effect::ShareUnchanged(self.watchlist.iter().filter_map(seen).collect()));
     }
-}
-
-fn observation(watch: &Watch) -> Option<Observation> {
-    let LastPoll { snapshot, began, observed_at } = watch.seen.clone()?;
-    let fresh_until = began + watch.pace.allowed * FRESH_PERIODS;
-    Some(Observation { snapshot, at: observed_at, fresh_until })
 }

@@ -1,6 +1,8 @@
 //! What a transaction decides about the orders that it has locked. Every change after intake
 //! passes through here.
 
+use itertools::Itertools;
+
 use super::{Record, Unavailable};
 use crate::domain::{
     cluster::placement::Tenure,
@@ -22,6 +24,13 @@ pub struct Change {
 impl Change {
     pub fn unfenced(order: OrderId, event: Event) -> Self {
         Self { order, event, fence: None }
+    }
+
+    /// The shards that its transaction must lock, beside those that the order is in now.
+    pub fn further_shards(&self, shards: u16) -> Vec<ShardId> {
+        let routes = if let Event::Survey(routes) = &self.event { &routes[..] } else { &[] };
+        let fenced = self.fence.iter().map(|(shard, _)| *shard);
+        routes.iter().map(|route| route.pair.shard(shards)).chain(fenced).collect()
     }
 
     /// Whether its transaction must read the pauses, once it holds the shards' locks. The node
@@ -96,10 +105,16 @@ impl LockedOrder {
         self.has_new_history || self.is_misread || self.record.order != self.before
     }
 
+    /// Whether nodes of format 1 must be shut out from now on.
+    pub fn enters_format_2(&self) -> bool {
+        self.record.order.needs_format_2() && !self.before.needs_format_2()
+    }
+
     /// The book entries to write afresh.
     pub fn new_standings(&self, shards: u16) -> impl Iterator<Item = (ShardId, Standing)> {
         let order = &self.record.order;
-        order.shards(shards).into_iter().filter_map(move |shard| {
+        let touched = order.shards(shards).into_iter().merge(self.before.shards(shards)).dedup();
+        touched.filter_map(move |shard| {
             let standing = order.standing(shard, shards);
             let is_news = self.is_misread || standing != self.before.standing(shard, shards);
             is_news.then_some((shard, standing))

@@ -25,7 +25,7 @@ pub const BACKLOG: usize = 32_768;
 pub enum Lane {
     /// Purchases, and whatever a caller waits for.
     Urgent,
-    /// Sightings and expiries, which can come by the thousand. A purchase waits for at most one
+    /// Sightings, surveys and expiries, which can come by the thousand. A purchase waits for at most one
     /// small transaction of theirs.
     Background,
 }
@@ -58,6 +58,7 @@ impl Lane {
 pub struct Recorder<C> {
     lane: Lane,
     configured_period: Duration,
+    releases_per_day: u8,
     view: View,
     waiting: VecDeque<(Change, Caller<C>)>,
     /// The callers of each open transaction. Those whose deadline has passed are gone.
@@ -167,10 +168,11 @@ impl<C> Core for Recorder<C> {
 }
 
 impl<C> Recorder<C> {
-    pub fn new(lane: Lane, configured_period: Duration) -> Self {
+    pub fn new(lane: Lane, configured_period: Duration, releases_per_day: u8) -> Self {
         Self {
             lane,
             configured_period,
+            releases_per_day,
             view: View::default(),
             waiting: VecDeque::new(),
             committing: BTreeMap::new(),
@@ -189,8 +191,10 @@ impl<C> Recorder<C> {
             self.last_transaction.0 += 1;
             self.committing.insert(self.last_transaction, callers);
             let View { stations, frequency } = &self.view;
-            let context =
-                Context::new(now.wall, stations, &frequency.value, self.configured_period);
+            let context = Context {
+                releases_per_day: self.releases_per_day,
+                ..Context::new(now.wall, stations, &frequency.value, self.configured_period)
+            };
             effects.push(Effect::Commit(self.last_transaction, changes, context));
         }
     }
@@ -240,7 +244,7 @@ fn follow_up<C>(Applied { record, history, .. }: &Applied, effects: &mut Vec<Eff
         }
     }
     let was_resolved = history.iter().any(|entry| entry.kind == Kind::HoldResolved);
-    let hold_has_moved = !history.is_empty() && record.order.progress.hold.is_some();
+    let hold_has_moved = !history.is_empty() && !record.order.progress.holds.is_empty();
     if was_resolved || hold_has_moved {
         effects.push(Effect::TellBooking(Arc::new(record.clone())));
     }
@@ -257,7 +261,7 @@ mod tests {
 
     #[test]
     fn changes_share_a_commit_and_one_that_gave_up_takes_no_other_callers_verdict() {
-        let recorder = &mut Recorder::new(Lane::Urgent, PERIOD);
+        let recorder = &mut Recorder::new(Lane::Urgent, PERIOD, 3);
         for (millis, caller) in [(0, "early"), (1000, "late")] {
             let change = Change::unfenced(OrderId(1), Event::Cancel);
             assert_eq!(effects(recorder, millis, Input::Submit(change.into(), caller)), [""; 0]);

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use crate::domain::{
     calendar::Time,
     cluster::placement::Tenure,
-    order::{Hold, HoldId, HoldState, Order, OrderView, Passenger, Reply, want::OrderId},
+    order::{Hold, HoldId, HoldState, Order, OrderView, Reply, want::OrderId},
     protocol::Log,
     railway::route::{Route, ShardId},
 };
@@ -29,14 +29,13 @@ impl Unavailable {
 #[derive(Debug, Clone)]
 pub struct Record {
     pub order: Order,
-    pub passengers: Vec<Passenger>,
     pub distributor: i32,
     pub created_at: Time,
 }
 
 impl Record {
     pub fn view(self) -> OrderView {
-        OrderView::new(self.order, self.passengers, self.created_at)
+        OrderView::new(self.order, self.created_at)
     }
 }
 

@@ -196,7 +196,9 @@ impl Wiring {
             homes: Publisher::default(),
             is_leaving: Publisher::default(),
             marks_are_left: Arc::default(),
-            suppliers: Publisher::new(Suppliers::new(supplier_names(&settings).into_iter())),
+            suppliers: Publisher::new(Suppliers::new(
+                settings.suppliers.iter().map(|one| (one.name.clone(), one.max_passengers)),
+            )),
             covers: Publisher::default(),
             standby_routes: Publisher::default(),
             region: work.region.address(),
@@ -338,6 +340,7 @@ impl Wiring {
     fn recorder_actor(&self, lane: Lane) -> RecorderActor {
         RecorderActor {
             lane,
+            releases_per_day: self.settings.booking.releases_per_day,
             configured_period: self.settings.polling.period,
             store: self.store.clone(),
             bus: self.bus.clone(),

@@ -34,6 +34,10 @@ impl Wiring {
             documents: documents.clone(),
         });
         let orders = Arc::new(Orders {
+            node: node.clone(),
+            seats: self.seats.clone(),
+            stations: documents.stations(),
+            cluster: documents.cluster(),
             store: store.clone(),
             recorders: self.recorders.clone(),
             distributors: distributors.clone(),
@@ -85,6 +89,7 @@ impl Wiring {
                 shards: store.shards(),
                 orders: orders.clone(),
                 lookups: lookups.clone(),
+                seats: self.seats.clone(),
                 bus: bus.clone(),
                 grab: self.pools.grab.clone(),
                 stations: documents.stations(),
@@ -113,6 +118,7 @@ impl Wiring {
                 bus: bus.clone(),
                 stations: documents.stations(),
                 cluster: documents.cluster(),
+                seats: self.seats.clone(),
                 gate: Gate::default(),
             }),
             distributors,

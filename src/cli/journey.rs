@@ -1,0 +1,82 @@
+//! An order's tickets in a traveller's words: where to board and change, and what the extra costs.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::{
+    client::Client,
+    output::{field, items},
+};
+use crate::domain::{calendar::Time, railway::seats::Fen};
+
+/// By telecode.
+pub struct StationNames(BTreeMap<String, String>);
+
+impl StationNames {
+    /// A node that has no table yet leaves the telecodes as they are.
+    pub async fn fetch(client: &Client) -> Self {
+        let table = client.get(&["stations"]).await.unwrap_or_else(|why| {
+            eprintln!("Stations are shown by telecode: {why:#}");
+            Value::Null
+        });
+        let named = |station| (field(station, "code"), field(station, "name"));
+        Self(items(&table["stations"]).iter().map(named).collect())
+    }
+
+    fn of(&self, object: &Value, path: &str) -> String {
+        let code = field(object, path);
+        self.0.get(&code).cloned().unwrap_or(code)
+    }
+}
+
+/// A line for each part, and one for a change between two.
+pub fn lines(order: &Value, names: &StationNames) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut before: Option<&Value> = None;
+    for part in items(&order["tickets"]) {
+        if let Some(before) = before.filter(|before| before["alight"] == part["board"]) {
+            let wait = time(part, "board_at").since(time(before, "alight_at")).as_secs() / 60;
+            lines.push(format!("change at {}, with {wait} min to wait", names.of(part, "board")));
+        }
+        lines.push(part_line(order, part, names));
+        before = Some(part);
+    }
+    lines
+}
+
+fn part_line(order: &Value, part: &Value, names: &StationNames) -> String {
+    let place = |index: &Value| field(order, &format!("passengers/{index}/name"));
+    let seat = |seat: &Value| {
+        let parts = ["coach", "seat", "berth"].map(|name| field(seat, name));
+        parts.iter().filter(|part| !part.is_empty()).join(" ")
+    };
+    let seats = items(&part["seats"]).iter().map(seat).chain(std::iter::repeat(String::new()));
+    let seated = items(&part["passengers"]).iter().map(place).zip(seats);
+    let at = |station: &str| {
+        let time = time(part, &format!("{station}_at"));
+        format!("{} {} {}", names.of(part, station), time.day(), time.clock())
+    };
+    let mut line = format!(
+        "{} {}, {} → {}: {}",
+        field(part, "train"),
+        field(part, "class"),
+        at("board"),
+        at("alight"),
+        seated.map(|(name, seat)| format!("{name} {seat}").trim().to_owned()).join(", "),
+    );
+    if (&part["from"], &part["to"]) != (&part["board"], &part["alight"]) {
+        let [from, to] = ["from", "to"].map(|end| names.of(part, end));
+        let extra = Fen(part["extra_fen"].as_u64().unwrap_or(0) as u32);
+        line += &format!("; the ticket is from {from} to {to}, for {extra} more");
+    }
+    match field(part, "ticket_number") {
+        _ if part["issued"] == false => line + "; held",
+        number => format!("{line}; ticket {number}"),
+    }
+}
+
+fn time(part: &Value, name: &str) -> Time {
+    field(part, name).parse().unwrap_or_default()
+}

@@ -1,0 +1,359 @@
+//! What suppliers' answers do to an order's open plan. All of its parts are bought, or none is,
+//! unless one is lost after another has been issued.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::{
+    Attempt, Context, HistoryEntry, Hold, HoldId, HoldState, Kind, Mode, Order, Reason, Refusal,
+    Reply, Stage, State, machine::Outcome, progress::GivenBack, want::Backoff,
+};
+use crate::domain::{
+    calendar::Time,
+    plan::{Criteria, Section},
+    railway::seats::{Fen, Offer},
+};
+
+/// An order remembers this many offers to back off from; the oldest is forgotten first.
+const MAX_SHUNNED: usize = 16;
+/// Parts are paid for one at a time, so each must last this long when the first is.
+const TIME_TO_PAY: Duration = Duration::from_secs(60);
+
+type Entries = Vec<HistoryEntry>;
+
+impl Order {
+    pub(super) fn answer(
+        &mut self,
+        id: &HoldId,
+        reply: Reply,
+        next: Option<Attempt>,
+        context: &Context,
+    ) -> Outcome {
+        let Some(hold) = self.open_hold(id).cloned() else {
+            return Err(Refusal::Conflict(self.state, "that hold is not open"));
+        };
+        Ok(match (reply.state, hold.stage) {
+            (HoldState::Refused | HoldState::Released | HoldState::Expired, _) => {
+                self.close(hold, &reply, next, context)
+            }
+            // A ticket is a fact, even one that was not asked for.
+            (HoldState::Ticketed, _) => self.issue(hold, reply, context.now),
+            (HoldState::Held, Stage::Asking) => self.judge_seats(hold, reply, context.now),
+            _ => Vec::new(),
+        })
+    }
+
+    /// An operator can be wrong, so a hold that is called closed is abandoned, not forgotten.
+    pub(super) fn resolve(
+        &mut self,
+        id: &HoldId,
+        reply: Reply,
+        reason: &str,
+        context: &Context,
+    ) -> Outcome {
+        let entry = HistoryEntry {
+            abandoned: self.open_hold(id).filter(|_| reply.state.is_closed()).cloned(),
+            ..HistoryEntry::new(Kind::HoldResolved, format!("{} by hand: {reason}", reply.state))
+        };
+        Ok([vec![entry], self.answer(id, reply, None, context)?].concat())
+    }
+
+    pub(super) fn late_ticket(&mut self, hold: Hold, reply: Reply, context: &Context) -> Entries {
+        if self.has_ticket_from(&hold.id) {
+            return Vec::new();
+        }
+        let Hold { id, supplier, .. } = &hold;
+        if !self.state.is_live() || !self.has_use_for(&hold, context) {
+            let issued = issued(&hold, &reply);
+            let why = match self.state {
+                state if state.is_live() => "it does not go with the order's other tickets".into(),
+                state => format!("the order is already {state}"),
+            };
+            let detail = format!("{issued} on hold {id}, though {why}");
+            return vec![HistoryEntry::new(Kind::TicketUnwanted, detail)];
+        }
+        let detail = format!("{supplier} ticketed hold {id} after all");
+        let others: Vec<Hold> = self.open_holds().cloned().collect();
+        let ending = others.iter().map(|other| other.stage).max().unwrap_or(Stage::Asking);
+        let give_back = |other: Hold| HistoryEntry {
+            detail: format!("{detail}; giving back hold {}", other.id),
+            abandoned: Some(other),
+            ..HistoryEntry::new(Kind::HoldAdopted, "")
+        };
+        let mut entries: Entries = others.into_iter().map(give_back).collect();
+        if entries.is_empty() {
+            entries.push(HistoryEntry::new(Kind::HoldAdopted, detail));
+        }
+        self.progress.holds.retain(Hold::is_issued);
+        self.progress.holds.push(hold.clone());
+        entries.extend(self.issue(Hold { stage: ending, ..hold }, reply, context.now));
+        entries
+    }
+
+    fn has_use_for(&self, hold: &Hold, context: &Context) -> bool {
+        let want = self.want();
+        let criteria = Criteria::of(&want, &context.stations, context.now);
+        let unseated = self.unseated(hold.part.section);
+        criteria.goes_with_tickets(&hold.trip(), hold.part.section)
+            && hold.passengers(&self.spec).iter().all(|place| unseated.contains(place))
+    }
+
+    fn judge_seats(&mut self, mut hold: Hold, reply: Reply, now: Time) -> Entries {
+        let flaw = hold.flaw(&reply, &self.spec);
+        let wrong_place = hold.wrong_place(&reply, &self.spec);
+        let is_one_of_several = self.progress.holds.len() > 1;
+        let Hold { supplier, offer, .. } = hold.clone();
+        hold.reply = Some(reply.over(hold.reply));
+        if let Some(flaw) = flaw.or(wrong_place.clone()) {
+            self.keep(Hold { stage: Stage::Unsuitable, ..hold });
+            self.progress.is_giving_back |= wrong_place.is_some();
+            let entry = HistoryEntry::new(Kind::HoldUnsuitable, format!("{supplier} held {flaw}"));
+            return [entry].into_iter().chain(self.give_back("a part does not suit")).collect();
+        }
+        self.keep(Hold { stage: Stage::Held, ..hold });
+        let part = HistoryEntry::new(Kind::HoldHeld, format!("{supplier} holds {}", offer.key));
+        is_one_of_several.then_some(part).into_iter().chain(self.hold_if_complete(now)).collect()
+    }
+
+    /// The order is held once every part is, and all suit it together.
+    fn hold_if_complete(&mut self, now: Time) -> Option<HistoryEntry> {
+        if self.state != State::Holding || self.open_holds().any(|one| one.stage != Stage::Held) {
+            return None;
+        }
+        if let Some(flaw) = self.flaw_of_plan(now) {
+            self.move_open_holds_to(Stage::Unsuitable);
+            self.progress.is_giving_back = self.progress.holds.len() > 1;
+            return Some(HistoryEntry::new(Kind::PlanGivenBack, flaw));
+        }
+        self.state = State::Held;
+        let held = self.open_holds().map(|one| format!("{} holds {}", one.supplier, one.offer.key));
+        Some(HistoryEntry::new(Kind::Held, held.dedup().join("; ")))
+    }
+
+    fn flaw_of_plan(&self, now: Time) -> Option<String> {
+        if self.is_too_late_to_pay(now) {
+            return Some("a part has less than a minute left".into());
+        }
+        let cap = self.spec.asked.max_fare_fen?;
+        let fare_of = |leg: Section| {
+            let parts = self.open_holds().chain(self.tickets());
+            let parts = parts.filter(|one| one.part.section == leg);
+            parts.filter_map(|one| one.highest_fare(&self.spec)).max().map_or(0, |fare| fare.0)
+        };
+        let fare = Fen(fare_of(Section::FirstLeg).saturating_add(fare_of(Section::SecondLeg)));
+        (fare > cap).then(|| format!("the legs cost {fare} together, over the cap of {cap}"))
+    }
+
+    /// For a held order of the mode `ticket`. A node that was away may find too little time left.
+    pub(super) fn pay(&mut self, now: Time) -> Entries {
+        if !self.is_too_late_to_pay(now) {
+            return self.confirm(None, now).unwrap_or_default();
+        }
+        self.state = State::Holding;
+        let lost = HistoryEntry::new(Kind::HoldLost, "it was not paid for in time");
+        [lost].into_iter().chain(self.hold_if_complete(now)).collect()
+    }
+
+    pub(super) fn is_too_late_to_pay(&self, now: Time) -> bool {
+        let ends_soon = |hold: &Hold| hold.expires_by(Time(now.0 - 1) + TIME_TO_PAY);
+        self.open_holds().count() > 1 && self.open_holds().any(ends_soon)
+    }
+
+    fn issue(&mut self, mut hold: Hold, reply: Reply, now: Time) -> Entries {
+        let (detail, stage) = (issued(&hold, &reply), hold.stage);
+        hold.reply = Some(reply.over(hold.reply));
+        self.keep(hold);
+        if self.is_fully_ticketed() && !self.has_open_plan() {
+            self.state = State::Ticketed;
+            self.progress.is_giving_back = false;
+            return vec![HistoryEntry::new(Kind::Ticketed, detail)];
+        }
+        let entry = HistoryEntry::new(Kind::HoldTicketed, detail);
+        [entry].into_iter().chain(self.go_on(stage, now)).collect()
+    }
+
+    /// The supplier has proved that no seat is held.
+    fn close(
+        &mut self,
+        hold: Hold,
+        reply: &Reply,
+        next: Option<Attempt>,
+        context: &Context,
+    ) -> Entries {
+        let now = context.now;
+        self.progress.holds.retain(|other| other.id != hold.id);
+        let refused =
+            (reply.state == HoldState::Refused).then(|| reply.reason.unwrap_or(Reason::Unknown));
+        let detail = match refused {
+            Some(reason) => format!("{} refused {}: {reason}", hold.supplier, hold.offer.key),
+            None => format!("{}'s hold on {} is {}", hold.supplier, hold.offer.key, reply.state),
+        };
+        let kind = match self.state {
+            State::Held | State::Confirming => Kind::HoldLost,
+            _ if refused.is_some() => Kind::HoldRefused,
+            _ => Kind::HoldClosed,
+        };
+        let mut entries = vec![HistoryEntry::new(kind, detail)];
+        if reply.state == HoldState::Released && hold.is_being_released() {
+            self.count_giving_back(context);
+        }
+
+        let unconfirmed = self.spec.asked.mode == Mode::Hold
+            && self.state == State::Held
+            && (reply.state == HoldState::Expired || hold.expires_by(now));
+        let ending = match refused {
+            _ if unconfirmed || now >= self.ends() => hold.stage.max(Stage::Expiring),
+            Some(Reason::Passenger) => hold.stage.max(Stage::Failing),
+            _ => hold.stage,
+        };
+        let is_declined =
+            matches!(refused, Some(Reason::Busy | Reason::Account)) && ending == Stage::Asking;
+        let next = next.filter(|next| {
+            context.paused.allows_holds_with(&next.supplier)
+                && hold.passengers(&self.spec).len() <= usize::from(next.limit.passengers)
+        });
+        if let Some(attempt) = next.filter(|_| is_declined) {
+            entries.push(self.ask(hold.offer, hold.part, &attempt));
+            return entries;
+        }
+        if ending < Stage::Failing {
+            self.learn_from(&hold, refused, context);
+        }
+        if !self.is_paying() {
+            match ending {
+                _ if !self.has_open_plan() => {}
+                Stage::Expiring | Stage::Cancelling => self.release_all(ending),
+                Stage::Failing => {
+                    self.state = State::Holding;
+                    self.move_open_holds_to(ending);
+                }
+                _ => entries.extend(self.give_back("a part could not be had")),
+            }
+        }
+        entries.extend(self.go_on(ending, now));
+        entries
+    }
+
+    /// Once a part is issued, or may be, the rest of the plan is bought whatever else is lost.
+    fn is_paying(&self) -> bool {
+        let may_be_issued = |hold: &Hold| hold.stage == Stage::Confirming || hold.is_issued();
+        self.state == State::Confirming && self.progress.holds.iter().any(may_be_issued)
+    }
+
+    fn learn_from(&mut self, hold: &Hold, refused: Option<Reason>, context: &Context) {
+        let Offer { key, count, .. } = hold.offer;
+        let was_unanswered = hold.reply.is_none();
+        let memory = &mut self.progress.memory;
+        match refused {
+            Some(Reason::TrainUnavailable | Reason::TripConflict) => {
+                let trip = hold.trip();
+                memory.dropped.push((trip.date, trip.train));
+            }
+            Some(Reason::SoldOut | Reason::NotOnSale) if was_unanswered => {
+                self.progress.refused = Some((key, count));
+            }
+            // These say nothing against the offer or the order, so neither backs off.
+            Some(Reason::Busy | Reason::Account) if was_unanswered => {}
+            None if hold.stage == Stage::Unneeded => {}
+            _ => {
+                let Context { period, now, .. } = *context;
+                let previous = memory.shunned.extract_if(.., |(known, _)| *known == key).last();
+                memory
+                    .shunned
+                    .push((key, Backoff::after(previous.map(|p| p.1), count, period, now)));
+                memory.shunned.drain(..memory.shunned.len().saturating_sub(MAX_SHUNNED));
+            }
+        }
+    }
+
+    /// Releases the parts that are still being bought, if there are any.
+    fn give_back(&mut self, why: &str) -> Option<HistoryEntry> {
+        let mut entry = None;
+        for hold in &mut self.progress.holds {
+            if !hold.is_issued() && !hold.is_being_released() {
+                hold.stage = Stage::Unneeded;
+                self.state = State::Holding;
+                self.progress.is_giving_back = true;
+                entry = Some(HistoryEntry::new(
+                    Kind::PlanGivenBack,
+                    format!("{why}; releasing the rest"),
+                ));
+            }
+        }
+        entry
+    }
+
+    fn count_giving_back(&mut self, context: &Context) {
+        if std::mem::take(&mut self.progress.is_giving_back) {
+            let day = context.now.day();
+            let before = self.progress.given_back.filter(|given| given.day == day);
+            let plans = before.map_or(0, |given| given.plans).saturating_add(1);
+            let is_at_limit = plans >= context.releases_per_day;
+            self.progress.given_back = Some(GivenBack { day, plans, is_at_limit });
+        }
+    }
+
+    /// Takes the plan's next step, after a part at stage `last` was issued or closed.
+    fn go_on(&mut self, last: Stage, now: Time) -> Option<HistoryEntry> {
+        match self.state {
+            _ if !self.has_open_plan() => self.end_plan(last, now),
+            State::Confirming => {
+                self.pay_for_next_part();
+                None
+            }
+            _ => self.hold_if_complete(now),
+        }
+    }
+
+    pub(super) fn pay_for_next_part(&mut self) {
+        if self.open_holds().all(|hold| hold.stage == Stage::Held)
+            && let Some(next) = self.progress.holds.iter_mut().find(|hold| !hold.is_issued())
+        {
+            next.stage = Stage::Confirming;
+        }
+    }
+
+    /// Every part is issued or closed, and someone still has no seat.
+    fn end_plan(&mut self, last: Stage, now: Time) -> Option<HistoryEntry> {
+        let progress = &mut self.progress;
+        let has_new_tickets = !progress.holds.is_empty();
+        progress.earlier_tickets.append(&mut progress.holds);
+        progress.is_giving_back = false;
+        self.state = State::Watching;
+        match last {
+            Stage::Cancelling => Some(self.end_cancelled()),
+            _ if last == Stage::Expiring || now >= self.ends() => Some(self.end_expired(now)),
+            Stage::Failing => {
+                let why = "a passenger must act before a ticket is sold";
+                Some(self.end(State::Failed, Kind::Failed, why))
+            }
+            _ => has_new_tickets.then(|| {
+                let detail = format!("{}; watching for the rest", self.what_is_missing());
+                HistoryEntry::new(Kind::PartTicketed, detail)
+            }),
+        }
+    }
+
+    fn keep(&mut self, hold: Hold) {
+        if let Some(kept) = self.progress.holds.iter_mut().find(|kept| kept.id == hold.id) {
+            *kept = hold;
+        }
+    }
+
+    pub(super) fn release_all(&mut self, ending: Stage) {
+        self.state = State::Cancelling;
+        self.move_open_holds_to(ending);
+    }
+
+    fn move_open_holds_to(&mut self, stage: Stage) {
+        for hold in self.progress.holds.iter_mut().filter(|hold| !hold.is_issued()) {
+            hold.stage = hold.stage.max(stage);
+        }
+    }
+}
+
+fn issued(hold: &Hold, reply: &Reply) -> String {
+    let number = reply.ticket_number.as_deref().unwrap_or("without a number");
+    format!("{} issued ticket {number}", hold.supplier)
+}

@@ -1,0 +1,70 @@
+//! The part of an order that seatwatch writes: its holds and tickets, and what it has learned.
+
+use serde::{Deserialize, Serialize};
+use serde_with::{DisplayFromStr, serde_as};
+
+use super::{Hold, want::Memory};
+use crate::domain::{
+    calendar::Day,
+    plan::PlanId,
+    railway::{route::Route, seats::OfferKey},
+};
+
+/// Stored as JSON. An order that buys one direct offer has only the fields of format 1.
+#[serde_as]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    /// The parts of the latest plan that are open or issued, by number.
+    #[serde(flatten, with = "stored_holds")]
+    pub holds: Vec<Hold>,
+    /// From earlier plans, each of which left someone without a seat.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_tickets: Vec<Hold>,
+    pub memory: Memory,
+    /// The offer, and its count, that the last change found sold out at a supplier.
+    pub refused: Option<(OfferKey, u8)>,
+    /// The routes of its longer rides and transfer legs, the most promising first.
+    #[serde_as(as = "Vec<DisplayFromStr>")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fallbacks: Vec<Route>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub given_back: Option<GivenBack>,
+    /// The open plan is being given back. It counts once a supplier has released a hold of it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_giving_back: bool,
+    /// A `notify` order's longer rides and transfers. `memory` has its direct offers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reported_plans: Vec<PlanId>,
+}
+
+/// The plans that an order gave back on one day, over a missing part or a required place.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct GivenBack {
+    pub day: Day,
+    pub plans: u8,
+    pub is_at_limit: bool,
+}
+
+/// Format 1 knows one `hold`, so the first stays under that name.
+mod stored_holds {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::Hold;
+
+    #[derive(Serialize, Deserialize)]
+    struct Stored<H> {
+        hold: Option<H>,
+        #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+        more_holds: Vec<H>,
+    }
+
+    pub fn serialize<S: Serializer>(holds: &[Hold], out: S) -> Result<S::Ok, S::Error> {
+        Stored { hold: holds.first(), more_holds: holds.iter().skip(1).collect() }.serialize(out)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Hold>, D::Error> {
+        let Stored { hold, more_holds } = Stored::deserialize(from)?;
+        Ok(hold.into_iter().chain(more_holds).collect())
+    }
+}
