@@ -1,8 +1,9 @@
-//! How often each kind of fault happened, and each core was left in each of its phases.
+//! How often each kind of fault and of plan came up, and each core was left in each of its phases.
 
 use strum::VariantNames;
 
 use crate::{
+    checks::plans::PlanOutcome,
     domain::{
         alerts::alerter,
         booking::{self, releaser},
@@ -22,6 +23,7 @@ pub enum Subject {
     Mishap,
     Outage,
     Drill,
+    Plan,
     Shard,
     Booking,
     Region,
@@ -41,6 +43,7 @@ const KINDS: [&[&str]; Subject::VARIANTS.len()] = [
     Mishap::VARIANTS,
     Outage::VARIANTS,
     Drill::VARIANTS,
+    PlanOutcome::VARIANTS,
     shard::Phase::VARIANTS,
     booking::Phase::VARIANTS,
     region::Phase::VARIANTS,

@@ -36,7 +36,10 @@ pub enum Mishap {
     AccountRefused,
     HoldPending,
     HoldUnsuitable,
+    WrongPlace,
     HoldLapses,
+    /// It turns out to have lapsed when it is paid for.
+    LostAtConfirm,
     HoldRefused,
     PhantomSeats,
     RailwaySlow,

@@ -8,9 +8,9 @@ use crate::{
     dice::Dice,
     domain::{
         calendar::Time,
-        order::{Intake, Mode, OrderRequest, Spec},
+        order::{Intake, LongerRide, Mode, OrderRequest, Passenger, Places, Spec, Split, Transfer},
         railway::{
-            route::Route,
+            route::{Pair, Route},
             seats::{Class, Fen},
             stations::Stations,
         },
@@ -27,7 +27,14 @@ pub const MOST_NODES: usize = 5;
 const STATIONS: &str = "@|北京|BJP|beijing|bj|0|1|北京|@|上海|SHH|shanghai|sh|1|2|上海|\
                         @|苏州|SZH|suzhou|sz|2|3|苏州|@|宿州|OXH|suzhou|sz|3|4|宿州|\
                         @|武汉|WHN|wuhan|wh|4|5|武汉|";
-const DESTINATIONS: [&str; 4] = ["SHH", "SZH", "OXH", "WHN"];
+/// Orders are for the first so many of these. The rest are fallbacks, but for `SEATLESS`.
+#[rustfmt::skip]
+const ROUTES: [[&str; 2]; 10] = [
+    ["BJP", "SHH"], ["BJP", "SZH"], ["BJP", "OXH"], ["BJP", "WHN"], ["OXH", "SZH"],
+    ["OXH", "SHH"], ["SZH", "SHH"], ["SZH", "WHN"], ["SHH", "WHN"], ["OXH", "WHN"],
+];
+/// The place of the route that never has a seat, so that only a fallback gets its orders home.
+pub const SEATLESS: usize = ROUTES.len() - 1;
 
 /// What every history shares, since it is slow to make.
 pub struct Catalogue {
@@ -35,6 +42,14 @@ pub struct Catalogue {
     pub routes: Vec<Route>,
     /// For each route, an order for one second-class seat on it.
     pub specs: Vec<Spec>,
+    /// Three, of whom the first is a child. Everybody wishes for a window.
+    family: Vec<Passenger>,
+}
+
+impl Catalogue {
+    pub fn place_of(&self, pair: Pair) -> usize {
+        self.routes.iter().position(|route| route.pair == pair).expect("a route of the line")
+    }
 }
 
 impl Default for Catalogue {
@@ -47,18 +62,21 @@ impl Default for Catalogue {
             has_suppliers: true,
             outdated_nodes: &[],
         };
-        let spec = |to: &str| {
+        let spec = |[from, to]: [&str; 2]| {
             let request = json!({
-                "reference": "A", "from": "BJP", "to": to, "dates": ["2027-02-01"],
+                "reference": "A", "from": from, "to": to, "dates": ["2027-02-01"],
                 "classes": ["second"],
                 "passengers": [{"name": "测试甲", "id_type": "passport", "id_number": "E00000001"}],
             });
             let request: OrderRequest = serde_json::from_value(request).expect("an order");
-            request.check(&intake).expect("a valid order").0
+            request.check(&intake).expect("a valid order")
         };
-        let specs = DESTINATIONS.map(spec).to_vec();
+        let specs = ROUTES.map(spec).to_vec();
         let route = |spec: &Spec| Route { pair: spec.legs[0].cities, date: spec.asked.dates[0] };
-        Self { routes: specs.iter().map(route).collect(), specs, stations }
+        let passenger = |ticket: &str| json!({"name": "测试甲", "id_type": "passport", "id_number": "E1", "ticket": ticket, "seat": "window"});
+        let family = json!(["child", "adult", "adult"].map(passenger));
+        let family = serde_json::from_value(family).expect("passengers");
+        Self { routes: specs.iter().map(route).collect(), specs, family, stations }
     }
 }
 
@@ -77,6 +95,10 @@ pub struct Workload {
     pub budget: f64,
     pub suppliers: usize,
     pub calls_in_flight: usize,
+    /// Whether orders split, ride longer, transfer and require places.
+    pub has_journeys: bool,
+    pub max_passengers: [u8; SUPPLIERS.len()],
+    pub releases_per_day: u8,
     /// Whether the notifier, the alerter and maintenance run too. They cost a quarter of the time.
     pub has_side_work: bool,
 }
@@ -98,6 +120,9 @@ impl Workload {
             budget: if needed >= 2.0 && dice.percent(40) { needed / 2.0 } else { 200.0 },
             suppliers: dice.pick(&[1, 2]),
             calls_in_flight: dice.pick(&[1, 16]),
+            has_journeys: dice.percent(50),
+            max_passengers: dice.pick(&[[9, 9], [9, 9], [2, 9], [2, 2]]),
+            releases_per_day: dice.pick(&[1, 3, 3]),
             has_side_work: dice.percent(20),
         }
     }
@@ -132,7 +157,51 @@ impl Workload {
             let deadline = chrono::DateTime::from_timestamp_millis(now.0 + dice.within(500..=9000));
             asked.deadline = deadline.map(|time| time.fixed_offset());
         }
+        if self.has_journeys && dice.percent(75) {
+            self.add_options(&mut spec, dice);
+        }
         spec
+    }
+
+    fn add_options(&self, spec: &mut Spec, dice: &mut Dice) {
+        let is_seatless = !self.is_short_of_budget() && dice.percent(40);
+        if is_seatless {
+            let Spec { legs, asked, .. } = self.catalogue.specs[SEATLESS].clone();
+            (spec.legs, spec.asked.from, spec.asked.to) = (legs, asked.from, asked.to);
+        }
+        spec.party = dice.pick(&[1, 2, 3, 3]);
+        let has_child = spec.party > 1 && dice.percent(40);
+        let family = &self.catalogue.family;
+        let passenger = |place: u8| family[usize::from(place > 0 || !has_child)].clone();
+        spec.passengers = (0..spec.party).map(passenger).collect();
+
+        let asked = &mut spec.asked;
+        let (is_longer, is_transfer) = match dice.below(4) {
+            0 if !is_seatless => (false, false),
+            0 | 1 => (false, true),
+            2 => (true, false),
+            _ => (true, true),
+        };
+        asked.longer_ride =
+            is_longer.then_some(LongerRide { before: 1, after: 1, max_extra_fen: Fen(1000) });
+        if is_transfer {
+            let via = if is_seatless && dice.percent(50) { "SZH".parse().ok() } else { None };
+            asked.transfer = Some(Transfer { via: Vec::from_iter(via), ..Transfer::default() });
+            asked.max_fare_fen = asked.max_fare_fen.map(|cap| Fen(cap.0 * 2));
+        }
+        if asked.mode == Mode::Notify {
+            return;
+        }
+        if asked.classes == [Class::Second] && dice.percent(70) {
+            asked.classes.push(Class::Business);
+        }
+        let may_go_one_by_one = asked.mode == Mode::Ticket && !is_transfer;
+        asked.split = match dice.below(3) {
+            0 => None,
+            1 if may_go_one_by_one => Some(Split::OneByOne),
+            _ => Some(Split::Classes),
+        };
+        asked.places = dice.percent(25).then_some(Places::Required);
     }
 }
 
@@ -141,6 +210,10 @@ impl fmt::Display for Workload {
         let Self { nodes, shards, routes, period, budget, suppliers, .. } = self;
         let alone = if self.is_alone { " (alone)" } else { "" };
         write!(out, "nodes {nodes}{alone}, shards {shards}, routes {routes}, period {period:?}, ")?;
-        write!(out, "budget {budget}/s, suppliers {suppliers}")
+        write!(
+            out,
+            "budget {budget}/s, suppliers {suppliers} for {:?} passengers",
+            self.max_passengers
+        )
     }
 }

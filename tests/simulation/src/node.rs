@@ -20,9 +20,9 @@ use crate::{
             standby::{self, Covers, Standby},
             status::ClusterStatus,
         },
-        polling::{budget::Allowances, frequency::Frequency},
+        polling::{budget::Allowances, frequency::Frequency, observation::Observation},
         protocol::{Now, Uptime},
-        railway::route::ShardId,
+        railway::route::{Route, ShardId},
         shard::{Directive, ShardStatus},
         storage::{
             Outcome, RoutesByShard, Versioned, Writability,
@@ -102,6 +102,7 @@ pub struct Published {
     pub homes: Arc<Vec<ShardId>>,
     pub allowances: Allowances,
     pub shards: BTreeMap<ShardId, (Directive, Arc<ShardStatus>)>,
+    pub last_polls: Arc<BTreeMap<Route, Observation>>,
     pub unwanted_tickets: Vec<UnwantedTicket>,
     pub stations_fetched_at: Time,
     pub last_heartbeat_failed: bool,
@@ -170,7 +171,7 @@ impl World {
         };
         self.nodes[node].process.pool.throttle.set_rate(self.load.budget);
         let names = SUPPLIERS[..self.load.suppliers].iter().map(|name| name.to_string());
-        self.published(node).suppliers = Suppliers::new(names).into();
+        self.published(node).suppliers = Suppliers::new(names.zip(self.load.max_passengers)).into();
         if self.load.is_alone {
             return self.take_every_shard(node);
         }

@@ -7,18 +7,17 @@ use crate::{
         polling::frequency::Frequency,
         storage::{Change, recorder::Lane},
     },
-    load::START,
+    load::{SEATLESS, START},
+    models::timetable::{CELLS, TRAINS},
     world::{HEALED_AT, World},
 };
-
-pub const TRAINS: usize = 2;
 
 impl World {
     pub fn plan_people(&mut self) {
         for _ in 0..self.dice.within(3..=9) {
             self.at_any_time(Self::place_order);
         }
-        for _ in 0..self.dice.within(2..=8) {
+        for _ in 0..self.dice.within(if self.load.has_journeys { 10..=40 } else { 2..=8 }) {
             self.at_any_time(Self::return_seats);
         }
         for _ in 0..self.dice.within(0..=2) {
@@ -44,8 +43,13 @@ impl World {
             let id = OrderId(world.progress.orders_placed);
             let asked = &spec.asked;
             world.tell(format_args!(
-                "order {id} is accepted: {:?} for {} to {:?} in {:?}, priority {}",
-                asked.mode, spec.party, asked.to, asked.classes, asked.priority
+                "order {id} is accepted: {:?} for {} to {:?} in {:?}, priority {}, {:?}",
+                asked.mode,
+                spec.party,
+                asked.to,
+                asked.classes,
+                asked.priority,
+                (&asked.from, asked.split, asked.longer_ride, &asked.transfer, asked.places),
             ));
             world.sql.admit(Order::new(id, spec), now)
         };
@@ -57,12 +61,13 @@ impl World {
     }
 
     fn return_seats(&mut self) {
-        let route = self.dice.below(self.load.routes);
-        let train = self.dice.below(TRAINS);
+        let (routes, cells) =
+            if self.load.has_journeys { (SEATLESS, CELLS) } else { (self.load.routes, TRAINS) };
+        let (route, cell) = (self.dice.below(routes), self.dice.below(cells));
         let count = self.dice.pick(&[1, 1, 2, 3, 25]);
-        self.railway.seats[route][train] += count;
-        let route = self.load.routes()[route];
-        self.tell(format_args!("{count} seats come back on train {} of {route}", train + 1));
+        self.railway.seats[route][cell] += count;
+        let route = self.load.catalogue.routes[route];
+        self.tell(format_args!("{count} seats come back in cell {cell} of {route}"));
     }
 
     fn cancel_an_order(&mut self) {
@@ -85,8 +90,10 @@ impl World {
 
     /// The operator calls a hold closed without asking its supplier. With none open, they wait.
     pub fn settle_a_hold_by_hand(&mut self) {
-        let open =
-            self.sql.orders().find_map(|order| Some((order.id, order.open_hold()?.id.clone())));
+        let open = self
+            .sql
+            .orders()
+            .find_map(|order| Some((order.id, order.open_holds().last()?.id.clone())));
         match open {
             Some((order, hold)) => {
                 let reply = Reply::bare(HoldState::Released);
@@ -123,8 +130,9 @@ impl World {
         let mut is_done = true;
         for (hold, order, state) in self.suppliers.live_holds() {
             let stored = self.sql.order(order).map(|record| record.order.clone());
-            let known = stored.as_ref().and_then(|order| order.progress.hold.as_ref());
-            if known.is_some_and(|known| known.id == hold) || self.sql.is_abandoned(&hold) {
+            let knows =
+                |order: &Order| order.open_hold(&hold).is_some() || order.has_ticket_from(&hold);
+            if stored.as_ref().is_some_and(knows) || self.sql.is_abandoned(&hold) {
                 continue;
             }
             self.tell(format_args!("the operator reconciles hold {hold} of order {order}"));

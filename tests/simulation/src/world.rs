@@ -3,7 +3,7 @@
 use std::{cmp::Ordering, collections::BinaryHeap, fmt::Arguments, rc::Rc};
 
 use crate::{
-    checks::{progress::Progress, safety::Safety, standbys::SignsOfLife},
+    checks::{plans::Plans, progress::Progress, safety::Safety, standbys::SignsOfLife},
     coverage::Coverage,
     dice::Dice,
     drills::Drill,
@@ -40,6 +40,7 @@ pub struct World {
     pub railway: Railway,
     pub suppliers: SupplierLedger,
     pub safety: Safety,
+    pub plans: Plans,
     pub signs: SignsOfLife,
     pub progress: Progress,
     pub coverage: Coverage,
@@ -75,6 +76,7 @@ impl World {
             railway: Railway::new(&load),
             suppliers: SupplierLedger::default(),
             safety: Safety::default(),
+            plans: Plans::default(),
             signs: SignsOfLife::default(),
             progress: Progress::default(),
             coverage: Coverage::default(),
@@ -95,8 +97,11 @@ impl World {
             let delay = self.dice.within(0..=400);
             self.after(delay, move |world| world.start_node(node));
         }
+        let drill = Drill::draw(&mut self.dice, &self.load);
+        // A drill's figures are for orders of one seat, which families would take first.
+        self.load.has_journeys &= drill.is_none();
         self.plan_people();
-        match Drill::draw(&mut self.dice, &self.load) {
+        match drill {
             Some(drill) => self.plan_drill(drill),
             None => {
                 self.faults = Faults::draw(&mut self.dice);

@@ -14,7 +14,7 @@ use crate::{
             seats::Class,
         },
     },
-    load::START,
+    load::{SEATLESS, START},
     node::{Lifecycle, Node},
     world::{HEALED_AT, World},
 };
@@ -58,8 +58,8 @@ impl World {
     pub fn check_progress(&mut self) {
         if self.now == HEALED_AT {
             self.tell(format_args!("HEALED, and seats are plenty"));
-            let plenty = self.dice.pick(&[18, 40]);
-            self.railway.seats.iter_mut().flatten().for_each(|count| *count += plenty);
+            let plenty = if self.load.has_journeys { 40 } else { self.dice.pick(&[18, 40]) };
+            self.railway.seats[..SEATLESS].iter_mut().flatten().for_each(|count| *count += plenty);
         }
         self.put_things_right();
         match self.all_is_well() {
@@ -97,19 +97,24 @@ impl World {
 
     fn order_is_served(&self, order: &Order) -> Result<(), String> {
         let asked = &order.spec.asked;
-        let is_due = order.spec.ends() <= Time(START.0 + self.now);
+        let is_due = order.ends() <= Time(START.0 + self.now);
         let is_servable = asked.classes.contains(&Class::Second);
-        let has_reported = !order.progress.memory.reported.is_empty();
+        let has_reported =
+            !order.progress.memory.reported.is_empty() || !order.progress.reported_plans.is_empty();
+        // A supplier may have refused the very train that its other tickets are for.
+        let is_stuck = order.has_tickets() && !order.progress.memory.dropped.is_empty();
+        let must_wait = is_stuck || order.rests_on() == Some(START.day());
+        let may_be_cancelled = self.progress.may_be_cancelled.contains(&order.id);
+        let may_fail = self.progress.may_fail.contains(&order.id);
+        let may_expire = asked.deadline.is_some()
+            || asked.mode == Mode::Hold && self.progress.had_a_short_hold.contains(&order.id);
         let is_served = match order.state {
-            State::Ticketed => true,
-            State::Watching => !is_due && (!is_servable || has_reported),
-            State::Cancelled => self.progress.may_be_cancelled.contains(&order.id),
-            State::Failed => self.progress.may_fail.contains(&order.id),
-            State::Expired => {
-                asked.deadline.is_some()
-                    || asked.mode == Mode::Hold
-                        && self.progress.had_a_short_hold.contains(&order.id)
-            }
+            State::Ticketed => self.gets_everybody_there(order),
+            State::Watching => !is_due && (!is_servable || has_reported || must_wait),
+            State::Cancelled => may_be_cancelled && !order.has_tickets(),
+            State::Failed => may_fail && !order.has_tickets(),
+            State::Expired => may_expire && !order.has_tickets(),
+            State::Partial => order.has_tickets() && (may_be_cancelled || may_fail || may_expire),
             State::Holding | State::Held | State::Confirming | State::Cancelling => false,
         };
         if is_served { Ok(()) } else { Err(format!("order {} is {}", order.id, order.state)) }
@@ -130,8 +135,8 @@ impl World {
                 return Err(format!("hold {hold} of order {order} is {state} at its supplier"));
             }
         }
-        for order in self.sql.orders().filter(|order| order.state == State::Ticketed) {
-            if !live.iter().any(|(hold, ..)| order.has_ticket_from(hold)) {
+        for order in self.sql.orders() {
+            if !order.tickets().all(|ticket| live.iter().any(|(hold, ..)| *hold == ticket.id)) {
                 return Err(format!("order {} has a ticket that no supplier issued", order.id));
             }
         }
@@ -179,8 +184,10 @@ impl World {
     fn routes_are_polled_on_time(&self) -> Result<(), String> {
         let period = self.load.period.as_millis() as i64;
         // Half of the budget that is needed leaves each route at least a quarter of that.
+        // Fallbacks take a quarter first.
+        let short = if self.load.has_journeys { 11 } else { 8 };
         let longest_gap =
-            POLL_SLACK_MS + if self.load.is_short_of_budget() { period * 8 } else { period };
+            POLL_SLACK_MS + period * if self.load.is_short_of_budget() { short } else { 1 };
         for order in self.sql.orders().filter(|order| order.state == State::Watching) {
             for leg in &order.spec.legs {
                 let route = Route { pair: leg.cities, date: order.spec.asked.dates[0] };

@@ -6,17 +6,20 @@ use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
 };
 
+use itertools::izip;
+
 use crate::{
     cores::Me,
     domain::{
         book::Book,
         order::{
-            Context, Event, HistoryEntry, HoldId, Kind, Mode, Order, Seat,
-            want::{OrderId, Standing, Terms, Want},
+            Context, Event, HistoryEntry, HoldId, Kind,
+            want::{Ask, Leg, OrderId, Standing, Want},
         },
+        plan::{Criteria, HoldLimit, Pick, Plan, Section},
         railway::{
             route::ShardId,
-            seats::{Offer, OfferKey, Seats},
+            seats::{OfferKey, Seats},
         },
         storage::{Applied, Change, Committed, Outcome, high_water::Loss, loss_guard::Clearance},
         webhooks::delivery::Webhook,
@@ -38,12 +41,10 @@ const LONGEST_DOUBT_MS: i64 = 12_000;
 
 #[derive(Default)]
 pub struct Safety {
-    /// The holds of which these things were ever committed.
-    claimed: BTreeSet<HoldId>,
-    confirming: BTreeSet<HoldId>,
-    abandoned: BTreeSet<HoldId>,
+    /// The holds that an order has ever left without their supplier's word.
+    pub abandoned: BTreeSet<HoldId>,
     /// The holds that a guard has cleared for sending.
-    cleared: BTreeSet<HoldId>,
+    pub cleared: BTreeSet<HoldId>,
     pub confirmed_by_distributor: BTreeSet<OrderId>,
     /// Each shard's last win for each order, by the shard's life.
     wins: BTreeMap<(u64, OrderId), Writing>,
@@ -57,7 +58,7 @@ pub struct Safety {
 
 enum Writing {
     /// With the seats that it asks for, if it is a claim.
-    Unanswered(Option<(OfferKey, u8)>),
+    Unanswered(Vec<Ask>),
     ShownAt(i64),
     InDoubtUntil(i64),
 }
@@ -105,30 +106,28 @@ impl World {
             _ => true,
         };
         let allowed: Vec<bool> = changes.iter().map(is_allowed).collect();
+        let answered = |change: &Change| match &change.event {
+            Event::Answer { hold, .. } => Some(hold.clone()),
+            _ => None,
+        };
+        let answered: Vec<Option<HoldId>> = changes.iter().map(answered).collect();
         let committed = self.sql.change(changes, context);
-        for (verdict, is_allowed) in committed.verdicts.iter().zip(allowed) {
+        for (verdict, is_allowed, answered) in izip!(&committed.verdicts, allowed, answered) {
             let Ok(Applied { record, history, .. }) = verdict else { continue };
             let order = &record.order;
-            let hold = || order.progress.hold.as_ref().map(|hold| hold.id.clone());
+            self.note_plan(order, history, answered.as_ref());
             for entry in history {
                 let HistoryEntry { kind, detail, .. } = entry;
                 self.tell(format_args!("{name} commits order {}: {kind:?}, {detail}", order.id));
                 self.safety.abandoned.extend(entry.abandoned.as_ref().map(|hold| hold.id.clone()));
-                match kind {
-                    Kind::Holding => {
-                        let is_paused = self.sql.frequency.value.paused.booking;
-                        self.require(
-                            !is_paused,
-                            format_args!("order {} was claimed after a pause", order.id),
-                        );
-                        self.require(
-                            is_allowed,
-                            format_args!("order {} was claimed under a stale epoch", order.id),
-                        );
-                        self.safety.claimed.extend(hold());
-                    }
-                    Kind::Confirming => self.safety.confirming.extend(hold()),
-                    _ => {}
+                if *kind == Kind::Holding {
+                    let is_paused = self.sql.frequency.value.paused.booking;
+                    let id = order.id;
+                    self.require(!is_paused, format_args!("order {id} was claimed after a pause"));
+                    self.require(
+                        is_allowed,
+                        format_args!("order {id} was claimed under a stale epoch"),
+                    );
                 }
             }
         }
@@ -142,45 +141,6 @@ impl World {
             self.require(!is_lost, format_args!("hold {hold} is cleared though commits are lost"));
             self.safety.cleared.insert(hold);
         }
-    }
-
-    /// An order has at most one open hold or ticket, but for those that an operator has abandoned.
-    pub fn check_new_hold(&mut self, id: &HoldId, order: OrderId) {
-        let is_claimed = self.safety.claimed.contains(id);
-        self.require(is_claimed, format_args!("hold {id} was sent, and its claim never committed"));
-        let is_cleared = self.safety.cleared.contains(id);
-        self.require(is_cleared, format_args!("hold {id} was sent, and no guard had cleared it"));
-        for (other, its_order, state) in self.suppliers.live_holds() {
-            let is_excused = [id, &other].iter().any(|hold| self.safety.abandoned.contains(*hold));
-            self.require(
-                its_order != order || is_excused,
-                format_args!(
-                    "order {order} is bought twice: {id} is sent while {other} is {state}"
-                ),
-            );
-        }
-    }
-
-    /// Nothing is paid for that breaks its order, or before the decision to pay has committed.
-    pub fn check_confirmation(&mut self, id: &HoldId, order: &Order, seats: &[Seat]) {
-        let is_decided = self.safety.confirming.contains(id);
-        self.require(is_decided, format_args!("hold {id} was confirmed before that was committed"));
-        let asked = &order.spec.asked;
-        let is_wanted = match asked.mode {
-            Mode::Ticket => true,
-            Mode::Hold => self.safety.confirmed_by_distributor.contains(&order.id),
-            Mode::Notify => false,
-        };
-        let fits = |seat: &Seat| {
-            asked.classes.iter().any(|class| class.name() == seat.class)
-                && asked.max_fare_fen.is_none_or(|cap| seat.fare_fen <= Some(cap))
-        };
-        let is_right =
-            is_wanted && seats.len() == usize::from(order.spec.party) && seats.iter().all(fits);
-        self.require(
-            is_right,
-            format_args!("hold {id} was confirmed, and breaks order {}", order.id),
-        );
     }
 
     /// A hand-over leaves no gap: a node that sees itself holding a fence works on, unless it stops.
@@ -215,44 +175,60 @@ impl World {
     /// Claims are fair, and ask for no more seats than were seen.
     pub fn check_wins(&mut self, shard: Me, changes: &[Change]) {
         for Change { order, event, .. } in changes {
-            let winner = self.book_of(shard).and_then(|book| want_of(book, *order));
-            let Some(winner) = winner.map(|want| want.terms) else {
+            let Some(winner) = self.book_of(shard).and_then(|book| want_of(book, *order)) else {
                 return self.fail(format!("order {order} wins, and is not watching"));
             };
-            let Event::Claim { offer, .. } = event else {
-                self.safety.wins.insert((shard.life, *order), Writing::Unanswered(None));
-                continue;
-            };
-            if let Some(other) = self.passed_over(shard, *order, &winner, offer) {
-                self.fail(format!("order {order} is served before order {other}"));
+            let plan = if let Event::Claim { plan, .. } = event { &plan.0[..] } else { &[] };
+            let asks = plan.iter().map(|pick| (pick.offer.key, pick.seats)).collect();
+            self.safety.wins.insert((shard.life, *order), Writing::Unanswered(asks));
+            for pick in plan {
+                let count = pick.offer.count;
+                let seats = self.seats_spoken_for(shard, pick.offer.key);
+                // Behind "21 or more" there is no count to hold it to.
+                self.require(
+                    seats <= count || count == Seats::PLENTY,
+                    format_args!("{seats} seats are asked for, of {count} seen"),
+                );
+                if let Some(other) =
+                    self.passed_over(shard, *order, &winner, pick, count.saturating_sub(seats))
+                {
+                    self.fail(format!("order {order} is served before order {other}"));
+                }
             }
-            let claim = Writing::Unanswered(Some((offer.key, winner.party)));
-            self.safety.wins.insert((shard.life, *order), claim);
-            let seats = self.seats_spoken_for(shard, offer.key);
-            // Behind "21 or more" there is no count to hold it to.
-            self.require(
-                seats <= offer.count || offer.count == Seats::PLENTY,
-                format_args!("{seats} seats are asked for, of {} seen", offer.count),
-            );
         }
     }
 
-    /// An order that comes before the winner, and that the same seats would suit.
+    /// An order of this shard that comes before the winner, and that the same seats would suit. A
+    /// winner with several routes may go first on one that was not just polled, if enough is `left`.
     fn passed_over(
         &self,
         shard: Me,
         order: OrderId,
-        winner: &Terms,
-        offer: &Offer,
+        winner: &Want,
+        pick: &Pick,
+        left: u8,
     ) -> Option<OrderId> {
         let book = self.book_of(shard)?;
-        let now = self.clock(shard.node).wall;
+        let (table, now) = (&self.load.catalogue.stations, self.clock(shard.node).wall);
+        let has_one_route =
+            winner.terms.city_pairs(table).len() == 1 && !winner.terms.journey().has_fallbacks();
+        let is_here = |leg: &Leg| leg.cities == pick.offer.key.stations();
+        let one_hold = HoldLimit { passengers: 2, allows_several: false };
         book.ids().find(|id| {
             want_of(book, *id).is_some_and(|other| {
-                (other.terms.priority, Reverse(*id)) > (winner.priority, Reverse(order))
+                let seats = other.terms.party;
+                let direct = Pick {
+                    offer: pick.offer.clone(),
+                    seats,
+                    section: Section::Whole,
+                    longer: None,
+                };
+                (other.terms.priority, Reverse(*id)) > (winner.terms.priority, Reverse(order))
                     && !other.terms.notify
-                    && other.terms.party <= winner.party
-                    && other.accepts(offer, &self.load.catalogue.stations, now)
+                    && seats <= pick.seats
+                    && (has_one_route || left < seats && pick.offer.count < Seats::PLENTY)
+                    && other.itinerary.legs.iter().any(is_here)
+                    && Criteria::of(&other, table, now).accepts(&Plan([direct].into()), one_hold)
                     && !self.safety.is_being_written(shard, *id, book, self.now)
             })
         })
@@ -265,15 +241,11 @@ impl World {
         let still_count = !has_gone_back && !has_clock_stepped && self.now < LONGEST_CLAIM_MS;
         let Some(book) = self.book_of(shard).filter(|_| still_count) else { return 0 };
         let asked_by = |id: OrderId| match (book.standing(id), wins.get(&(shard.life, id))) {
-            (Standing::Asking { offer, party }, _) => Some((offer, party)),
-            (_, Some(Writing::Unanswered(claim))) => *claim,
-            _ => None,
+            (asking @ Standing::Asking { .. }, _) => asking.asks(),
+            (_, Some(Writing::Unanswered(asks))) => asks.clone(),
+            _ => Vec::new(),
         };
-        book.ids()
-            .filter_map(asked_by)
-            .filter(|(key, _)| *key == offer)
-            .map(|(_, party)| party)
-            .sum()
+        book.ids().flat_map(asked_by).filter(|(key, _)| *key == offer).map(|(_, party)| party).sum()
     }
 
     /// The railway has told a node to send nothing for this long.

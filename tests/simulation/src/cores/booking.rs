@@ -48,7 +48,7 @@ impl Simulated for Booking {
             Effect::ReadOrder(id) => {
                 world.query::<Self, _>(
                     me,
-                    move |sql| sql.order(id),
+                    move |sql| sql.order(id.order),
                     move |read| Input::OrderRead(id, read),
                 );
             }
@@ -59,17 +59,17 @@ impl Simulated for Booking {
                     world.feed::<Self>(me, Input::Cleared(id, clearance));
                 });
             }
-            Effect::Call(record, call) => {
-                let order = record.as_ref().map(|record| record.order.id);
+            Effect::Call(about, call) => {
+                let (part, record) = about.unzip();
                 world.call_supplier(me.node, call.clone(), record, move |world, result| {
-                    world.feed::<Self>(me, Input::Answered(order, call, result.into()));
+                    world.feed::<Self>(me, Input::Answered(part, call, result.into()));
                 });
             }
             Effect::Record(id, event) => {
                 world.record(
                     me.node,
                     Lane::Urgent,
-                    Change::unfenced(id, *event),
+                    Change::unfenced(id.order, *event),
                     move |world, outcome| {
                         world.feed::<Self>(me, Input::Recorded(id, outcome.into()));
                     },

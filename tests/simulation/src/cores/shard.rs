@@ -11,7 +11,7 @@ use crate::{
         order::{HoldIds, want::Changes},
         railway::route::ShardId,
         shard::{CopySlice, Effect, Input, LoadedBook, Setup, Shard, View},
-        storage::Manifest,
+        storage::{Manifest, recorder::Lane},
     },
     models::sql::Sql,
     network::Service,
@@ -44,6 +44,7 @@ impl Simulated for Shard {
             suppliers: published.suppliers.clone(),
             cluster: published.cluster.clone(),
             standby_routes: published.standby_routes.clone(),
+            last_polls: Some(published.last_polls.clone()),
             last_heartbeat_failed: published.last_heartbeat_failed,
             books_are_loading: false,
         }
@@ -83,10 +84,24 @@ impl Simulated for Shard {
             }
             Effect::Poll(query) => world.poll(me, query),
             Effect::CancelPoll(asked) => world.cancel_poll(me, asked),
-            // Look-ups are not simulated.
+            // Only histories with journeys pay for the cache of last polls.
             Effect::KeepObservation { .. }
             | Effect::ShareObservation(..)
-            | Effect::ShareUnchanged(_) => {}
+            | Effect::ShareUnchanged(_)
+            | Effect::FetchLastPolls { .. }
+                if !world.load.has_journeys => {}
+            Effect::KeepObservation { asked, observation, .. } => {
+                world.keep_last_poll(me.node, asked, observation);
+            }
+            Effect::ShareObservation(asked, seen) => world.share_last_poll(me.node, asked, seen),
+            Effect::ShareUnchanged(seen) => world.share_unchanged(me.node, seen),
+            Effect::FetchLastPolls { routes, then } => world.fetch_last_polls(me, routes, then),
+            Effect::FetchStops(_) => world.fetch_stops(me),
+            Effect::RecordSurveys(changes) => {
+                world.record_all(me.node, Lane::Background, changes, move |world, outcomes| {
+                    world.feed::<Self>(me, Input::SurveysRecorded(outcomes));
+                });
+            }
             Effect::Record(lane, changes) => {
                 world.check_wins(me, &changes);
                 world.record_all(me.node, lane, changes, move |world, outcomes| {

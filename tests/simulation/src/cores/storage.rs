@@ -40,7 +40,7 @@ impl Simulated for Recorder<u64> {
         for (_, (_, callback)) in waiting.collect::<Vec<_>>() {
             world.after_on(node, 0, |world| callback(world, Err(recorder::overloaded())));
         }
-        Self::new(lane, world.load.period)
+        Self::new(lane, world.load.period, world.load.releases_per_day)
     }
 
     fn view(world: &World, node: usize) -> recorder::View {

@@ -1,7 +1,9 @@
 //! Small models of the services that a node talks to.
 
 pub mod etcd;
+pub mod last_polls;
 pub mod railway;
 pub mod redis;
 pub mod sql;
 pub mod suppliers;
+pub mod timetable;

@@ -8,7 +8,7 @@ use std::{
 use crate::{
     cores::Me,
     domain::{
-        calendar::{Clock, Time},
+        calendar::Time,
         cluster::region::{self, Region},
         polling::{
             query::{Failure, Inquiry},
@@ -17,14 +17,14 @@ use crate::{
         },
         railway::{
             route::Route,
-            seats::{Class, OfferKey, Row, Seats, Snapshot, TrainNumber, TrainStatus},
+            seats::{OfferKey, Seats, Snapshot},
         },
         shard::{self, Shard},
     },
     faults::Mishap,
-    load::{FARE, Workload},
+    load::Workload,
+    models::timetable::{self, CELLS},
     network::Service,
-    people::TRAINS,
     world::World,
 };
 
@@ -32,8 +32,8 @@ use crate::{
 const RECHECK_MS: i64 = 200;
 
 pub struct Railway {
-    /// By route and train. All are second class.
-    pub seats: Vec<[u32; TRAINS]>,
+    /// For each route of the catalogue.
+    pub seats: Vec<[u32; CELLS]>,
 }
 
 #[derive(Default)]
@@ -51,7 +51,8 @@ pub struct Pool {
 struct Request {
     id: u64,
     shard: Me,
-    query: Query,
+    /// `None` for a stop list.
+    query: Option<Query>,
 }
 
 enum Page {
@@ -62,27 +63,28 @@ enum Page {
 
 impl Railway {
     pub fn new(load: &Workload) -> Self {
-        Self { seats: vec![[0; TRAINS]; load.routes] }
+        Self { seats: vec![[0; CELLS]; load.catalogue.routes.len()] }
     }
-}
-
-fn train_number(index: usize) -> TrainNumber {
-    ["G1", "G2"][index].parse().expect("a train number")
 }
 
 impl World {
     /// The seats behind an offer.
     pub fn seats_of(&mut self, offer: &OfferKey) -> &mut u32 {
-        let route = self.load.routes().iter().position(|route| route.pair == offer.stations());
-        let train = usize::from(offer.train != train_number(0));
-        &mut self.railway.seats[route.expect("an offer is on a route")][train]
+        let route = self.load.catalogue.place_of(offer.stations());
+        &mut self.railway.seats[route][timetable::cell_of(offer)]
+    }
+
+    pub fn fetch_stops(&mut self, shard: Me) {
+        let request = Request { id: 0, shard, query: None };
+        self.nodes[shard.node].process.pool.waiting.push_back(request);
+        self.send_waiting_polls(shard.node);
     }
 
     pub fn poll(&mut self, shard: Me, query: Query) {
         let id = self.new_id();
         let pool = &mut self.nodes[shard.node].process.pool;
         pool.wanted.insert((shard.life, query.asked), id);
-        pool.waiting.push_back(Request { id, shard, query });
+        pool.waiting.push_back(Request { id, shard, query: Some(query) });
         self.send_waiting_polls(shard.node);
     }
 
@@ -92,7 +94,8 @@ impl World {
 
     fn is_wanted(&mut self, Request { id, shard, query }: &Request) -> bool {
         let wanted = &self.nodes[shard.node].process.pool.wanted;
-        wanted.get(&(shard.life, query.asked)) == Some(id) && self.lives::<Shard>(*shard)
+        let is_current = |query: &Query| wanted.get(&(shard.life, query.asked)) == Some(id);
+        query.as_ref().is_none_or(is_current) && self.lives::<Shard>(*shard)
     }
 
     fn send_waiting_polls(&mut self, node: usize) {
@@ -118,9 +121,19 @@ impl World {
     }
 
     fn send_poll(&mut self, request: Request, began: Time) {
-        let Query { asked, known, .. } = request.query;
         let node = request.shard.node;
         self.check_rate(node);
+        let Some(Query { asked, known, .. }) = request.query else {
+            return self.call(
+                node,
+                Service::Railway,
+                |_| timetable::stop_list(),
+                move |world, list| {
+                    let list = list.map(Into::into).map_err(|why| Failure::Failed(why.to_string()));
+                    world.feed::<Shard>(request.shard, shard::Input::StopsFetched(list));
+                },
+            );
+        };
         if !self.is_cut(node, Service::Railway) {
             self.progress.polled(asked, self.now);
         }
@@ -145,25 +158,10 @@ impl World {
         if self.befalls(Mishap::RailwayRefuses) {
             return Page::Refusal(self.dice.pick(&[None, Some(Duration::from_secs(5))]));
         }
-        let route = self.load.routes().iter().position(|route| *route == asked);
-        let seats = self.railway.seats[route.expect("only a known route is polled")];
+        let seats = self.railway.seats[self.load.catalogue.place_of(asked.pair)];
         let counts = seats.map(|count| count.min(Seats::PLENTY.into()) as u8);
         let digest = counts.iter().fold(1, |digest, count| digest << 8 | u64::from(*count));
-        let row = |(train, count)| Row {
-            train: train_number(train),
-            train_id: "".into(),
-            stations: asked.pair,
-            depart: Clock(390),
-            arrive: Clock(684),
-            duration_min: 294,
-            status: TrainStatus::OnSale,
-            sale_start: None,
-            base_class: Class::Second,
-            seats: [Seats { class: Class::Second, count, fare: Some(FARE) }].into_iter().collect(),
-            sold_as: None,
-        };
-        let snapshot =
-            || Snapshot { digest, rows: counts.into_iter().enumerate().map(row).collect() };
+        let snapshot = || Snapshot { digest, rows: timetable::rows(asked, counts) };
         Page::Trains((known != Some(digest)).then(snapshot))
     }
 

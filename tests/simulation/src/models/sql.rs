@@ -143,7 +143,7 @@ impl Sql {
     }
 
     pub fn open_holds(&self, homes: &[ShardId]) -> Vec<OpenHold> {
-        let open = self.orders().filter_map(|order| Some((order, order.open_hold()?)));
+        let open = self.orders().filter_map(|order| Some((order, order.open_holds().next()?)));
         let mine = open.filter(|(order, _)| homes.contains(&order.home(self.shard_count())));
         let row = |(order, hold): (&Order, &Hold)| OpenHold {
             id: hold.id.clone(),
@@ -156,8 +156,7 @@ impl Sql {
     }
 
     pub fn overdue(&self, homes: &[ShardId], now: Time, skip: u64) -> Overdue {
-        let due =
-            self.orders().filter(|one| one.state == State::Watching && one.spec.ends() <= now);
+        let due = self.orders().filter(|one| one.state == State::Watching && one.ends() <= now);
         let mine = due.filter(|order| homes.contains(&order.home(self.shard_count())));
         Overdue { sound: mine.skip(skip as usize).map(|order| order.id).collect(), damaged: 0 }
     }
@@ -176,7 +175,7 @@ impl Sql {
         for shard in order.shards(self.shard_count()) {
             self.stamp(shard, order.id, order.standing(shard, self.shard_count()), &mut news);
         }
-        let record = Record { order, passengers: Vec::new(), distributor: 1, created_at: now };
+        let record = Record { order, distributor: 1, created_at: now };
         self.orders.insert(record.order.id, record.into());
         news.into_iter().collect()
     }
@@ -324,7 +323,7 @@ impl Sql {
     }
 
     pub fn open_among(&self, mut holds: Vec<HoldId>) -> Vec<HoldId> {
-        holds.retain(|id| self.orders().filter_map(Order::open_hold).any(|hold| hold.id == *id));
+        holds.retain(|id| self.orders().any(|order| order.open_hold(id).is_some()));
         holds
     }
 

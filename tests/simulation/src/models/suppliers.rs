@@ -12,6 +12,7 @@ use crate::{
     },
     faults::Mishap,
     load::{FARE, START},
+    models::timetable,
     network::{Failed, Service},
     world::World,
 };
@@ -30,12 +31,21 @@ struct Entry {
     lapses_at: i64,
 }
 
-struct Asked {
-    record: Arc<Record>,
-    offer: OfferKey,
+/// What a request said.
+pub struct Asked {
+    pub record: Arc<Record>,
+    pub offer: OfferKey,
+    /// Places in the order's list.
+    pub passengers: Vec<u8>,
+    pub was_granted: bool,
 }
 
 impl SupplierLedger {
+    pub fn get(&self, id: &HoldId) -> Option<(&Asked, &Reply)> {
+        let entry = self.0.get(id)?;
+        Some((entry.asked.as_ref()?, &entry.reply))
+    }
+
     /// Those that hold seats, or have become tickets.
     pub fn live_holds(&self) -> Vec<(HoldId, OrderId, HoldState)> {
         let live = self.0.iter().filter(|(_, entry)| !entry.reply.state.is_closed());
@@ -90,19 +100,24 @@ impl World {
     }
 
     fn open(&mut self, id: &HoldId, record: Arc<Record>) {
-        let Some(offer) = record.order.open_hold().map(|hold| hold.offer.key) else { return };
-        self.check_new_hold(id, record.order.id);
-        let party = record.order.spec.party;
+        let Some(hold) = record.order.open_hold(id) else { return };
+        let offer = hold.offer.key;
+        let passengers = hold.passengers(&record.order.spec);
+        let party = passengers.len() as u8;
+        let cap = hold.max_fare(&record.order.spec);
+        let mut asked = Asked { record: record.clone(), offer, passengers, was_granted: false };
+        self.check_new_hold(id, &asked);
         let is_short = self.befalls(Mishap::HoldLapses);
         self.progress.had_a_short_hold.extend(is_short.then_some(record.order.id));
         let lapses_at = self.now + if is_short { 1500 } else { HOLD_LIFE_MS };
-        let reply = match self.refusal(&record.order, &offer) {
+        let reply = match self.refusal(&record.order, &offer, party) {
             Some(reason) => Reply { reason: Some(reason), ..Reply::bare(HoldState::Refused) },
             None => {
                 *self.seats_of(&offer) -= u32::from(party);
+                asked.was_granted = true;
                 let expires_at = Some(Time(START.0 + lapses_at));
                 Reply {
-                    seats: Some(self.seats_for(party)),
+                    seats: Some(self.seats_for(&offer, party, cap)),
                     expires_at,
                     ..Reply::bare(HoldState::Held)
                 }
@@ -110,19 +125,21 @@ impl World {
         };
         let pending_for =
             if self.befalls(Mishap::HoldPending) { self.dice.within(1..=6000) } else { 0 };
-        let asked = Some(Asked { record, offer });
-        let entry = Entry { asked, reply, pending_until: self.now + pending_for, lapses_at };
+        let entry =
+            Entry { asked: Some(asked), reply, pending_until: self.now + pending_for, lapses_at };
         self.suppliers.0.insert(id.clone(), entry);
     }
 
-    fn refusal(&mut self, order: &Order, offer: &OfferKey) -> Option<Reason> {
-        let is_sold_out = *self.seats_of(offer) < u32::from(order.spec.party);
+    fn refusal(&mut self, order: &Order, offer: &OfferKey, party: u8) -> Option<Reason> {
+        let is_sold_out = *self.seats_of(offer) < u32::from(party);
         match () {
             () if self.befalls(Mishap::SupplierBusy) => Some(Reason::Busy),
             () if self.befalls(Mishap::AccountRefused) => Some(Reason::Account),
             () if is_sold_out || self.befalls(Mishap::PhantomSeats) => Some(Reason::SoldOut),
             // An order is refused one train at most, so that it can still be served.
-            () if order.progress.memory.dropped.is_empty() && self.befalls(Mishap::HoldRefused) => {
+            () if !self.progress.may_fail.contains(&order.id)
+                && self.befalls(Mishap::HoldRefused) =>
+            {
                 self.progress.may_fail.insert(order.id);
                 Some(self.dice.pick(&[
                     Reason::Unknown,
@@ -134,13 +151,23 @@ impl World {
         }
     }
 
-    fn seats_for(&mut self, party: u8) -> Vec<Seat> {
-        let seat = Seat { class: "second".into(), coach: None, seat: None, fare_fen: Some(FARE) };
+    fn seats_for(&mut self, offer: &OfferKey, party: u8, cap: Option<Fen>) -> Vec<Seat> {
+        let seat = Seat {
+            class: offer.class.to_string(),
+            coach: None,
+            seat: Some("1A".into()),
+            berth: None,
+            fare_fen: Some(timetable::fare(offer.stations())),
+        };
         let mut seats = vec![seat; party.into()];
+        if self.befalls(Mishap::WrongPlace) {
+            let place = self.dice.below(seats.len());
+            seats[place].seat = self.dice.pick(&[None, Some("1B".into())]);
+        }
         if self.befalls(Mishap::HoldUnsuitable) {
             match self.dice.below(3) {
                 0 => seats[0].class = "standing".into(),
-                1 => seats[0].fare_fen = Some(Fen(FARE.0 + 1)),
+                1 => seats[0].fare_fen = Some(Fen(cap.unwrap_or(FARE).0 + 1)),
                 _ => seats.truncate(seats.len() - 1),
             }
         }
@@ -148,14 +175,14 @@ impl World {
     }
 
     fn confirm(&mut self, id: &HoldId) {
-        let Some(entry) = self.suppliers.0.get_mut(id) else { return };
-        if let Some(asked) = &entry.asked
-            && entry.reply.state == HoldState::Held
-        {
+        let held = self.suppliers.get(id).filter(|(_, reply)| reply.state == HoldState::Held);
+        let Some(order) = held.map(|(asked, _)| asked.record.order.id) else { return };
+        self.check_confirmation(id);
+        if self.befalls(Mishap::LostAtConfirm) {
+            self.progress.had_a_short_hold.insert(order);
+            self.close(id, HoldState::Expired);
+        } else if let Some(entry) = self.suppliers.0.get_mut(id) {
             entry.reply.state = HoldState::Ticketed;
-            let record = asked.record.clone();
-            let seats = entry.reply.seats.clone().unwrap_or_default();
-            self.check_confirmation(id, &record.order, &seats);
         }
     }
 
@@ -178,13 +205,12 @@ impl World {
 
     fn close(&mut self, id: &HoldId, state: HoldState) {
         let Some(entry) = self.suppliers.0.get_mut(id) else { return };
-        if let Some(Asked { record, offer }) = &entry.asked
+        if let Some(Asked { offer, passengers, .. }) = &entry.asked
             && entry.reply.state == HoldState::Held
         {
             entry.reply = Reply::bare(state);
-            let party = record.order.spec.party;
-            let offer = *offer;
-            *self.seats_of(&offer) += u32::from(party);
+            let (offer, party) = (*offer, passengers.len() as u32);
+            *self.seats_of(&offer) += party;
         }
     }
 }
