@@ -7,7 +7,7 @@ use itertools::iproduct;
 use rand::{RngExt, SeedableRng, distr::weighted::WeightedIndex, rngs::SmallRng};
 use seatwatch::internals::{
     Allowances, Class, Frequency, OfferKey, PacingRules, Pair, PollResult, Query, Reply, Route,
-    SalesRules, Stations, Time, Watchlist, World, parse, script,
+    Sale, SalesRules, Stations, Time, Watchlist, World, parse, script,
 };
 
 const SEED: u64 = 1;
@@ -61,7 +61,7 @@ fn run(market: &Market, weighted: bool) -> (u32, u32) {
     for now in (0..STEPS).map(|step| Time(START.0 + step * STEP_MS)) {
         let offer: OfferKey =
             world.offers(routes[rng.sample(&returns)], |class| class == Class::Second)[0];
-        world.release(offer, 1, Some(SEAT_LIFE), now);
+        world.release(offer, 1, Sale::WholeStretch, Some(SEAT_LIFE), now);
         while let Some(Query { asked, .. }) = list.take_due(now) {
             let body = world.reply(asked, now);
             let Ok(Reply::Trains(seen)) = parse(body.as_bytes(), None, &world.stations) else {

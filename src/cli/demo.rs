@@ -39,7 +39,7 @@ const ORDER_BEATS: u32 = 4;
 const MAX_ORDERS: u32 = 5000;
 
 pub async fn run(stop: impl Future<Output = ()>) -> anyhow::Result<()> {
-    let options = sim::Options::parse_from(["sim", "--listen", "127.0.0.1:0"]);
+    let options = sim::Options::parse_from(["sim", "--quiet-lines", "--listen", "127.0.0.1:0"]);
     let token = options.token.clone();
     let sim = sim::start(options)?;
     let dir = tempfile::Builder::new().prefix("seatwatch-demo-").tempdir()?;

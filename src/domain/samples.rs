@@ -1,6 +1,6 @@
 //! Hand-written values for tests.
 
-use std::{fmt::Debug, str::FromStr, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, fmt::Debug, str::FromStr, sync::Arc, time::Duration};
 
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
@@ -12,12 +12,12 @@ use super::{
         status::ClusterStatus,
     },
     order::{Attempt, Context, HoldId, Intake, Order, OrderRequest, want::OrderId},
-    plan::HoldLimit,
-    polling::frequency::Frequency,
+    plan::{Criteria, HoldLimit, Plan, Search, Sight},
+    polling::{frequency::Frequency, observation::Observation},
     protocol::{Core, Now, Uptime},
     railway::{
         route::{Pair, Route},
-        seats::{Class, Fen, Row, Seats, Snapshot, TrainStatus},
+        seats::{Class, Fen, Row, Run, Seats, Snapshot, TrainStatus},
         stations::Stations,
     },
 };
@@ -148,4 +148,71 @@ pub fn order(id: i64, changes: Value) -> Order {
     let (stations, mut request) = (stations(), request(changes));
     request.normalise(&stations);
     Order::new(OrderId(id), request.check(&intake(&stations)).unwrap())
+}
+
+/// A row of one run of `train`, which stops at 北京南, 宿州, 苏州 and 上海虹桥, an hour apart from
+/// `leaves`. Stops are numbered from 1, and each hour's ride costs ¥100 in every class.
+pub fn stretch(
+    train: &str,
+    leaves: &str,
+    [from, to]: [u8; 2],
+    seats: &[(Class, u8)],
+) -> (Route, Row) {
+    let code = |stop: u8| ["VNP", "OXH", "SZH", "AOH"][usize::from(stop) - 1];
+    let at = |stop: u8| {
+        value::<Time>(&format!("{leaves}:00+08:00"))
+            + Duration::from_secs(3600) * u32::from(stop - 1)
+    };
+    let mut row = Row {
+        train_id: format!("id-{train}").into(),
+        stations: pair(code(from), code(to)),
+        depart: at(from).clock(),
+        arrive: at(to).clock(),
+        duration_min: 60 * u16::from(to - from),
+        run: Some(Run {
+            origin_day: at(1).day(),
+            from_stop: from.try_into().unwrap(),
+            to_stop: to.try_into().unwrap(),
+        }),
+        ..row(train, seats)
+    };
+    row.seats.iter_mut().for_each(|seats| seats.fare = Some(Fen(10_000 * u32::from(to - from))));
+    (Route { pair: stations().cities(row.stations), date: at(from).day() }, row)
+}
+
+/// A fresh poll of each route that has one of these rows.
+pub fn last_polls(rows: &[(Route, Row)]) -> BTreeMap<Route, Observation> {
+    let seen = |route: Route| {
+        let own = rows.iter().filter(|(its, _)| *its == route).map(|(_, row)| row.clone());
+        (route, Observation::new(snapshot(own.collect()).into(), NOW, Time::NEVER))
+    };
+    rows.iter().map(|(route, _)| seen(*route)).collect()
+}
+
+/// What an order would claim, if it watched the routes of all these rows.
+pub fn best_plan(
+    order: &Order,
+    rows: &[(Route, Row)],
+    limit: HoldLimit,
+    now: Time,
+) -> Option<Plan> {
+    let (table, polls, mut want) = (stations(), last_polls(rows), order.want());
+    let direct = Criteria::of(&want, &table, now).direct_routes();
+    if let Some(journey) = &mut want.terms.journey {
+        journey.fallbacks = polls.keys().copied().filter(|one| !direct.contains(one)).collect();
+    }
+    let sight = Sight::new(|route| Some(polls.get(&route)?.scene(route, Duration::ZERO, NOW)));
+    let criteria = Criteria::of(&want, &table, now);
+    let plan = Search::new(criteria, &sight, limit).best(|_| true)?;
+    assert!(criteria.accepts(&plan, limit), "the claim would refuse {plan}");
+    Some(plan)
+}
+
+/// One letter for each passenger: `a` for an adult, `c` for a child.
+pub fn family(letters: &str) -> Value {
+    let mut family = party(letters.len());
+    for (place, _) in letters.match_indices('c') {
+        family[place]["ticket"] = "child".into();
+    }
+    family
 }

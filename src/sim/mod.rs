@@ -36,6 +36,9 @@ pub struct Options {
     /// The chance that a reply shows newly returned seats; 0 keeps every train sold out
     #[arg(long, default_value_t = 0.5, value_name = "CHANCE")]
     returns: f64,
+    /// Seats on the trains that stop on the way come back only through /sim/seats
+    #[arg(long)]
+    quiet_lines: bool,
     /// How long a returned seat lasts, on average, before a rival takes it
     #[arg(long, default_value = "10s", value_parser = humantime::parse_duration)]
     seat_life: Duration,

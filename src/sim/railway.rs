@@ -156,8 +156,12 @@ fn answer(sim: &Sim, path: &str, route: Route) -> HttpResponse {
         world.churn(route);
     }
     if world.rng.random::<f64>() < sim.options.returns {
-        for offer in world.offers(route, |_| true).sample(&mut world.rng, 6).copied().collect_vec()
-        {
+        let mut offers = world.offers(route, |_| true);
+        if sim.options.quiet_lines {
+            // The trains without a stop come first, with four classes each.
+            offers.truncate(usize::from(sim.options.trains) * 4);
+        }
+        for offer in offers.sample(&mut world.rng, 6).copied().collect_vec() {
             let seats = world.rng.random_range(1..=3);
             world.release(offer, seats, Sale::WholeStretch, Some(sim.options.seat_life), now);
         }

@@ -32,7 +32,9 @@ fn the_demo_makes_tickets_prints_an_order_that_works_and_stops_cleanly() {
     let (port, mut command) = (free_port(), typed("demo"));
     command.env("SEATWATCH_NODE__LISTEN", format!("127.0.0.1:{port}"));
     let mut demo = Process::start("demo", command, Signal::SIGKILL);
-    wait_until("a ticket", || demo.output().contains(" ticketed "));
+    for kind in ["split", "one-by-one", "longer", "transfer", "berth"] {
+        wait_until(kind, || demo.output().contains(&format!("{kind:<10} ticketed ")));
+    }
     let output = demo.output();
     let quoted: Vec<&str> =
         output.lines().find(|line| line.contains("curl")).unwrap().split('\'').collect();

@@ -10,6 +10,7 @@ mod cluster;
 mod damage;
 mod failover;
 mod house_rules;
+mod journeys;
 mod lookups;
 mod money;
 mod neighbours;

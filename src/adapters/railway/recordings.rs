@@ -13,7 +13,12 @@ use super::{
 use crate::{
     adapters::wire,
     domain::{
-        railway::seats::{Row, Snapshot, TrainStatus},
+        calendar::Clock,
+        railway::{
+            places::Berth,
+            seats::{Class, Row, Snapshot, TrainStatus},
+            stops::Stop,
+        },
         samples::{pair, stations, value},
     },
 };
@@ -125,4 +130,58 @@ fn a_cached_snapshot_of_40_modern_rows_is_at_most_15_percent_of_the_reply() {
     let cached = wire::encode(&snapshot(&raw)).len();
     println!("{cached} of {} bytes", raw.len());
     assert!(cached * 100 <= raw.len() * 15);
+}
+
+fn real_rows(file: &str) -> Vec<Row> {
+    let rows = fs::read_to_string(folder("rows").join(format!("{file}.rows.txt"))).unwrap();
+    rows.lines().map(|line| super::row::parse(line).unwrap()).collect()
+}
+
+#[test]
+#[ignore = "needs SEATWATCH_RECORDINGS"]
+fn real_rows_have_each_berths_fare_and_their_place_in_the_run() {
+    let rows = real_rows("2025-08-berth-fares");
+    for row in &rows {
+        let fares =
+            |class| Berth::ALL.map(|berth| row.berth_fare(class, berth).map_or(0, |fare| fare.0));
+        assert_eq!(fares(Class::HardSleeper), [13_600, 13_200, 12_900]);
+        assert_eq!(fares(Class::SoftSleeper), [20_400, 0, 19_700]);
+    }
+    let runs =
+        rows.iter().chain(&real_rows("2018-02-D2244")).map(|row| row.run.unwrap()).collect_vec();
+    let runs =
+        runs.iter().map(|run| format!("{} {}-{}", run.origin_day, run.from_stop, run.to_stop));
+    assert_eq!(runs.collect_vec(), ["2025-08-02 7-9", "2025-08-02 7-9", "2018-02-08 1-7"]);
+}
+
+/// File; stops; the first and the last, as number, telecode, and days and time from the origin's day.
+#[rustfmt::skip]
+const STOP_LISTS: [(&str, usize, &str, &str); 6] = [
+    ("2016-04-D321-overnight.data.json", 4, "1 VNP +0 21:23", "4 SHH +1 09:12"),
+    ("2018-02-D2244.json", 27, "1 ICW +0 06:43", "27 FZS +0 22:45"),
+    ("2019-05-D1881.data.json", 15, "1 WZE +0 12:13", "15 IZQ +0 22:00"),
+    ("2021-10-K210-abridged.json", 2, "1 GZQ +0 20:55", "18 NGH +1 16:43"),
+    ("2021-10-K210-traininfo-abridged.json", 3, "1 GZQ +0 20:53", "18 NGH +1 16:43"),
+    // The list is abridged, so the walk can only count the midnights that it shows.
+    ("2026-10-K598-abridged.data.json", 4, "1 BTC +0 17:06", "32 GBA +1 10:30"),
+];
+
+#[test]
+#[ignore = "needs SEATWATCH_RECORDINGS"]
+fn every_stop_list_parses_to_the_stated_values() {
+    let table = read_stations(&folder("stations/station_name.2026.js")).unwrap();
+    let files = fs::read_dir(folder("stops")).unwrap().map(|file| file.unwrap().file_name());
+    assert_eq!(files.sorted().collect_vec(), STOP_LISTS.map(|(file, ..)| file));
+    for (file, count, first, last) in STOP_LISTS {
+        let text = fs::read_to_string(folder("stops").join(file)).unwrap();
+        let body =
+            if file.ends_with(".data.json") { format!(r#"{{"data":{text}}}"#) } else { text };
+        let stops = super::stops::parse(body.as_bytes(), &table).unwrap().0;
+        let show = |stop: &Stop| {
+            let (days, clock) = (stop.arrive_min / 1440, Clock((stop.arrive_min % 1440) as u16));
+            format!("{} {} +{days} {clock}", stop.number, stop.code.unwrap())
+        };
+        let ends = [&stops[0], &stops[stops.len() - 1]].map(show);
+        assert_eq!((stops.len(), &*ends[0], &*ends[1]), (count, first, last), "{file}");
+    }
 }

@@ -18,12 +18,13 @@ use crate::domain::{
     calendar::Time,
     cluster::{heartbeat::Report, placement::Tenure},
     order::{
-        Event, HoldId, HoldState, Reply,
+        Amendment, Event, HoldId, HoldState, Reply,
         want::{Changes, OrderId, Standing},
     },
+    plan::HoldLimit,
     polling::frequency::Frequency,
-    railway::route::ShardId,
-    samples::{NOW, PERIOD, context_at, order},
+    railway::{route::ShardId, seats::Class},
+    samples::{NOW, PERIOD, attempt, best_plan, context_at, order, stretch},
     storage::{
         Change, Committed, Rejection, ShardRow, Verdict,
         high_water::{Expected, Loss, Mark},
@@ -60,8 +61,11 @@ pub trait Database {
 
 #[test]
 fn on_the_model() {
-    let model = Model { sql: model::Sql::new(1, 1000).into(), expected: RefCell::default() };
-    actix::System::new().block_on(check(&model));
+    let new = || Model { sql: model::Sql::new(1, 1000).into(), expected: RefCell::default() };
+    actix::System::new().block_on(async {
+        check(&new()).await;
+        each_part_of_a_plan_is_open_until_it_is_closed(&new()).await;
+    });
 }
 
 pub async fn check(database: &impl Database) {
@@ -115,6 +119,36 @@ async fn changes_are_read_in_sequence_with_each_orders_last_word(db: &impl Datab
     let read = db.changes_after(before).await;
     assert_eq!(read.entries.iter().map(|(id, _)| *id).collect::<Vec<_>>(), [ids[1], ids[0]]);
     assert_eq!(db.changes_after(before + 99).await.upto, before + 3, "a book that is ahead");
+}
+
+/// Apart from `check`, since it takes the database to format 2.
+pub async fn each_part_of_a_plan_is_open_until_it_is_closed(db: &impl Database) {
+    let id = db.place("in two legs").await;
+    let amendment: Amendment = serde_json::from_value(json!({"transfer": {}})).unwrap();
+    let amended = apply(db, id, Event::Amend(amendment.into()), None).await.unwrap().record.order;
+    let legs = [[1, 3], [3, 4]]
+        .map(|stops| stretch("G1", "2027-02-01T08:00", stops, &[(Class::Second, 1)]));
+    let plan = best_plan(&amended, &legs, HoldLimit::NONE, NOW).unwrap();
+    let plans_before = db.open().await.len();
+    let claimed =
+        apply(db, id, Event::Claim { plan, attempt: attempt("legs") }, None).await.unwrap();
+    let mut holds: Vec<HoldId> =
+        claimed.record.order.open_holds().map(|one| one.id.clone()).collect();
+    let all = holds.clone();
+    while let Some(hold) = holds.first().cloned() {
+        assert_eq!(
+            (db.open().await.len(), db.mark(&all).await),
+            (plans_before + 1, Some(holds.clone()))
+        );
+        let reply = Reply::bare(HoldState::Released);
+        apply(db, id, Event::Answer { hold, reply, next: None }, None).await.unwrap();
+        holds.remove(0);
+    }
+    assert_eq!(
+        (all.len(), db.open().await.len(), db.mark(&all).await),
+        (2, plans_before, Some(vec![]))
+    );
+    apply(db, id, Event::Cancel, None).await.unwrap();
 }
 
 async fn a_pause_stops_claims_that_have_not_heard_of_it(db: &impl Database) {

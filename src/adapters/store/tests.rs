@@ -10,12 +10,13 @@ use crate::{
     config::Keys,
     domain::{
         calendar::Time,
-        order::{Attempt, Distributor, Event, HoldId, State, want::OrderId},
+        order::{Distributor, Event, State, want::OrderId},
+        plan::Plan,
         railway::{
             route::ShardId,
             seats::{Class, Offer},
         },
-        samples::{NOW, PERIOD, context_at, intake, request, route, row, stations},
+        samples::{NOW, PERIOD, attempt, context_at, intake, request, route, row, stations},
         storage::{Change, Record, Verdict, high_water::KEPT_FOR},
     },
 };
@@ -64,6 +65,7 @@ fn check(url: &str, nodes: usize) {
         a_traveller_is_warned_of_the_latest_orders(&store).await;
         a_purged_mark_is_not_a_lost_one(&store).await;
         only_a_row_of_format_2_records_its_migration(&store).await;
+        shared_tests::each_part_of_a_plan_is_open_until_it_is_closed(&store).await;
         the_passenger_key_is_checked_and_can_be_rotated(url).await;
     });
 }
@@ -116,9 +118,8 @@ async fn apply(store: &Store, order: OrderId, event: Event) -> Verdict {
 
 pub fn claim(hold: &str) -> Event {
     let train = row("G1", &[(Class::Second, 1)]);
-    let plan =
-        crate::domain::plan::Plan::direct(Offer::new(route().date, &train, train.seats[0]), 1);
-    Event::Claim { plan, attempt: crate::domain::samples::attempt(hold) }
+    let plan = Plan::direct(Offer::new(route().date, &train, train.seats[0]), 1);
+    Event::Claim { plan, attempt: attempt(hold) }
 }
 
 async fn references_are_exact_and_repeats_are_recognised(store: &Store) {

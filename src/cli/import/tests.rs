@@ -184,9 +184,9 @@ fn a_fare_is_read_unless_it_could_mean_two_amounts() {
 #[test]
 fn a_row_that_states_a_wish_is_refused() {
     for (title, wish) in [
-        ("铺位", "下铺"),
-        ("座位偏好", "靠窗"),
-        ("Berth", "lower"),
+        ("车厢", "5"),
+        ("靠窗", "是"),
+        ("Coach", "5"),
         ("备注", "只要下铺"),
         ("类型", "儿童"),
         ("返程日期", "2月9日"),
@@ -393,5 +393,61 @@ fn a_file_past_a_limit_is_refused_by_that_limit() {
     assert!(refusal.starts_with("row 2 is over the limit of 1 MiB"), "{refusal}");
     assert!(
         csv(format!("{HEADER}\n{}", ",".repeat(20_000)), None).unwrap_err().contains("columns")
+    );
+}
+
+#[test]
+fn a_place_is_read_from_its_column_or_from_a_class() {
+    let read = |classes: &str, title: &str, cell: &str| {
+        let file = format!("{HEADER},{title}\n{},{cell}", ROW.replace("二等座", classes));
+        let order = csv(file, None).unwrap().remove(0).order.map_err(|why| why.to_string())?;
+        let passenger = &order["passengers"][0];
+        Ok::<_, String>(json!([order["classes"], passenger["berth"], passenger["seat"]]))
+    };
+    for classes in ["硬卧下铺", "硬卧 下铺", "硬卧（下铺）", "硬卧下", "硬卧-下铺"]
+    {
+        assert_eq!(read(classes, "备注", ""), Ok(json!([["硬卧"], "lower", null])), "{classes}");
+    }
+    assert_eq!(read("硬卧", "铺位", "中铺"), Ok(json!([["硬卧"], "middle", null])));
+    assert_eq!(read("硬卧", "Berth", "不限"), Ok(json!([["硬卧"], null, null])));
+    assert_eq!(
+        read("hard sleeper upper", "座位偏好", "靠窗"),
+        Ok(json!([["hard sleeper"], "upper", "window"]))
+    );
+    let both = json!([["二等座", "硬卧", "硬座"], "lower", "aisle"]);
+    assert_eq!(read("二等座靠过道、硬卧下铺、硬座", "备注", ""), Ok(both));
+    for (classes, cell, field) in [
+        ("硬卧下铺、硬卧中铺", "", "classes"),
+        ("硬卧下铺、软卧", "", "classes"),
+        ("二等座下铺", "", "classes"),
+        ("硬卧下铺", "上铺", "classes"),
+        ("硬卧", "下铺或中铺", "berth"),
+        ("硬卧", "下铺、上铺", "berth"),
+    ] {
+        assert!(read(classes, "铺位", cell).unwrap_err().starts_with(field), "{classes} {cell}");
+    }
+}
+
+#[test]
+fn the_options_have_columns_and_a_half_filled_one_is_refused() {
+    let read = |cells: &str| {
+        let file =
+            format!("{HEADER},拆分,位置要求,后延站数,最高加价,中转,换乘站,最短换乘\n{ROW},{cells}");
+        let order = csv(file, None).unwrap().remove(0).order.map_err(|why| why.field)?;
+        Ok::<_, String>(json!(
+            ["split", "places", "longer_ride", "transfer"].map(|one| &order[one])
+        ))
+    };
+    let longer = json!({"after": 2, "max_extra_fen": 8050});
+    let all = json!(["classes", "required", longer, {"via": ["南京南"], "min_wait": 45}]);
+    assert_eq!(read("按席别,必须,2,¥80.5,是,南京南,45分钟"), Ok(all));
+    assert_eq!(
+        read("逐个,,,,南京南,,"),
+        Ok(json!(["one_by_one", null, null, {"via": ["南京南"]}]))
+    );
+    assert_eq!(read("否,,0,,否,,30"), Ok(json!([null, null, null, null])));
+    assert_eq!(
+        [read(",,2,,,,"), read(",,,,否,南京南,")],
+        [Err("max_extra".into()), Err("transfer".into())]
     );
 }

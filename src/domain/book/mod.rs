@@ -4,6 +4,8 @@ pub mod explain;
 mod interner;
 mod ledger;
 mod matching;
+#[cfg(test)]
+mod plan_tests;
 mod queue;
 mod refusals;
 mod sightings;

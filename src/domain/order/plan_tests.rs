@@ -1,1 +1,532 @@
+//! A plan of several parts, from its claim to its end.
 
+use std::time::Duration;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::domain::{
+    plan::HoldLimit,
+    railway::{
+        route::Route,
+        seats::{
+            Class::{self, First, HardSleeper, Second},
+            Fen, Row,
+        },
+    },
+    samples::{
+        NOW, attempt, best_plan, context_at, family, intake, order, party, request, stations,
+        stretch,
+    },
+};
+
+const MORNING: &str = "2027-02-01T08:00";
+
+/// One order, the seats in its sight, and the types of its webhooks.
+struct Rig {
+    order: Order,
+    rows: Vec<(Route, Row)>,
+    limit: HoldLimit,
+    now: Time,
+    webhooks: Vec<&'static str>,
+}
+
+impl Rig {
+    fn new(changes: Value, rows: Vec<(Route, Row)>) -> Self {
+        Self {
+            order: order(1, changes),
+            rows,
+            limit: HoldLimit::NONE,
+            now: NOW,
+            webhooks: Vec::new(),
+        }
+    }
+
+    /// Three adults, claimed as two in second class and one in first.
+    fn split(mut changes: Value) -> Self {
+        changes["passengers"] = party(3);
+        (changes["split"], changes["classes"]) = (json!("classes"), json!(["second", "first"]));
+        let mut rig = Self::new(changes, vec![g1(&[(Second, 2), (First, 1)])]);
+        assert!(rig.claim());
+        rig
+    }
+
+    fn transfer(mut changes: Value) -> Self {
+        changes["transfer"] = json!({"via": ["苏州"]});
+        let legs = [[1, 3], [3, 4]].map(|stops| stretch("G1", MORNING, stops, &[(Second, 1)]));
+        let mut rig = Self::new(changes, legs.into());
+        assert!(rig.claim());
+        rig
+    }
+
+    fn apply(&mut self, event: Event) -> Result<(), Refusal> {
+        let entries = self.order.apply(event, &context_at(self.now))?;
+        let kinds = entries.iter().map(|entry| entry.kind).filter(|kind| kind.is_webhook());
+        self.webhooks.extend(kinds.map(Kind::name));
+        let stored = serde_json::from_value(json!(self.order.progress)).unwrap();
+        assert_eq!(self.order.progress, stored);
+        Ok(())
+    }
+
+    /// After every back-off. Returns whether there was a plan.
+    fn claim(&mut self) -> bool {
+        self.now = self.now + Duration::from_secs(61);
+        let Some(plan) = best_plan(&self.order, &self.rows, self.limit, self.now) else {
+            return false;
+        };
+        let attempt = Attempt { limit: self.limit, ..attempt(&self.order.version.to_string()) };
+        self.apply(Event::Claim { plan, attempt }).unwrap();
+        true
+    }
+
+    fn hold(&self, number: u8) -> Hold {
+        self.order.open_holds().find(|hold| hold.part.number == number).unwrap().clone()
+    }
+
+    fn reply(&mut self, number: u8, reply: Reply) {
+        self.apply(Event::Answer { hold: self.hold(number).id, reply, next: None }).unwrap();
+        self.apply(Event::Tick).unwrap();
+    }
+
+    fn says(&mut self, number: u8, state: HoldState) {
+        self.reply(number, Reply::bare(state));
+    }
+
+    fn refuses(&mut self, number: u8, reason: Reason) {
+        self.reply(number, Reply { reason: Some(reason), ..Reply::bare(HoldState::Refused) });
+    }
+
+    /// Holds what was asked, for an hour, with `change` made to that answer.
+    fn holds_but(&mut self, number: u8, change: impl FnOnce(&mut Reply)) {
+        let hold = self.hold(number);
+        let party = hold.passengers(&self.order.spec).len();
+        let class = hold.offer.key.class.to_string();
+        let seat = Seat { class, coach: None, seat: None, berth: None, fare_fen: hold.offer.fare };
+        let mut reply = Reply {
+            seats: Some(vec![seat; party]),
+            total_fen: hold.offer.fare.map(|fare| Fen(fare.0 * party as u32)),
+            expires_at: Some(self.now + Duration::from_secs(3600)),
+            ..Reply::bare(HoldState::Held)
+        };
+        change(&mut reply);
+        self.reply(number, reply);
+    }
+
+    fn holds(&mut self, numbers: &[u8]) {
+        numbers.iter().for_each(|number| self.holds_but(*number, |_| ()));
+    }
+
+    fn buys_one(&mut self) {
+        assert!(self.claim());
+        self.holds(&[0]);
+        self.says(0, HoldState::Ticketed);
+    }
+
+    /// The order's state, and the next call about each open hold.
+    fn shows(&self) -> String {
+        let calls = self.order.open_holds().map(|hold| format!(" {:?}", hold.next_call(None)));
+        format!("{}{}", self.order.state, calls.format(""))
+    }
+
+    fn parties(&self) -> Vec<Vec<u8>> {
+        self.order.open_holds().map(|hold| hold.passengers(&self.order.spec)).collect()
+    }
+
+    fn view(&self) -> Value {
+        json!(OrderView::new(self.order.clone(), NOW))
+    }
+
+    fn amend(&mut self, amendment: Value) -> Result<(), Refusal> {
+        self.apply(Event::Amend(serde_json::from_value::<Amendment>(amendment).unwrap().into()))
+    }
+}
+
+fn g1(seats: &[(Class, u8)]) -> (Route, Row) {
+    stretch("G1", MORNING, [1, 4], seats)
+}
+
+#[test]
+fn no_part_is_confirmed_until_all_are_held_and_then_one_at_a_time() {
+    let mut rig = Rig::split(json!({}));
+    assert_eq!((rig.shows(), rig.parties()), ("holding Put Put".into(), vec![vec![0, 1], vec![2]]));
+    rig.holds(&[1]);
+    assert_eq!(rig.shows(), "holding Put Get");
+    assert_eq!(
+        (rig.view()["tickets"][0]["passengers"].take(), rig.view().get("ticket")),
+        (json!([2]), None)
+    );
+    rig.holds(&[0]);
+    assert_eq!(rig.shows(), "confirming Confirm Get");
+    rig.says(0, HoldState::Ticketed);
+    assert_eq!(rig.shows(), "confirming Confirm");
+    rig.says(1, HoldState::Ticketed);
+    assert_eq!(
+        (rig.shows(), &rig.webhooks[..]),
+        ("ticketed".into(), &["order.held", "order.ticketed"][..])
+    );
+    assert_eq!(rig.view()["ticket"]["total_fen"], 60_000, "two offers: the first");
+}
+
+#[test]
+fn the_mode_hold_stops_when_all_are_held_and_expires_when_one_lapses() {
+    let mut rig = Rig::split(json!({"mode": "hold"}));
+    rig.holds(&[0]);
+    assert!(rig.apply(Event::Confirm { version: None }).is_err());
+    rig.holds(&[1]);
+    assert_eq!(rig.shows(), "held Get Get");
+    rig.now = rig.now + Duration::from_secs(3541);
+    assert!(rig.apply(Event::Confirm { version: None }).is_err(), "under a minute is left");
+    rig.says(1, HoldState::Expired);
+    assert_eq!(rig.shows(), "cancelling Release");
+    rig.says(0, HoldState::Released);
+    assert_eq!(rig.shows(), "expired");
+}
+
+#[test]
+fn when_a_part_fails_before_any_is_issued_the_rest_is_released_before_it_watches_again() {
+    let failures: [fn(&mut Rig); 5] = [
+        |rig| rig.refuses(1, Reason::SoldOut),
+        |rig| rig.refuses(1, Reason::Busy),
+        |rig| rig.holds_but(1, |reply| reply.seats = None),
+        |rig| rig.holds_but(1, |reply| reply.expires_at = Some(NOW + Duration::from_secs(120))),
+        |rig| {
+            rig.holds(&[1]);
+            rig.says(0, HoldState::Expired);
+        },
+    ];
+    for fail in failures {
+        let mut rig = Rig::split(json!({}));
+        rig.holds(&[0]);
+        fail(&mut rig);
+        while let Some(open) = rig.order.open_holds().last().map(|hold| hold.part.number) {
+            assert!(
+                matches!(&*rig.shows(), "holding Release" | "holding Release Release"),
+                "{}",
+                rig.shows()
+            );
+            rig.says(open, HoldState::Released);
+        }
+        assert_eq!((rig.shows(), rig.view()["tickets"].take()), ("watching".into(), json!([])));
+    }
+}
+
+#[test]
+fn a_refused_passenger_fails_the_order_once_the_other_parts_are_closed() {
+    let mut rig = Rig::split(json!({}));
+    rig.refuses(1, Reason::Passenger);
+    assert_eq!(rig.shows(), "holding Release");
+    rig.says(0, HoldState::Released);
+    assert_eq!(rig.webhooks, ["order.failed"]);
+}
+
+#[test]
+fn a_busy_suppliers_part_goes_to_the_next_that_takes_as_many() {
+    for (passengers, expected) in [(2, "holding Put Put"), (1, "holding Release")] {
+        let mut rig = Rig::split(json!({}));
+        let next =
+            Some(Attempt { limit: HoldLimit { passengers, ..HoldLimit::NONE }, ..attempt("next") });
+        let reply = Reply { reason: Some(Reason::Busy), ..Reply::bare(HoldState::Refused) };
+        rig.apply(Event::Answer { hold: rig.hold(0).id, reply, next }).unwrap();
+        assert_eq!(rig.shows(), expected);
+    }
+}
+
+fn with_a_lost_part(mut rig: Rig) -> Rig {
+    rig.holds(&[0, 1]);
+    rig.says(0, HoldState::Ticketed);
+    rig.says(1, HoldState::Expired);
+    assert_eq!(
+        (rig.shows(), rig.webhooks.last()),
+        ("watching".into(), Some(&"order.part_ticketed"))
+    );
+    assert!(rig.order.want().terms.journey().has_lost_a_part());
+    rig
+}
+
+#[test]
+fn after_a_loss_it_keeps_its_tickets_and_buys_only_the_missing_part_on_the_same_train() {
+    let mut rig = with_a_lost_part(Rig::split(json!({})));
+    rig.rows = vec![stretch("G3", MORNING, [1, 4], &[(Second, 9)])];
+    assert!(!rig.claim());
+    rig.rows = vec![g1(&[(Second, 9)])];
+    assert!(rig.claim());
+    assert_eq!(rig.parties(), [[2]]);
+    rig.holds(&[0]);
+    rig.says(0, HoldState::Ticketed);
+    let view = rig.view();
+    assert_eq!(
+        (&view["state"], &view["ticket"]["total_fen"]),
+        (&json!("ticketed"), &json!(90_000))
+    );
+    assert_eq!(view["ticket"]["seats"].as_array().unwrap().len(), 3, "one offer: their sum");
+}
+
+#[test]
+fn a_lost_leg_is_replaced_by_any_that_connects_and_is_watched_for_into_the_next_day() {
+    let mut rig = with_a_lost_part(Rig::transfer(json!({})));
+    let second = |leaves: &str| stretch("G3", leaves, [3, 4], &[(Second, 1)]);
+    rig.rows = vec![g1(&[(Second, 9)]), second("2027-02-01T08:10")];
+    assert!(!rig.claim(), "a direct seat would be a second ticket, and ten minutes are too few");
+    rig.rows.push(second("2027-02-01T09:00"));
+    rig.rows.remove(1);
+    rig.buys_one();
+    let legs = rig.view()["tickets"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|leg| leg["board"].clone())
+        .collect_vec();
+    assert_eq!((rig.shows(), legs), ("ticketed".into(), vec![json!("VNP"), json!("SZH")]));
+
+    let mut rig = with_a_lost_part(Rig::transfer(json!({})));
+    rig.order.spec.asked.transfer.as_mut().unwrap().max_wait = 1440;
+    assert_eq!(rig.order.ends(), "2027-02-03T00:00:00+08:00".parse().unwrap());
+}
+
+#[test]
+fn the_parts_after_a_lost_one_are_still_paid_for() {
+    let mut rig = Rig::new(json!({"passengers": party(3)}), vec![g1(&[(Second, 3)])]);
+    rig.limit.passengers = 1;
+    rig.claim();
+    rig.holds(&[0, 1, 2]);
+    rig.says(0, HoldState::Ticketed);
+    rig.says(1, HoldState::Expired);
+    assert_eq!(rig.shows(), "confirming Confirm");
+    rig.says(2, HoldState::Ticketed);
+    assert!(rig.claim() && rig.parties() == [[1]]);
+}
+
+#[test]
+fn with_only_some_tickets_every_ending_is_partial() {
+    let endings: [fn(&mut Rig); 4] = [
+        |rig| rig.apply(Event::Cancel).unwrap(),
+        |rig| {
+            rig.now = rig.order.ends();
+            rig.apply(Event::Tick).unwrap();
+        },
+        |rig| {
+            rig.claim();
+            rig.refuses(0, Reason::Passenger);
+        },
+        |rig| {
+            rig.claim();
+            rig.apply(Event::Cancel).unwrap();
+            rig.says(0, HoldState::Released);
+        },
+    ];
+    for end in endings {
+        let mut rig = with_a_lost_part(Rig::split(json!({})));
+        rig.webhooks.clear();
+        end(&mut rig);
+        assert_eq!((rig.shows(), &rig.webhooks[..]), ("partial".into(), &["order.partial"][..]));
+        assert_eq!(rig.view()["tickets"][0]["issued"], true);
+    }
+}
+
+#[test]
+fn one_by_one_seats_an_adult_first_and_then_the_rest_as_listed_on_that_train() {
+    let changes = json!({"passengers": family("ccaa"), "split": "one_by_one", "classes": ["second", "first"]});
+    let mut rig = Rig::new(changes, vec![g1(&[(Second, 1)])]);
+    rig.buys_one();
+    assert!(!rig.order.want().terms.journey().has_lost_a_part());
+    rig.rows = vec![stretch("G3", MORNING, [1, 4], &[(Second, 9)]), g1(&[(First, 2)])];
+    rig.buys_one();
+    rig.buys_one();
+    let tickets = rig
+        .order
+        .tickets()
+        .map(|one| (one.offer.key.train.to_string(), one.passengers(&rig.order.spec)));
+    let (trains, parties): (Vec<_>, Vec<_>) = tickets.unzip();
+    assert_eq!((trains, parties), (vec!["G1".to_owned(); 3], vec![vec![2], vec![0, 1], vec![3]]));
+    rig.webhooks.retain(|kind| *kind != "order.held");
+    assert_eq!(rig.webhooks, ["order.part_ticketed", "order.part_ticketed", "order.ticketed"]);
+}
+
+#[test]
+fn a_party_above_a_suppliers_limit_is_several_holds_each_with_an_adult() {
+    for (letters, expected) in
+        [("aaaaa", [vec![0, 1, 2], vec![3, 4]]), ("aaccc", [vec![0, 2, 3], vec![1, 4]])]
+    {
+        let mut rig = Rig::new(json!({"passengers": family(letters)}), vec![g1(&[(Second, 5)])]);
+        rig.limit.passengers = 3;
+        assert!(!rig.order.needs_format_2() && rig.claim() && rig.order.needs_format_2());
+        assert_eq!(rig.parties(), expected);
+    }
+}
+
+#[test]
+fn a_longer_rides_hold_has_the_lower_cap_and_its_ticket_says_where_to_board() {
+    let rows = vec![stretch("G1", MORNING, [2, 3], &[(Second, 0)]), g1(&[(Second, 2)])];
+    for (cap, expected) in [(None, 35_000), (Some(31_000), 31_000), (Some(99_000), 35_000)] {
+        let longer = json!({"before": 1, "after": 1, "max_extra_fen": 25_000});
+        let changes = json!({"from": "OXH", "to": "SZH", "passengers": party(2), "longer_ride": longer, "max_fare_fen": cap});
+        let mut rig = Rig::new(changes, rows.clone());
+        rig.claim();
+        assert_eq!(rig.hold(0).max_fare(&rig.order.spec), Some(Fen(expected)));
+        rig.holds(&[0]);
+        let part = &rig.view()["tickets"][0];
+        let shown = ["from", "to", "board", "alight", "extra_fen"].map(|field| part[field].clone());
+        assert_eq!(json!(shown), json!(["VNP", "AOH", "OXH", "SZH", 40_000]));
+    }
+}
+
+#[test]
+fn legs_that_are_held_at_more_than_the_cap_together_are_released() {
+    let mut rig = Rig::transfer(json!({"max_fare_fen": 31_000}));
+    assert_eq!(
+        [0, 1].map(|leg| rig.hold(leg).part.max_fare),
+        [21_000, 11_000].map(|cap| Some(Fen(cap)))
+    );
+    for (leg, fare) in [(0, 20_600), (1, 10_600)] {
+        rig.holds_but(leg, |reply| reply.seats.as_mut().unwrap()[0].fare_fen = Some(Fen(fare)));
+    }
+    assert_eq!(rig.shows(), "holding Release Release");
+}
+
+fn wishing(places: &str, class: Class) -> Rig {
+    let mut passengers = party(2);
+    (passengers[1]["berth"], passengers[1]["seat"]) = (json!("Lower"), json!("aisle"));
+    let changes = json!({"passengers": passengers, "places": places, "classes": [class]});
+    Rig::new(changes, vec![g1(&[(class, 2)])])
+}
+
+#[test]
+fn a_required_place_that_applies_must_be_kept_and_said_and_a_preferred_one_need_not() {
+    for (places, class, seat, berth, is_paid) in [
+        ("required", Second, Some("12C"), None, true),
+        ("required", Second, Some("3d"), None, true),
+        ("required", Second, Some("12A"), None, false),
+        ("required", Second, Some("12B"), None, false),
+        ("required", Second, None, None, false),
+        ("required", HardSleeper, None, Some("lower"), true),
+        ("required", HardSleeper, None, Some("下铺"), true),
+        ("required", HardSleeper, Some("12C"), Some("upper"), false),
+        ("required", HardSleeper, None, None, false),
+        ("required", Class::Standing, None, None, true),
+        ("preferred", HardSleeper, None, Some("upper"), true),
+    ] {
+        let mut rig = wishing(places, class);
+        rig.claim();
+        rig.holds_but(0, |reply| {
+            let second = &mut reply.seats.as_mut().unwrap()[1];
+            (second.seat, second.berth) = (seat.map(Into::into), berth.map(Into::into));
+        });
+        assert_eq!(
+            rig.order.state == State::Confirming,
+            is_paid,
+            "{places} {class} {seat:?} {berth:?}"
+        );
+    }
+}
+
+#[test]
+fn after_three_plans_given_back_it_tries_no_more_of_the_kind_until_the_next_day() {
+    let mut places = wishing("required", HardSleeper);
+    let mut parts = Rig::split(json!({}));
+    // Nothing was held, so nothing is given back.
+    [0, 1].into_iter().for_each(|part| parts.refuses(part, Reason::SoldOut));
+    for _ in 0..3 {
+        assert!(places.claim() && parts.claim());
+        places.holds(&[0]);
+        parts.refuses(1, Reason::SoldOut);
+        [&mut places, &mut parts].into_iter().for_each(|rig| rig.says(0, HoldState::Released));
+    }
+    assert!(!places.claim() && !parts.claim());
+    parts.rows = vec![g1(&[(Second, 3)])];
+    assert!(parts.claim(), "a plan of one part is still tried");
+    places.now = NOW.day().plus(1).at(0);
+    assert!(places.claim());
+}
+
+#[test]
+fn a_late_ticket_for_one_part_is_adopted_unless_its_passenger_has_one() {
+    let mut rig = Rig::split(json!({}));
+    let hold = rig.hold(1);
+    let reply = Reply::bare(HoldState::Released);
+    rig.apply(Event::Resolve { hold: hold.id.clone(), reply, reason: "by phone".into() }).unwrap();
+    for (id, is_adopted) in [("first", true), ("again", false)] {
+        let hold = Hold { id: HoldId(id.into()), ..hold.clone() };
+        rig.apply(Event::LateTicket { hold: hold.into(), reply: Reply::bare(HoldState::Ticketed) })
+            .unwrap();
+        assert_eq!(rig.order.has_ticket_from(&HoldId(id.into())), is_adopted);
+    }
+    assert_eq!((rig.shows(), rig.order.unseated(Section::Whole)), ("watching".into(), vec![0, 1]));
+}
+
+#[test]
+fn an_amendment_changes_or_removes_each_option_until_a_ticket_is_issued() {
+    let mut rig = Rig::new(json!({"transfer": {"via": ["苏州"]}}), vec![]);
+    rig.apply(Event::Survey(vec![g1(&[]).0])).unwrap();
+    assert_eq!(rig.order.version, 1, "a survey is no change that a caller could see");
+    let mut passengers = rig.view()["passengers"].take();
+    passengers[0]["berth"] = "lower".into();
+    let longer = json!({"before": 0, "after": 2, "max_extra_fen": 1});
+    rig.amend(json!({"transfer": null, "split": "one_by_one", "longer_ride": longer, "places": "required", "passengers": passengers})).unwrap();
+    let view = rig.view();
+    assert_eq!(
+        (view.get("transfer"), &view["longer_ride"], &view["passengers"]),
+        (None, &longer, &passengers)
+    );
+    assert_eq!(
+        (&*rig.order.spec.passengers[0].id_number, rig.order.progress.fallbacks.len()),
+        ("E00000000", 0)
+    );
+    assert!(
+        rig.amend(json!({"transfer": {}})).is_err()
+            && rig.amend(json!({"passengers": party(2)})).is_err()
+    );
+
+    let mut rig = with_a_lost_part(Rig::split(json!({})));
+    rig.amend(json!({"classes": ["first"], "max_fare_fen": 1, "deadline": "2027-01-30T00:00:00Z"}))
+        .unwrap();
+    for change in
+        [json!({"split": null}), json!({"trains": ["G1"]}), json!({"dates": ["2027-02-02"]})]
+    {
+        assert_eq!(rig.amend(change), Err(Refusal::HasTickets));
+    }
+}
+
+#[test]
+fn a_bad_option_names_its_field_and_cause() {
+    let mut berth = party(1);
+    berth[0]["berth"] = "top".into();
+    for (changes, expected) in [
+        (json!({"split": "yes"}), "split: \"yes\" is not one of never, classes, one_by_one"),
+        (
+            json!({"split": "one_by_one", "transfer": {}}),
+            "split: one_by_one cannot go with transfer",
+        ),
+        (json!({"split": "one_by_one", "mode": "hold"}), "split: one_by_one pays as"),
+        (json!({"split": "classes", "mode": "notify"}), "split: a notify order"),
+        (
+            json!({"longer_ride": {"after": 6, "max_extra_fen": 1}}),
+            "longer_ride.after: must be from 0 to 5",
+        ),
+        (json!({"longer_ride": {"before": -1, "max_extra_fen": 1}}), "longer_ride.before: "),
+        (json!({"transfer": {"min_wait": 14}}), "transfer.min_wait: must be from 15 to 1440"),
+        (json!({"transfer": {"max_wait": 1441}}), "transfer.max_wait: "),
+        (json!({"transfer": {"min_wait": 241}}), "transfer.min_wait: 241 minutes is above"),
+        (json!({"transfer": {"via": vec!["苏州"; 6]}}), "transfer.via: lists 6; the limit is 5"),
+        (json!({"transfer": {"via": ["suzhou"]}}), "transfer.via[0]: \"suzhou\" is ambiguous"),
+        (json!({"transfer": {"via": ["VNP"]}}), "transfer.via: 北京南 is also an end"),
+        (json!({"passengers": berth}), "passengers[0].berth: \"top\" is not one of lower"),
+    ] {
+        let (stations, mut request) = (stations(), request(changes));
+        request.normalise(&stations);
+        let refusal = request.check(&intake(&stations)).unwrap_err().to_string();
+        assert!(refusal.starts_with(expected), "{refusal}");
+    }
+}
+
+#[test]
+fn a_default_that_is_spelled_out_is_the_same_request() {
+    let spelled = |changes| {
+        let mut request = request(changes);
+        request.normalise(&stations());
+        json!(request)
+    };
+    assert_eq!(spelled(json!({"split": "Never", "places": "preferred"})), spelled(json!({})));
+    let long = json!({"transfer": {"via": ["SZH"], "min_wait": 30, "max_wait": 240}});
+    assert_eq!(spelled(json!({"transfer": {"via": ["苏州"]}})), spelled(long));
+}

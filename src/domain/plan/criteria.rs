@@ -198,7 +198,7 @@ impl<'a> Criteria<'a> {
             && pick.offer.arrives >= longer.wanted.arrives
     }
 
-    fn may_change_at(&self, station: Telecode) -> bool {
+    pub(super) fn may_change_at(&self, station: Telecode) -> bool {
         let Self { terms, table, .. } = *self;
         match &terms.journey().transfer {
             None => false,

@@ -196,7 +196,12 @@ impl Surveyor<'_> {
         }
         let best_first = calls.into_iter().sorted_by_key(|(_, (count, far))| (-count, *far));
         let city = |code: &Telecode| self.criteria.table.city_of(code)[0];
-        best_first.map(|(code, _)| code).unique_by(city).take(MAX_PICKED_VIA).collect()
+        best_first
+            .map(|(code, _)| code)
+            .filter(|code| self.criteria.may_change_at(*code))
+            .unique_by(city)
+            .take(MAX_PICKED_VIA)
+            .collect()
     }
 
     fn cities(&self, from: Option<Telecode>, to: Option<Telecode>) -> Option<Pair> {

@@ -1,17 +1,20 @@
 //! Judges a run from outside: by what was accepted, the supplier's ledger and the railway's log.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    slice,
+};
 
 use serde_json::Value;
 
-use crate::{Request, text};
+use crate::{Request, items, text};
 
 /// The ids of what went wrong.
 #[derive(Debug, Default, PartialEq)]
 pub struct Faults {
-    /// Orders with two holds open at once, or a hold after their ticket.
+    /// Orders with a passenger in two holds at once for one leg, or in a hold after their ticket.
     pub duplicate_holds: Vec<String>,
-    /// Accepted orders, all of which had seats, that lack the ticket that the supplier issued.
+    /// Accepted orders, all of which had seats, that lack the tickets that the supplier issued.
     pub lost_orders: Vec<String>,
     /// Holds that still keep a seat.
     pub stuck_holds: Vec<String>,
@@ -21,25 +24,37 @@ pub struct Faults {
 pub fn judge(accepted: &[String], orders: &[Value], ledger: &[Value]) -> Faults {
     let mut faults = Faults::default();
     // A ticket never closes.
-    let mut open_until: BTreeMap<&str, u64> = BTreeMap::new();
-    let mut tickets = BTreeSet::new();
+    let mut open_until: BTreeMap<[&str; 3], u64> = BTreeMap::new();
+    let mut tickets: BTreeMap<&str, BTreeSet<Option<&str>>> = BTreeMap::new();
     for hold in ledger {
-        let Some(order) = hold["request"]["order_id"].as_str() else { continue };
-        let until = open_until.entry(order).or_default();
-        if hold["opened"].as_u64() < Some(*until) {
-            faults.duplicate_holds.push(order.into());
+        let request = &hold["request"];
+        let Some(order) = request["order_id"].as_str() else { continue };
+        // The orders that are judged have one station to start from, so only a second leg differs.
+        for passenger in items(&request["passengers"]) {
+            let key = [order, text(&passenger["id_number"]), text(&request["from"])];
+            let until = open_until.entry(key).or_default();
+            if hold["opened"].as_u64() < Some(*until) {
+                faults.duplicate_holds.push(order.into());
+            }
+            *until = hold["closed"].as_u64().unwrap_or(u64::MAX).max(*until);
         }
-        *until = hold["closed"].as_u64().unwrap_or(u64::MAX).max(*until);
         match text(&hold["state"]) {
-            "ticketed" => drop(tickets.insert((order, hold["ticket_number"].as_str()))),
+            "ticketed" => {
+                tickets.entry(order).or_default().insert(hold["ticket_number"].as_str());
+            }
             "refused" | "released" | "expired" => {}
             _ => faults.stuck_holds.push(text(&hold["id"]).into()),
         }
     }
-    let shown = orders.iter().filter(|order| order["state"] == "ticketed");
-    let shown = shown.map(|order| (text(&order["id"]), order["ticket"]["ticket_number"].as_str()));
+    let has_its_tickets = |order: &&Value| {
+        // Format 1 shows only `ticket`.
+        let parts =
+            order["tickets"].as_array().map_or(slice::from_ref(&order["ticket"]), Vec::as_slice);
+        let shown = parts.iter().map(|part| part["ticket_number"].as_str()).collect();
+        order["state"] == "ticketed" && tickets.get(text(&order["id"])) == Some(&shown)
+    };
     let served: BTreeSet<&str> =
-        shown.filter(|pair| tickets.contains(pair)).map(|pair| pair.0).collect();
+        orders.iter().filter(has_its_tickets).map(|one| text(&one["id"])).collect();
     faults.lost_orders =
         accepted.iter().filter(|id| !served.contains(id.as_str())).cloned().collect();
     faults

@@ -18,7 +18,7 @@ use crate::{
     cluster::Cluster,
     day,
     history::{Faults, Service, judge},
-    now_ms, order, pause, seats_between, text, wait_for, wait_until,
+    now_ms, order, party, pause, seats_between, text, wait_for, wait_until,
 };
 
 const PAIRS: usize = 24;
@@ -33,6 +33,8 @@ pub struct Load {
     pub routes: Vec<String>,
     /// Each order's id, and when it was sent.
     accepted: Arc<Mutex<Vec<(String, i64)>>>,
+    /// The ids of the orders that need a plan of several parts, or a longer ride.
+    journeys: Arc<Mutex<Vec<String>>>,
     stop: Arc<AtomicBool>,
     threads: Vec<JoinHandle<()>>,
 }
@@ -51,6 +53,7 @@ impl Load {
         let mut load = Self {
             routes: (0..PAIRS).map(route).collect(),
             accepted: Arc::default(),
+            journeys: Arc::default(),
             stop: Arc::default(),
             threads: Vec::new(),
         };
@@ -69,6 +72,26 @@ impl Load {
         }
         load.all_polled(&cluster.sim);
         load
+    }
+
+    /// Adds split parties, longer rides and transfers. Their waits are not timed. The nodes need a
+    /// high `booking.releases_per_day`, since faults make them give plans back.
+    pub fn add_journeys(&mut self, cluster: &Cluster) {
+        let clients: Vec<Api> = (0..cluster.nodes.len()).map(|node| cluster.client(node)).collect();
+        let (sim, journeys, stop) =
+            (cluster.sim.api.clone(), self.journeys.clone(), self.stop.clone());
+        self.threads.push(thread::spawn(move || {
+            for number in (0..MAX_ORDERS).take_while(|_| !stop.load(SeqCst)) {
+                let id =
+                    offer_and_order_journey(&sim, &clients[number / 3 % clients.len()], number);
+                journeys.lock().extend(id);
+                pause(EVERY_MS * 4);
+            }
+        }));
+    }
+
+    pub fn journeys(&self) -> usize {
+        self.journeys.lock().len()
     }
 
     /// The first supplier is a little slow, and loses some of its replies.
@@ -105,7 +128,8 @@ impl Load {
     pub fn finish(mut self, sim: &Sim, admin: &Api) -> (usize, Faults) {
         self.stop.store(true, SeqCst);
         self.threads.drain(..).for_each(|thread| thread.join().expect("the load ran"));
-        let accepted: Vec<String> = self.accepted.lock().iter().map(|(id, _)| id.clone()).collect();
+        let mut accepted = self.journeys.lock().clone();
+        accepted.extend(self.accepted.lock().iter().map(|(id, _)| id.clone()));
         let start = Instant::now();
         loop {
             let orders = admin.all_orders().unwrap_or_default();
@@ -151,5 +175,33 @@ fn offer_and_order(
     sim.call("POST", "/sim/seats", &Value::from_iter(to.iter().map(seat)));
     let order = order(&format!("load-{node}-{number}"), date, json!({"from": from, "to": to}));
     let (status, answer) = client.call("POST", "/v1/orders", &order);
+    (status == 201).then(|| text(&answer["id"]).into())
+}
+
+/// One kind after another, on one of the simulator's lines of eight made-up cities. The direct
+/// train never has enough seats.
+fn offer_and_order_journey(sim: &Api, client: &Api, number: usize) -> Option<String> {
+    let date = day(3);
+    let first = 32 + 8 * (number % 3);
+    let [a, b, c] = [0, 1, 2].map(|stop| city(first + stop + number / 3 % 2 * 3));
+    let seat = |from: &str, to: &str, class: &str| json!({"date": date, "train": "G9001", "from": from, "to": to, "class": class, "seats": 1});
+    let (seats, mut changes) = match number % 3 {
+        0 => (
+            json!([seat(&a, &b, "second"), seat(&a, &b, "first")]),
+            json!({"to": b, "split": "classes", "classes": ["second", "first"], "passengers": party(2)}),
+        ),
+        1 => (
+            json!([seat(&a, &c, "second")]),
+            json!({"to": b, "longer_ride": {"after": 1, "max_extra_fen": 20_000}}),
+        ),
+        _ => (
+            json!([seat(&a, &b, "second"), seat(&b, &c, "second")]),
+            json!({"to": c, "transfer": {"via": [b]}}),
+        ),
+    };
+    (changes["from"], changes["trains"]) = (json!(a), json!(["G9001"]));
+    sim.call("POST", "/sim/seats", &seats);
+    let (status, answer) =
+        client.call("POST", "/v1/orders", &order(&format!("journey-{number}"), &date, changes));
     (status == 201).then(|| text(&answer["id"]).into())
 }

@@ -56,6 +56,19 @@ impl Sim {
         self.api.ok("POST", "/sim/seats", &offer);
     }
 
+    /// Frees seats on any stretch.
+    pub fn release_on(
+        &self,
+        date: &str,
+        train: &str,
+        [from, to]: [&str; 2],
+        class: &str,
+        seats: usize,
+    ) {
+        let offer = json!({"date": date, "train": train, "from": from, "to": to, "class": class, "seats": seats});
+        self.api.ok("POST", "/sim/seats", &json!([offer]));
+    }
+
     /// Replaces the faults of `railway`, `supplier` or `supplier-NAME`.
     pub fn faults(&self, of: &str, faults: Value) {
         self.api.ok("PUT", &format!("/sim/faults/{of}"), &faults);

@@ -92,6 +92,10 @@ impl Faults {
         for chance in &mut chances {
             *chance = if dice.percent(share) { dice.pick(&[3, 10, 30]) } else { 0 };
         }
+        // It matters only to the later parts of a plan, which are few.
+        if dice.percent(20) {
+            chances[Mishap::LostAtConfirm as usize] = 30;
+        }
         let sql_goes_back = dice.percent(15);
         if sql_goes_back {
             chances[Mishap::RedisFails as usize] = 0;

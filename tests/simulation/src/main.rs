@@ -10,6 +10,7 @@ mod dice;
 mod domain;
 mod drills;
 mod faults;
+mod festival;
 mod load;
 mod models;
 mod network;
@@ -60,10 +61,17 @@ struct Options {
     /// With --seed: also print every step of every core
     #[arg(long, requires = "seed")]
     steps: bool,
+    /// Instead: how many travellers get home on a festival day, with and without each option
+    #[arg(long, exclusive = true)]
+    festival: bool,
 }
 
 fn main() -> ExitCode {
     let options = Options::parse();
+    if options.festival {
+        festival::report();
+        return ExitCode::SUCCESS;
+    }
     let has_passed = match options.seed {
         Some(seed) => {
             let detail = if options.steps { Detail::Steps } else { Detail::Story };

@@ -66,6 +66,10 @@ impl World {
         let (route, cell) = (self.dice.below(routes), self.dice.below(cells));
         let count = self.dice.pick(&[1, 1, 2, 3, 25]);
         self.railway.seats[route][cell] += count;
+        // One seat in each class is what a party of two can take only by splitting.
+        if self.load.has_journeys && count == 1 {
+            self.railway.seats[route][(cell + TRAINS) % CELLS] += 1;
+        }
         let route = self.load.catalogue.routes[route];
         self.tell(format_args!("{count} seats come back in cell {cell} of {route}"));
     }

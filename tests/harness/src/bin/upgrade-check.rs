@@ -8,7 +8,7 @@ use harness::{
     cluster::{Cluster, Plan},
     day,
     history::{Faults, worst_gap},
-    items, now_ms, order, pause, text, wait_until,
+    items, now_ms, order, party, pause, wait_until,
 };
 use serde_json::{Value, json};
 
@@ -78,12 +78,47 @@ fn replace(cluster: &mut Cluster, node: usize, binary: Option<&PathBuf>) {
     cluster.settled();
 }
 
-/// Places an order that format 1 cannot read, on the first node.
-fn order_of_format_2(cluster: &Cluster) -> (u16, Value) {
-    let person =
-        json!({"name": "测试甲", "id_type": "residence_permit", "id_number": "810000199001010019"});
-    let changes = json!({"classes": ["business"], "passengers": [person]});
-    cluster.client(0).call("POST", "/v1/orders", &order("permit", &day(3), changes))
+/// Tries each field that format 1 cannot read on the first node: in a new order, and then as an
+/// amendment. Returns the field, and both answers.
+fn fields_of_format_2(cluster: &Cluster, round: &str) -> Vec<(&'static str, [(u16, Value); 2])> {
+    let with = |field: &str, value: &str| {
+        let mut passengers = party(1);
+        passengers[0][field] = value.into();
+        json!({ "passengers": passengers })
+    };
+    let fields = [
+        ("id_type", with("id_type", "residence_permit")),
+        ("berth", with("berth", "lower")),
+        ("seat", with("seat", "window")),
+        ("split", json!({"split": "classes"})),
+        ("longer_ride", json!({"longer_ride": {"after": 1, "max_extra_fen": 100}})),
+        ("transfer", json!({"transfer": {"via": ["南京南"]}})),
+        ("places", json!({"places": "required"})),
+    ];
+    let client = cluster.client(0);
+    let try_out = |(field, changes): (&'static str, Value)| {
+        let unserved = |name: &str, changes: Value| {
+            let mut order = order(&format!("{round}-{name}-{field}"), &day(3), changes);
+            order["classes"] = json!(["business"]);
+            order
+        };
+        let id = client.place(&unserved("amended", json!({})));
+        let placed = client.call("POST", "/v1/orders", &unserved("placed", changes.clone()));
+        (field, [placed, client.call("PATCH", &format!("/v1/orders/{id}"), &changes)])
+    };
+    fields.into_iter().map(try_out).collect()
+}
+
+fn new_fields_are_refused(cluster: &Cluster, old_nodes: &str) {
+    for (field, answers) in fields_of_format_2(cluster, old_nodes) {
+        for (status, problem) in answers {
+            let detail = problem["detail"].as_str().unwrap_or_default();
+            let has_reason =
+                detail.contains(field) && detail.contains(&format!("do not read: {old_nodes};"));
+            assert!(status == 422 && has_reason, "{field}: {status} {problem}");
+            println!("refused          {detail}");
+        }
+    }
 }
 
 fn standby_shards(cluster: &Cluster) -> usize {
@@ -107,8 +142,7 @@ fn main() -> ExitCode {
         trials.run(&cluster, false);
         load.keeps_ticketing(&cluster.sim);
     }
-    let (status, problem) = order_of_format_2(&cluster);
-    assert!(status == 422 && text(&problem["detail"]).contains("b, c"), "{status} {problem}");
+    new_fields_are_refused(&cluster, "b, c");
 
     // Old nodes send no beacons, so a standby would take them for dead.
     assert_eq!(standby_shards(&cluster), 0);
@@ -125,6 +159,7 @@ fn main() -> ExitCode {
     cluster.nodes[2].admin.tune(json!({"paused": {"booking": false}}));
     load.keeps_ticketing(&cluster.sim);
 
+    new_fields_are_refused(&cluster, "c");
     replace(&mut cluster, 2, None);
     trials.run(&cluster, false);
     load.keeps_ticketing(&cluster.sim);
@@ -138,7 +173,9 @@ fn main() -> ExitCode {
     trials.lifted_pauses.extend(with_west.map(|hold| format!("hold {} with west", hold["id"])));
 
     // From the first row that it could not read, the old release is shut out.
-    assert_eq!(order_of_format_2(&cluster).0, 201);
+    for (field, [placed, amended]) in fields_of_format_2(&cluster, "upgraded") {
+        assert_eq!([placed.0, amended.0], [201, 200], "{field}: {placed:?} {amended:?}");
+    }
     cluster.nodes[2].replace(Some(&old), &[]);
     let shut_out = &mut cluster.nodes[2].process;
     assert!(!shut_out.exit().success() && shut_out.output().contains("newer seatwatch"));

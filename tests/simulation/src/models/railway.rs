@@ -158,6 +158,10 @@ impl World {
         if self.befalls(Mishap::RailwayRefuses) {
             return Page::Refusal(self.dice.pick(&[None, Some(Duration::from_secs(5))]));
         }
+        // An order with two destinations may look for a second leg against the line's direction.
+        if timetable::hops(asked.pair).is_empty() {
+            return Page::Trains(Some(Snapshot::default()));
+        }
         let seats = self.railway.seats[self.load.catalogue.place_of(asked.pair)];
         let counts = seats.map(|count| count.min(Seats::PLENTY.into()) as u8);
         let digest = counts.iter().fold(1, |digest, count| digest << 8 | u64::from(*count));

@@ -2,6 +2,7 @@
 
 mod budget;
 mod growth;
+mod journeys;
 mod measure;
 mod neighbours;
 mod opening;
@@ -32,6 +33,9 @@ struct Options {
     /// Only these parts
     #[arg(long, value_delimiter = ',')]
     only: Vec<Part>,
+    /// An earlier release's binary, for the part `journeys` to compare with
+    #[arg(long, value_name = "BINARY")]
+    before: Option<std::path::PathBuf>,
 }
 
 /// Each has a cluster of its own.
@@ -43,11 +47,12 @@ enum Part {
     Outages,
     Growth,
     Standbys,
+    Journeys,
     Season,
 }
 
 fn main() {
-    let Options { orders, seconds, only } = Options::parse();
+    let Options { orders, seconds, only, before } = Options::parse();
     let parts = if only.is_empty() { Part::value_variants() } else { &only };
     let most_nodes = if orders < 20_000 { 4 } else { 10 };
     println!("| Measure | Figure |\n|---|---|");
@@ -59,6 +64,7 @@ fn main() {
             Part::Outages => outages::run(seconds),
             Part::Growth => growth::run(most_nodes),
             Part::Standbys => standbys::run(orders as usize / 5, most_nodes, seconds),
+            Part::Journeys => journeys::run(orders as usize / 5, seconds, before.clone()),
             Part::Season => season::run(orders as usize, seconds),
         }
     }

@@ -108,7 +108,14 @@ pub fn hold_times(sim: &Sim, since: i64) -> Vec<i64> {
                 - hold["shown_ms"].as_i64().filter(|shown| *shown >= since)?,
         )
     };
-    let mut times: Vec<i64> = sim.ledger().iter().filter_map(delay).collect();
+    // A plan can be claimed only once its last seat shows, so that seat's delay is the plan's.
+    let mut by_order: HashMap<String, i64> = HashMap::new();
+    for hold in sim.ledger() {
+        let Some(delay) = delay(&hold) else { continue };
+        let least = by_order.entry(hold["request"]["order_id"].to_string()).or_insert(delay);
+        *least = delay.min(*least);
+    }
+    let mut times: Vec<i64> = by_order.into_values().collect();
     times.sort();
     times
 }

@@ -68,6 +68,33 @@ impl Workload {
         order + "]}"
     }
 
+    /// In turn: a split party, a longer ride on a train that stops on the way, and a transfer.
+    pub fn order_with_option(&self, number: usize, rng: &mut SmallRng) -> String {
+        let mut order: Value = serde_json::from_str(&self.order(number, rng)).expect("an order");
+        let place =
+            |end: &str| (0..CITIES).position(|one| order[end] == city(one)).expect("a city");
+        let (from, to) = (place("from"), place("to"));
+        match number / 5 % 3 {
+            0 => {
+                order["split"] = ["classes", "one_by_one"][number / 15 % 2].into();
+                order["classes"] = json!(["second", "first"]);
+            }
+            1 => {
+                // The simulator's lines run through eight cities in a row.
+                let from = from % 48 / 8 * 8 + 1 + from % 4;
+                (order["from"], order["to"]) = (city(from).into(), city(from + 1 + to % 2).into());
+                order["trains"] = json!(["G9001", "G9003"]);
+                order["longer_ride"] = json!({"before": 1, "after": 2, "max_extra_fen": 30_000});
+            }
+            _ => {
+                let via = (1..).map(|step| (from + step) % CITIES).find(|via| *via != to);
+                order["transfer"] = json!({"via": [city(via.expect("a third city"))]});
+                order["trains"] = json!([]);
+            }
+        }
+        order.to_string()
+    }
+
     /// Second-class seats on one train of a route.
     pub fn seats(&self, rank: usize, train: usize, seats: usize) -> Value {
         let ((from, to, date), train) = (self.route(rank), &self.trains[train % self.trains.len()]);

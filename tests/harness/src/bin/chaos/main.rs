@@ -69,9 +69,11 @@ fn main() -> ExitCode {
         .with("cluster.shards =\npolling.period =")
         .with("railway.grab.proxies = $PROXIES")
         .with(TWO_SUPPLIERS)
+        .with("booking.releases_per_day = 255")
         .start();
     let (greedy, _) = cluster.nodes[0].admin.distributor(json!({"name": "greedy"}));
-    let load = Load::start(&cluster);
+    let mut load = Load::start(&cluster);
+    load.add_journeys(&cluster);
 
     let (end, mut deck) = (now_ms() + i64::from(minutes) * 60_000, Vec::new());
     let mut costs: BTreeMap<&str, Cost> = BTreeMap::new();
@@ -103,6 +105,7 @@ fn main() -> ExitCode {
         costs.entry(name).or_insert(new).add(gap, take_overs, &service);
     }
 
+    println!("{} of the orders were split parties, longer rides and transfers", load.journeys());
     let (orders, faults) = load.finish(&cluster.sim, &cluster.nodes[0].admin);
     print_costs(&costs);
     let out_of_bounds = costs.values().filter(|cost| !cost.is_within_bounds()).count();
