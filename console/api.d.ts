@@ -96,28 +96,68 @@ declare namespace Api {
     rate: number;
   }
 
-  interface Passenger {
+  interface Wish {
+    berth?: string;
+    seat?: string;
+  }
+
+  interface Passenger extends Wish {
     name: string;
     id_type: string;
     id_number: string;
     ticket: string;
   }
 
-  interface Ticket {
+  interface Seat {
+    coach: string | null;
+    seat: string | null;
+    berth?: string;
+  }
+
+  interface Offer {
     date: string;
     train: string;
     from: string;
     to: string;
     class: string;
     depart: string;
+  }
+
+  /** Where and when passengers really get on and off. A longer ride's offer covers more. */
+  interface Ride extends Offer {
+    board: string;
+    alight: string;
+    board_at: string;
+    alight_at?: string;
+    /** What a longer ride adds, for the whole part. */
+    extra_fen: number;
+  }
+
+  interface Ticket extends Offer {
     total_fen: number | null;
-    seats: { coach: string | null; seat: string | null }[];
+    seats: Seat[];
     supplier: string;
     expires_at: string | null;
     ticket_number: string | null;
   }
 
-  /** What an amendment may change. */
+  interface TicketPart extends Ticket, Ride {
+    /** False while it is only held. */
+    issued: boolean;
+    /** Indexes into the order's list, in the order of `seats`. */
+    passengers: number[];
+  }
+
+  /** The other ways home. In an amendment, null takes one away. */
+  interface Options {
+    split?: string | null;
+    longer_ride?: { before: number; after: number; max_extra_fen: number } | null;
+    /** Waits are in minutes. */
+    transfer?: { via: string[]; min_wait: number; max_wait: number } | null;
+    places?: string | null;
+  }
+
+  /** The trains, times and fares that suit an order. */
   interface Terms {
     dates: string[];
     trains: string[];
@@ -130,7 +170,11 @@ declare namespace Api {
     deadline: string | null;
   }
 
-  interface OrderRequest extends Terms {
+  interface Amendment extends Partial<Terms>, Options {
+    passengers?: Passenger[];
+  }
+
+  interface OrderRequest extends Terms, Options {
     reference: string;
     mode: string;
     from: string[];
@@ -148,6 +192,7 @@ declare namespace Api {
     passengers: Passenger[];
     warnings: string[];
     ticket?: Ticket;
+    tickets?: TicketPart[];
     created_at: string;
     distributor?: string;
   }
@@ -179,6 +224,42 @@ declare namespace Api {
     trains: Verdict[];
   }
 
+  interface PlanPart extends Ride {
+    /** How many of the party are on it. */
+    seats: number;
+    /** How many are on sale. */
+    count: number;
+    fare_fen: number | null;
+  }
+
+  interface Alternative {
+    kind: string;
+    /** False if the order must be amended to take it. */
+    asked: boolean;
+    parts: PlanPart[];
+    total_fen: number | null;
+    extra_fen: number;
+  }
+
+  interface Note {
+    kind: string;
+    text: string;
+  }
+
+  interface Explanation {
+    routes: RouteReport[];
+    fallback_routes?: Pick<RouteReport, "from" | "to" | "date" | "observed_at">[];
+    alternatives?: Alternative[];
+    notes?: Note[];
+  }
+
+  interface Availability {
+    count: number;
+    more: boolean;
+    fare_fen: number | null;
+    berth_fares_fen?: Record<string, number>;
+  }
+
   interface Station {
     code: string;
     name: string;
@@ -194,7 +275,7 @@ declare namespace Api {
     duration_min: number;
     status: string;
     sale_start?: string;
-    seats: Record<string, { count: number; more: boolean; fare_fen: number | null }>;
+    seats: Record<string, Availability>;
   }
 
   interface Timetable {

@@ -101,6 +101,13 @@ export class System {
     return this.sim("POST", "seats", [{ ...offer, seats: 1 }]);
   }
 
+  /** Each stretch is a train, two telecodes, a class and a number of seats. */
+  putOnSale(date, ...stretches) {
+    const sale = ([train, from, to, name, seats]) =>
+      ({ date, train, from, to, class: name, seats });
+    return this.sim("POST", "seats", stretches.map(sale));
+  }
+
   /** Has the supplier ticket a hold, behind the node's back. */
   issueTicket(holdId) {
     return call("POST", `${this.#simUrl}/supplier/holds/${holdId}/confirm`, {}, SUPPLIER_TOKEN);

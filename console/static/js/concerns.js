@@ -9,14 +9,15 @@ import { t } from "./i18n.js";
  * @property {string} text
  * @property {string} page Where to look further. The overview, if no page says more.
  * @property {string} [cause] The node's own sentence, where it says what `text` cannot.
+ * @property {string} [order] The id of the one order that it is about.
  * @property {boolean} [liftable] It is a pause that the railway's refusal brought.
  */
 
 /** @param {import("./pulse.js").Beat} beat @returns {Concern[]} */
 export function concerns({ overview, cluster }) {
   const { paused, lost } = overview;
-  /** @type {(tone: Concern["tone"], page: string, text: string, cause?: string) => Concern} */
-  const concern = (tone, page, text, cause) => ({ tone, page, text, cause });
+  /** @type {(tone: Concern["tone"], ...told: ReturnType<typeof incident>) => Concern} */
+  const concern = (tone, page, text, cause, order) => ({ tone, page, text, cause, order });
   const budget = { needed: rate(overview.required_rate), budget: rate(overview.rate) };
   // The loss itself says more than its incident does.
   const incidents = Object.entries(overview.incidents).filter(
@@ -57,7 +58,7 @@ export function lossText({ from, to, noticed_at }) {
 
 /**
  * @param {string} key @param {string} text The node's own sentence. @param {Api.Overview} overview
- * @returns {[page: string, text: string, cause?: string]}
+ * @returns {[page: string, text: string, cause?: string, order?: string]}
  */
 function incident(key, text, overview) {
   const [kind] = key.split(":");
@@ -79,6 +80,8 @@ function incident(key, text, overview) {
       return ["cluster", t("concern.noMark", { name })];
     case "unwanted_ticket":
       return ["suppliers", t("concern.unwanted", { name })];
+    case "missing_part":
+      return ["orders", t("concern.missingPart", { name }), undefined, name];
     case "supplier_busy":
       return ["suppliers", t("concern.busy", { name })];
     case "proxy_down":

@@ -29,6 +29,12 @@ export function day(date) {
   });
 }
 
+/** To the minute, as a timetable gives it. @param {string} time */
+export function dayAndTime(time) {
+  const local = beijing(time);
+  return `${day(local.slice(0, 10))} ${local.slice(11, 16)}`;
+}
+
 /** With its year, where a slip would cost money. @param {string} date */
 export function fullDay(date) {
   const weekday = new Date(date).toLocaleDateString(languageTag(), {

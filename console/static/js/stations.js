@@ -61,4 +61,4 @@ export function routeKey({ from, to, date }) {
 }
 
 /** @param {string} code */
-const cityName = (code) => table.get(code)?.city ?? code;
+export const cityName = (code) => table.get(code)?.city ?? code;

@@ -4,9 +4,10 @@ import { h } from "../dom.js";
 import { money } from "../format.js";
 import { t } from "../i18n.js";
 import { confirmAsSeen } from "../order-version.js";
+import { partsOf, totalOf } from "../plan.js";
 import { dialog } from "../ui/dialog.js";
 import { notice, status } from "../ui/panels.js";
-import { ticketCard } from "./order-summary.js";
+import { planCards } from "./order-plan.js";
 
 /** @param {Api.Order} order @param {() => Promise<void>} refresh */
 export function confirmOrder(order, refresh) {
@@ -15,14 +16,26 @@ export function confirmOrder(order, refresh) {
     await refresh();
     if (changed) reportChange(changed);
   };
-  const total = order.ticket?.total_fen;
   const title = t("order.confirmTitle", { name: order.reference });
   dialog({ title, verb: t("order.confirm"), act },
-    order.ticket && ticketCard(order.ticket, order.state),
-    total == null
-      ? notice("warn", t("order.confirmNoTotal"))
-      : h("p", {}, t("order.confirmAbout", { total: money(total) })),
+    // First, because a long plan scrolls while the button stays in sight.
+    charge(partsOf(order)),
+    planCards(order),
   );
+}
+
+/** @param {Api.TicketPart[]} parts */
+function charge(parts) {
+  const held = parts.filter((part) => !part.issued);
+  const fen = totalOf(held);
+  const isOneOfOne = parts.length === 1;
+  if (fen == null) return notice("warn", t(isOneOfOne ? "order.confirmNoTotal" : "plan.noTotal"));
+  const total = money(fen);
+  if (isOneOfOne) return h("p", {}, t("order.confirmAbout", { total }));
+  if (held.length === parts.length) {
+    return h("p", {}, t("plan.confirmAll", { total, n: parts.length }));
+  }
+  return h("p", {}, t("plan.confirmRest", { total, all: money(totalOf(parts)) }));
 }
 
 /**
@@ -35,6 +48,6 @@ function reportChange(order) {
   dialog({ title: t("order.changedTitle", { name: order.reference }), verb: t("app.close") },
     notice("warn", t(isConfirmed ? "order.confirmedAlready" : "order.confirmChanged")),
     h("h3", {}, `${t("order.now")} `, status("state", order.state)),
-    order.ticket && ticketCard(order.ticket, order.state),
+    planCards(order),
   );
 }

@@ -1,7 +1,7 @@
-// What an order asks for and what it holds, as its page and its dialogs show them.
+// What an order asks for, as its page and its dialogs show them.
 
 import { h } from "../dom.js";
-import { day, fullDay, list, moment, money } from "../format.js";
+import { fullDay, list, moment, money } from "../format.js";
 import { t, word } from "../i18n.js";
 import { stationName, trip } from "../stations.js";
 import { facts } from "../ui/panels.js";
@@ -23,41 +23,47 @@ export function requestFacts(order) {
     [t("order.maxFare"), cap == null ? t("order.noCap") : t("order.each", { fare: money(cap) })],
     [t("order.deadline"), order.deadline && moment(order.deadline)],
     [t("order.seatsWanted"), order.seats],
+    ...optionFacts(order),
     [t("order.priority"), order.priority],
   ]);
 }
 
+/**
+ * Each has a value only if the order asks for it.
+ * @param {Api.Options} order @returns {[label: string, value: import("../dom.js").Child][]}
+ */
+export function optionFacts({ split, longer_ride: ride, transfer, places }) {
+  return [
+    [t("options.split"), split !== "never" && split && word("split", split)],
+    [word("plan", "longer_ride"), ride && [
+      h("p", {}, t("options.stops", { before: ride.before, after: ride.after })),
+      h("p", "muted", t("options.maxExtra", { extra: money(ride.max_extra_fen) })),
+    ]],
+    [word("plan", "transfer"), transfer && [
+      h("p", {}, list(transfer.via.map(stationName)) || t("options.viaPicked")),
+      h("p", "muted", t("options.waits", { least: transfer.min_wait, most: transfer.max_wait })),
+    ]],
+    [t("options.places"), places !== "preferred" && places && word("places", places)],
+  ];
+}
+
+/** @param {Api.Wish} wish */
+export const hasWish = ({ berth, seat }) => Boolean(berth || seat);
+
 /** @param {Api.Passenger[]} passengers */
 export function passengerList(passengers) {
   /** @param {Api.Passenger} one */
-  const row = ({ name, ticket, id_type, id_number }) =>
+  const row = ({ name, ticket, id_type, id_number, ...wish }) =>
     h("li", {},
       h("strong", {}, name),
       h("p", "muted", `${word("ticket", ticket)} · ${word("idType", id_type)} ${id_number}`),
+      hasWish(wish) && h("p", "muted", wishText(wish)),
     );
   return h("ul", "stack tight", passengers.map(row));
 }
 
-/** @param {Api.Ticket} ticket @param {string} state */
-export function ticketCard(ticket, state) {
-  const issued = state === "ticketed";
-  const seats = ticket.seats.flatMap(({ coach, seat }) =>
-    coach ? t("order.seat", { coach, seat: seat ?? "" }) : [],
-  );
-  return h("section", `card ticket ${issued ? "good" : "warn"}`,
-    h("div", "journey",
-      h("strong", {}, stationName(ticket.from)),
-      h("span", {}, ticket.train),
-      h("strong", {}, stationName(ticket.to)),
-    ),
-    facts([
-      [t("order.departs"), `${day(ticket.date)} ${ticket.depart}`],
-      [t("order.class"), word("class", ticket.class)],
-      [t("order.seats"), list(seats)],
-      [t("order.total"), money(ticket.total_fen)],
-      [t("suppliers.supplier"), ticket.supplier],
-      [t("order.ticketNumber"), ticket.ticket_number],
-      [t("order.heldUntil"), !issued && ticket.expires_at && moment(ticket.expires_at)],
-    ]),
-  );
+/** @param {Api.Wish} wish */
+function wishText({ berth, seat }) {
+  const named = [berth ? word("berth", berth) : [], seat ? word("seat", seat) : []].flat();
+  return t("options.wishes", { places: list(named) });
 }

@@ -1,22 +1,26 @@
-// One order: its ticket or why it has none, what it asks for, and its timeline.
+// One order: its tickets or why it lacks them, what it asks for, and its timeline.
 
 import { Problem, get, path, send } from "../api.js";
 import { h, patch } from "../dom.js";
-import { clock, day, duration, moment, money } from "../format.js";
+import { moment } from "../format.js";
 import { t, word } from "../i18n.js";
-import { cities, trip } from "../stations.js";
+import { hasTickets } from "../plan.js";
+import { trip } from "../stations.js";
 import { button } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
-import { card, heading, notice, status, table, toneOf } from "../ui/panels.js";
+import { card, heading, notice, status, toneOf } from "../ui/panels.js";
+import { advice } from "./order-advice.js";
 import { amendOrder } from "./order-amend.js";
 import { confirmOrder } from "./order-confirm.js";
-import { passengerList, requestFacts, ticketCard } from "./order-summary.js";
+import { explanation } from "./order-explanation.js";
+import { planCards } from "./order-plan.js";
+import { passengerList, requestFacts } from "./order-summary.js";
 
-/** @typedef {{ order: Api.Order, events: Api.OrderEvent[], routes: Api.RouteReport[] }} Story */
+/** @typedef {{ order: Api.Order, events: Api.OrderEvent[], why: Api.Explanation }} Story */
 
 const REFRESH_MS = 1000;
-/** The railway counts to 20, and this stands for more. */
-const PLENTY = 21;
+/** A warning has no kind, so this one is told by its opening words. */
+const NO_DIRECT_TRAIN = "to: no direct train";
 
 /** @param {import("../main.js").Visit} visit */
 export function orderPage({ scope, pulse, id }) {
@@ -32,8 +36,8 @@ async function load(id) {
   const route = path`orders/${id}`;
   try {
     const calls = [get(route), get(`${route}/events`), get(`${route}/explain`)];
-    const [order, { events }, { routes }] = await Promise.all(calls);
-    return { order, events, routes };
+    const [order, { events }, why] = await Promise.all(calls);
+    return { order, events, why };
   } catch (error) {
     // Only its words tell this from any other 500, such as a proxy's.
     const isDamaged =
@@ -47,18 +51,19 @@ async function load(id) {
  * @param {Story} story @param {Api.Overview | undefined} overview
  * @param {() => Promise<void>} refresh
  */
-function details({ order, events, routes }, overview, refresh) {
+function details({ order, events, why }, overview, refresh) {
   return [
     heading(
       [order.reference, status("state", order.state)],
       `${trip(order)} · ${t("order.id", { id: order.id })}`,
       actions(order, refresh),
     ),
-    order.warnings.map((warning) => notice("warn", warning)),
+    order.warnings.map((warning) => notice("warn", warningText(warning, order))),
     h("div", "columns uneven",
       h("div", "stack",
-        order.ticket && ticketCard(order.ticket, order.state),
-        order.state !== "ticketed" && explanation(order, routes, overview),
+        planCards(order),
+        order.state !== "ticketed" && explanation(order, why, overview),
+        advice(order, why),
         card({ title: t("order.timeline"), about: t("app.beijing") }, timeline(events)),
       ),
       h("div", "stack",
@@ -68,6 +73,12 @@ function details({ order, events, routes }, overview, refresh) {
       ),
     ),
   ];
+}
+
+/** @param {string} warning @param {Api.Order} order */
+function warningText(warning, { transfer }) {
+  if (!warning.startsWith(NO_DIRECT_TRAIN)) return warning;
+  return t(transfer ? "order.onlyByTransfer" : "order.noDirectTrain");
 }
 
 /** @param {string} id */
@@ -84,56 +95,16 @@ function actions(order, refresh) {
   const cancel = () => {
     const act = () => send("POST", path`orders/${id}/cancel`).then(refresh);
     const [title, verb] = [t("order.cancelTitle", { name }), t("order.cancel")];
-    dialog({ title, verb, act, danger: true }, h("p", {}, t("order.cancelAbout")));
+    dialog({ title, verb, act, danger: true },
+      h("p", {}, t("order.cancelAbout")),
+      hasTickets(order) && notice("warn", t("order.cancelKeepsTickets")),
+    );
   };
   return [
     state === "watching" && button(t("order.amend"), () => amendOrder(order, refresh)),
     state === "held" && button(t("order.confirm"), () => confirmOrder(order, refresh), "primary"),
     ["watching", "holding", "held"].includes(state) && button(t("order.cancel"), cancel, "danger"),
   ];
-}
-
-/** @param {Api.Order} order @param {Api.RouteReport[]} routes @param {Api.Overview} [overview] */
-function explanation({ state, mode }, routes, overview) {
-  const blocked = state === "watching" && mode !== "notify" && overview && !canBuy(overview);
-  return card({ title: t("order.why"), about: word("stateAbout", state) },
-    blocked && notice("warn", t("order.cannotBuy")),
-    routes.map(routeReport),
-  );
-}
-
-/** @param {Api.Overview} overview */
-function canBuy({ paused, suppliers }) {
-  const usable = suppliers.some((one) => !one.circuit_open && !paused.suppliers.includes(one.name));
-  return usable && !paused.booking;
-}
-
-/** @param {Api.RouteReport} route */
-function routeReport(route) {
-  const period = ["watching", "failing"].includes(route.status) && route.period_ms;
-  const notes = [
-    route.until && t("order.until", { time: moment(route.until) }),
-    route.observed_at && t("seats.observed", { time: clock(route.observed_at) }),
-    period && t("order.every", { period: duration(period) }),
-  ];
-  return h("div", "route verdicts stack tight",
-    h("header", {},
-      h("h3", {}, `${cities(route)} · ${day(route.date)}`),
-      status("route", route.status),
-      h("small", "muted", notes.filter(Boolean).join(" · ")),
-    ),
-    route.last_error && notice("bad", route.last_error),
-    route.observed_at && table(route.trains, t("order.noTrains"), [
-      [t("seats.train"), (line) => h("strong", {}, line.train)],
-      [t("order.class"), (line) => (line.class ? word("class", line.class) : "–")],
-      [t("order.left"), ({ count }) => (count === PLENTY ? `${count}+` : (count ?? "–"))],
-      [t("order.fare"), (line) => money(line.fare_fen)],
-      [t("app.reason"), ({ reason, ahead }) => [
-        status("why", reason),
-        !!ahead && h("small", "muted", t("order.ahead", { n: ahead })),
-      ]],
-    ]),
-  );
 }
 
 /** @param {Api.OrderEvent[]} events */

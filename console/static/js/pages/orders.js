@@ -2,13 +2,16 @@
 
 import { Problem, get } from "../api.js";
 import { h, patch } from "../dom.js";
-import { day, list, moment } from "../format.js";
+import { beijing, day, list, moment } from "../format.js";
 import { choices, t, word } from "../i18n.js";
+import { trainOf } from "../plan-text.js";
+import { legsOf, partsOf } from "../plan.js";
 import { trip } from "../stations.js";
 import { button, field, form, input, select, submit } from "../ui/controls.js";
 import { Pager } from "../ui/pager.js";
 import { heading, orderLink, status, table } from "../ui/panels.js";
 import { placeOrder } from "./order-place.js";
+import { planLines } from "./order-plan.js";
 
 const REFRESH_MS = 2000;
 const DISTRIBUTORS_MS = 30_000;
@@ -88,12 +91,19 @@ function orderTable(orders) {
   return table(orders, t("orders.none"), [
     [t("order.reference"), (order) => h("strong", {}, orderLink(order.id, order.reference))],
     [t("app.state"), (order) => status("state", order.state)],
-    [t("order.trip"), trip],
-    [t("order.dates"), ({ ticket, dates }) => few((ticket ? [ticket.date] : dates).map(day))],
-    [t("order.trains"), ({ ticket, trains }) => ticket?.train ?? (few(trains) || t("app.any"))],
+    [t("order.trip"), (order) => [trip(order), planLines(order)]],
+    [t("order.dates"), (order) => few(travelDates(order).map(day))],
+    [t("order.trains"), (order) =>
+      legsOf(partsOf(order)).map(trainOf).join(" → ") || few(order.trains) || t("app.any")],
     [t("order.passengers"), (order) =>
       few(order.passengers.map((one) => one.name)) || word("mode", order.mode)],
     [t("order.distributor"), (order) => order.distributor],
     [t("order.placed"), (order) => h("time", "muted", moment(order.created_at))],
   ]);
+}
+
+/** A longer ride's ticket can bear the day before the party boards. @param {Api.Order} order */
+function travelDates(order) {
+  const boarded = partsOf(order).map((part) => beijing(part.board_at).slice(0, 10));
+  return boarded.length ? [...new Set(boarded)] : order.dates;
 }

@@ -5,7 +5,7 @@ import { h, patch } from "../dom.js";
 import { duration, number, rate } from "../format.js";
 import { t, word } from "../i18n.js";
 import { chart } from "../ui/chart.js";
-import { figure, heading, notice } from "../ui/panels.js";
+import { figure, heading, notice, orderLink } from "../ui/panels.js";
 import { liftButton } from "./railway-pause.js";
 
 /** @param {import("../main.js").Visit} visit */
@@ -13,10 +13,10 @@ export function overviewPage({ scope, pulse }) {
   const [notices, figures] = [h("div", "stack tight"), h("div", "figures")];
   const all = charts(() => pulse.latest?.overview.rate ?? 1);
   pulse.follow(scope, (beat) => {
-    const open = concerns(beat).map(({ tone, text, cause, page, liftable }) =>
+    const open = concerns(beat).map(({ tone, text, cause, page, order, liftable }) =>
       notice(tone,
         [text, cause && h("code", { class: "cause muted", lang: "en" }, cause)],
-        liftable ? liftButton(beat.overview, pulse.refresh) : pageLink(page),
+        liftable ? liftButton(beat.overview, pulse.refresh) : link(page, order),
       ),
     );
     patch(notices, open.length ? open : notice("good", t("overview.well")));
@@ -31,8 +31,11 @@ export function overviewPage({ scope, pulse }) {
   ];
 }
 
-/** @param {string} page */
-const pageLink = (page) => page !== "overview" && h("a", { href: `#/${page}` }, word("page", page));
+/** @param {string} page @param {string} [id] Of an order, which says more than the list. */
+function link(page, id) {
+  if (id) return orderLink(id, t("order.id", { id }));
+  return page !== "overview" && h("a", { href: `#/${page}` }, word("page", page));
+}
 
 /** @param {import("../pulse.js").Beat} beat */
 function load({ overview, cluster }) {

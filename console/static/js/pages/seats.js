@@ -79,10 +79,14 @@ function times({ depart, arrive, duration_min }) {
 }
 
 /** @param {[string, Api.Train["seats"][string]]} entry */
-function offer([name, { count, more, fare_fen }]) {
+function offer([name, { count, more, fare_fen, berth_fares_fen = {} }]) {
+  const berths = Object.entries(berth_fares_fen).map(([berth, fen]) =>
+    h("small", "berth", `${word("berth", berth)} ${money(fen)}`),
+  );
   return h("div", `offer ${count ? "good" : "plain"}`,
     h("span", {}, word("class", name)),
     h("strong", {}, more ? `${count}+` : count),
     h("small", {}, money(fare_fen)),
+    berths,
   );
 }

@@ -13,6 +13,7 @@ const TONES = [
   ["info", ["watching", "accepted", "not_yet_polled"]],
   ["warn", ["holding", "held", "confirming", "cancelling", "paused", "backing_off", "hold_lost"]],
   ["warn", ["too_few_seats", "fare", "time", "refused", "unsuitable"]],
+  ["warn", ["partial", "part_ticketed", "given_back"]],
   ["bad", ["failed", "failing", "suspended", "dropped", "no_such_train", "other_stations"]],
   ["bad", ["unwanted"]],
 ];

@@ -26,6 +26,9 @@ export const concerns = {
     "The database went back and lost what was written up to {to}, Beijing time, " +
     "from an unknown start. " +
     "Booking paused itself at {noticed}. Check that span with the suppliers before resuming.",
+  "concern.missingPart":
+    "Order {name} lost a part after another was issued. " +
+    "It keeps its tickets, and watches for the missing part.",
   "concern.natsDown":
     "A node cannot reach NATS, so standbys cannot cover a lost node, " +
     "and orders reach their shards later. Check NATS and the network.",

@@ -59,6 +59,8 @@ export const orders = {
   "order.amend": "Amend",
   "order.amendTitle": "Amend {name}",
   "order.amendAbout": "The order keeps its place in the queue.",
+  "order.amendFixed":
+    "A ticket is issued, so only the classes, the fare cap and the deadline can change.",
   "order.amendChanged":
     "The order changed after you opened this form, so nothing was saved. " +
     "What you typed is kept below. Compare the two, then save again.",
@@ -70,6 +72,8 @@ export const orders = {
   "order.cancel": "Cancel order",
   "order.cancelTitle": "Cancel {name}?",
   "order.cancelAbout": "It loses its place for good, and any held seats are released.",
+  "order.cancelKeepsTickets":
+    "Tickets that are already issued are kept, and are not refunded. The rest are not bought.",
   "order.confirm": "Confirm and pay",
   "order.confirmTitle": "Confirm {name}?",
   "order.confirmChanged":
@@ -82,11 +86,17 @@ export const orders = {
     "The supplier charges {total} and issues the ticket. This cannot be undone.",
   "order.departs": "Departs",
   "order.seats": "Seats",
-  "order.seat": "Coach {coach} seat {seat}",
   "order.total": "Total",
   "order.ticketNumber": "Ticket number",
   "order.heldUntil": "Held until",
   "order.why": "Why no ticket",
+  "order.whyMissing": "Why tickets are missing",
+  "order.noDirectTrain":
+    "No direct train runs between these stations on the dates that have been looked at. " +
+    "Try any station in these cities, or a transfer with a station to change at.",
+  "order.onlyByTransfer":
+    "No direct train runs between these stations on the dates that have been looked at, " +
+    "so only a transfer can match.",
   "order.cannotBuy": "Nothing can be bought: booking is paused, or no supplier answers.",
   "order.until": "Until {time}",
   "order.every": "Polled every {period}",

@@ -3,6 +3,7 @@
 import { concerns } from "./concerns.js";
 import { distributors } from "./distributors.js";
 import { orders } from "./orders.js";
+import { plans } from "./plans.js";
 
 export const pages = {
   "app.any": "Any",
@@ -169,6 +170,7 @@ export const pages = {
     "The railway has refused again meanwhile, so nothing was lifted. Look at the new pause.",
 
   ...orders,
+  ...plans,
 
   "seats.about": "A watched route is answered from its last poll, at no cost to the budget.",
   "seats.prompt": "Choose two stations and a date.",

@@ -17,6 +17,7 @@ export const words = {
     held: "Held",
     confirming: "Confirming",
     ticketed: "Ticketed",
+    partial: "Partly ticketed",
     cancelling: "Cancelling",
     cancelled: "Cancelled",
     expired: "Expired",
@@ -28,6 +29,7 @@ export const words = {
     held: "Seats are held, and wait to be confirmed.",
     confirming: "The supplier is paying and issuing the ticket.",
     cancelling: "The supplier is releasing the held seats.",
+    partial: "The order ended with only some of its tickets. Nothing more is bought.",
     cancelled: "The order was cancelled.",
     expired: "The deadline or the last date passed, or the hold was not confirmed in time.",
     failed: "A passenger must act before the railway sells a ticket.",
@@ -70,6 +72,44 @@ export const words = {
     student: "Student",
     veteran: "Veteran",
   },
+  split: {
+    never: "Never",
+    classes: "Across classes, all at once",
+    one_by_one: "One by one, as seats appear",
+  },
+  places: {
+    preferred: "Preferred",
+    required: "Required",
+  },
+  berth: {
+    lower: "Lower berth",
+    middle: "Middle berth",
+    upper: "Upper berth",
+  },
+  seat: {
+    window: "Window seat",
+    aisle: "Aisle seat",
+  },
+  plan: {
+    direct: "Direct",
+    split: "Split party",
+    longer_ride: "Longer ride",
+    transfer: "Transfer",
+  },
+  section: {
+    first: "First leg",
+    second: "Second leg",
+  },
+  note: {
+    part_ticketed: "It has only some of its tickets, and they fix the trip for the rest.",
+    releases_used_up:
+      "It has given back as many plans today as it may, over a missing part or a required " +
+      "place. Until tomorrow it tries no plan of several parts, and no class in which it " +
+      "requires a place.",
+    no_direct_train: "No direct train runs between its stations.",
+    via_needed:
+      "No direct train stops on the way, so amend the order to name a station to change at.",
+  },
   train: {
     on_sale: "On sale",
     sold_out: "Sold out",
@@ -98,6 +138,7 @@ export const words = {
     class_not_offered: "Class not offered",
     dropped: "Supplier cannot sell it",
     backing_off: "Backing off after a refusal",
+    other_train_ticketed: "Does not go with its tickets",
   },
   outcome: {
     ticketed: "Ticketed",
@@ -113,11 +154,16 @@ export const words = {
     "order.hold_lost": "Hold lost",
     "order.confirming": "Order confirmed",
     "order.ticketed": "Ticket issued",
+    "order.part_ticketed": "Some tickets issued",
+    "order.partial": "Ended with tickets missing",
     "order.cancelling": "Releasing the hold",
     "order.cancelled": "Order cancelled",
     "order.expired": "Order expired",
     "order.failed": "Order failed",
     "seats.found": "Seats found",
+    "plan.given_back": "Plan given back",
+    "hold.held": "One part held",
+    "hold.ticketed": "One part issued",
     "hold.refused": "Hold refused",
     "hold.closed": "Hold closed",
     "hold.unsuitable": "Hold unsuitable",

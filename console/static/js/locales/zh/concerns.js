@@ -24,6 +24,8 @@ export const concerns = {
   "concern.lostUntil":
     "数据库发生回退，丢失了北京时间 {to} 之前一段时间（起点不明）写入的数据。" +
     "购票已于 {noticed} 自动暂停，恢复前请先向供应商核对该时段的订单。",
+  "concern.missingPart":
+    "订单 {name} 部分出票后，另一部分占座失效。已出的车票保留，正在继续监控缺少的部分。",
   "concern.natsDown":
     "有节点无法连接 NATS，备用节点无法接替失联节点，订单到达分片也会变慢。请检查 NATS 和网络。",
   "concern.noLeader": "集群已超过 10 秒没有主节点。请检查 etcd，并查看各节点日志。",

@@ -59,6 +59,7 @@ export const orders = {
   "order.amend": "修改",
   "order.amendTitle": "修改订单 {name}",
   "order.amendAbout": "修改后订单保留原有排队位置。",
+  "order.amendFixed": "订单已有车票，只能修改席别、票价上限和截止时间。",
   "order.amendChanged":
     "打开此表单后订单已发生变化，本次修改未保存。你填写的内容保留在下方，请核对后再次保存。",
   "order.amendTooLate":
@@ -68,6 +69,7 @@ export const orders = {
   "order.cancel": "取消订单",
   "order.cancelTitle": "取消订单 {name}？",
   "order.cancelAbout": "订单将失去排队位置，已占的座位会被释放，且无法恢复。",
+  "order.cancelKeepsTickets": "已出的车票会保留，不会退票；其余车票不再购买。",
   "order.confirm": "确认出票",
   "order.confirmTitle": "确认订单 {name}？",
   "order.confirmChanged": "打开确认窗口后订单已发生变化，本次操作没有扣款。请核对后再确认。",
@@ -76,11 +78,14 @@ export const orders = {
   "order.confirmAbout": "供应商将扣款 {total} 并出票，此操作无法撤销。",
   "order.departs": "出发",
   "order.seats": "座位",
-  "order.seat": "{coach} 车 {seat}",
   "order.total": "总价",
   "order.ticketNumber": "票号",
   "order.heldUntil": "保留至",
   "order.why": "为何还没出票",
+  "order.whyMissing": "为何还缺车票",
+  "order.noDirectTrain":
+    "在已查询的日期里，这两站之间没有直达列车。可尝试包含同城车站，或指定中转站换乘。",
+  "order.onlyByTransfer": "在已查询的日期里，这两站之间没有直达列车，只能中转换乘。",
   "order.cannotBuy": "当前无法购票：购票已暂停，或没有可用的供应商。",
   "order.until": "直到 {time}",
   "order.every": "每 {period}轮询一次",

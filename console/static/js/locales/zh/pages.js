@@ -3,6 +3,7 @@
 import { concerns } from "./concerns.js";
 import { distributors } from "./distributors.js";
 import { orders } from "./orders.js";
+import { plans } from "./plans.js";
 
 /** @type {typeof import("../en/pages.js").pages} */
 export const pages = {
@@ -161,6 +162,7 @@ export const pages = {
   "railway.refusedAgain": "铁路方刚刚再次拒绝了请求，因此未解除暂停。请查看新的暂停时间。",
 
   ...orders,
+  ...plans,
 
   "seats.about": "监控中的线路直接返回最近一次轮询结果，不消耗预算。",
   "seats.prompt": "请选择出发站、到达站和日期。",

@@ -18,6 +18,7 @@ export const words = {
     held: "已占座",
     confirming: "出票中",
     ticketed: "已出票",
+    partial: "部分出票",
     cancelling: "取消中",
     cancelled: "已取消",
     expired: "已过期",
@@ -29,6 +30,7 @@ export const words = {
     held: "座位已保留，等待确认。",
     confirming: "供应商正在支付并出票。",
     cancelling: "供应商正在释放已占的座位。",
+    partial: "订单已结束，只买到部分车票，不会再继续购票。",
     cancelled: "订单已取消。",
     expired: "已过截止时间或最后乘车日期，或占座未及时确认。",
     failed: "需乘客本人处理后，铁路方才能售票。",
@@ -71,6 +73,42 @@ export const words = {
     student: "学生票",
     veteran: "残军票",
   },
+  split: {
+    never: "不分开",
+    classes: "同车不同席别，一次购齐",
+    one_by_one: "逐人购票，有票即买",
+  },
+  places: {
+    preferred: "尽量满足",
+    required: "必须满足",
+  },
+  berth: {
+    lower: "下铺",
+    middle: "中铺",
+    upper: "上铺",
+  },
+  seat: {
+    window: "靠窗",
+    aisle: "靠过道",
+  },
+  plan: {
+    direct: "直达",
+    split: "分开购票",
+    longer_ride: "买长乘短",
+    transfer: "中转换乘",
+  },
+  section: {
+    first: "第一程",
+    second: "第二程",
+  },
+  note: {
+    part_ticketed: "订单只买到部分车票，其余车票须与已出的车票行程相符。",
+    releases_used_up:
+      "今天因缺少部分座位或席位不符而放弃方案的次数已达上限。" +
+      "明天之前不再尝试含多个部分的方案，也不再尝试有必选席位的席别。",
+    no_direct_train: "出发站与到达站之间没有直达列车。",
+    via_needed: "没有可供选取中转站的直达车经停站，请修改订单并指定中转站。",
+  },
   train: {
     on_sale: "有票",
     sold_out: "无票",
@@ -99,6 +137,7 @@ export const words = {
     class_not_offered: "无此席别",
     dropped: "供应商无法出售",
     backing_off: "被拒后暂缓尝试",
+    other_train_ticketed: "与已出车票不符",
   },
   outcome: {
     ticketed: "已出票",
@@ -114,11 +153,16 @@ export const words = {
     "order.hold_lost": "占座失效",
     "order.confirming": "确认出票",
     "order.ticketed": "出票成功",
+    "order.part_ticketed": "部分车票已出",
+    "order.partial": "订单结束，车票未购齐",
     "order.cancelling": "正在释放占座",
     "order.cancelled": "订单已取消",
     "order.expired": "订单已过期",
     "order.failed": "订单失败",
     "seats.found": "发现余票",
+    "plan.given_back": "已放弃方案",
+    "hold.held": "一个部分已占座",
+    "hold.ticketed": "一个部分已出票",
     "hold.refused": "占座被拒",
     "hold.closed": "占座已关闭",
     "hold.unsuitable": "占座不符合要求",

@@ -1,0 +1,41 @@
+// A plan's changes, longer rides and gaps, in a traveller's words.
+
+import { day, dayAndTime, duration, list } from "./format.js";
+import { t, word } from "./i18n.js";
+import { stationName, trip } from "./stations.js";
+
+/** @typedef {import("./plan.js").Leg<Api.Ride>} Leg */
+
+/** Longer tickets for one train can start under different numbers. @param {Leg} leg */
+export const trainOf = ({ parts }) => [...new Set(parts.map((part) => part.train))].join(" / ");
+
+/** @param {Leg} arriving @param {Leg} leaving */
+export function changeText(arriving, leaving) {
+  const [{ alight_at, train: arrivesOn }, { board_at, train }] = [arriving, leaving].map(
+    (leg) => leg.parts[0],
+  );
+  const station = stationName(leaving.board);
+  if (arrivesOn === train) return t("plan.changeSeats", { station, train });
+  const wait = duration(Date.parse(board_at) - Date.parse(alight_at ?? board_at));
+  return t("plan.change", { station, train, wait });
+}
+
+/** @param {Leg} leg */
+export function legText(leg) {
+  const [{ board_at, alight_at }] = leg.parts;
+  /** @param {string} station @param {string} [time] */
+  const stop = (station, time) => [stationName(station), time && dayAndTime(time)].join(" ");
+  return `${stop(leg.board, board_at)} → ${stop(leg.alight, alight_at)}`;
+}
+
+/** What is printed on a longer ride's ticket. @param {Api.Ride} part */
+export function ticketText(part) {
+  const { train, date, depart } = part;
+  return t("plan.ticketReads", { trip: trip(part), train, time: `${day(date)} ${depart}` });
+}
+
+/** @param {import("./plan.js").Gap} gap */
+export function gapText(gap) {
+  const values = { section: word("section", gap.section), trip: trip(gap), names: list(gap.names) };
+  return t(gap.section === "whole" ? "plan.missing" : "plan.missingLeg", values);
+}
