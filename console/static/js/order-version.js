@@ -13,7 +13,7 @@ export function confirmAsSeen(seen) {
   return unlessChanged(seen, () => send("POST", path`orders/${seen.id}/confirm`, body));
 }
 
-/** @param {Api.Order} seen @param {Partial<Api.Terms>} terms @returns {Outcome} */
+/** @param {Api.Order} seen @param {Api.Amendment} terms @returns {Outcome} */
 export function amendAsSeen(seen, terms) {
   const route = path`orders/${seen.id}`;
   return unlessChanged(seen, async () => {

@@ -6,6 +6,7 @@ import { beijing, dateIn, day } from "../format.js";
 import { choices, t } from "../i18n.js";
 import { rest } from "../presses.js";
 import { button, chips, field, input, integer, items, select } from "../ui/controls.js";
+import { wishFields } from "./order-options.js";
 
 export const MAX_PASSENGERS = 9;
 /** The usual presale. Later dates are typed. */
@@ -49,21 +50,25 @@ export function termFields(terms) {
     arrive_by: timeOf(arriveBy),
     deadline: timeOf(deadline),
   });
+  const fareField = field(t("order.maxFareYuan"), fare, t("order.maxFareHint"));
+  const deadlineField = field(t("order.deadline"), deadline, t("app.beijing"));
   return {
     main: [
       dates.element,
       classes.element,
       field(t("order.trains"), trains, t("order.trainsHint")),
       field(t("order.departWindow"), depart),
-      field(t("order.maxFareYuan"), fare, t("order.maxFareHint")),
+      fareField,
     ],
     limits: [
       field(t("order.laterDates"), laterDates),
       field(t("order.trainTypes"), types),
       field(t("order.excluded"), excluded),
       field(t("order.arriveBy"), arriveBy, t("app.beijing")),
-      field(t("order.deadline"), deadline, t("app.beijing")),
+      deadlineField,
     ],
+    /** Those that may change once a ticket is issued. */
+    besideTickets: [classes.element, fareField, deadlineField],
     values,
     /** The values, if they are enough for an order. */
     read() {
@@ -85,21 +90,25 @@ function travelDate(typed) {
 export function passengerFields() {
   /** @type {Set<() => Api.Passenger>} */
   const readers = new Set();
-  const rows = h("div", "stack tight");
+  const [rows, wishes] = [h("div", "stack tight"), h("div", "wishes")];
   const add = button(t("order.addPassenger"), addRow);
 
   function addRow() {
     const [name, number] = [input({ required: true }), input({ required: true })];
     const [idType, ticket] = [select(choices("idType")), select(choices("ticket"))];
+    const wish = wishFields("", {});
+    name.oninput = () => wish.rename(name.value);
     const read = () => ({
       name: name.value,
       id_type: idType.value,
       id_number: number.value,
       ticket: ticket.value,
+      ...wish.value(),
     });
     const remove = () => {
       readers.delete(read);
       row.remove();
+      wish.element.remove();
       // The next row's button has moved under the pointer.
       rows.querySelectorAll("button").forEach(rest);
       add.hidden = false;
@@ -113,12 +122,15 @@ export function passengerFields() {
     );
     readers.add(read);
     rows.append(row);
+    wishes.append(wish.element);
     add.hidden = readers.size >= MAX_PASSENGERS;
   }
 
   addRow();
   return {
     element: h("fieldset", "wide party", h("legend", {}, t("order.passengers")), rows, add),
+    /** Their berths and seats, which a form shows apart. */
+    wishes,
     read: () => [...readers].map((read) => read()),
   };
 }

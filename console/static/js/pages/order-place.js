@@ -4,11 +4,14 @@ import { Problem, get, path, send } from "../api.js";
 import { h } from "../dom.js";
 import { choices, t } from "../i18n.js";
 import { findStation } from "../stations.js";
-import { checkbox, field, input, integer, items, select, showRefusal } from "../ui/controls.js";
+import {
+  checkbox, field, folded, input, integer, items, select, showRefusal,
+} from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
 import { notice } from "../ui/panels.js";
 import { stationInput } from "../ui/station-input.js";
 import { MAX_PASSENGERS, passengerFields, termFields } from "./order-fields.js";
+import { optionFields, withTelecodes } from "./order-options.js";
 import { passengerList, requestFacts } from "./order-summary.js";
 
 export async function placeOrder() {
@@ -20,12 +23,14 @@ export async function placeOrder() {
   // Nothing is chosen beforehand: it would stay chosen beside what the operator picks.
   const terms = termFields({ dates: [], classes: [] });
   const party = passengerFields();
+  const options = optionFields({}, party.wishes);
   const seats = input({ type: "number", min: 1, max: MAX_PASSENGERS, placeholder: 1 });
   const seatsField = field(t("order.seatsWanted"), seats);
   const notifies = () => mode.value === "notify";
   const followMode = () => {
     party.element.hidden = party.element.disabled = notifies();
     seatsField.hidden = seats.disabled = !notifies();
+    options.followMode(mode.value);
   };
   mode.onchange = followMode;
   followMode();
@@ -37,6 +42,7 @@ export async function placeOrder() {
       priority: integer(priority),
       same_city: sameCity.checked,
       ...terms.read(),
+      ...onlyAsked(await withTelecodes(options.values())),
       ...(notifies() ? { seats: integer(seats) } : { passengers: party.read() }),
       from: await telecodes(from.box.value),
       to: await telecodes(to.box.value),
@@ -56,11 +62,19 @@ export async function placeOrder() {
       party.element,
       seatsField,
     ),
-    h("details", {},
-      h("summary", {}, t("order.more")),
+    folded(t("order.more"),
       h("div", "fields", terms.limits, field(t("order.priority"), priority)),
+      options.element,
     ),
   );
+}
+
+/**
+ * A node of an older release refuses an option that it does not know, even a null one.
+ * @param {Api.Options} options @returns {Api.Options}
+ */
+function onlyAsked(options) {
+  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== null));
 }
 
 /** Of several, none is the default: the order is charged to the one that is chosen. */

@@ -84,6 +84,16 @@ export function showRefusal(within, error) {
   refusal.scrollIntoView({ block: "center" });
 }
 
+/**
+ * Fields that are out of sight until they are asked for, or until one of them is at fault.
+ * @param {string} label @param {...Child} content
+ */
+export function folded(label, ...content) {
+  const element = h("details", {}, h("summary", {}, label), ...content);
+  element.addEventListener("invalid", () => (element.open = true), { capture: true });
+  return element;
+}
+
 let fields = 0;
 
 /** @param {string} label @param {HTMLElement} control @param {string} [hint] */
