@@ -125,6 +125,8 @@ declare namespace Api {
 
   /** Where and when passengers really get on and off. A longer ride's offer covers more. */
   interface Ride extends Offer {
+    /** Some trains change their number on the way. */
+    board_train?: string;
     board: string;
     alight: string;
     board_at: string;

@@ -76,7 +76,7 @@ impl Supplier {
             depart: offer.depart,
             class_code: offer.class_code,
             max_fare_fen: hold.max_fare(&order.spec),
-            passengers: hold.travellers(&order.spec).cloned().collect(),
+            passengers: hold.passengers_to_send(&order.spec),
             callback_url: self.callback_url.as_ref().map(Url::to_string),
         })
     }

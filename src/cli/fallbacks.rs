@@ -145,6 +145,8 @@ pub fn plan_line(plan: &Plan, table: &Stations) -> String {
     let mut line = plan.describe(table);
     if first.longer.is_some() {
         line += &format!("; board at {} at {}", table.name(start.stations.from), start.depart);
+    } else if start.train_id == end.train_id {
+        line += "; stay aboard and change seats";
     } else {
         line += &format!("; {} min to change", end.departs().since(start.arrives).as_secs() / 60);
     }

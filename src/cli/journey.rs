@@ -38,7 +38,12 @@ pub fn lines(order: &Value, names: &StationNames) -> Vec<String> {
     for part in items(&order["tickets"]) {
         if let Some(before) = before.filter(|before| before["alight"] == part["board"]) {
             let wait = time(part, "board_at").since(time(before, "alight_at")).as_secs() / 60;
-            lines.push(format!("change at {}, with {wait} min to wait", names.of(part, "board")));
+            let station = names.of(part, "board");
+            lines.push(if before["train"] == part["train"] {
+                format!("stay aboard at {station}, and change seats")
+            } else {
+                format!("change at {station}, with {wait} min to wait")
+            });
         }
         lines.push(part_line(order, part, names));
         before = Some(part);
@@ -60,7 +65,7 @@ fn part_line(order: &Value, part: &Value, names: &StationNames) -> String {
     };
     let mut line = format!(
         "{} {}, {} → {}: {}",
-        field(part, "train"),
+        field(part, "board_train"),
         field(part, "class"),
         at("board"),
         at("alight"),
@@ -69,7 +74,8 @@ fn part_line(order: &Value, part: &Value, names: &StationNames) -> String {
     if (&part["from"], &part["to"]) != (&part["board"], &part["alight"]) {
         let [from, to] = ["from", "to"].map(|end| names.of(part, end));
         let extra = Fen(part["extra_fen"].as_u64().unwrap_or(0) as u32);
-        line += &format!("; the ticket is from {from} to {to}, for {extra} more");
+        let train = field(part, "train");
+        line += &format!("; the ticket is for {train} from {from} to {to}, for {extra} more");
     }
     match field(part, "ticket_number") {
         _ if part["issued"] == false => line + "; held",

@@ -15,6 +15,7 @@ use super::{
     order_filter::Filter,
     output::{field, items, listing, plain, say, table},
 };
+use crate::domain::railway::seats::Fen;
 
 const COLUMNS: [&str; 9] = [
     "id",
@@ -145,6 +146,10 @@ async fn show(client: &Client, order: Value) -> anyhow::Result<()> {
         say!("{}", listing(&seats, &["class", "coach", "seat", "berth", "fare_fen"]));
         for line in journey::lines(&order, &StationNames::fetch(client).await) {
             say!("{line}");
+        }
+        let total: Option<u64> = parts.iter().map(|part| part["total_fen"].as_u64()).sum();
+        if let Some(total) = total.filter(|_| parts.len() > 1) {
+            say!("All {} parts cost {}.", parts.len(), Fen(total as u32));
         }
     }
     if !items(&order["passengers"]).is_empty() {

@@ -168,7 +168,7 @@ fn a_longer_ride_is_held_under_the_date_and_number_of_where_its_ticket_starts() 
     assert_eq!(json!(asked), json!([day(2), "K599", "22:30", 31_300]));
     assert_eq!(rig.sim.api.get("/sim/stop-requests"), 1);
 
-    let line = "the ticket is from 北京西 to 武昌, for ¥147.00 more";
+    let line = "the ticket is for K599 from 北京西 to 武昌, for ¥147.00 more";
     assert!(run(&mut typed(&rig, "orders show night")).contains(line));
     assert!(run(&mut typed(&rig, "orders export")).contains(line));
 }

@@ -6,8 +6,8 @@ import { stationName, trip } from "./stations.js";
 
 /** @typedef {import("./plan.js").Leg<Api.Ride>} Leg */
 
-/** Longer tickets for one train can start under different numbers. @param {Leg} leg */
-export const trainOf = ({ parts }) => [...new Set(parts.map((part) => part.train))].join(" / ");
+/** Its number where the party gets on. @param {Leg} leg */
+export const trainOf = ({ parts: [first] }) => first.board_train ?? first.train;
 
 /** @param {Leg} arriving @param {Leg} leaving */
 export function changeText(arriving, leaving) {

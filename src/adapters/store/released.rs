@@ -95,7 +95,10 @@ async fn shows_what_the_release_showed(store: &Store, account: &Value) {
     assert_eq!(records.len(), items(&account["orders"]).len());
     for (record, shown) in records.iter().zip(items(&account["orders"])) {
         assert_eq!(json!(store.history(record).await.unwrap()), shown["events"]);
-        assert_eq!(json!(record.clone().view()), shown["order"]);
+        let view = json!(record.clone().view());
+        for (field, value) in shown["order"].as_object().unwrap() {
+            assert_eq!(view.get(field), Some(value), "{field}");
+        }
     }
     assert_eq!(json!(store.open_holds(None, 100).await.unwrap()), account["holds"]);
     let feed = store.feed(records[0].distributor, 0, 100).await.unwrap();

@@ -80,6 +80,13 @@ fn check_options(order: &mut Value, row: &Cells) -> Result<(), Invalid> {
     if is_declined && !order["transfer"]["via"].is_null() {
         return Err(Invalid::new("transfer", "it says no, and transfer_via names a station"));
     }
+    let is_asked = row.get("transfer").is_some() || !order["transfer"]["via"].is_null();
+    if !is_asked && !order["transfer"].is_null() {
+        return Err(Invalid::new(
+            "transfer",
+            "a wait is given, so say yes, no or a station (中转)",
+        ));
+    }
     let has_no_extra = longer["max_extra_fen"].is_null();
     if let Some(fields) = order.as_object_mut() {
         fields.retain(|name, _| {

@@ -101,8 +101,11 @@ fn of_row(row: &Cells) -> Result<Vec<Value>, Invalid> {
         itertools::izip!(names, &numbers, id_types, tickets).map(passenger).try_collect()?;
     for field in ["berth", "seat"] {
         let typed = split(cell(field), &[]);
-        if typed.len() > 1 && typed.len() != party.len() {
-            let cause = format!("{} values for {} passengers", typed.len(), party.len());
+        // One wish is everybody's, unless it has blanks beside it, as in 、下铺、.
+        let is_a_list = typed.len() > 1 || cell(field).contains(['、', '，', ',']);
+        if is_a_list && typed.len() != party.len() {
+            let (values, passengers) = (typed.len(), party.len());
+            let cause = format!("{values} values for {passengers} passengers; 不限 says no wish");
             return Err(Invalid::new(field, cause));
         }
         for (passenger, typed) in party.iter_mut().zip(typed.iter().cycle()) {

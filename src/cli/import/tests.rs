@@ -426,6 +426,13 @@ fn a_place_is_read_from_its_column_or_from_a_class() {
     ] {
         assert!(read(classes, "铺位", cell).unwrap_err().starts_with(field), "{classes} {cell}");
     }
+    let header = "单号,出发站,到达站,日期,席别,姓名,证件类型,证件号,铺位";
+    let two = "r,北京,上海,2027-02-01,硬卧,测试甲、测试乙,护照,E00000001、E00000002";
+    let refusal = |cell: &str| {
+        let order = csv(format!("{header}\n{two},{cell}"), None).unwrap().remove(0).order;
+        order.err().map(|why| why.field)
+    };
+    assert_eq!(["下铺", "不限、下铺", "、下铺"].map(refusal), [None, None, Some("berth".into())]);
 }
 
 #[test]
@@ -447,7 +454,7 @@ fn the_options_have_columns_and_a_half_filled_one_is_refused() {
     );
     assert_eq!(read("否,,0,,否,,30"), Ok(json!([null, null, null, null])));
     assert_eq!(
-        [read(",,2,,,,"), read(",,,,否,南京南,")],
-        [Err("max_extra".into()), Err("transfer".into())]
+        [read(",,2,,,,"), read(",,,,否,南京南,"), read(",,,,,,40")],
+        [Err("max_extra".into()), Err("transfer".into()), Err("transfer".into())]
     );
 }

@@ -156,6 +156,8 @@ pub fn verdicts(
             lines.push(match snapshot.rows.iter().find(|row| row.train == train) {
                 _ if !terms.allows(train) => bare(train, Why::Excluded),
                 Some(row) => elsewhere(row),
+                // It may be meant for one leg.
+                None if terms.journey().transfer.is_some() => continue,
                 None => bare(train, Why::NoSuchTrain),
             });
         }

@@ -54,6 +54,8 @@ pub struct Book {
     pub surveys: Surveys,
     /// The orders of this home that lost a part after another was issued, and still lack it.
     missing_parts: BTreeSet<OrderId>,
+    /// How many orders have only fallback routes here.
+    fallback_only: usize,
 }
 
 /// 32 bytes: there are millions.
@@ -94,6 +96,11 @@ impl Book {
         self.entries.len()
     }
 
+    /// Those with a direct route here.
+    pub fn direct_orders(&self) -> usize {
+        self.orders() - self.fallback_only
+    }
+
     pub fn route_changes(&self) -> u64 {
         self.route_changes
     }
@@ -114,8 +121,8 @@ impl Book {
     /// For an order that is watching.
     pub fn criteria<'a>(&'a self, id: OrderId, table: &'a Stations, now: Time) -> Criteria<'a> {
         let entry = &self.entries[&id];
-        let dates = &self.itineraries[entry.itinerary].dates;
-        Criteria { terms: &self.terms[entry.terms], trains: &entry.trains, dates, table, now }
+        let Itinerary { legs, dates } = &self.itineraries[entry.itinerary];
+        Criteria { terms: &self.terms[entry.terms], trains: &entry.trains, dates, legs, table, now }
     }
 
     /// The seats that a poll of `route` shows, and that other shards must leave alone.
@@ -279,6 +286,7 @@ impl Book {
                 self.missing_parts.insert(id);
             }
         }
+        self.fallback_only += usize::from(want.itinerary.legs.is_empty());
         let entry = Entry {
             terms: self.terms.put(want.terms),
             itinerary: self.itineraries.put(want.itinerary),
@@ -291,6 +299,7 @@ impl Book {
     fn remove(&mut self, id: OrderId) {
         let Some(entry) = self.entries.remove(&id) else { return };
         self.surveys.remove(id);
+        self.fallback_only -= usize::from(self.itineraries[entry.itinerary].legs.is_empty());
         self.index(id, &entry, -1);
         self.terms.release(entry.terms);
         self.itineraries.release(entry.itinerary);

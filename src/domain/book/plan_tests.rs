@@ -13,7 +13,7 @@ use crate::domain::{
         route::ShardId,
         seats::{Class::Second, Row},
     },
-    samples::{NOW, PERIOD, context_at, last_polls, order, stations, stretch},
+    samples::{NOW, PERIOD, context_at, family, last_polls, order, stations, stretch},
 };
 
 type Polls = BTreeMap<Route, Observation>;
@@ -146,4 +146,23 @@ fn a_notify_order_reports_a_whole_plan_once_for_each_appearance() {
     ];
     let reported = steps.map(|(seats, sees)| reports(seats, sees));
     assert_eq!(reported, [&[][..], &[2], &[], &[], &[], &[], &[2]]);
+}
+
+#[test]
+fn an_order_is_still_served_under_the_cities_that_it_had_before_the_table_changed() {
+    let (mut route, row) = on(1, "G1", [1, 4], 1);
+    route.pair = row.stations;
+    let mut old = orders(&[json!({})]);
+    assert_ne!(std::mem::replace(&mut old[0].spec.legs[0].cities, route.pair), route.pair);
+    assert_eq!(winners(&mut book(&old), route, &last_polls(&[(route, row)])), ["1 G1"]);
+}
+
+#[test]
+fn a_notify_order_that_lists_children_is_told_of_a_transfer() {
+    let changes = json!({
+        "mode": "notify", "seats": 1, "passengers": family("acc"), "transfer": {"via": ["苏州"]},
+    });
+    let rows = legs([1, 1]);
+    let wins = allot(&mut book(&orders(&[changes])), rows[0].0, &last_polls(&rows));
+    assert!(matches!(wins[..], [(_, Win::Sighting(_))]), "{wins:?}");
 }

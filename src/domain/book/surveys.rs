@@ -53,10 +53,37 @@ impl Surveys {
     }
 
     /// Something that the incomplete ones may have lacked has come.
-    pub fn retry_now(&mut self) {
+    pub fn retry_now(&mut self, now: Uptime) {
         for turn in self.turns.values_mut().filter(|turn| turn.retries > 0) {
-            turn.due = Uptime::AT_ONCE;
+            turn.due = turn.due.min(now);
             self.earliest = Some(Uptime::AT_ONCE);
         }
+    }
+
+    /// A route has had its first poll, as when sales open. Those of other shards will soon follow.
+    pub fn retry_afresh(&mut self, now: Uptime) {
+        self.retry_now(now);
+        self.turns.values_mut().for_each(|turn| turn.retries = turn.retries.min(1));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::samples::after_ms;
+
+    #[test]
+    fn a_first_poll_ends_the_long_wait_of_an_incomplete_survey_alone() {
+        let (mut surveys, at) = (Surveys::default(), |millis| after_ms(millis).uptime);
+        let [complete, early] = [OrderId(1), OrderId(2)];
+        for id in [complete, early] {
+            surveys.add(id);
+            (0..20).for_each(|_| surveys.done(id, id == complete, at(0)));
+        }
+        assert_eq!(surveys.due(at(500_000), 9), []);
+        surveys.retry_afresh(at(500_000));
+        assert_eq!(surveys.due(at(500_000), 9), [early]);
+        surveys.done(early, false, at(500_000));
+        assert_eq!(surveys.due(at(500_500), 9), [early]);
     }
 }

@@ -67,7 +67,7 @@ impl Order {
         if !self.state.is_live() || !self.has_use_for(&hold, context) {
             let issued = issued(&hold, &reply);
             let why = match self.state {
-                state if state.is_live() => "it does not go with the order's other tickets".into(),
+                state if state.is_live() => "it does not go with the order as it now is".into(),
                 state => format!("the order is already {state}"),
             };
             let detail = format!("{issued} on hold {id}, though {why}");
@@ -95,7 +95,10 @@ impl Order {
         let want = self.want();
         let criteria = Criteria::of(&want, &context.stations, context.now);
         let unseated = self.unseated(hold.part.section);
-        criteria.goes_with_tickets(&hold.trip(), hold.part.section)
+        let replaced_at = self.progress.passengers_replaced_at;
+        replaced_at.is_none_or(|replaced| hold.sighted_at > Some(replaced))
+            && (hold.part.section == Section::Whole || self.spec.asked.transfer.is_some())
+            && criteria.goes_with_tickets(&hold.trip(), hold.part.section)
             && hold.passengers(&self.spec).iter().all(|place| unseated.contains(place))
     }
 
@@ -156,7 +159,8 @@ impl Order {
     }
 
     pub(super) fn is_too_late_to_pay(&self, now: Time) -> bool {
-        let ends_soon = |hold: &Hold| hold.expires_by(Time(now.0 - 1) + TIME_TO_PAY);
+        let expiry = |hold: &Hold| hold.reply.as_ref()?.expires_at;
+        let ends_soon = |hold| expiry(hold).is_some_and(|at| at < now + TIME_TO_PAY);
         self.open_holds().count() > 1 && self.open_holds().any(ends_soon)
     }
 
@@ -235,10 +239,10 @@ impl Order {
         entries
     }
 
-    /// Once a part is issued, or may be, the rest of the plan is bought whatever else is lost.
+    /// Once a part is issued, the rest of the plan is bought whatever else is lost. Until then even
+    /// the part that is being confirmed is released, and is kept only if its ticket came first.
     fn is_paying(&self) -> bool {
-        let may_be_issued = |hold: &Hold| hold.stage == Stage::Confirming || hold.is_issued();
-        self.state == State::Confirming && self.progress.holds.iter().any(may_be_issued)
+        self.state == State::Confirming && self.progress.holds.iter().any(Hold::is_issued)
     }
 
     fn learn_from(&mut self, hold: &Hold, refused: Option<Reason>, context: &Context) {
@@ -328,11 +332,24 @@ impl Order {
                 let why = "a passenger must act before a ticket is sold";
                 Some(self.end(State::Failed, Kind::Failed, why))
             }
+            _ if self.cannot_be_completed() => {
+                let why = "the train of its tickets cannot be sold to the others";
+                Some(self.end(State::Failed, Kind::Failed, why))
+            }
             _ => has_new_tickets.then(|| {
                 let detail = format!("{}; watching for the rest", self.what_is_missing());
                 HistoryEntry::new(Kind::PartTicketed, detail)
             }),
         }
+    }
+
+    /// Whether it has dropped a train that its tickets bind it to, and on which it lacks seats.
+    fn cannot_be_completed(&self) -> bool {
+        self.tickets().any(|ticket| {
+            let trip = ticket.trip();
+            self.progress.memory.dropped.contains(&(trip.date, trip.train))
+                && !self.unseated(ticket.part.section).is_empty()
+        })
     }
 
     fn keep(&mut self, hold: Hold) {

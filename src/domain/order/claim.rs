@@ -42,6 +42,7 @@ impl Order {
                     section,
                     longer: pick.longer.clone(),
                     max_fare: cap_on(pick, plan, &criteria),
+                    takes_any_berth: self.gives_up_berths_on(&pick.offer),
                 };
                 parts.push((Offer::clone(&pick.offer), part));
             }
@@ -68,6 +69,13 @@ impl Order {
         });
         self.progress.holds.sort_by_key(|hold| hold.part.number);
         HistoryEntry::new(Kind::Holding, detail)
+    }
+
+    /// A lower berth can cost more than the cap, which the offer's own fare is within.
+    fn gives_up_berths_on(&self, offer: &Offer) -> bool {
+        !self.spec.requires_places()
+            && self.spec.passengers.iter().any(|one| one.berth.is_some())
+            && self.progress.memory.shunned.iter().any(|(key, _)| *key == offer.key)
     }
 
     /// Deals the passengers who lack a section's ticket into holds of these sizes, in listed order.

@@ -95,6 +95,9 @@ pub struct Part {
     pub longer: Option<Box<Longer>>,
     /// Where it is below the order's own cap.
     pub max_fare: Option<Fen>,
+    /// Preferred berths are not asked for, since they may be why the last hold on this offer failed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub takes_any_berth: bool,
 }
 
 impl Part {
@@ -290,6 +293,12 @@ impl Hold {
         self.passengers(spec)
             .into_iter()
             .filter_map(|place| spec.passengers.get(usize::from(place)))
+    }
+
+    /// As its supplier is told of them.
+    pub fn passengers_to_send(&self, spec: &Spec) -> Vec<Passenger> {
+        let berth = |one: &Passenger| one.berth.filter(|_| !self.part.takes_any_berth);
+        self.travellers(spec).map(|one| Passenger { berth: berth(one), ..one.clone() }).collect()
     }
 
     pub fn max_fare(&self, spec: &Spec) -> Option<Fen> {

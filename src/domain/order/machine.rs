@@ -229,6 +229,12 @@ impl Order {
             self.progress.fallbacks.clear();
             self.progress.reported_plans.clear();
         }
+        let people = |spec: &Spec| -> Vec<_> {
+            spec.passengers.iter().map(|one| (one.name.clone(), one.id_number.clone())).collect()
+        };
+        if people(&before) != people(&self.spec) {
+            self.progress.passengers_replaced_at = Some(context.now);
+        }
         let changed = self.spec != before;
         Ok(Vec::from_iter(changed.then(|| HistoryEntry::new(Kind::Amended, "it keeps its place"))))
     }

@@ -55,6 +55,9 @@ use super::{
     railway::route::ShardId,
 };
 
+/// No two tickets of one journey start more days apart than this.
+const DAYS_APART: u32 = 4;
+
 #[derive(
     Debug,
     Clone,
@@ -153,15 +156,15 @@ impl Order {
     pub fn ends(&self) -> Time {
         let asked = &self.spec.asked;
         let longest_wait = asked.transfer.as_ref().map_or(0, |transfer| transfer.max_wait);
-        let second_leg = |ticket: &Hold| match ticket.part.section {
-            Section::Whole => None,
-            Section::FirstLeg => Some(
-                (ticket.offer.arrives + Duration::from_secs(u64::from(longest_wait) * 60)).day(),
-            ),
-            Section::SecondLeg => Some(ticket.offer.key.date),
+        let last_day_after = |ticket: &Hold| match ticket.part.section {
+            Section::FirstLeg => {
+                (ticket.offer.arrives + Duration::from_secs(u64::from(longest_wait) * 60)).day()
+            }
+            Section::Whole | Section::SecondLeg => ticket.trip().date,
         };
-        let days = asked.dates.iter().copied().chain(self.tickets().filter_map(second_leg));
-        let last = days.max().map_or(Time(0), |day| day.plus(1).at(0));
+        let bound_by_tickets = self.tickets().map(last_day_after).max();
+        let last_day = bound_by_tickets.or(asked.dates.iter().copied().max());
+        let last = last_day.map_or(Time(0), |day| day.plus(1).at(0));
         asked.deadline.map_or(last, |deadline| last.min(deadline.into()))
     }
 
@@ -194,6 +197,9 @@ impl Order {
             let journey = want.terms.journey.get_or_insert_with(|| self.spec.journey().into());
             journey.fallbacks = self.progress.fallbacks.clone();
             journey.booked = self.booked();
+            for Booked { trip, .. } in &journey.booked {
+                journey.fallbacks.retain(|route| route.date.0.abs_diff(trip.date.0) <= DAYS_APART);
+            }
             journey.rests_on = self.rests_on();
             journey.reported = self.progress.reported_plans.clone();
             if let Some(booked) = journey.booked(Section::Whole) {
@@ -223,7 +229,10 @@ impl Order {
         if self.state != State::Watching {
             let unanswered = self.open_holds().filter(|hold| hold.reply.is_none());
             let ask = |hold: &Hold| (hold.offer.key, hold.passengers(&self.spec).len() as u8);
-            return Standing::asking(unanswered.map(ask));
+            // Seats that one part was refused stay spoken for while the rest is released. Only
+            // then does the book hear of the refusal, and till then it must not look like a grant.
+            let refused = self.progress.refused.filter(|_| self.has_open_plan());
+            return Standing::asking(unanswered.map(ask).chain(refused));
         }
         let mut want = Box::new(self.want());
         want.itinerary.legs.retain(|leg| leg.cities.shard(shards) == shard);

@@ -91,7 +91,7 @@ impl Default for Transfer {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "an object with max_extra_fen, before and after")]
 pub struct LongerRideRequest {
     /// The ticket may start up to this many stops earlier.
     #[schema(minimum = 0, maximum = 5, default = 0)]
@@ -104,7 +104,7 @@ pub struct LongerRideRequest {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "an object, which may be empty: {}")]
 pub struct TransferRequest {
     /// Up to 5 stations to change at. Without any, they are picked from the direct trains' stops.
     via: Option<Vec<String>>,

@@ -530,3 +530,85 @@ fn a_default_that_is_spelled_out_is_the_same_request() {
     let long = json!({"transfer": {"via": ["SZH"], "min_wait": 30, "max_wait": 240}});
     assert_eq!(spelled(json!({"transfer": {"via": ["苏州"]}})), spelled(long));
 }
+
+#[test]
+fn a_loss_while_the_first_part_is_being_confirmed_releases_it_unless_its_ticket_came_first() {
+    for (answer, tickets) in [(HoldState::Released, 0), (HoldState::Ticketed, 1)] {
+        let mut rig = Rig::transfer(json!({}));
+        rig.holds(&[0, 1]);
+        rig.says(1, HoldState::Expired);
+        assert_eq!(rig.shows(), "holding Release");
+        rig.says(0, answer);
+        assert_eq!((rig.shows(), rig.order.tickets().count()), ("watching".into(), tickets));
+    }
+}
+
+#[test]
+fn seats_that_one_part_was_refused_stay_spoken_for_while_the_rest_is_released() {
+    let mut rig = Rig::split(json!({}));
+    let refused = rig.hold(1).offer.key;
+    rig.holds(&[0]);
+    rig.refuses(1, Reason::SoldOut);
+    assert_eq!(rig.order.standing(ShardId(0), 1).asks(), [(refused, 1)]);
+}
+
+fn with_one_of_two_tickets(mut changes: Value) -> Rig {
+    (changes["passengers"], changes["split"]) = (party(2), json!("one_by_one"));
+    let mut rig = Rig::new(changes, vec![g1(&[(Second, 1)])]);
+    rig.buys_one();
+    rig
+}
+
+#[test]
+fn an_order_that_its_first_ticket_binds_ends_with_that_day_or_when_that_train_is_refused() {
+    let mut rig = with_one_of_two_tickets(json!({"dates": ["2027-02-01", "2027-02-09"]}));
+    assert_eq!(rig.order.ends().day().to_string(), "2027-02-02");
+    assert!(rig.claim());
+    rig.refuses(0, Reason::TripConflict);
+    assert_eq!((rig.shows(), rig.webhooks.last()), ("partial".into(), Some(&"order.partial")));
+}
+
+#[test]
+fn the_rest_of_an_unsplit_party_takes_another_class_once_its_own_is_no_longer_listed() {
+    let changes = json!({"passengers": party(2), "classes": ["second", "first"]});
+    let mut rig = Rig::new(changes, vec![g1(&[(Second, 2)])]);
+    rig.limit.passengers = 1;
+    assert!(rig.claim());
+    let mut rig = with_a_lost_part(rig);
+    rig.rows = vec![g1(&[(First, 2)])];
+    assert!(!rig.claim());
+    rig.amend(json!({"classes": ["first"]})).unwrap();
+    assert!(rig.claim());
+}
+
+#[test]
+fn a_late_ticket_is_not_adopted_for_other_passengers_or_for_a_transfer_that_was_taken_away() {
+    let other = json!([{"name": "测试丁", "id_type": "passport", "id_number": "E00000099"}]);
+    for (amendment, is_adopted) in [
+        (json!({"max_fare_fen": 99_000}), true),
+        (json!({"passengers": other}), false),
+        (json!({"transfer": null}), false),
+    ] {
+        let mut rig = Rig::transfer(json!({}));
+        let hold = rig.hold(0);
+        [0, 1].into_iter().for_each(|leg| rig.says(leg, HoldState::Released));
+        rig.amend(amendment).unwrap();
+        let reply = Reply::bare(HoldState::Ticketed);
+        rig.apply(Event::LateTicket { hold: hold.into(), reply }).unwrap();
+        assert_eq!(rig.order.has_tickets(), is_adopted);
+    }
+}
+
+#[test]
+fn a_preferred_berth_that_was_held_over_the_cap_is_not_asked_for_again() {
+    for (places, is_asked_again) in [("preferred", false), ("required", true)] {
+        let mut rig = wishing(places, HardSleeper);
+        rig.amend(json!({"max_fare_fen": 31_000})).unwrap();
+        let asks = |rig: &Rig| rig.hold(0).passengers_to_send(&rig.order.spec)[1].berth.is_some();
+        assert!(rig.claim() && asks(&rig));
+        rig.holds_but(0, |reply| reply.seats.as_mut().unwrap()[1].fare_fen = Some(Fen(32_000)));
+        rig.says(0, HoldState::Released);
+        assert!(rig.claim());
+        assert_eq!(asks(&rig), is_asked_again);
+    }
+}

@@ -5,7 +5,7 @@ use serde_with::{DisplayFromStr, serde_as};
 
 use super::{Hold, want::Memory};
 use crate::domain::{
-    calendar::Day,
+    calendar::{Day, Time},
     plan::PlanId,
     railway::{route::Route, seats::OfferKey},
 };
@@ -36,6 +36,9 @@ pub struct Progress {
     /// A `notify` order's longer rides and transfers. `memory` has its direct offers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reported_plans: Vec<PlanId>,
+    /// A hold from before this was for other people.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passengers_replaced_at: Option<Time>,
 }
 
 /// The plans that an order gave back on one day, over a missing part or a required place.

@@ -175,6 +175,8 @@ impl Spec {
         let asked = &self.asked;
         let (from, to) = self.ends_by_preference();
         let named = Named { from: asked.from.len() as u8, to: asked.to.len() as u8 };
+        // A `notify` order's party is its `seats`, whoever it lists.
+        let buys_for = self.passengers.iter().filter(|_| asked.mode != Mode::Notify);
         Want {
             itinerary: Itinerary { legs: self.legs[..].into(), dates: asked.dates[..].into() },
             trains: asked.trains[..].into(),
@@ -192,7 +194,7 @@ impl Spec {
                 max_fare: asked.max_fare_fen,
                 memory,
                 same_city: asked.same_city.then_some(named),
-                children: self.passengers.iter().filter(|one| one.is_child()).count() as u8,
+                children: buys_for.filter(|one| one.is_child()).count() as u8,
                 journey: asked.first_option().map(|_| self.journey().into()),
             },
         }

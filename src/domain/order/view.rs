@@ -9,7 +9,7 @@ use crate::domain::{
     calendar::{Clock, Time},
     railway::{
         route::Telecode,
-        seats::{Fen, OfferKey},
+        seats::{Fen, OfferKey, TrainNumber},
     },
 };
 
@@ -57,6 +57,8 @@ pub struct TicketPart {
     /// Indexes into the order's list, in the order of `seats`.
     #[schema(value_type = Vec<u32>)]
     passengers: Vec<u8>,
+    /// The train's number where they get on. Some trains change theirs on the way.
+    board_train: TrainNumber,
     /// Where and when they really get on and off. A longer ride's ticket names other stations.
     board: Telecode,
     alight: Telecode,
@@ -115,6 +117,7 @@ impl TicketPart {
                 ticket_number: reply.ticket_number,
             },
             issued: hold.is_issued(),
+            board_train: trip.train,
             board: trip.stations.from,
             alight: trip.stations.to,
             board_at: trip.departs(),

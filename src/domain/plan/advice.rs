@@ -22,7 +22,7 @@ const OF_EACH_KIND: usize = 3;
 const DAYS_AROUND: u32 = 3;
 
 pub const NO_DIRECT_TRAIN: &str = "to: no direct train runs between these stations on the dates \
-    that have been looked at; try same_city, or a transfer with via";
+    that have been looked at; it takes same_city, or a transfer with via";
 
 /// A plan that has seats now.
 #[derive(Serialize, ToSchema)]

@@ -9,7 +9,7 @@ use crate::domain::{
     calendar::{Day, Time},
     order::{
         MAX_PASSENGERS, Split,
-        want::{Terms, Want},
+        want::{Itinerary, Leg, Terms, Want},
     },
     railway::{
         route::{Pair, Route, Telecode},
@@ -26,6 +26,8 @@ pub struct Criteria<'a> {
     pub terms: &'a Terms,
     pub trains: &'a [TrainNumber],
     pub dates: &'a [Day],
+    /// As they were stored. A book has only those of its own shard.
+    pub legs: &'a [Leg],
     pub table: &'a Stations,
     pub now: Time,
 }
@@ -45,12 +47,17 @@ impl HoldLimit {
 
 impl<'a> Criteria<'a> {
     pub fn of(want: &'a Want, table: &'a Stations, now: Time) -> Self {
-        Self { terms: &want.terms, trains: &want.trains, dates: &want.itinerary.dates, table, now }
+        let Want { terms, trains, itinerary: Itinerary { legs, dates } } = want;
+        Self { terms, trains, dates, legs, table, now }
     }
 
-    /// In whichever shard.
+    /// In whichever shard. An order is polled under the cities that its stations had at intake,
+    /// which today's table may no longer give.
     pub fn direct_routes(&self) -> Vec<Route> {
-        let pairs = self.terms.city_pairs(self.table);
+        let mut pairs = self.terms.city_pairs(self.table);
+        pairs.extend(self.legs.iter().map(|leg| leg.cities));
+        pairs.sort();
+        pairs.dedup();
         iproduct!(pairs, self.dates).map(|(pair, &date)| Route { pair, date }).collect()
     }
 
@@ -67,7 +74,8 @@ impl<'a> Criteria<'a> {
         let class = offer.key.class;
         let has_berths = class.berths().is_empty()
             || journey.required_berths.iter().all(|berth| class.berths().contains(berth));
-        let booked = journey.booked(*section);
+        // A party that is not split keeps to its first ticket's class, while that is listed.
+        let booked = journey.booked(*section).filter(|one| self.terms.classes.contains(&one.class));
         let keeps_class = journey.split != Split::Never || booked.is_none_or(|b| b.class == class);
         self.terms.classes.contains(&class)
             && keeps_class

@@ -15,8 +15,8 @@ use crate::domain::{
     },
 };
 
-/// Stop lists are read for this many of a route's trains. Others mostly stop at the same cities.
-const MAX_TRAINS: usize = 12;
+/// While stop lists are missing, fewer trains than this are not worth rewriting the order for.
+const ENOUGH_TRAINS: usize = 12;
 /// Stations to change at, where the order names none.
 const MAX_PICKED_VIA: usize = 3;
 
@@ -80,13 +80,13 @@ impl Surveyor<'_> {
         survey
     }
 
-    /// None until all of their stop lists are at hand, so that the order is rewritten seldom.
+    /// Those whose stop lists are at hand.
     fn direct_trains(&self, route: Route, survey: &mut Survey) -> Vec<DirectTrain> {
         let rows = self.rows(route, Section::Whole, survey);
         let listed_first = |row: &Row| self.criteria.trains.iter().position(|t| *t == row.train);
         let mut trains = Vec::new();
         let missing_before = survey.missing_stops.len();
-        for row in rows.into_iter().sorted_by_key(listed_first).take(MAX_TRAINS) {
+        for row in rows.into_iter().sorted_by_key(listed_first) {
             let Some(run) = row.run else { continue };
             match (self.stop_list)(&row.train_id) {
                 Some(stops) => {
@@ -98,7 +98,9 @@ impl Surveyor<'_> {
         }
         if survey.missing_stops.len() > missing_before {
             survey.is_complete = false;
-            trains.clear();
+            if trains.len() < ENOUGH_TRAINS {
+                trains.clear();
+            }
         }
         trains
     }
@@ -145,7 +147,8 @@ impl Surveyor<'_> {
         trains: &[DirectTrain],
         survey: &mut Survey,
     ) -> Vec<Vec<Route>> {
-        let Criteria { terms, dates, .. } = self.criteria;
+        let Criteria { terms, dates, now, .. } = self.criteria;
+        let dates = dates.iter().filter(|date| **date >= now.day());
         let via =
             if transfer.via.is_empty() { self.pick_via(trains) } else { transfer.via.clone() };
         let mut groups = Vec::new();

@@ -43,7 +43,7 @@ impl Shard {
         let load = Load {
             ready_shards: self.ownership.is_some().into(),
             routes: self.watchlist.iter().filter(|(asked, watch)| *asked == watch.route).count(),
-            orders: self.book().map_or(0, Book::orders),
+            orders: self.book().map_or(0, Book::direct_orders),
             stale_routes: stale,
         };
         let missing_parts =
@@ -77,8 +77,12 @@ impl Shard {
             Err(why @ Failure::Rejected(_)) => PollResult::Rejected(why.to_string()),
             Err(why) => PollResult::Failed(why.to_string()),
         };
+        let is_first = self.watchlist.get(asked).is_some_and(|watch| watch.seen.is_none());
         if let Some(watch) = self.watchlist.finish(asked, began, result) {
             let period = watch.pace.allowed;
+            if is_first && let Some(book) = &mut self.book {
+                book.surveys.retry_afresh(now.uptime);
+            }
             self.match_new_poll(now, asked, effects);
             self.share_poll(now.wall, asked, has_changed, effects);
             self.share_unchanged(now.wall, period, effects);

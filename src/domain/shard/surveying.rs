@@ -12,6 +12,7 @@ use crate::domain::{
     polling::{
         budget::{Demand, Rank},
         query::Failure,
+        schedule::{Idle, idle},
     },
     protocol::{Log, Now, Uptime, earliest},
     railway::{
@@ -132,7 +133,15 @@ impl Shard {
                     continue;
                 }
                 let survey = Surveyor { criteria, sight: &sight, stop_list: &stop_list }.survey();
-                found.push((criteria, survey.or_else(stored), survey.is_complete));
+                let is_early = |route| {
+                    matches!(idle(route, &self.setup.rules, now.wall), Some(Idle::BeforePresale(_)))
+                };
+                let is_all_on_sale = !criteria.direct_routes().into_iter().any(is_early);
+                found.push((
+                    criteria,
+                    survey.or_else(stored),
+                    survey.is_complete && is_all_on_sale,
+                ));
                 round.missing_stops.extend(survey.missing_stops);
             }
             let (_, routes, is_complete) = &found[alike.unwrap_or(found.len() - 1)];
@@ -173,7 +182,7 @@ impl Shard {
         let life = if list.0.is_empty() { ASK_AGAIN_AFTER } else { StopList::LIFE };
         self.surveying.stop_lists.insert(query.train_id, (list, now.uptime + life));
         if let Some(book) = self.book.as_mut().filter(|_| self.surveying.wanted.is_empty()) {
-            book.surveys.retry_now();
+            book.surveys.retry_now(now.uptime);
         }
     }
 }

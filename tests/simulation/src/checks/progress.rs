@@ -9,6 +9,7 @@ use crate::{
         calendar::Time,
         cluster::placement::Tenure,
         order::{HoldId, HoldState, Mode, Order, State, want::OrderId},
+        plan::Section,
         railway::{
             route::{Route, ShardId},
             seats::Class,
@@ -102,8 +103,10 @@ impl World {
         let has_reported =
             !order.progress.memory.reported.is_empty() || !order.progress.reported_plans.is_empty();
         // A supplier may have refused the very train that its other tickets are for.
-        let is_stuck = order.has_tickets() && !order.progress.memory.dropped.is_empty();
-        let must_wait = is_stuck || order.rests_on() == Some(START.day());
+        let is_stuck = !order.progress.memory.dropped.is_empty();
+        // It may also have refused the only other leg that connects with them.
+        let has_a_leg = order.tickets().any(|ticket| ticket.part.section != Section::Whole);
+        let must_wait = is_stuck && has_a_leg || order.rests_on() == Some(START.day());
         let may_be_cancelled = self.progress.may_be_cancelled.contains(&order.id);
         let may_fail = self.progress.may_fail.contains(&order.id);
         let may_expire = asked.deadline.is_some()
@@ -114,7 +117,9 @@ impl World {
             State::Cancelled => may_be_cancelled && !order.has_tickets(),
             State::Failed => may_fail && !order.has_tickets(),
             State::Expired => may_expire && !order.has_tickets(),
-            State::Partial => order.has_tickets() && (may_be_cancelled || may_fail || may_expire),
+            State::Partial => {
+                order.has_tickets() && (may_be_cancelled || may_fail || may_expire || is_stuck)
+            }
             State::Holding | State::Held | State::Confirming | State::Cancelling => false,
         };
         if is_served { Ok(()) } else { Err(format!("order {} is {}", order.id, order.state)) }
