@@ -111,6 +111,12 @@ impl Looks {
             }
             .survey();
             let Some(query) = survey.missing_stops.first() else { break survey.routes };
+            if self.stop_lists.is_empty() {
+                eprintln!(
+                    "Reading the stops of {} trains, one a second.",
+                    survey.missing_stops.len()
+                );
+            }
             let (list, life) = match railway.stops(query, table).await {
                 Ok(list) => (list, StopList::LIFE),
                 Err(why) => {

@@ -95,3 +95,32 @@ pub fn one_of<T: std::str::FromStr + strum::VariantNames>(
     let known = || T::VARIANTS.join(", ");
     typed.parse().map_err(|_| Invalid::new(field, format!("{typed:?} is not one of {}", known())))
 }
+
+/// Reads a list, keeping the first of any repeats.
+pub fn list<T: PartialEq>(
+    field: &str,
+    typed: &[String],
+    most: usize,
+    parse: impl Fn(&str) -> Result<T, String>,
+) -> Result<Vec<T>, Invalid> {
+    if typed.len() > most {
+        return Err(Invalid::new(field, format!("lists {}; the limit is {most}", typed.len())));
+    }
+    let mut values = Vec::with_capacity(typed.len());
+    for (index, text) in typed.iter().enumerate() {
+        let value =
+            parse(text).map_err(|cause| Invalid::new(format!("{field}[{index}]"), cause))?;
+        if !values.contains(&value) {
+            values.push(value);
+        }
+    }
+    Ok(values)
+}
+
+pub fn required<T, L: AsRef<[T]>>(field: &str, values: L) -> Result<L, Invalid> {
+    if values.as_ref().is_empty() {
+        Err(Invalid::new(field, "needs at least one"))
+    } else {
+        Ok(values)
+    }
+}

@@ -217,8 +217,10 @@ fn restart() {
 #[test]
 fn the_checker_finds_a_planted_duplicate_loss_stuck_hold_and_gap() {
     let hold = |order: &str, state: &str, opened: u64, closed: Option<u64>| {
+        let request =
+            json!({"order_id": order, "from": "VNP", "passengers": [{"id_number": "E1"}]});
         json!({
-            "id": format!("h{opened}"), "request": {"order_id": order}, "state": state,
+            "id": format!("h{opened}"), "request": request, "state": state,
             "opened": opened, "closed": closed, "ticket_number": format!("E{order}"),
         })
     };

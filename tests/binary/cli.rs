@@ -53,7 +53,7 @@ fn query_lines_up_chinese_text_and_suggests_a_station() {
         |text: &str| text.chars().map(|c| if c > '\u{2e80}' { 2 } else { 1 }).sum::<usize>();
     let columns: Vec<usize> =
         table.lines().filter_map(|line| Some(width(line.split_once("sold out")?.0))).collect();
-    assert_eq!(columns, [columns[0]; 12], "{table}");
+    assert_eq!(columns, [columns[0]; 14], "{table}");
     assert!(failure(&mut query("北京 上海红桥 tomorrow")).contains("did you mean 上海虹桥"));
     assert!(failure(&mut query(&format!("北京 上海 {}", day(30)))).contains("not on sale until"));
 }

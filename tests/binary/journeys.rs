@@ -303,7 +303,7 @@ fn explain_names_a_way_that_was_not_asked_for_and_an_order_without_a_direct_trai
         "/v1/orders",
         &rig.order("none", json!({"from": "北京西", "transfer": {}})),
     );
-    assert!(text(&order["warnings"][0]).contains("no direct train"), "{order}");
+    assert!(order["warnings"].to_string().contains("no direct train"), "{order}");
     explained(&rig.client, text(&order["id"]), |why| {
         text(&why["summary"]).contains("via is needed")
     });

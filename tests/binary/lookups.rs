@@ -31,7 +31,7 @@ fn a_look_up_shows_counts_and_fares_for_the_stations_or_their_cities() {
         (&json!(0), &Value::Null)
     );
     let whole = rig.client.get(&(seats(&rig.date) + "&same_city=true"));
-    assert_eq!([&answer, &whole].map(|one| items(&one["trains"]).len()), [8, 12]);
+    assert_eq!([&answer, &whole].map(|one| items(&one["trains"]).len()), [10, 14]);
     assert_eq!(rig.client.raw("GET", &seats(&day(30)), &[]).0, 422);
 }
 

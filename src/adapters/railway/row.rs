@@ -8,9 +8,9 @@ use strum::IntoEnumIterator;
 use crate::domain::{
     calendar::{Clock, Day, Time, minutes},
     railway::{
-        places::{Berth, BerthFare},
+        places::Berth,
         route::Pair,
-        seats::{Class, Fen, Row, Run, Seats, TrainStatus},
+        seats::{BerthFare, Class, Fen, Row, Run, Seats, TrainStatus},
     },
 };
 

@@ -24,9 +24,9 @@ use crate::domain::{
     },
     order::{
         Journey,
-        want::{Ask, Changes, Named, Standing, Terms, Want},
+        want::{Changes, Named, Standing, Terms, Want},
     },
-    railway::route::Route,
+    railway::{route::Route, seats::Ask},
 };
 
 /// Leads every value. SQL holds book entries in this form, so it must stay readable.

@@ -9,12 +9,10 @@ use super::{ByPlace, Nothing, Wire};
 use crate::{
     adapters::unreadable,
     domain::{
-        order::want::Ask,
         polling::observation::{Observation, Seen},
         railway::{
-            places::BerthFare,
             route::Pair,
-            seats::{Row, Run, Snapshot},
+            seats::{Ask, BerthFare, Row, Run, Snapshot},
         },
     },
 };

@@ -12,9 +12,9 @@ use crate::{
         order::want::OrderId,
         polling::observation::Observation,
         railway::{
-            places::{Berth, BerthFare},
+            places::Berth,
             route::Pair,
-            seats::{Class, Fen, Row, Run, Snapshot},
+            seats::{BerthFare, Class, Fen, Row, Run, Snapshot},
         },
         samples::{NOW, order, pair, route, row, snapshot, value},
     },

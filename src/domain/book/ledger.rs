@@ -12,10 +12,10 @@ use super::{
 };
 use crate::domain::{
     calendar::{Day, Time},
-    order::want::{Ask, OrderId, Standing},
+    order::want::{OrderId, Standing},
     railway::{
         route::Route,
-        seats::{Offer, OfferKey, Seats, Snapshot},
+        seats::{Ask, Offer, OfferKey, Seats, Snapshot},
     },
 };
 

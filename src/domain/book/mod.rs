@@ -29,11 +29,11 @@ use self::{
 };
 use super::{
     calendar::Time,
-    order::want::{Ask, Changes, Itinerary, Mismatch, OrderId, Standing, Terms, Trains, Want},
+    order::want::{Changes, Itinerary, Mismatch, OrderId, Standing, Terms, Trains, Want},
     plan::Criteria,
     railway::{
         route::{Pair, Route},
-        seats::{Class, Offer, OfferKey, Snapshot, TrainNumber},
+        seats::{Ask, Class, Offer, OfferKey, Snapshot, TrainNumber},
         stations::Stations,
     },
 };

@@ -1,6 +1,6 @@
 //! Changes to an order's criteria, and their checks. A new order's criteria pass through here too.
 
-use std::{hash::Hash, str::FromStr};
+use std::str::FromStr;
 
 use itertools::Itertools;
 use serde::Deserialize;
@@ -9,15 +9,14 @@ use utoipa::ToSchema;
 
 use super::{
     options::{LongerRideRequest, Places, Split, TransferRequest},
-    passenger::{Passenger, PassengerRequest, TicketKind},
-    request::{MAX_PASSENGERS, list, required},
+    passenger::{MAX_PASSENGERS, Passenger, PassengerRequest, TicketKind},
     spec::{Mode, Spec},
     travellers,
 };
 use crate::domain::{
     calendar::{Day, Time, rfc3339},
     railway::{seats::Fen, stations::Stations},
-    text::{self, Invalid, one_of},
+    text::{self, Invalid, list, one_of, required},
 };
 
 const MAX_DATES: usize = 15;
@@ -163,7 +162,7 @@ fn replace_passengers(spec: &Spec, typed: &[PassengerRequest]) -> Result<Vec<Pas
 
 fn replace<T>(kept: &mut Vec<T>, field: &str, typed: &Option<Vec<String>>) -> Result<(), Invalid>
 where
-    T: FromStr<Err = String> + Copy + Eq + Hash,
+    T: FromStr<Err = String> + PartialEq,
 {
     if let Some(typed) = typed {
         *kept = list(field, typed, MAX_TRAINS, str::parse)?;

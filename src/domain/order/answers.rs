@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{
     Attempt, Context, HistoryEntry, Hold, HoldId, HoldState, Kind, Mode, Order, Reason, Refusal,
-    Reply, Stage, State, machine::Outcome, progress::GivenBack, want::Backoff,
+    Reply, Stage, State, progress::GivenBack, refusal::Outcome, want::Backoff,
 };
 use crate::domain::{
     calendar::Time,

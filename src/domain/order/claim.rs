@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     Attempt, Context, HistoryEntry, Hold, Kind, Mode, Order, Part, Refusal, Stage, State,
-    machine::Outcome,
+    refusal::Outcome,
 };
 use crate::domain::{
     plan::{Criteria, Pick, Plan, Section},

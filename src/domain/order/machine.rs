@@ -5,15 +5,14 @@
 use std::{sync::Arc, time::Duration};
 
 use super::{
-    Amendment, Attempt, HistoryEntry, Hold, HoldId, Kind, MAX_ROUTES, Mode, Order, Reply, Sighting,
-    Spec, Stage, State,
+    Amendment, Attempt, HistoryEntry, Hold, HoldId, Kind, MAX_ROUTES, Mode, Order, Refusal, Reply,
+    Sighting, Spec, Stage, State, refusal::Outcome,
 };
 use crate::domain::{
     calendar::Time,
     plan::{Plan, Section},
     polling::frequency::{Frequency, Paused},
     railway::{route::Route, stations::Stations},
-    text::Invalid,
 };
 
 #[derive(Debug, Clone)]
@@ -94,24 +93,6 @@ impl Context {
         }
     }
 }
-
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-pub enum Refusal {
-    #[error("state: the order is {0}, so {1}")]
-    Conflict(State, &'static str),
-    #[error(
-        "version: the order has changed since version {seen}, and is at {current}; read it again"
-    )]
-    Changed { seen: i32, current: i32 },
-    #[error("state: the order is {0}, and does not want this offer")]
-    Unwanted(State),
-    #[error("tickets: once one is issued, only deadline, classes and max_fare_fen may change")]
-    HasTickets,
-    #[error(transparent)]
-    Invalid(#[from] Invalid),
-}
-
-pub(super) type Outcome = Result<Vec<HistoryEntry>, Refusal>;
 
 impl Order {
     /// A refused event changes nothing. Any change that a caller could see raises the version.

@@ -13,6 +13,7 @@ mod passenger;
 #[cfg(test)]
 mod plan_tests;
 mod progress;
+mod refusal;
 mod repeat;
 mod request;
 mod sighting;
@@ -38,12 +39,13 @@ pub use self::{
         Attempt, Call, CallRank, Hold, HoldId, HoldIds, HoldState, Part, Reason, Reply, Seat, Stage,
     },
     journey::{Booked, Journey},
-    machine::{Context, Event, Refusal},
+    machine::{Context, Event},
     options::{LongerRide, Places, Split, Transfer},
-    passenger::Passenger,
+    passenger::{MAX_PASSENGERS, Passenger},
     progress::Progress,
+    refusal::Refusal,
     repeat::TypedStations,
-    request::{Intake, MAX_PASSENGERS, OrderRequest},
+    request::{Intake, OrderRequest},
     sighting::Sighting,
     spec::{Mode, Spec},
     travellers::documents,

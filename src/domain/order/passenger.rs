@@ -11,6 +11,7 @@ use crate::domain::{
     text::{self, Invalid, one_of},
 };
 
+pub const MAX_PASSENGERS: usize = 9;
 const MAX_NAME: usize = 200;
 const MAX_ID_NUMBER: usize = 64;
 

@@ -1,6 +1,6 @@
 //! Orders as distributors send them, and the checks on what can never be amended.
 
-use std::{hash::Hash, str::FromStr};
+use std::str::FromStr;
 
 use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::{
     amendment::{Amendment, passengers},
     options::{LongerRideRequest, Places, Split, TransferRequest},
-    passenger::PassengerRequest,
+    passenger::{MAX_PASSENGERS, PassengerRequest},
     spec::{Asked, Mode, Spec},
     want::Leg,
 };
@@ -20,10 +20,9 @@ use crate::domain::{
         seats::{Class, Fen},
         stations::Stations,
     },
-    text::{self, Invalid, one_of},
+    text::{self, Invalid, list, one_of, required},
 };
 
-pub const MAX_PASSENGERS: usize = 9;
 /// At each end. It bounds the station pairs that one order can have probed.
 const MAX_STATIONS: usize = 60;
 /// The longest text that MySQL can index beside a distributor's id, with room to spare.
@@ -215,35 +214,6 @@ impl OrderRequest {
         };
         criteria.apply(&mut spec, intake.stations, intake.now)?;
         Ok(spec)
-    }
-}
-
-/// Reads a list, keeping the first of any repeats.
-pub(super) fn list<T: Copy + Eq + Hash>(
-    field: &str,
-    typed: &[String],
-    most: usize,
-    parse: impl Fn(&str) -> Result<T, String>,
-) -> Result<Vec<T>, Invalid> {
-    if typed.len() > most {
-        return Err(Invalid::new(field, format!("lists {}; the limit is {most}", typed.len())));
-    }
-    let mut values = Vec::with_capacity(typed.len());
-    for (index, text) in typed.iter().enumerate() {
-        let value =
-            parse(text).map_err(|cause| Invalid::new(format!("{field}[{index}]"), cause))?;
-        if !values.contains(&value) {
-            values.push(value);
-        }
-    }
-    Ok(values)
-}
-
-pub(super) fn required<T, L: AsRef<[T]>>(field: &str, values: L) -> Result<L, Invalid> {
-    if values.as_ref().is_empty() {
-        Err(Invalid::new(field, "needs at least one"))
-    } else {
-        Ok(values)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A `notify` order reports each plan once, for as long as it stays in sight.
 
-use super::{HistoryEntry, Kind, Mode, Order, Refusal, State, machine::Outcome};
+use super::{HistoryEntry, Kind, Mode, Order, Refusal, State, refusal::Outcome};
 use crate::domain::{plan::Plan, railway::route::Route};
 
 /// All that a `notify` order matches after the latest reply about `source`, which may be nothing.

@@ -19,6 +19,7 @@ use crate::domain::{
     railway::{
         route::Telecode,
         seats::{Class, Fen, TrainNumber, TrainType},
+        stations::Stations,
     },
     text::Invalid,
 };
@@ -96,6 +97,45 @@ pub struct Asked {
     pub transfer: Option<Transfer>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub places: Option<Places>,
+}
+
+impl Asked {
+    /// Refuses options that cannot go together.
+    pub(super) fn check_options(&self, table: &Stations) -> Result<(), Invalid> {
+        let mut via = self.transfer.iter().flat_map(|transfer| &transfer.via);
+        if let Some(end) = via.find(|one| self.from.contains(one) || self.to.contains(one)) {
+            let cause = format!("{} is also an end of the trip", table.name(*end));
+            return Err(Invalid::new("transfer.via", cause));
+        }
+        let is_notify = self.mode == Mode::Notify;
+        let (field, cause) = match self.split.unwrap_or_default() {
+            Split::Classes | Split::OneByOne if is_notify => {
+                ("split", "a notify order buys nothing, so it has no party to split")
+            }
+            _ if is_notify && self.places == Some(Places::Required) => {
+                ("places", "the railway does not say which places are free, so notify cannot tell")
+            }
+            Split::OneByOne if self.transfer.is_some() => {
+                ("split", "one_by_one cannot go with transfer: it could buy half a journey")
+            }
+            Split::OneByOne if self.mode == Mode::Hold => {
+                ("split", "one_by_one pays as seats appear, so it cannot go with the mode hold")
+            }
+            _ => return Ok(()),
+        };
+        Err(Invalid::new(field, cause))
+    }
+
+    /// The first of these options that it sets to anything but its default.
+    pub(super) fn first_option(&self) -> Option<&'static str> {
+        let set = [
+            ("split", self.split.is_some()),
+            ("longer_ride", self.longer_ride.is_some()),
+            ("transfer", self.transfer.is_some()),
+            ("places", self.places.is_some()),
+        ];
+        set.into_iter().find_map(|(field, is_set)| is_set.then_some(field))
+    }
 }
 
 impl Spec {

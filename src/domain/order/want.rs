@@ -14,7 +14,7 @@ use crate::domain::{
     plan::Section,
     railway::{
         route::{Pair, Route, Telecode},
-        seats::{Class, Fen, Offer, OfferKey, TrainNumber, TrainType},
+        seats::{Ask, Class, Fen, Offer, OfferKey, TrainNumber, TrainType},
         stations::Stations,
     },
     text::text_or_compact,
@@ -296,9 +296,6 @@ pub struct Preference {
     departs: (Day, Clock),
     key: OfferKey,
 }
-
-/// An offer, and how many of its seats.
-pub type Ask = (OfferKey, u8);
 
 /// Where an order stands, as one shard's book needs to know it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

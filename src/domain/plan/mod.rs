@@ -28,10 +28,9 @@ pub use self::{
 };
 use super::{
     calendar::{Clock, Day, Time},
-    order::want::Ask,
     railway::{
         route::{Pair, Route},
-        seats::{Class, Fen, Offer, OfferKey, Row, TrainNumber},
+        seats::{Ask, Class, Fen, Offer, OfferKey, Row, TrainNumber},
     },
 };
 

@@ -7,8 +7,11 @@ use super::{advice::Adviser, survey::Surveyor, *};
 use crate::domain::{
     order::Order,
     railway::{
-        places::{Berth, BerthFare},
-        seats::Class::{Business, First, HardSleeper, Second, SoftSleeper},
+        places::Berth,
+        seats::{
+            BerthFare,
+            Class::{Business, First, HardSleeper, Second, SoftSleeper},
+        },
         stops::{ListedStop, StopList},
     },
     samples::{NOW, best_plan, family, last_polls, order, party, stations, stretch, value},

@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use crate::domain::{
     calendar::Time,
     cluster::heartbeat::STALE_AFTER,
-    order::want::Ask,
     plan::Scene,
-    railway::{route::Route, seats::Snapshot},
+    railway::{
+        route::Route,
+        seats::{Ask, Snapshot},
+    },
 };
 
 /// An unchanged snapshot must be shared again this often, to outlive expiry or a flush of Redis.

@@ -11,10 +11,10 @@ use super::{
 };
 use crate::domain::{
     calendar::{SalesRules, Time},
-    order::want::{Ask, Backoff},
+    order::want::Backoff,
     railway::{
         route::{Pair, Route},
-        seats::Snapshot,
+        seats::{Ask, Snapshot},
     },
 };
 

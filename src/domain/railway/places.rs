@@ -3,8 +3,6 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::seats::{Class, Fen};
-
 #[derive(
     Debug,
     Clone,
@@ -76,35 +74,5 @@ impl SeatSide {
             'C' | 'D' => Some(Self::Aisle),
             _ => None,
         }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct BerthFare {
-    pub class: Class,
-    pub berth: Berth,
-    pub fare: Fen,
-}
-
-impl Class {
-    /// Empty unless it is a sleeper.
-    pub fn berths(self) -> &'static [Berth] {
-        match self {
-            Self::HardSleeper | Self::SecondSleeper => &Berth::ALL,
-            Self::DeluxeSleeper
-            | Self::DeluxeEmuSleeper
-            | Self::SoftSleeper
-            | Self::FirstSleeper
-            | Self::EmuSleeper => &[Berth::Lower, Berth::Upper],
-            _ => &[],
-        }
-    }
-
-    /// Other seats have only numbers, which do not say where the window is.
-    pub fn has_lettered_seats(self) -> bool {
-        matches!(
-            self,
-            Self::Business | Self::Premier | Self::PreferredFirst | Self::First | Self::Second
-        )
     }
 }

@@ -8,7 +8,7 @@ use strum::{IntoEnumIterator, IntoStaticStr};
 use utoipa::ToSchema;
 
 use super::{
-    places::{Berth, BerthFare},
+    places::Berth,
     route::{Pair, Telecode},
 };
 use crate::domain::{
@@ -360,6 +360,39 @@ impl Offer {
         OfferKey { from, to, ..self.key }
     }
 }
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct BerthFare {
+    pub class: Class,
+    pub berth: Berth,
+    pub fare: Fen,
+}
+
+impl Class {
+    /// Empty unless it is a sleeper.
+    pub fn berths(self) -> &'static [Berth] {
+        match self {
+            Self::HardSleeper | Self::SecondSleeper => &Berth::ALL,
+            Self::DeluxeSleeper
+            | Self::DeluxeEmuSleeper
+            | Self::SoftSleeper
+            | Self::FirstSleeper
+            | Self::EmuSleeper => &[Berth::Lower, Berth::Upper],
+            _ => &[],
+        }
+    }
+
+    /// Other seats have only numbers, which do not say where the window is.
+    pub fn has_lettered_seats(self) -> bool {
+        matches!(
+            self,
+            Self::Business | Self::Premier | Self::PreferredFirst | Self::First | Self::Second
+        )
+    }
+}
+
+/// An offer, and how many of its seats.
+pub type Ask = (OfferKey, u8);
 
 #[cfg(test)]
 mod tests {

@@ -8,14 +8,14 @@ use std::{sync::Arc, time::Duration};
 use super::{Effect, Shard};
 use crate::domain::{
     calendar::Time,
-    order::want::{Ask, Changes},
+    order::want::Changes,
     polling::{
         observation::{Observation, SHARE_AGAIN_AFTER},
         schedule::{Idle, idle},
         watchlist::{FRESH_PERIODS, LastPoll, Watch},
     },
     protocol::Now,
-    railway::route::Route,
+    railway::{route::Route, seats::Ask},
 };
 
 impl Shard {

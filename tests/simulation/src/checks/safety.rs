@@ -14,12 +14,12 @@ use crate::{
         book::Book,
         order::{
             Context, Event, HistoryEntry, HoldId, Kind,
-            want::{Ask, Leg, OrderId, Standing, Want},
+            want::{Leg, OrderId, Standing, Want},
         },
         plan::{Criteria, HoldLimit, Pick, Plan, Section},
         railway::{
             route::ShardId,
-            seats::{OfferKey, Seats},
+            seats::{Ask, OfferKey, Seats},
         },
         storage::{Applied, Change, Committed, Outcome, high_water::Loss, loss_guard::Clearance},
         webhooks::delivery::Webhook,

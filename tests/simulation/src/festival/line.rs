@@ -75,7 +75,7 @@ fn time_at(train: usize, stop: u8) -> Clock {
     Clock(FIRST_DEPARTURE_MIN + BETWEEN_TRAINS_MIN * train as u16 + HOP_MIN * u16::from(stop))
 }
 
-/// Half of all trips, of orders and of returned tickets alike, start at the line's big city.
+/// 72% of all trips, of orders and of returned tickets alike, start at the line's big city.
 pub fn draw_trip(dice: &mut Dice) -> Range<u8> {
     loop {
         let from = if dice.percent(50) { 0 } else { dice.below(STOPS.into()) as u8 };

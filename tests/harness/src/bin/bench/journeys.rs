@@ -57,7 +57,7 @@ fn measure(name: &str, orders: usize, seconds: u64, release: Option<PathBuf>, ha
         format!(
             "placed in {placed:.0} s, at rest after {settled:.0} s; {}; {memory:.0} MB; reply to hold {}",
             busy.polling(),
-            quantiles(&busy.hold_ms)
+            quantiles(&busy.plan_ms)
         ),
     );
     assert_eq!(judge(&[], &[], &cluster.sim.ledger()).duplicate_holds, [""; 0]);

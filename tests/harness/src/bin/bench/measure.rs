@@ -19,6 +19,7 @@ pub struct Stretch {
     pub sql_a_second: f64,
     /// From the reply that first showed a seat to its hold request, sorted.
     pub hold_ms: Vec<i64>,
+    pub plan_ms: Vec<i64>,
     /// NATS, then Redis.
     pub bytes_a_second: [f64; 2],
 }
@@ -59,6 +60,7 @@ impl Stretch {
             cpu_cores: rates[4..].to_vec(),
             sql_a_second: rates[1],
             hold_ms: hold_times(&cluster.sim, from),
+            plan_ms: plan_times(&cluster.sim, from),
             bytes_a_second: [rates[2], rates[3]],
         }
     }
@@ -101,17 +103,23 @@ fn punctuality(
     (f64::from(made), missed as f64)
 }
 
+/// From the reply that first showed a hold's seat, if that was after `since`, to its request.
+fn delay(hold: &Value, since: i64) -> Option<i64> {
+    Some(hold["asked_ms"].as_i64()? - hold["shown_ms"].as_i64().filter(|shown| *shown >= since)?)
+}
+
 pub fn hold_times(sim: &Sim, since: i64) -> Vec<i64> {
-    let delay = |hold: &Value| {
-        Some(
-            hold["asked_ms"].as_i64()?
-                - hold["shown_ms"].as_i64().filter(|shown| *shown >= since)?,
-        )
-    };
-    // A plan can be claimed only once its last seat shows, so that seat's delay is the plan's.
+    let mut times: Vec<i64> = sim.ledger().iter().filter_map(|hold| delay(hold, since)).collect();
+    times.sort();
+    times
+}
+
+/// One for each order. A plan can be claimed only once its last seat shows, so that seat's delay,
+/// the least, is the plan's.
+fn plan_times(sim: &Sim, since: i64) -> Vec<i64> {
     let mut by_order: HashMap<String, i64> = HashMap::new();
     for hold in sim.ledger() {
-        let Some(delay) = delay(&hold) else { continue };
+        let Some(delay) = delay(&hold, since) else { continue };
         let least = by_order.entry(hold["request"]["order_id"].to_string()).or_insert(delay);
         *least = delay.min(*least);
     }
