@@ -71,6 +71,8 @@ struct RouteOrders {
     orders: u32,
     /// Of those, how many have it only as a fallback.
     fallback_orders: u32,
+    /// How many may take a longer ride or a transfer.
+    planning_orders: u32,
     /// How many orders list each class, so that unwanted seats cost one array read.
     classes: [u32; Class::COUNT],
     /// `None` queues the orders that take any train.
@@ -112,6 +114,11 @@ impl Book {
 
     pub fn fallback_orders(&self, route: Route) -> u32 {
         self.routes.get(&route).map_or(0, |waiting| waiting.fallback_orders)
+    }
+
+    /// Whether another shard may need this route's polls to put a plan together.
+    pub fn is_in_plans(&self, route: Route) -> bool {
+        self.routes.get(&route).is_some_and(|waiting| waiting.planning_orders > 0)
     }
 
     pub fn missing_parts(&self) -> impl Iterator<Item = OrderId> {
@@ -325,6 +332,9 @@ impl Book {
             count(&mut waiting.orders);
             if is_fallback {
                 count(&mut waiting.fallback_orders);
+            }
+            if journey.has_fallbacks() {
+                count(&mut waiting.planning_orders);
             }
             for class in &terms.classes {
                 count(&mut waiting.classes[*class as usize]);

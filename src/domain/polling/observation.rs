@@ -16,6 +16,9 @@ use crate::domain::{
 
 /// An unchanged snapshot must be shared again this often, to outlive expiry or a flush of Redis.
 pub const SHARE_AGAIN_AFTER: Duration = Duration::from_secs(600);
+/// The same for a route of a longer ride or a transfer. A node that missed its snapshot, and does
+/// not find it in Redis, cannot put those plans together.
+pub const SHARE_FOR_PLANS_AFTER: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Observation {

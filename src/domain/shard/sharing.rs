@@ -10,7 +10,7 @@ use crate::domain::{
     calendar::Time,
     order::want::Changes,
     polling::{
-        observation::{Observation, SHARE_AGAIN_AFTER},
+        observation::{Observation, SHARE_AGAIN_AFTER, SHARE_FOR_PLANS_AFTER},
         schedule::{Idle, idle},
         watchlist::{FRESH_PERIODS, LastPoll, Watch},
     },
@@ -30,7 +30,9 @@ impl Shard {
         let has_changed = self.update_spoken_for(now, asked) || has_changed;
         let Some(watch) = self.watchlist.get_mut(asked) else { return };
         let Some(observation) = observation(watch) else { return };
-        let is_due = observation.at.since(watch.shared_at) > SHARE_AGAIN_AFTER;
+        let is_in_plans = self.book.as_ref().is_some_and(|book| book.is_in_plans(watch.route));
+        let again_after = if is_in_plans { SHARE_FOR_PLANS_AFTER } else { SHARE_AGAIN_AFTER };
+        let is_due = observation.at.since(watch.shared_at) > again_after;
         if !self.setup.is_alone && (has_changed || is_due) {
             watch.shared_at = observation.at;
             effects.push(Effect::ShareObservation(asked, observation.clone()));
