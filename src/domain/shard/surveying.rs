@@ -22,10 +22,10 @@ use crate::domain::{
     storage::{Change, Outcome},
 };
 
-/// One round is short, so that the thread's polls stay on time: this many orders, with no more
-/// than `SURVEYS` different terms among them.
+/// One round is short, so that the thread's polls stay on time: this many orders, and no further
+/// survey once `DIRECT_ROUTES` have been looked at. Orders with equal terms share a survey.
 const ORDERS: usize = 32;
-const SURVEYS: usize = 4;
+const DIRECT_ROUTES: usize = 60;
 const BETWEEN_ROUNDS: Duration = Duration::from_millis(100);
 const MAX_WAITING_LISTS: usize = 256;
 /// What a shard asks of the budget while stop lists are waiting.
@@ -124,19 +124,22 @@ impl Shard {
         let sight = Sight::new(timetable);
         let stop_list = |id: &str| Some(self.surveying.stop_lists.get(id)?.0.clone());
         let mut found: Vec<(Criteria, Vec<Route>, bool)> = Vec::new();
+        let mut looked_at = 0;
         for &id in due {
             let criteria = book.criteria(id, &self.view.stations, now.wall);
             let stored = &criteria.terms.journey().fallbacks;
             let alike = found.iter().position(|(one, ..)| std::ptr::eq(one.terms, criteria.terms));
             if alike.is_none() {
-                if found.len() == SURVEYS {
+                if looked_at >= DIRECT_ROUTES {
                     continue;
                 }
+                let direct = criteria.direct_routes();
+                looked_at += direct.len();
                 let survey = Surveyor { criteria, sight: &sight, stop_list: &stop_list }.survey();
                 let is_early = |route| {
                     matches!(idle(route, &self.setup.rules, now.wall), Some(Idle::BeforePresale(_)))
                 };
-                let is_all_on_sale = !criteria.direct_routes().into_iter().any(is_early);
+                let is_all_on_sale = !direct.into_iter().any(is_early);
                 found.push((
                     criteria,
                     survey.or_else(stored),
