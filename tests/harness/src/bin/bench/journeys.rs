@@ -1,4 +1,4 @@
-//! What split parties, longer rides and transfers cost: first no order has them, then one in five.
+//! What split parties, longer rides and transfers cost, when one order in five has them.
 
 use std::{
     path::PathBuf,
@@ -21,13 +21,13 @@ use crate::{
 /// Orders' fallback routes are stored in the background. This is ample for a million.
 const LONGEST_SURVEY: Duration = Duration::from_secs(900);
 
-/// `before` is the binary of an earlier release, to measure the plain orders on too.
+/// Given the binary of an earlier release, it first compares the two on plain orders.
 pub fn run(orders: usize, seconds: u64, before: Option<PathBuf>) {
     let orders = orders.max(2000);
     if before.is_some() {
         measure("Before, no options", orders, seconds, before, false);
+        measure("No options", orders, seconds, None, false);
     }
-    measure("No options", orders, seconds, None, false);
     measure("One in five with options", orders, seconds, None, true);
 }
 
