@@ -267,7 +267,15 @@ tests:
         values: 0 0 1x10
       - series: seatwatch_unwanted_tickets{instance="a"}
         values: 0 0 2x10
+      - series: seatwatch_unexplained{instance="a"}
+        values: 0 0 3x10
     alert_rule_test:
+      - { eval_time: 1m, alertname: SeatwatchUnexplained, exp_alerts: [] }
+      - eval_time: 3m
+        alertname: SeatwatchUnexplained
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations: { summary: Reconciling has left 3 unexplained }
       - { eval_time: 1m, alertname: SeatwatchDatabaseWentBack, exp_alerts: [] }
       - { eval_time: 1m, alertname: SeatwatchNoHighWaterMark, exp_alerts: [] }
       - { eval_time: 1m, alertname: SeatwatchUnwantedTicket, exp_alerts: [] }

@@ -116,6 +116,12 @@ groups:
         annotations:
           summary: "A hold has waited {{ $value | humanizeDuration }} for its supplier"
 
+      - alert: SeatwatchUnexplained
+        expr: max(seatwatch_unexplained) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "Reconciling has left {{ $value }} unexplained"
+
       - alert: SeatwatchUnwantedTicket
         expr: sum(seatwatch_unwanted_tickets) > 0
         labels: { severity: critical }

@@ -34,7 +34,7 @@ pub fn want(order: serde_json::Value, stations: &Stations, now: Time) -> anyhow:
         stations,
         now,
         max_priority: 9,
-        has_suppliers: true,
+        suppliers: &[crate::domain::order::Abilities::plain("east")],
         outdated_nodes: &[],
     })?;
     Ok(spec.want(Memory::default()))

@@ -3,9 +3,13 @@
 use std::sync::Arc;
 
 use futures_util::FutureExt;
-use tokio::sync::oneshot;
 
-use super::{driver::Performer, loss_guard::Caller, recorder::Recorders, supervisor::Address};
+use super::{
+    driver::Performer,
+    loss_guard::{Caller, clear},
+    recorder::Recorders,
+    supervisor::Address,
+};
 use crate::{
     adapters::{
         clock,
@@ -18,14 +22,10 @@ use crate::{
     },
     domain::{
         booking::{Booking, Effect, Input, MAX_PURCHASES, Setup, View, suppliers::Suppliers},
-        order::HoldIds,
+        order::{Accounts, HoldIds},
         polling::frequency::Frequency,
         railway::{route::ShardId, stations::Stations},
-        storage::{
-            Versioned,
-            loss_guard::{self, Clearance},
-            recorder::Lane,
-        },
+        storage::{Versioned, loss_guard, recorder::Lane},
     },
 };
 
@@ -37,6 +37,7 @@ pub struct BookingActor {
     pub guard: Address<loss_guard::Input<Caller>>,
     pub stations: Latest<Stations>,
     pub frequency: Latest<Versioned<Frequency>>,
+    pub accounts: Latest<Accounts>,
     pub homes: Latest<Vec<ShardId>>,
     pub suppliers: Publisher<Suppliers>,
     pub unsettled_holds: Publisher<usize>,
@@ -56,6 +57,7 @@ impl Performer for BookingActor {
             stations: self.stations.get(),
             frequency: self.frequency.get(),
             homes: self.homes.get(),
+            accounts: self.accounts.get(),
         }
     }
 
@@ -68,11 +70,7 @@ impl Performer for BookingActor {
                 Input::OrderRead(id, store.order(id.order).await.map(|found| found.map(Arc::new)))
             }),
             Effect::Clear(id, hold) => {
-                let (caller, answer) = oneshot::channel();
-                self.guard.send(loss_guard::Input::Clear(hold, caller));
-                tasks.call(
-                    answer.map(move |got| Input::Cleared(id, got.unwrap_or(Clearance::NotYet))),
-                );
+                tasks.call(clear(&self.guard, hold).map(move |got| Input::Cleared(id, got)));
             }
             Effect::Call(about, call) => tasks.call_with(&self.clients, async move |clients| {
                 let (part, record) = about.unzip();
@@ -94,7 +92,7 @@ impl Performer for BookingActor {
             }
             Effect::PublishSuppliers(suppliers) => {
                 for one in suppliers.all() {
-                    let gauge = METRICS.circuit_open.with_label_values(&[&one.name]);
+                    let gauge = METRICS.circuit_open.with_label_values(&[one.name()]);
                     gauge.set(one.circuit_is_open().into());
                 }
                 self.suppliers.set(suppliers);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use tokio::sync::{Notify, oneshot};
 
 use super::{driver::Performer, supervisor::Address};
@@ -17,6 +18,7 @@ use crate::{
     },
     domain::{
         cluster::{region, registry::MembershipStatus},
+        order::HoldId,
         storage::loss_guard::{Clearance, Effect, Guard, GuardStatus, Input},
     },
 };
@@ -77,4 +79,14 @@ impl Performer for GuardActor {
             Effect::Log(line) => log(line),
         }
     }
+}
+
+/// Asks a guard whether a hold, an entry or a refund may be sent.
+pub fn clear(
+    guard: &Address<Input<Caller>>,
+    id: HoldId,
+) -> impl Future<Output = Clearance> + use<> {
+    let (caller, answer) = oneshot::channel();
+    guard.send(Input::Clear(id, caller));
+    answer.map(|got| got.unwrap_or(Clearance::NotYet))
 }

@@ -9,7 +9,7 @@ use super::{driver::Performer, supervisor::Address};
 use crate::{
     adapters::{bus::Bus, latest::Latest, metrics::METRICS, store::Store, tasks::Tasks},
     domain::{
-        booking::{self, releaser},
+        booking::{self, follow_ups, releaser},
         order::{Event, Kind, want::OrderId},
         polling::frequency::Frequency,
         railway::stations::Stations,
@@ -34,6 +34,7 @@ pub struct RecorderActor {
     pub frequency: Latest<Versioned<Frequency>>,
     pub booking: Address<booking::Input>,
     pub notifier: Address<notifier::Input>,
+    pub follow_ups: Address<follow_ups::Input>,
     pub releaser: Address<releaser::Input>,
 }
 
@@ -62,6 +63,7 @@ impl Performer for RecorderActor {
             Effect::TellBooking(record) => self.booking.send(booking::Input::Changed(record)),
             Effect::WakeNotifier => self.notifier.send(notifier::Input::Wake),
             Effect::WakeReleaser => self.releaser.send(releaser::Input::Wake),
+            Effect::WakeFollowUps => self.follow_ups.send(follow_ups::Input::Wake),
             Effect::Happened(order, kind, detail) => {
                 tracing::debug!(%order, "{}: {detail}", kind.name());
                 METRICS.tickets.inc_by((kind == Kind::Ticketed).into());

@@ -22,7 +22,7 @@ use crate::{
     domain::{
         booking::suppliers::Suppliers,
         cluster::status::ClusterStatus,
-        order::HoldIds,
+        order::{Accounts, HoldIds},
         polling::{budget::Allowances, frequency::Frequency},
         railway::stations::Stations,
         shard::{Directive, Effect, Input, Setup, Shard, ShardStatus, View},
@@ -43,6 +43,7 @@ pub struct ShardParts {
     pub frequency: Latest<Versioned<Frequency>>,
     pub allowances: Latest<Allowances>,
     pub suppliers: Latest<Suppliers>,
+    pub accounts: Latest<Accounts>,
     pub cluster: Latest<ClusterStatus>,
     pub standby_routes: Latest<RoutesByShard>,
 }
@@ -87,6 +88,7 @@ impl Performer for ShardActor {
             frequency: parts.frequency.get(),
             allowances: *parts.allowances.get(),
             suppliers: parts.suppliers.get(),
+            accounts: parts.accounts.get(),
             cluster: parts.cluster.get(),
             standby_routes: parts.standby_routes.get(),
             last_polls: Some(parts.seats.clone()),

@@ -1,5 +1,5 @@
 //! A node's copies of what SQL says about the whole cluster. Bringing them up to date takes three
-//! statements when nothing has changed.
+//! statements when nothing has changed, and one more while a distributor has a spending limit.
 
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ use super::{
 use crate::domain::{
     calendar::Time,
     cluster::{placement::Assignment, status::ClusterStatus},
-    order::Distributor,
+    order::{Accounts, Distributor},
     polling::frequency::Frequency,
     railway::stations::Stations,
     storage::{Unavailable, Versioned},
@@ -35,6 +35,7 @@ pub struct Documents {
     stations_fetched_at: Mutex<Time>,
     frequency: Publisher<Versioned<Frequency>>,
     distributors: Publisher<Versioned<Vec<Arc<Distributor>>>>,
+    accounts: Publisher<Accounts>,
     assignment: Publisher<Assignment>,
     cluster: Publisher<ClusterStatus>,
 }
@@ -56,6 +57,7 @@ impl Documents {
             stations_fetched_at: Mutex::default(),
             frequency: Publisher::default(),
             distributors: Publisher::default(),
+            accounts: Publisher::default(),
             assignment,
             cluster: Publisher::default(),
         }
@@ -75,6 +77,10 @@ impl Documents {
 
     pub fn distributors(&self) -> Latest<Versioned<Vec<Arc<Distributor>>>> {
         self.distributors.latest()
+    }
+
+    pub fn accounts(&self) -> Latest<Accounts> {
+        self.accounts.latest()
     }
 
     pub fn cluster(&self) -> Latest<ClusterStatus> {
@@ -103,7 +109,12 @@ impl Documents {
             METRICS.database_went_back.set(value.lost.is_some().into());
             self.frequency.set(Versioned { version, value });
         }
-        if version(Document::Distributors) != self.distributors.get().version {
+        let distributors_changed =
+            version(Document::Distributors) != self.distributors.get().version;
+        if distributors_changed || self.accounts.get().has_limits() {
+            self.accounts.set(self.store.accounts().await?);
+        }
+        if distributors_changed {
             let value = self.store.distributors().await?.into_iter().map(Arc::new).collect();
             self.distributors.set(Versioned { version: version(Document::Distributors), value });
         }

@@ -39,6 +39,7 @@ pub struct Metrics {
     pub sighting_to_hold: Histogram,
     pub oldest_unsettled_hold: Gauge,
     pub unwanted_tickets: IntGauge,
+    pub unexplained: IntGauge,
     pub database_went_back: IntGauge,
     pub no_high_water_mark: IntGauge,
     pub circuit_open: IntGaugeVec,
@@ -115,6 +116,7 @@ impl Metrics {
                 "The longest wait on a supplier.",
             ),
             unwanted_tickets: gauge("unwanted_tickets", "Late tickets that no order needs."),
+            unexplained: gauge("unexplained", "What reconciling has found and could not explain."),
             database_went_back: gauge("database_went_back", "1 while a loss pauses booking."),
             no_high_water_mark: gauge("no_high_water_mark", "1 while the mark cannot be kept."),
             circuit_open: gauges(

@@ -4,6 +4,7 @@ use super::{clock, latest::Latest, metrics::METRICS, railway::Pools, unreadable}
 use crate::domain::{
     booking::suppliers::Suppliers,
     cluster::heartbeat::{Report, UnwantedTicket},
+    reconciling::reconciler,
     storage::loss_guard::GuardStatus,
 };
 
@@ -12,6 +13,8 @@ pub struct NodeHealth {
     pub suppliers: Latest<Suppliers>,
     pub guard: Latest<GuardStatus>,
     pub unsettled_holds: Latest<usize>,
+    pub unsettled_follow_ups: Latest<usize>,
+    pub reconciling: Latest<reconciler::Status>,
     pub unwanted_tickets: Latest<Vec<UnwantedTicket>>,
 }
 
@@ -22,7 +25,9 @@ impl NodeHealth {
             grab_paused_until: grab.paused_until(),
             query_paused_until: query.paused_until(),
             dead_proxies: grab.dead_proxies().chain(query.dead_proxies()).collect(),
-            unsettled_holds: *self.unsettled_holds.get(),
+            unsettled_holds: *self.unsettled_holds.get() + *self.unsettled_follow_ups.get(),
+            unexplained: self.reconciling.get().unexplained,
+            failed_listings: self.reconciling.get().failed.clone(),
             unwanted_tickets: self.unwanted_tickets.get().to_vec(),
             no_high_water_mark: self.guard.get().marks_are_unkept,
             unreadable: unreadable::recent(),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::{Method, RequestBuilder, StatusCode};
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde_json::Value;
 use url::Url;
 
@@ -12,6 +12,8 @@ use super::output::plain;
 use crate::adapters::web;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
+/// For an answer that grows with the season, such as a statement.
+pub const LONG_TIMEOUT: Duration = Duration::from_secs(1800);
 
 #[derive(clap::Args)]
 pub struct Target {
@@ -76,19 +78,30 @@ impl Client {
     }
 
     pub async fn send(&self, request: RequestBuilder) -> anyhow::Result<Value> {
-        let unreachable =
-            |error| anyhow!("cannot reach a node at {}: {}", self.url, web::cause(error));
-        let response = request.send().await.map_err(unreachable)?;
-        let (status, bytes) = (response.status(), response.bytes().await.map_err(unreachable)?);
-        let bare = bytes.is_empty() && status.is_success();
-        let body = if bare { Ok(Value::Null) } else { serde_json::from_slice(&bytes) };
-        let body = body.map_err(|_| {
-            anyhow!("{} is not a seatwatch node (HTTP {})", self.url, status.as_u16())
-        })?;
+        self.json(self.open(request).await?).await
+    }
+
+    /// A successful answer, whose body is still to be read.
+    pub async fn open(&self, request: RequestBuilder) -> anyhow::Result<Response> {
+        let response = request.send().await.map_err(|error| self.unreachable(error))?;
+        let status = response.status();
         if status.is_success() {
-            Ok(body)
-        } else {
-            Err(Refused { status, detail: plain(&body["detail"]) }.into())
+            return Ok(response);
         }
+        Err(Refused { status, detail: plain(&self.json(response).await?["detail"]) }.into())
+    }
+
+    async fn json(&self, response: Response) -> anyhow::Result<Value> {
+        let status = response.status();
+        let bytes = response.bytes().await.map_err(|error| self.unreachable(error))?;
+        if bytes.is_empty() && status.is_success() {
+            return Ok(Value::Null);
+        }
+        serde_json::from_slice(&bytes)
+            .map_err(|_| anyhow!("{} is not a seatwatch node (HTTP {})", self.url, status.as_u16()))
+    }
+
+    fn unreachable(&self, error: reqwest::Error) -> anyhow::Error {
+        anyhow!("cannot reach a node at {}: {}", self.url, web::cause(error))
     }
 }

@@ -49,7 +49,14 @@ pub async fn run(stop: impl Future<Output = ()>) -> anyhow::Result<()> {
         "node = {{ listen = '127.0.0.1:{port}', data_dir = {}, id = 'demo' }}
          railway = {{ url = 'http://{sim}', closed = [], grab.rate = 50, query.rate = 20 }}
          polling.period = '1s'
-         suppliers = [{{ name = 'east', url = 'http://{sim}/supplier', token = '{token}' }}]",
+         [[suppliers]]
+         name = 'east'
+         url = 'http://{sim}/supplier'
+         token = '{token}'
+         waitlist = true
+         waitlist_check = '2s'
+         refunds = true
+         listing = true",
         json!(dir.path())
     ))?;
     let node = Node::start(settings.clone(), false).await?;

@@ -12,6 +12,7 @@ use super::{
     order_filter::Filter,
     output::{field, items},
 };
+use crate::domain::{calendar::Time, text::inert};
 
 /// JSON pointers into an order; `*` stands for each passenger.
 pub const COLUMNS: [&str; 41] = [
@@ -60,6 +61,19 @@ pub const COLUMNS: [&str; 41] = [
 /// These follow, and speak of all the parts of an order's plan. `ticket` has only the first.
 const PLAN_COLUMNS: [&str; 4] =
     ["ticket_all_numbers", "ticket_all_total_fen", "ticket_all_extra_fen", "ticket_plan"];
+/// New columns go last, so that a sheet which reads the others by their places keeps working.
+pub const LATER_COLUMNS: [&str; 4] = ["waitlist", "suppliers", "metadata", "distributor"];
+/// What a statement has.
+const SALE_COLUMNS: [&str; 8] = [
+    "ticket_from_name",
+    "ticket_to_name",
+    "ticket_issued_at",
+    "ticket_hold_id",
+    "ticket_seats",
+    "ticket_all_suppliers",
+    "ticket_refund_fen",
+    "ticket_fee_fen",
+];
 
 pub async fn run(client: &Client, filter: &Filter, file: Option<PathBuf>) -> anyhow::Result<()> {
     // A wrong key must not empty an existing file.
@@ -77,12 +91,16 @@ pub async fn run(client: &Client, filter: &Filter, file: Option<PathBuf>) -> any
     out.write_all("\u{feff}".as_bytes())?;
     let mut csv = csv::Writer::from_writer(out);
     let title = |column: &str| column.replace("/ticket", "").replace('/', "_").replace('*', "");
-    csv.write_record(COLUMNS.into_iter().chain(PLAN_COLUMNS).map(title))?;
+    csv.write_record(
+        COLUMNS.into_iter().chain(PLAN_COLUMNS).chain(LATER_COLUMNS).chain(SALE_COLUMNS).map(title),
+    )?;
     let names = StationNames::fetch(client).await;
     loop {
         for order in items(&page["orders"]) {
             let cells = COLUMNS.map(|column| cell(order, column));
-            csv.write_record(cells.into_iter().chain(plan_cells(order, &names)).map(inert))?;
+            let cells = cells.into_iter().chain(plan_cells(order, &names));
+            let cells = cells.chain(LATER_COLUMNS.map(|column| cell(order, column)));
+            csv.write_record(cells.chain(sale_cells(order, &names)).map(inert))?;
         }
         let Some(cursor) = page["next_cursor"].as_str() else { return Ok(csv.flush()?) };
         page = filter.page(client, &[("limit", "1000"), ("cursor", cursor)]).await?;
@@ -113,8 +131,25 @@ fn plan_cells(order: &Value, names: &StationNames) -> [String; 4] {
     ]
 }
 
-/// A leading apostrophe keeps a spreadsheet from running text as a formula.
-fn inert(text: String) -> String {
-    let runs = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if runs && text.parse::<i32>().is_err() { format!("'{text}") } else { text }
+fn sale_cells(order: &Value, names: &StationNames) -> [String; 8] {
+    let issued = items(&order["tickets"]).iter().filter(|part| part["issued"] == true);
+    let each = |cell: &dyn Fn(&Value) -> String| issued.clone().map(cell).join("、");
+    let seat = |seat: &Value| {
+        let words = ["coach", "seat", "berth", "ticket_number"].map(|name| field(seat, name));
+        words.iter().filter(|word| !word.is_empty()).join(" ")
+    };
+    let refunded = |name: &str| {
+        let sums = items(&order["refunds"]).iter().filter_map(|refund| refund[name].as_u64());
+        sums.sum1::<u64>().map(|sum| sum.to_string()).unwrap_or_default()
+    };
+    [
+        each(&|part| names.of(part, "from")),
+        each(&|part| names.of(part, "to")),
+        each(&|part| field(part, "issued_at").parse().map(Time::in_beijing).unwrap_or_default()),
+        each(&|part| field(part, "hold_id")),
+        each(&|part| items(&part["seats"]).iter().map(seat).join("、")),
+        each(&|part| field(part, "supplier")),
+        refunded("refund_fen"),
+        refunded("fee_fen"),
+    ]
 }

@@ -68,7 +68,7 @@ impl Flags {
             stations,
             now: clock::now(),
             max_priority: 0,
-            has_suppliers: false,
+            suppliers: &[],
             outdated_nodes: &[],
         })?;
         spec.warnings.iter().for_each(|warning| eprintln!("{warning}"));

@@ -25,7 +25,7 @@ impl StationNames {
         Self(items(&table["stations"]).iter().map(named).collect())
     }
 
-    fn of(&self, object: &Value, path: &str) -> String {
+    pub fn of(&self, object: &Value, path: &str) -> String {
         let code = field(object, path);
         self.0.get(&code).cloned().unwrap_or(code)
     }
@@ -60,8 +60,9 @@ fn part_line(order: &Value, part: &Value, names: &StationNames) -> String {
     let seats = items(&part["seats"]).iter().map(seat).chain(std::iter::repeat(String::new()));
     let seated = items(&part["passengers"]).iter().map(place).zip(seats);
     let at = |station: &str| {
-        let time = time(part, &format!("{station}_at"));
-        format!("{} {} {}", names.of(part, station), time.day(), time.clock())
+        let time = field(part, &format!("{station}_at")).parse::<Time>();
+        let when = time.map(|time| format!(" {} {}", time.day(), time.clock()));
+        names.of(part, station) + &when.unwrap_or_default()
     };
     let mut line = format!(
         "{} {}, {} → {}: {}",

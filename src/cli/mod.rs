@@ -5,6 +5,7 @@ mod check;
 mod client;
 mod conformance;
 mod demo;
+mod distributors;
 mod export;
 mod fallbacks;
 pub mod import;
@@ -13,6 +14,9 @@ mod order_filter;
 mod orders;
 mod output;
 mod query;
+mod reconcile;
+mod refund;
+mod statement;
 mod stops;
 mod watch;
 
@@ -72,14 +76,20 @@ enum Command {
     Stops(stops::Options),
     /// Watch for seats in this terminal, and send an alert when they appear
     Watch(watch::Options),
-    /// Import, export, list, show and cancel orders
+    /// Import, export, list, show, cancel and refund orders
     Orders(orders::Options),
     /// Show the cluster, or drain or forget a node
     Cluster(admin::Cluster),
     /// Show or change how often routes are polled; pause and resume
     Frequency(admin::Frequency),
     /// List and manage distributors
-    Distributors(admin::Distributors),
+    Distributors(distributors::Options),
+    /// Show or save the tickets and refunds of some days, with their totals
+    Statement(statement::Options),
+    /// Show each supplier's win rate, latency and spend
+    Suppliers(statement::Suppliers),
+    /// Compare the suppliers' records with the database
+    Reconcile(reconcile::Options),
     /// Tools for suppliers
     #[command(subcommand)]
     Supplier(conformance::Command),
@@ -163,6 +173,9 @@ async fn dispatch(command: Command) -> anyhow::Result<()> {
         Command::Cluster(options) => options.run().await,
         Command::Frequency(options) => options.run().await,
         Command::Distributors(options) => options.run().await,
+        Command::Statement(options) => options.run().await,
+        Command::Suppliers(options) => options.run().await,
+        Command::Reconcile(options) => options.run().await,
         Command::Supplier(command) => conformance::run(command).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -17,6 +17,15 @@ pub struct Filter {
     /// With the admin key: only this distributor's
     #[arg(long)]
     pub distributor: Option<String>,
+    /// Only orders with a ticket or a refund from this Beijing day on, as in a statement
+    #[arg(long = "from", value_name = "DAY")]
+    pub issued_from: Option<String>,
+    /// And up to this one
+    #[arg(long = "to", value_name = "DAY")]
+    pub issued_to: Option<String>,
+    /// Only orders with a ticket from this supplier
+    #[arg(long)]
+    pub supplier: Option<String>,
 }
 
 impl Filter {

@@ -14,6 +14,7 @@ use super::{
     journey::{self, StationNames},
     order_filter::Filter,
     output::{field, items, listing, plain, say, table},
+    refund,
 };
 use crate::domain::railway::seats::Fen;
 
@@ -35,6 +36,7 @@ const COLUMNS: [&str; 9] = [
   seatwatch orders import 订单.csv --encoding gbk
   seatwatch orders list --state watching
   seatwatch orders show A-1001
+  seatwatch orders refund A-1001 --passengers 0 --estimate
   seatwatch orders export --state ticketed > tickets.csv")]
 pub struct Options {
     #[command(flatten)]
@@ -71,10 +73,29 @@ enum Action {
         /// Its id or its reference
         order: String,
     },
+    /// Ask the supplier to refund an order's tickets
+    Refund {
+        #[command(flatten)]
+        who: refund::Who,
+        /// Only say what would come back
+        #[arg(long)]
+        estimate: bool,
+    },
+    /// With the admin key: record a refund that was made outside seatwatch
+    RecordRefund(refund::Outside),
 }
 
 pub async fn run(Options { target, action }: Options) -> anyhow::Result<()> {
     let client = target.client()?;
+    let id_of = async |typed: &str| anyhow::Ok(field(&find(&client, typed).await?, "id"));
+    let show_refunds = |order: Value| {
+        if target.json {
+            say!("{order:#}")
+        } else {
+            refund::show(&order)?
+        }
+        anyhow::Ok(())
+    };
     match action.unwrap_or(Action::List { filter: Filter::default(), limit: 100 }) {
         Action::Import(options) => import::run(&client, options, target.json).await?,
         Action::Export { file, filter } => export::run(&client, &filter, file).await?,
@@ -97,10 +118,19 @@ pub async fn run(Options { target, action }: Options) -> anyhow::Result<()> {
             if target.json { say!("{order:#}") } else { show(&client, order).await? }
         }
         Action::Cancel { order } => {
-            let id = field(&find(&client, &order).await?, "id");
+            let id = id_of(&order).await?;
             let order =
                 client.send(client.request(Method::POST, &["orders", &id, "cancel"])).await?;
             if target.json { say!("{order:#}") } else { say!("{id} is {}", field(&order, "state")) }
+        }
+        Action::Refund { who, estimate: true } => {
+            refund::estimate(&client, &id_of(&who.order).await?, &who, target.json).await?;
+        }
+        Action::Refund { who, .. } => {
+            show_refunds(refund::ask(&client, &id_of(&who.order).await?, &who).await?)?;
+        }
+        Action::RecordRefund(made) => {
+            show_refunds(refund::record(&client, &id_of(&made.who.order).await?, &made).await?)?;
         }
     }
     Ok(())
@@ -132,7 +162,11 @@ async fn find(client: &Client, typed: &str) -> anyhow::Result<Value> {
 async fn show(client: &Client, order: Value) -> anyhow::Result<()> {
     let id = field(&order, "id");
     let line = |column: &&str| vec![column.replace(['_', '/'], " "), field(&order, column)];
-    let lines = export::COLUMNS.iter().map(line).filter(|line| !line[1].is_empty());
+    let lines = export::COLUMNS
+        .iter()
+        .chain(&export::LATER_COLUMNS)
+        .map(line)
+        .filter(|line| !line[1].is_empty());
     say!("{}", table(["order", ""], lines));
     for warning in items(&order["warnings"]) {
         say!("Warning: {}", plain(warning));
@@ -143,7 +177,10 @@ async fn show(client: &Client, order: Value) -> anyhow::Result<()> {
             .as_array()
             .map_or(std::slice::from_ref(&order["ticket"]), Vec::as_slice);
         let seats = parts.iter().flat_map(|part| items(&part["seats"])).cloned().collect();
-        say!("{}", listing(&seats, &["class", "coach", "seat", "berth", "fare_fen"]));
+        say!(
+            "{}",
+            listing(&seats, &["class", "coach", "seat", "berth", "fare_fen", "ticket_number"])
+        );
         for line in journey::lines(&order, &StationNames::fetch(client).await) {
             say!("{line}");
         }
@@ -152,6 +189,15 @@ async fn show(client: &Client, order: Value) -> anyhow::Result<()> {
             say!("All {} parts cost {}.", parts.len(), Fen(total as u32));
         }
     }
+    let entry = &order["waitlisted"];
+    if entry.is_object() {
+        say!("Waitlist entry with {}: {}", field(entry, "supplier"), field(entry, "state"));
+        say!(
+            "{}",
+            listing(&entry["choices"], &["date", "train", "from", "to", "class", "fare_fen"])
+        );
+    }
+    refund::show(&order)?;
     if !items(&order["passengers"]).is_empty() {
         let columns = ["name", "id_type", "id_number", "ticket", "berth", "seat"];
         say!("{}", listing(&order["passengers"], &columns));

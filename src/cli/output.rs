@@ -50,3 +50,12 @@ pub fn plain(value: &Value) -> String {
         other => other.to_string(),
     }
 }
+
+/// A sum in fen, for a person to read. Empty if it is not a number.
+pub fn yuan(fen: &Value) -> String {
+    let shown = |fen: i64| {
+        let sign = if fen < 0 { "-" } else { "" };
+        format!("{sign}¥{}.{:02}", fen.abs() / 100, fen.abs() % 100)
+    };
+    fen.as_i64().map(shown).unwrap_or_default()
+}

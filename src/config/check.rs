@@ -104,6 +104,10 @@ impl Settings {
             require(in_flight, &key("max_in_flight"), "must be from 1 to 4096")?;
             let party = (1..=Supplier::any_party()).contains(&supplier.max_passengers);
             require(party, &key("max_passengers"), "must be from 1 to 9")?;
+            let choices = (1..=60).contains(&supplier.waitlist_choices);
+            require(choices, &key("waitlist_choices"), "must be from 1 to the railway's 60")?;
+            let check = (100..=24 * 3_600_000).contains(&supplier.waitlist_check.as_millis());
+            require(check, &key("waitlist_check"), "must be from 100ms to 24h")?;
         }
         let releases = self.booking.releases_per_day;
         require(releases > 0, "booking.releases_per_day", "must be at least 1")?;

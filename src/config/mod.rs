@@ -13,7 +13,7 @@ use url::Url;
 pub use self::keys::{Keys, random_token};
 use crate::domain::{
     calendar::{SalesRules, Window},
-    order::{Context, MAX_PASSENGERS},
+    order::{Abilities, Context, MAX_PASSENGERS},
 };
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -210,11 +210,13 @@ impl Default for Polling {
 pub struct Booking {
     /// Plans that one order may give back in a day, over a missing part or a required place.
     pub releases_per_day: u8,
+    /// Whether the pause after lost commits lifts by itself, once every supplier is reconciled.
+    pub resume_after_loss: bool,
 }
 
 impl Default for Booking {
     fn default() -> Self {
-        Self { releases_per_day: Context::USUAL_RELEASES_PER_DAY }
+        Self { releases_per_day: Context::USUAL_RELEASES_PER_DAY, resume_after_loss: true }
     }
 }
 
@@ -232,14 +234,50 @@ pub struct Supplier {
     /// In one hold.
     #[serde(default = "Supplier::any_party")]
     pub max_passengers: u8,
+    #[serde(default)]
+    pub waitlist: bool,
+    /// In one entry.
+    #[serde(default = "Supplier::usual_choices")]
+    pub waitlist_choices: u8,
+    #[serde(default = "Supplier::usual_check", with = "humantime_serde")]
+    pub waitlist_check: Duration,
+    #[serde(default)]
+    pub refunds: bool,
+    #[serde(default)]
+    pub listing: bool,
+}
+
+impl Settings {
+    /// In the order of the suppliers.
+    pub fn abilities(&self) -> Vec<Abilities> {
+        let abilities = |one: &Supplier| Abilities {
+            name: one.name.clone(),
+            timeout: one.timeout,
+            max_passengers: one.max_passengers,
+            waitlist: one.waitlist,
+            waitlist_choices: one.waitlist_choices,
+            waitlist_check: one.waitlist_check,
+            refunds: one.refunds,
+            listing: one.listing,
+        };
+        self.suppliers.iter().map(abilities).collect()
+    }
 }
 
 impl Supplier {
+    fn usual_choices() -> u8 {
+        Abilities::plain("").waitlist_choices
+    }
+
+    fn usual_check() -> Duration {
+        Abilities::plain("").waitlist_check
+    }
+
     pub fn any_party() -> u8 {
         MAX_PASSENGERS as u8
     }
 
-    pub fn usual_in_flight() -> usize {
+    fn usual_in_flight() -> usize {
         128
     }
 }

@@ -5,7 +5,7 @@ use std::{fmt, ops::Add, str::FromStr, time::Duration};
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, SecondsFormat};
 use serde::{Deserialize, Serialize};
 
-use super::text::{self, text_or_compact};
+use super::text::{self, Invalid, text_or_compact};
 
 const MINUTE_MS: i64 = 60_000;
 const DAY_MINUTES: i64 = 24 * 60;
@@ -35,6 +35,11 @@ impl Time {
 
     pub fn clock(self) -> Clock {
         Clock(self.beijing_minutes().rem_euclid(DAY_MINUTES) as u16)
+    }
+
+    /// To the second, as a spreadsheet reads it.
+    pub fn in_beijing(self) -> String {
+        format!("{} {}:{:02}", self.day(), self.clock(), self.0.div_euclid(1000).rem_euclid(60))
     }
 
     fn beijing_minutes(self) -> i64 {
@@ -143,6 +148,46 @@ impl FromStr for Day {
 impl fmt::Display for Day {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         NaiveDate::from_epoch_days(self.0).unwrap_or_default().fmt(out)
+    }
+}
+
+/// Whole days, both ends included.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Days {
+    pub first: Day,
+    pub last: Day,
+}
+
+impl Days {
+    const MOST: i32 = 366;
+
+    /// Today, unless an end is given. One end alone reaches to today, or else means that day.
+    pub fn typed(from: Option<&str>, to: Option<&str>, today: Day) -> Result<Self, Invalid> {
+        let read = |field: &str, typed: Option<&str>| {
+            let day = |typed: &str| match text::code(typed).as_str() {
+                "TODAY" | "今天" => Ok(today),
+                "YESTERDAY" | "昨天" => Ok(today.plus(-1)),
+                _ => Day::written(typed, today).map_err(|why| Invalid::new(field, why)),
+            };
+            typed.map(day).transpose()
+        };
+        let (from, to) = (read("from", from)?, read("to", to)?);
+        let first = from.or(to).unwrap_or(today);
+        let last = to.unwrap_or(today.max(first));
+        match last.0 - first.0 {
+            ..0 => Err(Invalid::new("to", format!("{last} is before {first}"))),
+            Self::MOST.. => Err(Invalid::new("to", format!("the limit is {} days", Self::MOST))),
+            _ => Ok(Self { first, last }),
+        }
+    }
+
+    pub fn start(self) -> Time {
+        self.first.at(0)
+    }
+
+    /// The first instant after them.
+    pub fn end(self) -> Time {
+        self.last.plus(1).at(0)
     }
 }
 

@@ -124,3 +124,9 @@ pub fn required<T, L: AsRef<[T]>>(field: &str, values: L) -> Result<L, Invalid> 
         Ok(values)
     }
 }
+
+/// A leading apostrophe keeps a spreadsheet from running text as a formula.
+pub fn inert(text: String) -> String {
+    let runs = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    if runs && text.parse::<i64>().is_err() { format!("'{text}") } else { text }
+}

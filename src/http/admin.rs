@@ -131,7 +131,7 @@ async fn list_holds(service: Data<Holds>, _: Key<Admin>) -> Answer<OpenHolds> {
     service.open_holds().await.map(Json)
 }
 
-/// Record by hand the outcome of a hold that its supplier never settles
+/// Record by hand the outcome of a hold or a waitlist entry that its supplier never settles
 #[utoipa::path(tag = "admin", request_body = Resolution, responses(
     (status = 200, description = "Its order", body = OrderView),
     (status = 204, description = "It is settled, but its order is damaged and cannot be shown"),
@@ -168,7 +168,7 @@ async fn dismiss_hold(
     Ok(HttpResponse::NoContent().finish())
 }
 
-/// Prompt seatwatch to ask about a hold again
+/// Prompt seatwatch to ask again about a hold, a waitlist entry or a refund
 #[utoipa::path(tag = "suppliers", security(("supplier" = [])), request_body = Callback, responses(
     (status = 204, description = "Noted"),
 ))]

@@ -7,6 +7,7 @@ mod distributors;
 mod input;
 mod orders;
 mod problem;
+mod sales;
 mod seats;
 mod spec;
 mod status;
@@ -25,7 +26,8 @@ use utoipa_actix_web::{AppExt, service_config::ServiceConfig};
 use crate::service::{
     access::Access, cluster::ClusterService, distributors::Distributors, events::Events,
     explain::Explainer, frequency::FrequencyService, holds::Holds, intake::IntakeService,
-    orders::Orders, seats::Lookups,
+    orders::Orders, reconciling::Reconciling, refunds::Refunds, seats::Lookups,
+    statements::Statements,
 };
 
 /// Requests in flight get this long to finish when the node stops.
@@ -45,6 +47,9 @@ pub struct Services {
     pub intake: Arc<IntakeService>,
     pub lookups: Arc<Lookups>,
     pub orders: Arc<Orders>,
+    pub reconciling: Arc<Reconciling>,
+    pub refunds: Arc<Refunds>,
+    pub statements: Arc<Statements>,
 }
 
 pub fn serve(services: Services, listener: TcpListener) -> std::io::Result<Server> {
@@ -62,6 +67,9 @@ pub fn serve(services: Services, listener: TcpListener) -> std::io::Result<Serve
             .app_data(Data::from(services.intake.clone()))
             .app_data(Data::from(services.lookups.clone()))
             .app_data(Data::from(services.orders.clone()))
+            .app_data(Data::from(services.reconciling.clone()))
+            .app_data(Data::from(services.refunds.clone()))
+            .app_data(Data::from(services.statements.clone()))
             .app_data(spec.clone())
             .into_utoipa_app()
             .configure(routes)
@@ -85,9 +93,14 @@ pub fn serve_while_waiting(listener: TcpListener) -> std::io::Result<Server> {
 }
 
 fn routes(config: &mut ServiceConfig) {
-    for resource in
-        [seats::routes, orders::routes, admin::routes, distributors::routes, status::routes]
-    {
+    for resource in [
+        seats::routes,
+        orders::routes,
+        sales::routes,
+        admin::routes,
+        distributors::routes,
+        status::routes,
+    ] {
         resource(config);
     }
 }

@@ -10,7 +10,7 @@ use utoipa::{
 };
 
 use super::problem::{MEDIA_TYPE, Problem};
-use crate::domain::order::State;
+use crate::{domain::order::State, service::statements::Format};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -18,7 +18,7 @@ use crate::domain::order::State;
         title = "seatwatch",
         description = "Standing orders for China's trains, and seat look-ups."
     ),
-    components(schemas(Problem, State))
+    components(schemas(Problem, State, Format))
 )]
 pub struct Root;
 

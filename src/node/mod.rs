@@ -201,7 +201,7 @@ async fn pause_booking(wiring: &Wiring) -> Result<(), Unavailable> {
         action: "frequency.changed".into(),
         detail: String::new(),
     };
-    wiring.store.tune(audit, |frequency| frequency.paused.booking = true).await?;
+    wiring.store.tune(audit, |frequency| frequency.set_booking_paused(true)).await?;
     tracing::warn!("booking is paused; `seatwatch frequency resume booking` resumes it");
     Ok(())
 }

@@ -93,7 +93,8 @@ pub struct Overview {
     /// `node_lost:ID`, `circuit_open:NAME`, `account_refused:NAME`, `database_went_back`,
     /// `no_high_water_mark:ID`, `unwanted_ticket:HOLD`, `supplier_busy:NAME`, `proxy_down:ADDRESS`,
     /// `unreadable:KIND`, `idle_shards`, `database`, `database_unwritable`,
-    /// `service_down:etcd`, `service_down:nats`, `service_down:redis`, `no_leader`.
+    /// `service_down:etcd`, `service_down:nats`, `service_down:redis`, `no_leader`,
+    /// `unexplained`, `reconcile_failed:NAME`, `missing_part:ORDER`.
     #[schema(value_type = std::collections::BTreeMap<String, String>)]
     incidents: Incidents,
 }

@@ -8,19 +8,25 @@ use serde_with::rust::double_option;
 use url::Url;
 use utoipa::ToSchema;
 
-use super::{Error, Result, access::Admin};
+use super::{
+    Error, Result,
+    access::{Admin, Caller},
+    require_upgraded,
+};
 use crate::{
     adapters::{clock, documents::Documents, store::Store, vault::key_hash},
     config::random_token,
     domain::{
         calendar::Time,
-        order::{Distributor, Previous},
+        order::{Abilities, Distributor, ExtraEvent, Previous},
         text::{self, Invalid},
     },
 };
 
 const MAX_NAME: usize = 100;
 const MAX_URL: usize = 2000;
+/// A million million yuan, which every database and every reader of JSON can hold.
+const MAX_LIMIT_FEN: u64 = 100_000_000_000_000;
 const USUAL_OVERLAP: Duration = Duration::from_secs(24 * 3600);
 const LONGEST_OVERLAP: Duration = Duration::from_secs(30 * 24 * 3600);
 const NO_SUCH: Error = Error::NotFound("name: no such distributor");
@@ -33,6 +39,9 @@ pub struct NewDistributor {
     max_priority: Option<i32>,
     #[schema(format = Int64, maximum = 4_294_967_295u32)]
     max_live_orders: Option<u32>,
+    daily_limit_fen: Option<u64>,
+    suppliers: Option<Vec<String>>,
+    extra_events: Option<Vec<ExtraEvent>>,
 }
 
 /// An absent field stays as it is, and `null` clears it.
@@ -46,8 +55,22 @@ pub struct DistributorChange {
     #[serde(with = "double_option")]
     #[schema(value_type = Option<u32>, format = Int64, maximum = 4_294_967_295u32)]
     max_live_orders: Option<Option<u32>>,
-    /// Its key is refused. Its orders are still watched, and its webhooks sent.
+    /// Its key is refused. Its orders are still bought unless `buying_paused` is set too.
     disabled: Option<bool>,
+    /// Nothing new is held or queued for it. Its orders keep their places.
+    buying_paused: Option<bool>,
+    /// The most that its tickets of one Beijing day may cost.
+    #[serde(with = "double_option")]
+    #[schema(value_type = Option<u64>)]
+    daily_limit_fen: Option<Option<u64>>,
+    /// Buy for it only through these. Empty for all.
+    #[serde(with = "double_option")]
+    #[schema(value_type = Option<Vec<String>>)]
+    suppliers: Option<Option<Vec<String>>>,
+    /// The types of webhook that it opts into.
+    #[serde(with = "double_option")]
+    #[schema(value_type = Option<Vec<ExtraEvent>>)]
+    extra_events: Option<Option<Vec<ExtraEvent>>>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -59,6 +82,14 @@ pub struct DistributorView {
     #[schema(format = Int64)]
     max_live_orders: Option<u32>,
     disabled: bool,
+    buying_paused: bool,
+    daily_limit_fen: Option<u64>,
+    /// With a limit: what today's tickets have cost.
+    spent_today_fen: Option<u64>,
+    /// With a limit: what its open holds and waitlist entries may yet cost.
+    reserved_fen: Option<u64>,
+    suppliers: Vec<String>,
+    extra_events: Vec<ExtraEvent>,
     /// Until when a key that was replaced is still accepted.
     #[schema(required)]
     previous_key_until: Option<Time>,
@@ -108,23 +139,6 @@ pub struct DistributorList {
     distributors: Vec<DistributorView>,
 }
 
-impl From<&Distributor> for DistributorView {
-    fn from(one: &Distributor) -> Self {
-        let Distributor { name, webhook_url, max_priority, max_live_orders, disabled, .. } =
-            one.clone();
-        let now = clock::now();
-        Self {
-            name,
-            webhook_url,
-            max_priority,
-            max_live_orders,
-            disabled,
-            previous_key_until: one.previous_key_hashes.until(now),
-            previous_webhook_secret_until: one.previous_webhook_secrets.until(now),
-        }
-    }
-}
-
 impl Credentials {
     fn new(name: &str) -> Self {
         let webhook_secret =
@@ -145,13 +159,64 @@ pub struct Distributors {
     pub node: String,
     pub store: Arc<Store>,
     pub documents: Arc<Documents>,
+    pub suppliers: Vec<Abilities>,
 }
 
 impl Distributors {
+    fn view(&self, one: &Distributor) -> DistributorView {
+        let now = clock::now();
+        let accounts = self.documents.accounts().get();
+        let account = accounts.0.get(&one.id).filter(|account| account.has_limit());
+        DistributorView {
+            name: one.name.clone(),
+            webhook_url: one.webhook_url.clone(),
+            max_priority: one.max_priority,
+            max_live_orders: one.max_live_orders,
+            disabled: one.disabled,
+            buying_paused: one.buying.paused,
+            daily_limit_fen: one.buying.daily_limit_fen,
+            spent_today_fen: account.map(|account| account.spent_on(now.day())),
+            reserved_fen: account.map(|account| account.reserved),
+            suppliers: one.buying.suppliers.clone(),
+            extra_events: one.extra_events.clone(),
+            previous_key_until: one.previous_key_hashes.until(now),
+            previous_webhook_secret_until: one.previous_webhook_secrets.until(now),
+        }
+    }
+
+    /// A distributor sees only its own. The admin sees the one that it names, or else all.
+    pub(super) async fn in_view_of(
+        &self,
+        caller: &Caller,
+        named: Option<&str>,
+    ) -> Result<Option<i32>> {
+        Ok(match (caller, named.map(str::trim).filter(|name| !name.is_empty())) {
+            (Caller::Distributor(own), _) => Some(own.id),
+            (_, Some(name)) => Some(self.distributor_named(name).await?.id),
+            (_, None) => None,
+        })
+    }
+
+    /// For a filter. A supplier that has left the settings still has its sales, so any name will do.
+    pub(super) fn supplier_named(&self, typed: Option<&str>) -> Result<Option<String>> {
+        let Some(typed) = typed.map(str::trim).filter(|name| !name.is_empty()) else {
+            return Ok(None);
+        };
+        text::check("supplier", typed, MAX_NAME)?;
+        Ok(Some(Abilities::find(&self.suppliers, typed).unwrap_or_else(|_| typed.into())))
+    }
+
+    /// Those that may be bought from for this distributor.
+    pub(super) fn suppliers_of(&self, id: i32) -> Vec<Abilities> {
+        let all = self.documents.distributors().get();
+        let found = all.value.iter().find(|one| one.id == id);
+        found.map_or_else(|| self.suppliers.clone(), |one| one.usable(&self.suppliers))
+    }
+
     pub async fn distributors(&self) -> Result<DistributorList> {
         self.documents.refresh().await?;
         let distributors =
-            self.documents.distributors().get().value.iter().map(|one| (&**one).into()).collect();
+            self.documents.distributors().get().value.iter().map(|one| self.view(one)).collect();
         Ok(DistributorList { distributors })
     }
 
@@ -178,13 +243,17 @@ impl Distributors {
             return Err(Invalid::new("name", "is only dots, which a URL cannot hold").into());
         }
         let credentials = Credentials::new(name);
-        let distributor = credentials.given_to(Distributor {
-            name: name.into(),
-            webhook_url: webhook_url(new.webhook_url)?,
-            max_priority: new.max_priority.unwrap_or_default(),
-            max_live_orders: new.max_live_orders,
-            ..Distributor::default()
-        });
+        let profile = DistributorChange {
+            webhook_url: Some(new.webhook_url),
+            max_priority: new.max_priority,
+            max_live_orders: Some(new.max_live_orders),
+            daily_limit_fen: Some(new.daily_limit_fen),
+            suppliers: Some(new.suppliers),
+            extra_events: Some(new.extra_events),
+            ..DistributorChange::default()
+        };
+        let blank = Distributor { name: name.into(), ..Distributor::default() };
+        let distributor = credentials.given_to(self.changed(blank, profile)?);
         let taken = Error::Conflict("name: a distributor has it already".into());
         self.save(admin, "distributor.created", name, "", |known| {
             known.map_or(Ok(distributor), |_| Err(taken))
@@ -199,27 +268,45 @@ impl Distributors {
         name: &str,
         change: DistributorChange,
     ) -> Result<DistributorView> {
-        let DistributorChange { webhook_url: url, max_priority, max_live_orders, disabled } =
-            change;
-        let url = url.map(webhook_url).transpose()?;
-        let said = [
-            url.as_ref().map(|_| " webhook_url".into()),
-            max_priority.map(|most| format!(" max_priority={most}")),
-            max_live_orders.map(|quota| format!(" max_live_orders={}", serde_json::json!(quota))),
-            disabled.map(|disabled| format!(" disabled={disabled}")),
+        let said = change.for_audit();
+        let decide = |known: Option<Distributor>| self.changed(known.ok_or(NO_SUCH)?, change);
+        Ok(self.view(&self.save(admin, "distributor.changed", name, &said, decide).await?))
+    }
+
+    fn changed(&self, old: Distributor, change: DistributorChange) -> Result<Distributor> {
+        let mut new = old.clone();
+        if let Some(typed) = change.webhook_url {
+            new.webhook_url = webhook_url(typed)?;
+        }
+        new.max_priority = change.max_priority.unwrap_or(old.max_priority);
+        new.max_live_orders = change.max_live_orders.unwrap_or(old.max_live_orders);
+        new.disabled = change.disabled.unwrap_or(old.disabled);
+        new.buying.paused = change.buying_paused.unwrap_or(old.buying.paused);
+        new.buying.daily_limit_fen = change.daily_limit_fen.unwrap_or(old.buying.daily_limit_fen);
+        if new.buying.daily_limit_fen > Some(MAX_LIMIT_FEN) {
+            return Err(Invalid::new("daily_limit_fen", "is too large; null is no limit").into());
+        }
+        if let Some(typed) = change.suppliers {
+            let name = |typed: &str| Abilities::find(&self.suppliers, typed);
+            new.buying.suppliers =
+                text::list("suppliers", &typed.unwrap_or_default(), MAX_NAME, name)?;
+        }
+        if let Some(typed) = change.extra_events {
+            new.extra_events = typed.unwrap_or_default();
+            new.extra_events.dedup();
+        }
+
+        let newer = [
+            ("buying_paused", new.buying.paused != old.buying.paused),
+            ("daily_limit_fen", new.buying.daily_limit_fen != old.buying.daily_limit_fen),
+            ("suppliers", new.buying.suppliers != old.buying.suppliers),
+            ("extra_events", new.extra_events != old.extra_events),
         ];
-        let decide = |known: Option<Distributor>| {
-            let old = known.ok_or(NO_SUCH)?;
-            Ok(Distributor {
-                webhook_url: url.unwrap_or(old.webhook_url),
-                max_priority: max_priority.unwrap_or(old.max_priority),
-                max_live_orders: max_live_orders.unwrap_or(old.max_live_orders),
-                disabled: disabled.unwrap_or(old.disabled),
-                ..old
-            })
-        };
-        let said: String = said.into_iter().flatten().collect();
-        Ok((&self.save(admin, "distributor.changed", name, &said, decide).await?).into())
+        if let Some((field, _)) = newer.into_iter().find(|(_, has_changed)| *has_changed) {
+            let outdated = self.documents.cluster().get().outdated_nodes(&self.node);
+            require_upgraded(&outdated, &format!("{field}: older nodes would not obey it"))?;
+        }
+        Ok(new)
     }
 
     /// Replaces both the key and the webhook secret, with no overlap.
@@ -272,11 +359,9 @@ impl Distributors {
         if overlap > LONGEST_OVERLAP {
             return Err(Invalid::new("overlap_ms", "is more than 30 days").into());
         }
-        let outdated = self.documents.cluster().get().outdated_nodes(&self.node);
-        if !overlap.is_zero() && !outdated.is_empty() {
-            let nodes = outdated.join(", ");
-            let why = format!("overlap_ms: older nodes know no overlap; upgrade or forget {nodes}");
-            return Err(Error::Conflict(why));
+        if !overlap.is_zero() {
+            let outdated = self.documents.cluster().get().outdated_nodes(&self.node);
+            require_upgraded(&outdated, "overlap_ms: older nodes know no overlap")?;
         }
         let now = clock::now();
         let decide = |known: Option<Distributor>| {
@@ -294,7 +379,7 @@ impl Distributors {
 
     pub async fn end_overlap(&self, admin: &Admin, name: &str) -> Result<DistributorView> {
         let decide = |known: Option<Distributor>| Ok(known.ok_or(NO_SUCH)?.without_overlaps());
-        Ok((&self.save(admin, "distributor.overlap_ended", name, "", decide).await?).into())
+        Ok(self.view(&self.save(admin, "distributor.overlap_ended", name, "", decide).await?))
     }
 
     async fn save(
@@ -323,5 +408,25 @@ fn webhook_url(typed: Option<String>) -> Result<Option<String>> {
     match Url::parse(typed) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Some(typed.into())),
         _ => Err(Invalid::new("webhook_url", "is not an http or https URL").into()),
+    }
+}
+
+impl DistributorChange {
+    /// A URL may hold a secret, so only its change is told.
+    fn for_audit(&self) -> String {
+        fn said(name: &str, value: &Option<impl Serialize>) -> Option<String> {
+            value.as_ref().map(|value| format!(" {name}={}", serde_json::json!(value)))
+        }
+        let all = [
+            self.webhook_url.as_ref().map(|_| " webhook_url".into()),
+            said("max_priority", &self.max_priority),
+            said("max_live_orders", &self.max_live_orders),
+            said("disabled", &self.disabled),
+            said("buying_paused", &self.buying_paused),
+            said("daily_limit_fen", &self.daily_limit_fen),
+            said("suppliers", &self.suppliers),
+            said("extra_events", &self.extra_events),
+        ];
+        all.into_iter().flatten().collect()
     }
 }

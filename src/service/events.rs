@@ -36,7 +36,11 @@ struct FeedEvent {
 
 #[derive(Serialize, ToSchema)]
 pub struct EventData {
+    /// With every type but `database.went_back`, which a distributor gets only if it has opted in.
     order: OrderView,
+    /// With `database.went_back`: the span whose orders, cancels and amendments are lost.
+    from: Option<Time>,
+    to: Option<Time>,
     /// With `seats.found`.
     offers: Option<Vec<OfferView>>,
     /// With `seats.found`, if the order has `longer_ride` or `transfer`. `offers` has their parts.

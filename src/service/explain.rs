@@ -14,7 +14,7 @@ use crate::{
         book::explain::{Findings, Question, verdicts},
         booking::suppliers::Suppliers,
         calendar::{Day, SalesRules, Time},
-        order::{Hold, Mode, Order, State, want::OrderId},
+        order::{Accounts, Hold, Mode, Order, State, want::OrderId},
         plan::advice::{Adviser, Alternative, Note},
         polling::{
             frequency::Frequency,
@@ -88,6 +88,7 @@ pub struct Explainer {
     pub stations: Latest<Stations>,
     pub frequency: Latest<Versioned<Frequency>>,
     pub suppliers: Latest<Suppliers>,
+    pub accounts: Latest<Accounts>,
 }
 
 impl Explainer {
@@ -106,7 +107,7 @@ impl Explainer {
         let table = self.stations.get();
         let adviser =
             Adviser { order: &order, polls: &*self.seats, table: &table, now: clock::now() };
-        let notes = adviser.notes();
+        let notes = adviser.notes(&self.accounts.get());
         let alternatives = if is_watching {
             adviser.alternatives(&self.seats.routes(adviser.route_filter()), self.rules.stop_sale)
         } else {

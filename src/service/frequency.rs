@@ -144,14 +144,14 @@ impl FrequencyService {
                 stored.overrides = overrides;
             }
             if let Some(PauseRequest { polling, booking, suppliers }) = tuning.paused {
-                let was = std::mem::take(&mut stored.paused);
-                stored.paused = Paused {
-                    polling: polling.unwrap_or(was.polling),
-                    booking: booking.unwrap_or(was.booking),
-                    suppliers: suppliers.unwrap_or(was.suppliers),
-                };
+                stored.paused.polling = polling.unwrap_or(stored.paused.polling);
+                if let Some(is_paused) = booking {
+                    stored.set_booking_paused(is_paused);
+                }
+                if let Some(suppliers) = suppliers {
+                    stored.paused.suppliers = suppliers;
+                }
             }
-            stored.lost.take_if(|_| !stored.paused.booking);
         });
         tune.await?;
         self.region.send(region::Input::Wake);

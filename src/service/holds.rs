@@ -12,15 +12,17 @@ use crate::{
     domain::{
         booking::{self, releaser},
         calendar::Time,
-        order::{Event, HoldId, HoldState, OrderView, Reply, want::OrderId},
+        order::{
+            EntryReply, EntryState, Event, HoldId, HoldState, OrderView, Reply, want::OrderId,
+        },
         railway::seats::Fen,
-        storage::{AbandonedHold, OpenHold, Settlement},
+        storage::{AbandonedHold, OpenHold, Settlement, follow_up::FollowUp},
         text::{self, Invalid},
     },
 };
 
 const HOLDS_SHOWN: u64 = 1000;
-const MAX_REASON: usize = 1000;
+const MAX_TICKET_NUMBER: usize = 1000;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -40,6 +42,8 @@ pub struct Resolution {
     /// Needed with `ticketed`.
     ticket_number: Option<String>,
     total_fen: Option<Fen>,
+    /// Needed for a waitlist entry that is `ticketed`: an index into its `choices`.
+    choice: Option<usize>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -48,6 +52,8 @@ pub struct OpenHolds {
     holds: Vec<OpenHold>,
     /// Up to 1,000, oldest first.
     abandoned: Vec<AbandonedView>,
+    /// Withdrawals from the waitlist, and refunds, that their suppliers have not answered.
+    follow_ups: Vec<FollowUp>,
 }
 
 /// A hold that was settled by hand as closed, or was given back, and that its supplier has not
@@ -82,11 +88,12 @@ impl From<AbandonedHold> for AbandonedView {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Dismissal {
-    /// What was done about the ticket, for the audit trail.
-    reason: String,
+    /// What was done about it, for the audit trail.
+    pub(super) reason: String,
 }
 
 pub struct Holds {
+    pub supplier_names: Vec<String>,
     pub store: Arc<Store>,
     pub recorders: Recorders,
     pub booking: Address<booking::Input>,
@@ -98,14 +105,18 @@ impl Holds {
         let store = &self.store;
         let (holds, abandoned) =
             tokio::try_join!(store.all_open_holds(HOLDS_SHOWN), store.abandoned_holds(None))?;
-        Ok(OpenHolds { holds, abandoned: abandoned.into_iter().map(Into::into).collect() })
+        let mut follow_ups = Vec::new();
+        for supplier in &self.supplier_names {
+            follow_ups.extend(store.urgent_follow_ups(supplier, HOLDS_SHOWN).await?);
+        }
+        let abandoned = abandoned.into_iter().map(Into::into).collect();
+        Ok(OpenHolds { holds, abandoned, follow_ups })
     }
 
     pub async fn callback(&self, supplier: &str, Callback { hold_id }: Callback) -> Result<()> {
-        if let Some(hold) =
-            self.store.open_hold(&hold_id).await?.filter(|hold| hold.supplier == supplier)
-        {
-            self.booking.send(booking::Input::Prompted(hold.order_id));
+        match self.store.open_hold(&hold_id).await?.filter(|hold| hold.supplier == supplier) {
+            Some(hold) => self.booking.send(booking::Input::Prompted(hold.order_id)),
+            None => self.store.prompt_follow_up(&hold_id, supplier).await?,
         }
         Ok(())
     }
@@ -117,28 +128,29 @@ impl Holds {
         hold: HoldId,
         resolution: Resolution,
     ) -> Result<Option<OrderView>> {
-        let Resolution { state, reason, ticket_number, total_fen } = resolution;
+        let Resolution { state, reason, ticket_number, total_fen, choice } = resolution;
         if matches!(state, HoldState::Pending | HoldState::Held | HoldState::Confirming) {
             return Err(
                 Invalid::new("state", "must be ticketed, released, refused or expired").into()
             );
         }
-        text::check("reason", reason.trim(), MAX_REASON)?;
+        let reason = super::reason(&reason)?;
         let ticket_number = ticket_number.map(|number| number.trim().to_owned());
         if state == HoldState::Ticketed && ticket_number.is_none() {
             return Err(Invalid::new("ticket_number", "is needed to settle as ticketed").into());
         }
         ticket_number
             .iter()
-            .try_for_each(|number| text::check("ticket_number", number, MAX_REASON))?;
-        let open =
-            self.store.open_hold(&hold).await?.ok_or(Error::NotFound("id: no such open hold"))?;
+            .try_for_each(|number| text::check("ticket_number", number, MAX_TICKET_NUMBER))?;
+        let reply = Reply { ticket_number, total_fen, ..Reply::bare(state) };
+        let Some(open) = self.store.open_hold(&hold).await? else {
+            return self.resolve_entry(admin, hold, reply, choice, reason).await.map(Some);
+        };
         let audit = admin.did(
             "hold.resolved",
             format!("{hold} of order {} is {state}: {reason}", open.order_id),
         );
         let store = &self.store;
-        let reply = Reply { ticket_number, total_fen, ..Reply::bare(state) };
         if store.order(open.order_id).await?.is_none() {
             let number = reply.ticket_number.as_ref().map(|number| format!(" (ticket {number})"));
             let audit = AuditEntry { detail: audit.detail + &number.unwrap_or_default(), ..audit };
@@ -159,10 +171,43 @@ impl Holds {
         Ok(Some(applied.record.view()))
     }
 
+    /// Nothing goes on withdrawing an entry that is called closed. Only reconciling would find it.
+    async fn resolve_entry(
+        &self,
+        admin: &Admin,
+        entry: HoldId,
+        Reply { state, ticket_number, total_fen, .. }: Reply,
+        choice: Option<usize>,
+        reason: String,
+    ) -> Result<OrderView> {
+        let not_open = || Error::NotFound("id: no such open hold");
+        let order = self.store.follow_up(&entry).await?.ok_or_else(not_open)?.order_id;
+        let record = self.store.order(order).await?.ok_or(Error::Damaged)?;
+        let open =
+            record.order.open_entry().filter(|open| open.id == entry).ok_or_else(not_open)?;
+        let last = open.choices.len() - 1;
+        let state = match state {
+            HoldState::Ticketed if choice.map_or(last > 0, |place| place > last) => {
+                let cause = format!("must say which choice was ticketed, from 0 to {last}");
+                return Err(Invalid::new("choice", cause).into());
+            }
+            HoldState::Ticketed => EntryState::Ticketed,
+            HoldState::Refused => EntryState::Refused,
+            HoldState::Expired => EntryState::Expired,
+            _ => EntryState::Withdrawn,
+        };
+        let audit =
+            admin.did("hold.resolved", format!("{entry} of order {order} is {state}: {reason}"));
+        let reply = EntryReply { choice, ticket_number, total_fen, ..EntryReply::bare(state) };
+        let event = Event::EntryAnswer { entry, reply, by_hand: Some(reason) };
+        let applied = self.recorders.event(order, event).await??;
+        self.store.audit(audit).await?;
+        Ok(applied.record.view())
+    }
+
     /// Ends the alert about an unwanted ticket.
     pub async fn dismiss(&self, admin: &Admin, id: HoldId, dismissal: Dismissal) -> Result<()> {
-        let (store, reason) = (&self.store, dismissal.reason.trim());
-        text::check("reason", reason, MAX_REASON)?;
+        let (store, reason) = (&self.store, super::reason(&dismissal.reason)?);
         let found = store.abandoned_hold(&id).await?;
         let found = found.ok_or(Error::NotFound("id: no such abandoned hold"))?;
         if found.unwanted_ticket().is_none() {

@@ -15,7 +15,7 @@ use crate::{
     },
     domain::{
         cluster::status::ClusterStatus,
-        order::{Distributor, Intake, OrderRequest, OrderView},
+        order::{Abilities, Distributor, Intake, OrderRequest, OrderView},
         railway::stations::Stations,
     },
 };
@@ -37,7 +37,7 @@ fn overloaded() -> Error {
 
 pub struct IntakeService {
     pub node: String,
-    pub has_suppliers: bool,
+    pub suppliers: Vec<Abilities>,
     pub store: Arc<Store>,
     pub bus: Arc<Bus>,
     pub seats: Arc<SeatCache>,
@@ -85,7 +85,7 @@ impl IntakeService {
             stations: &stations,
             now: clock::now(),
             max_priority: by.max_priority,
-            has_suppliers: self.has_suppliers,
+            suppliers: &by.usable(&self.suppliers),
             outdated_nodes: &self.cluster.get().outdated_nodes(&self.node),
         };
         let mut submissions = Vec::new();

@@ -11,7 +11,10 @@ pub mod holds;
 pub mod intake;
 pub mod intake_gate;
 pub mod orders;
+pub mod reconciling;
+pub mod refunds;
 pub mod seats;
+pub mod statements;
 
 use std::sync::Arc;
 
@@ -22,7 +25,7 @@ use crate::{
         plan::advice::{Adviser, NO_DIRECT_TRAIN},
         railway::stations::Stations,
         storage::{Record, Rejection, Unavailable},
-        text::Invalid,
+        text::{self, Invalid},
     },
 };
 
@@ -90,6 +93,21 @@ fn view(record: Record, seats: &SeatCache, table: &Stations) -> OrderView {
     let mut view = record.view();
     view.warnings.extend(warning);
     view
+}
+
+/// An operator's reason, for the audit trail.
+fn reason(typed: &str) -> Result<String> {
+    const LONGEST: usize = 1000;
+    text::check("reason", typed.trim(), LONGEST)?;
+    Ok(typed.trim().into())
+}
+
+/// Refuses `what`, which starts with its field, while a node could misread it.
+fn require_upgraded(outdated_nodes: &[String], what: &str) -> Result<()> {
+    if outdated_nodes.is_empty() {
+        return Ok(());
+    }
+    Err(Error::Conflict(format!("{what}; upgrade or forget {}", outdated_nodes.join(", "))))
 }
 
 /// The size of a page: 100 unless given, and at most 1,000.

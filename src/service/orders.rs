@@ -12,15 +12,17 @@ use crate::{
     actors::recorder::Recorders,
     adapters::{
         cache::SeatCache,
+        clock,
         latest::Latest,
-        store::{Filter, HistoryLine, Store},
+        store::{Filter, HistoryLine, SalesFilter, Store},
     },
     domain::{
+        calendar::Days,
         cluster::status::ClusterStatus,
         order::{Amendment, Event, OrderView, State, want::OrderId},
         railway::stations::Stations,
         storage::Record,
-        text::one_of,
+        text::{Invalid, one_of},
     },
 };
 
@@ -33,6 +35,11 @@ pub struct OrderQuery {
     reference: Option<String>,
     /// For the admin: one distributor's orders.
     distributor: Option<String>,
+    /// Only orders with a ticket or a refund from this Beijing day, as in a statement.
+    issued_from: Option<String>,
+    issued_to: Option<String>,
+    /// Only orders with a ticket from this supplier.
+    supplier: Option<String>,
     /// Oldest first unless this is true.
     newest_first: Option<bool>,
     /// The `next_cursor` of the last answer.
@@ -74,12 +81,18 @@ impl Orders {
         let given = |text: &Option<String>| {
             text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(String::from)
         };
-        let distributor = match (caller, given(&query.distributor)) {
-            (Caller::Distributor(own), _) => Some(own.id),
-            (_, Some(name)) => Some(self.distributors.distributor_named(&name).await?.id),
-            (_, None) => None,
-        };
+        let distributor =
+            self.distributors.in_view_of(caller, query.distributor.as_deref()).await?;
+        let (from, to) = (given(&query.issued_from), given(&query.issued_to));
+        let days = from.as_ref().or(to.as_ref()).map(|_| {
+            let days = Days::typed(from.as_deref(), to.as_deref(), clock::now().day());
+            days.map_err(|why| Invalid::new(format!("issued_{}", why.field), why.cause))
+        });
+        let (days, supplier) =
+            (days.transpose()?, self.distributors.supplier_named(query.supplier.as_deref())?);
+        let is_about_sales = days.is_some() || supplier.is_some();
         let filter = Filter {
+            sold: is_about_sales.then_some(SalesFilter { days, distributor, supplier }),
             distributor,
             state: given(&query.state)
                 .map(|state| one_of("state", &state.to_lowercase()))
@@ -107,13 +120,18 @@ impl Orders {
         amendment: Amendment,
     ) -> Result<OrderView> {
         let outdated_nodes = self.cluster.get().outdated_nodes(&self.node);
-        self.act(caller, id, Event::Amend(Arc::new(Amendment { outdated_nodes, ..amendment })))
-            .await
+        let record = self.record(caller, id).await?;
+        let known_suppliers = self.distributors.suppliers_of(record.order.distributor);
+        let amendment = Amendment { outdated_nodes, known_suppliers, ..amendment };
+        self.apply(caller, record.order.id, Event::Amend(Arc::new(amendment))).await
     }
 
     /// Applies an event that a caller has asked for.
     pub async fn act(&self, caller: &Caller, id: &str, event: Event) -> Result<OrderView> {
-        let id = self.record(caller, id).await?.order.id;
+        self.apply(caller, self.record(caller, id).await?.order.id, event).await
+    }
+
+    async fn apply(&self, caller: &Caller, id: OrderId, event: Event) -> Result<OrderView> {
         let applied = self.recorders.event(id, event).await??;
         if let (Caller::Admin(admin), Some(entry)) = (caller, applied.history.first()) {
             self.store.audit(admin.did(entry.kind.name(), format!("order {id}"))).await?;
@@ -126,7 +144,7 @@ impl Orders {
         let id = id.parse().map_err(|_| NO_SUCH_ORDER)?;
         let visible = |owner: i32| !matches!(caller, Caller::Distributor(own) if own.id != owner);
         match self.store.order(id).await? {
-            Some(record) if visible(record.distributor) => Ok(record),
+            Some(record) if visible(record.order.distributor) => Ok(record),
             None if self
                 .store
                 .damage(id)
@@ -144,7 +162,7 @@ impl Orders {
         let owner = all
             .value
             .iter()
-            .find(|one| matches!(caller, Caller::Admin(_)) && one.id == record.distributor);
+            .find(|one| matches!(caller, Caller::Admin(_)) && one.id == record.order.distributor);
         let view = super::view(record, &self.seats, &self.stations.get());
         OrderView { distributor: owner.map(|one| one.name.clone()), ..view }
     }

@@ -46,6 +46,7 @@ pub fn routes(config: &mut ServiceConfig) {
         received,
         answer_with,
     ));
+    config.service((waitlists, waitlist_count, refunds));
 }
 
 #[derive(Deserialize)]
@@ -58,12 +59,18 @@ struct Release {
     /// Also sold for any part of the stretch.
     #[serde(default)]
     any_part: bool,
+    /// Entries in the waitlist get them first.
+    #[serde(default)]
+    waitlist_first: bool,
 }
 
 #[post("/sim/seats")]
 async fn release(sim: Data<Sim>, Json(all): Json<Vec<Release>>) -> HttpResponse {
-    let world = &mut sim.state.lock().world;
-    for Release { offer, seats, life_ms, any_part } in all {
+    let State { world, supplier, .. } = &mut *sim.state.lock();
+    for Release { offer, mut seats, life_ms, any_part, waitlist_first } in all {
+        if waitlist_first {
+            seats = supplier.serve_waitlist(world, offer, seats, &sim.options.token);
+        }
         let sale = if any_part { Sale::AnyPart } else { Sale::WholeStretch };
         if !world.release(
             offer,
@@ -123,9 +130,26 @@ async fn user_agent(sim: Data<Sim>) -> String {
 #[get("/sim/ledger")]
 async fn ledger(sim: Data<Sim>) -> HttpResponse {
     let State { world, supplier, .. } = &mut *sim.state.lock();
-    let ids: Vec<String> = supplier.holds.keys().cloned().collect();
-    ids.iter().for_each(|id| supplier.lapse(world, id));
+    supplier.lapse_all(world);
     HttpResponse::Ok().json(&supplier.holds)
+}
+
+#[get("/sim/waitlists")]
+async fn waitlists(sim: Data<Sim>) -> HttpResponse {
+    let State { world, supplier, .. } = &mut *sim.state.lock();
+    supplier.lapse_all(world);
+    HttpResponse::Ok().json(&supplier.entries)
+}
+
+/// How many entries are queued, and how many calls have been made about entries.
+#[get("/sim/waitlists/count")]
+async fn waitlist_count(sim: Data<Sim>) -> HttpResponse {
+    HttpResponse::Ok().json(sim.state.lock().supplier.count_entries())
+}
+
+#[get("/sim/refunds")]
+async fn refunds(sim: Data<Sim>) -> HttpResponse {
+    HttpResponse::Ok().json(&sim.state.lock().supplier.refunds)
 }
 
 #[post("/sim/inbox/{name}{rest:.*}")]

@@ -132,7 +132,7 @@ async fn stops(sim: Data<Sim>, Query(query): Query<StopsQuery>) -> HttpResponse 
 
 fn answer(sim: &Sim, path: &str, route: Route) -> HttpResponse {
     let now = clock::now();
-    let State { world, railway: Desk { faults, .. }, .. } = &mut *sim.state.lock();
+    let State { world, railway: Desk { faults, .. }, supplier, .. } = &mut *sim.state.lock();
     if let Some(status) = faults.status.and_then(|status| StatusCode::from_u16(status).ok()) {
         let mut response = HttpResponse::build(status);
         faults.retry_after.map(|seconds| response.insert_header((header::RETRY_AFTER, seconds)));
@@ -163,6 +163,7 @@ fn answer(sim: &Sim, path: &str, route: Route) -> HttpResponse {
         }
         for offer in offers.sample(&mut world.rng, 6).copied().collect_vec() {
             let seats = world.rng.random_range(1..=3);
+            let seats = supplier.serve_waitlist(world, offer, seats, &sim.options.token);
             world.release(offer, seats, Sale::WholeStretch, Some(sim.options.seat_life), now);
         }
     }

@@ -213,6 +213,10 @@ impl World {
         Some(Taken { fare, shown })
     }
 
+    pub fn fare(&mut self, offer: OfferKey) -> Option<Fen> {
+        self.find(offer).map(|(_, _, fare)| fare)
+    }
+
     /// Changes the count of the first train's business seats.
     pub fn churn(&mut self, asked: Route) {
         const BUSINESS: Place = Place { row: 0, class: 2, stretch: (1, 2) };

@@ -29,6 +29,8 @@ const LAST_CELL: usize = 32;
 /// Where rows of 2017 to 2023 count 动卧. Later ones leave it empty, and use the usual cell.
 const EMU_SLEEPER_CELL: usize = 33;
 const CLASS_CODES: usize = 35;
+const HAS_WAITLIST: usize = 37;
+const FULL_WAITLISTS: usize = 38;
 const FARES: usize = 39;
 const BERTH_FARES: usize = 53;
 const SALE_START: usize = 55;
@@ -91,7 +93,14 @@ pub fn parse(line: &str) -> Option<Row> {
     };
     let standing_under = fares.iter().find(|fare| fare.standing).map(|fare| fare.code);
     let multiple_unit = field(TRAIN).starts_with(['G', 'D', 'C']);
+    // The text `null` means none, and has no class's code in it.
+    let has_waitlist = |class: &Class| {
+        field(HAS_WAITLIST) == "1"
+            && *class != Class::Standing
+            && !field(FULL_WAITLISTS).as_bytes().contains(&class.code())
+    };
     Some(Row {
+        waitlists: seats.iter().map(|seats| seats.class).filter(has_waitlist).collect(),
         train: field(TRAIN).parse().ok()?,
         train_id: field(TRAIN_ID).into(),
         stations: Pair { from: field(FROM).parse().ok()?, to: field(TO).parse().ok()? },

@@ -1,5 +1,5 @@
 //! Derives, for orders that nodes of format 1 wrote, what those nodes leave out: the later fields
-//! of their book entries, and their place in the listing of travellers.
+//! of their book entries, their place in the listing of travellers, and their lines in statements.
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
@@ -7,6 +7,7 @@ use super::{
     Result, Store,
     books::Stamps,
     meta::Position,
+    sales,
     tables::order::{Column, Entity},
     timely,
 };
@@ -25,6 +26,11 @@ impl Store {
         timely(Position::Backfilled.write(&self.writer, 0)).await
     }
 
+    /// Until then, statements may lack tickets that nodes of format 1 sold.
+    pub async fn is_backfilled(&self) -> Result<bool> {
+        Ok(timely(Position::Backfilled.read(&self.reader)).await? == DONE)
+    }
+
     /// Does the next page, and returns what to tell the shards. `None` once nothing is left.
     pub async fn backfill(&self) -> Result<Option<Vec<(ShardId, Changes)>>> {
         let after = timely(Position::Backfilled.read(&self.reader)).await?;
@@ -34,7 +40,11 @@ impl Store {
         self.write(async |txn| {
             let page = Entity::find().filter(Column::Id.gt(after)).order_by_asc(Column::Id);
             let rows = page.limit(PAGE).lock_exclusive().all(txn).await?;
-            let records: Vec<Record> = rows.iter().filter_map(|row| self.record(row)).collect();
+            let read: Vec<_> =
+                rows.iter().filter_map(|row| Some((row, self.record(row)?))).collect();
+            let lines = read.iter().flat_map(|(row, record)| sales::all_rows(row, &record.order));
+            sales::write(txn, lines.collect()).await?;
+            let records: Vec<Record> = read.into_iter().map(|(_, record)| record).collect();
 
             let stored = self.listing(txn, records.iter()).await?;
             self.list_travellers(txn, &stored, records.iter()).await?;

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use sea_orm::{DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use super::{
-    DbResult, Result, Store, abandoned,
+    DbResult, Result, Store, abandoned, accounts,
     books::Stamps,
-    bulk, frequency, holds, json,
+    bulk, follow_ups, frequency, holds, json,
     migrations::require_format_2,
     outbox::Draft,
-    printable,
+    printable, sales,
     tables::{history, order},
+    tallies,
 };
 use crate::{
     adapters::json::rewrite,
@@ -44,6 +45,10 @@ impl Store {
             if changes.iter().any(Change::needs_stored_pauses) {
                 context.paused = frequency::read(txn).await?.paused;
             }
+            let buying = changes.iter().filter(|one| one.needs_account());
+            let buyers = buying.filter_map(|one| Some(orders.get(&one.order)?.row.distributor));
+            context.accounts = accounts::lock(txn, buyers.collect(), now.day()).await?;
+            let accounts_before = context.accounts.clone();
             let fenced: Vec<Option<ShardId>> =
                 changes.iter().map(|one| one.fence.as_ref().map(|(shard, _)| *shard)).collect();
 
@@ -53,7 +58,7 @@ impl Store {
             let apply = |change: Change| {
                 let id = change.order;
                 let Working { row, locked } = orders.get_mut(&id).ok_or(Rejection::Missing)?;
-                let applied = locked.apply(change, |shard| stamps.fence(shard), &context)?;
+                let applied = locked.apply(change, |shard| stamps.fence(shard), &mut context)?;
                 for entry in &applied.history {
                     let line = line(row, entry, now);
                     lines.insert((line.order_id, line.slot), line);
@@ -80,6 +85,12 @@ impl Store {
             let with_homes: Vec<_> =
                 orders.values().map(|one| (&one.locked, one.row.home)).collect();
             holds::write(txn, &with_homes, now).await?;
+            follow_ups::write(txn, &with_homes, now).await?;
+            let sold = with_homes
+                .iter()
+                .flat_map(|(one, _)| sales::rows(&one.record.order, one.new_sales(now)));
+            sales::write(txn, sold.collect()).await?;
+            accounts::save(txn, &accounts_before, &context.accounts).await?;
             if orders.values().any(|one| one.locked.enters_format_2()) {
                 require_format_2(txn, now).await?;
             }
@@ -89,6 +100,9 @@ impl Store {
             bulk::upsert(txn, lines.into_values().collect(), &[Seq, At, Kind, Detail]).await?;
             let news = stamps.write(txn, false).await?;
             self.queue_events(txn, events, now).await?;
+            let history = verdicts.iter().flatten().flat_map(|applied| &applied.history);
+            tallies::add_answers(txn, history.filter_map(|one| one.first_answer.as_ref()), now)
+                .await?;
             Ok(Committed { verdicts, news })
         })
         .await
@@ -151,7 +165,11 @@ impl Store {
                 state: order.state.to_string(),
                 version: order.version,
                 progress: rewrite(&row.progress, &before.progress, &order.progress),
-                due_at: if order.state.is_live() { order.ends().0 } else { now.0 },
+                due_at: match (before.state.is_live(), order.state.is_live()) {
+                    (_, true) => order.ends().0,
+                    (true, false) => now.0,
+                    (false, false) => row.due_at,
+                },
                 ..row
             }
         };

@@ -47,6 +47,7 @@ impl Store {
     fn read(&self, row: &Model) -> anyhow::Result<Record> {
         let mut order = Order {
             id: OrderId(row.id),
+            distributor: row.distributor,
             version: row.version,
             state: row.state.parse().context("its state")?,
             spec: serde_json::from_str(&row.spec).context("its spec")?,
@@ -57,7 +58,7 @@ impl Store {
         // The parser's own message could quote a passenger's details.
         order.spec.passengers =
             serde_json::from_slice(&passengers).ok().context("its passengers")?;
-        Ok(Record { order, distributor: row.distributor, created_at: Time(row.created_at) })
+        Ok(Record { order, created_at: Time(row.created_at) })
     }
 
     pub(super) fn record_damage(&self, id: OrderId, distributor: Option<i32>, why: &anyhow::Error) {

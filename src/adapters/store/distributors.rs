@@ -3,7 +3,7 @@
 use sea_orm::{ConnectionTrait, EntityTrait, QueryOrder};
 
 use super::{
-    AuditEntry, DbResult, Document, Result, Store, bulk, json,
+    AuditEntry, DbResult, Document, Result, Store, accounts, bulk, json,
     meta::raise,
     tables::distributor::{Column, Entity, Model},
     timely,
@@ -32,6 +32,11 @@ impl Store {
             let id = known.as_ref().map_or(version as i32, |known| known.id);
             let decided = decide(known.clone()).map(|decided| Distributor { id, ..decided });
             if let Ok(distributor) = &decided {
+                if distributor.buying
+                    != known.as_ref().map(|one| one.buying.clone()).unwrap_or_default()
+                {
+                    self.set_rules(txn, id, distributor.buying.clone(), audit.at).await?;
+                }
                 let row = Entity::find_by_id(id).one(txn).await?;
                 let profile = match row.and_then(|row| self.vault.open(&row.profile)).zip(known) {
                     Some((stored, known)) => {
@@ -49,9 +54,17 @@ impl Store {
         .await
     }
 
-    async fn all_distributors(&self, db: &impl ConnectionTrait) -> DbResult<Vec<Distributor>> {
+    pub(super) async fn all_distributors(
+        &self,
+        db: &impl ConnectionTrait,
+    ) -> DbResult<Vec<Distributor>> {
         let rows = Entity::find().order_by_asc(Column::Id).all(db).await?;
-        Ok(rows.iter().filter_map(|row| self.profile(row)).collect())
+        let mut accounts = accounts::all(db).await?.0;
+        let with_rules = |one: Distributor| Distributor {
+            buying: accounts.remove(&one.id).map(|account| account.rules).unwrap_or_default(),
+            ..one
+        };
+        Ok(rows.iter().filter_map(|row| self.profile(row)).map(with_rules).collect())
     }
 
     pub(super) fn profile(&self, row: &Model) -> Option<Distributor> {

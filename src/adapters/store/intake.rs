@@ -56,7 +56,7 @@ impl Store {
         let fingerprint = self.fingerprint(&request);
         let checked = request.clone().check(intake).map(|mut spec| {
             spec.station_names = Some(typed.meanings(intake.stations));
-            let order = Order::new(OrderId(0), spec);
+            let order = Order::new(OrderId(0), distributor, spec);
             let row = Model {
                 id: 0,
                 distributor,
@@ -72,7 +72,7 @@ impl Store {
                 history_lines: 0,
                 created_at: intake.now.0,
             };
-            (Record { order, distributor, created_at: intake.now }, row)
+            (Record { order, created_at: intake.now }, row)
         });
         Submission { request, typed, fingerprint, checked }
     }

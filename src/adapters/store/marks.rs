@@ -7,8 +7,9 @@ use sea_orm::{
 };
 
 use super::{
-    AuditEntry, DbResult, Document, Result, Store, bulk, frequency, holds,
+    AuditEntry, DbResult, Document, Result, Store, bulk, follow_ups, frequency, holds,
     meta::{Position, raise},
+    outbox::Draft,
     tables::mark::{Column, Entity, Model},
     timely,
 };
@@ -47,11 +48,20 @@ impl Store {
         Ok(value)
     }
 
-    /// Stores a mark above the claims of these holds. Returns those of them that are open.
+    /// Stores a mark above the claims of these holds, entries and refunds. Returns those of them
+    /// that may still be sent.
     pub async fn mark_holds(&self, ids: &[HoldId], now: Time) -> Result<Vec<HoldId>> {
         self.write_marked(now, async |txn| {
             let open = holds::find(txn, ids.iter().map(|id| id.0.clone()).collect()).await?;
-            Ok(open.into_iter().map(|hold| hold.id).collect())
+            let mut open: Vec<HoldId> = open.into_iter().map(|hold| hold.id).collect();
+            if open.len() < ids.len() {
+                let others =
+                    follow_ups::find(txn, ids.iter().map(|id| id.0.clone()).collect()).await?;
+                open.extend(
+                    others.into_iter().filter(|one| one.task.needs_clearing()).map(|one| one.id),
+                );
+            }
+            Ok(open)
         })
         .await
     }
@@ -80,8 +90,11 @@ impl Store {
             let Some((first, last)) = gone.first().zip(gone.last()) else { return Ok(None) };
             let earlier = Entity::find().filter(Column::Id.lt(first.0)).order_by_desc(Column::Id);
             let from = earlier.one(txn).await?.map(|row| Mark(row.id).time());
-            let loss = Loss { from, to: last.time(), noticed_at: now };
+            let loss = Loss { from, to: last.time(), noticed_at: now, is_only_pause: true };
             self.change_frequency(txn, now, |frequency| frequency.pause_for(loss)).await?;
+            let distributors = self.all_distributors(txn).await?;
+            let told = distributors.iter().filter_map(|one| Draft::of_loss(one, loss));
+            self.queue_events(txn, told.collect(), now).await?;
             Position::MarkFloor.write(txn, last.0 + 1).await?;
             let (actor, action) = (format!("node {node}"), "database.went_back".into());
             AuditEntry { at: now, actor, action, detail: loss.to_string() }.write(txn).await?;

@@ -53,7 +53,8 @@ pub(super) enum Counter {
 pub(super) enum Position {
     /// No mark below it is missed: each was purged, or lost in a loss that has been recorded.
     MarkFloor,
-    /// The orders up to this id have been backfilled.
+    /// The orders up to this id have been backfilled. A new name makes the backfill run again.
+    #[strum(serialize = "backfilled_with_sales")]
     Backfilled,
 }
 

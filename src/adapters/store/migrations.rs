@@ -125,7 +125,7 @@ const INDEXES: [(&str, Names, bool); 10] = [
 ];
 
 #[rustfmt::skip]
-const ADDED_TABLES: [(&str, Names, Columns); 5] = [
+const ADDED_TABLES: [(&str, Names, Columns); 10] = [
     ("marks", &["id"], &[("id", Long)]),
     ("abandoned_holds", &["id"], &[
         ("id", Word), ("order_id", Long), ("home", Int), ("hold", Text), ("since", Long),
@@ -135,9 +135,33 @@ const ADDED_TABLES: [(&str, Names, Columns); 5] = [
     ]),
     ("settlements", &["id"], &[("id", Word), ("settlement", Text)]),
     ("travellers", &["order_id", "traveller"], &[("order_id", Long), ("traveller", Long)]),
+    ("accounts", &["id"], &[
+        ("id", Int), ("rules", Text), ("reserved", Long), ("day", Int), ("spent", Long),
+    ]),
+    ("follow_ups", &["id"], &[
+        ("id", Word), ("order_id", Long), ("home", Int), ("supplier", Word), ("task", Word),
+        ("queue", Int), ("since", Long), ("due_at", Long),
+    ]),
+    ("sales", &["id"], &[
+        ("id", Word), ("at", Long), ("distributor", Int), ("supplier", Word), ("order_id", Long),
+        ("spent", Long), ("line", Text), ("metadata", Text),
+    ]),
+    ("purged_orders", &["day", "distributor", "state"], &[
+        ("day", Int), ("distributor", Int), ("state", Word), ("orders", Long), ("lived_ms", Long),
+    ]),
+    ("supplier_days", &["day", "supplier"], &[
+        ("day", Int), ("supplier", Word), ("answers", Long), ("granted", Long), ("waited_ms", Long),
+    ]),
 ];
 
-const ADDED_INDEXES: [(&str, Names, bool); 1] = [("travellers", &["traveller"], false)];
+const ADDED_INDEXES: [(&str, Names, bool); 6] = [
+    ("travellers", &["traveller"], false),
+    ("follow_ups", &["supplier", "queue", "due_at"], false),
+    ("follow_ups", &["order_id"], false),
+    ("sales", &["at", "id"], false),
+    ("sales", &["distributor", "at", "id"], false),
+    ("sales", &["order_id"], false),
+];
 
 #[async_trait::async_trait]
 impl MigrationTrait for Initial {

@@ -1,9 +1,10 @@
 //! SQL, the truth about orders, on SQLite, PostgreSQL or MySQL.
 //!
 //! Transactions lock in one order: a `meta` counter, orders by id, travellers, shards by id,
-//! distributors by id, and last the counter of the audit trail.
+//! accounts by id, distributors by id, tallies by key, and last the counter of the audit trail.
 
 mod abandoned;
+mod accounts;
 mod audit;
 mod backfill;
 mod books;
@@ -13,6 +14,7 @@ mod connect;
 mod damaged;
 mod distributors;
 mod durability;
+mod follow_ups;
 mod frequency;
 mod health;
 mod holds;
@@ -24,12 +26,16 @@ mod nodes;
 mod orders;
 mod outbox;
 mod pool;
+mod purge;
+mod reconciliation;
 #[cfg(test)]
 mod released;
+mod sales;
 mod settlements;
 #[cfg(test)]
 mod shared_tests;
 mod tables;
+mod tallies;
 #[cfg(test)]
 mod tests;
 mod travellers;
@@ -51,6 +57,8 @@ pub use self::{
     intake::Admission,
     meta::Document,
     orders::{Filter, HistoryLine},
+    sales::{SalesFilter, StoredSale},
+    tallies::SupplierAnswers,
 };
 use super::vault::Vault;
 use crate::domain::{

@@ -1,12 +1,18 @@
-//! Reading orders and their history, and deleting old ones.
+//! Reading orders and their history.
 
-use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use std::{collections::BTreeMap, sync::Arc};
+
+use itertools::Itertools;
+use sea_orm::{
+    ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{
     Result, Store, bulk,
-    tables::{entry, event, history, order, traveller},
+    sales::SalesFilter,
+    tables::{history, order, sale},
     timely,
 };
 use crate::domain::{
@@ -25,6 +31,8 @@ pub struct Filter {
     pub distributor: Option<i32>,
     pub state: Option<State>,
     pub reference: Option<String>,
+    /// Only orders with such a ticket or refund.
+    pub sold: Option<SalesFilter>,
     pub cursor: Option<OrderId>,
     pub newest_first: bool,
     pub limit: u64,
@@ -52,6 +60,21 @@ impl Store {
         Ok(row.and_then(|row| self.record(&row)))
     }
 
+    /// Those that exist and can be read.
+    pub(super) async fn orders_among(
+        &self,
+        ids: impl Iterator<Item = OrderId>,
+    ) -> Result<BTreeMap<OrderId, Arc<Record>>> {
+        let mut found = BTreeMap::new();
+        for ids in ids.map(|id| id.0).unique().collect_vec().chunks(1024) {
+            let query = order::Entity::find().filter(bulk::among(order::Column::Id, ids.to_vec()));
+            let rows = timely(query.all(&self.reader)).await?;
+            let records = rows.iter().filter_map(|row| self.record(row));
+            found.extend(records.map(|record| (record.order.id, Arc::new(record))));
+        }
+        Ok(found)
+    }
+
     /// One page, and the cursor of the next.
     pub async fn orders(&self, filter: Filter) -> Result<(Vec<Record>, Option<OrderId>)> {
         use order::Column::{Distributor, Id, Reference, State};
@@ -60,6 +83,10 @@ impl Store {
             .add_option(filter.distributor.map(|id| Distributor.eq(id)))
             .add_option(filter.state.map(|state| State.eq(state.to_string())))
             .add_option(filter.reference.as_ref().map(|text| Reference.eq(text.as_bytes())))
+            .add_option(filter.sold.as_ref().map(|sold| {
+                let lines = sale::Entity::find().select_only().column(sale::Column::OrderId);
+                Id.in_subquery(lines.filter(sold.condition()).into_query())
+            }))
             .add_option(filter.cursor.map(beyond));
         let direction =
             if filter.newest_first { sea_orm::Order::Desc } else { sea_orm::Order::Asc };
@@ -96,45 +123,7 @@ impl Store {
         Ok(Overdue { sound, damaged })
     }
 
-    /// Deletes some orders that ended before a time, with all that they left. Returns how many.
-    pub async fn purge_orders(&self, ended_before: Time) -> Result<usize> {
-        let mut ids = Vec::new();
-        for state in State::ENDED {
-            ids.extend(
-                self.due(state, Condition::all(), ended_before, 0).await?.iter().map(|id| id.0),
-            );
-        }
-        if ids.is_empty() {
-            return Ok(0);
-        }
-        self.write(async |txn| {
-            let ids = || ids.iter().copied();
-            order::Entity::delete_many()
-                .filter(bulk::among(order::Column::Id, ids()))
-                .exec(txn)
-                .await?;
-            entry::Entity::delete_many()
-                .filter(bulk::among(entry::Column::OrderId, ids()))
-                .exec(txn)
-                .await?;
-            event::Entity::delete_many()
-                .filter(bulk::among(event::Column::OrderId, ids()))
-                .exec(txn)
-                .await?;
-            history::Entity::delete_many()
-                .filter(bulk::among(history::Column::OrderId, ids()))
-                .exec(txn)
-                .await?;
-            traveller::Entity::delete_many()
-                .filter(bulk::among(traveller::Column::OrderId, ids()))
-                .exec(txn)
-                .await?;
-            Ok(ids().len())
-        })
-        .await
-    }
-
-    async fn due(
+    pub(super) async fn due(
         &self,
         state: State,
         also: Condition,

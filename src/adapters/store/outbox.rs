@@ -24,10 +24,10 @@ use crate::{
     adapters::unreadable,
     domain::{
         calendar::{Time, millis},
-        order::{HistoryEntry, Kind, Spec, want::OrderId},
+        order::{Distributor, ExtraEvent, HistoryEntry, Spec, want::OrderId},
         plan::OfferView,
         railway::route::ShardId,
-        storage::Record,
+        storage::{Record, high_water::Loss},
         webhooks::delivery::{Delivery, Webhook},
     },
 };
@@ -38,7 +38,7 @@ const PAGE: u64 = 128;
 pub(super) struct Draft {
     distributor: i32,
     order: OrderId,
-    kind: Kind,
+    ends_the_order: bool,
     home: i32,
     body: String,
 }
@@ -60,12 +60,28 @@ impl Draft {
             let body =
                 json!({ "type": entry.kind.name(), "timestamp": now, "data": data }).to_string();
             Self {
-                distributor: record.distributor,
+                distributor: record.order.distributor,
                 order: record.order.id,
-                kind: entry.kind,
+                ends_the_order: entry.kind.ends_the_order(),
                 home,
                 body,
             }
+        })
+    }
+
+    pub fn of_loss(
+        to: &Distributor,
+        Loss { from, to: until, noticed_at, .. }: Loss,
+    ) -> Option<Self> {
+        let kind = ExtraEvent::DatabaseWentBack;
+        let data = json!({ "from": from, "to": until });
+        to.extra_events.contains(&kind).then(|| Self {
+            distributor: to.id,
+            // Webhooks queue by order. It is about none, so it gets a queue that no order has.
+            order: OrderId(-i64::from(to.id)),
+            ends_the_order: false,
+            home: 0,
+            body: json!({ "type": kind, "timestamp": noticed_at, "data": data }).to_string(),
         })
     }
 }
@@ -91,7 +107,7 @@ impl Store {
             for draft in drafts.remove(&owner.id).unwrap_or_default() {
                 // Like order ids, places follow the clock: a cursor outlives a restored backup.
                 owner.feed = (owner.feed + 1).max(now.0 * 1000);
-                owner.live_orders -= i64::from(draft.kind.ends_the_order());
+                owner.live_orders -= i64::from(draft.ends_the_order);
                 rows.push(Model {
                     distributor: owner.id,
                     seq: owner.feed,

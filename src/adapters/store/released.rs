@@ -101,7 +101,7 @@ async fn shows_what_the_release_showed(store: &Store, account: &Value) {
         }
     }
     assert_eq!(json!(store.open_holds(None, 100).await.unwrap()), account["holds"]);
-    let feed = store.feed(records[0].distributor, 0, 100).await.unwrap();
+    let feed = store.feed(records[0].order.distributor, 0, 100).await.unwrap();
     let shown = items(&account["feed"]).iter().map(|event| event["id"].clone());
     assert_eq!(
         feed.iter().map(|hook| json!(hook.id)).collect::<Vec<_>>(),

@@ -244,7 +244,7 @@ async fn a_missing_mark_stops_writes_until_it_has_paused_booking(db: &impl Datab
 
 impl Store {
     async fn distributor_of(&self, order: OrderId) -> i32 {
-        self.order(order).await.unwrap().unwrap().distributor
+        self.order(order).await.unwrap().unwrap().order.distributor
     }
 }
 

@@ -222,3 +222,77 @@ table! {
         pub traveller: i64,
     }
 }
+
+table! {
+    /// Only for a distributor that has had a rule on what is bought for it.
+    account "accounts" {
+        /// The distributor's.
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: i32,
+        /// JSON.
+        pub rules: String,
+        pub reserved: i64,
+        pub day: i32,
+        pub spent: i64,
+    }
+}
+
+table! {
+    /// Open waitlist entries and pending refunds.
+    follow_up "follow_ups" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: String,
+        pub order_id: i64,
+        pub home: i32,
+        pub supplier: String,
+        pub task: String,
+        pub queue: i32,
+        pub since: i64,
+        pub due_at: i64,
+    }
+}
+
+table! {
+    /// The lines of statements. They are never purged.
+    sale "sales" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: String,
+        pub at: i64,
+        pub distributor: i32,
+        pub supplier: String,
+        pub order_id: i64,
+        /// What it takes of a spending limit.
+        pub spent: i64,
+        /// JSON.
+        pub line: String,
+        /// The order's, as JSON. It goes with the order, since it may name a traveller.
+        pub metadata: String,
+    }
+}
+
+table! {
+    /// The orders that have been purged, by the day on which they were placed.
+    purged "purged_orders" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub day: i32,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub distributor: i32,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub state: String,
+        pub orders: i64,
+        pub lived_ms: i64,
+    }
+}
+
+table! {
+    /// How each supplier has answered requests for holds.
+    supplier_day "supplier_days" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub day: i32,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub supplier: String,
+        pub answers: i64,
+        pub granted: i64,
+        pub waited_ms: i64,
+    }
+}

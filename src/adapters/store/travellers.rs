@@ -132,7 +132,8 @@ impl Store {
     /// Each passenger's place and hash. A `notify` order buys nothing, so it has none.
     fn travellers(&self, record: &Record) -> Vec<(usize, i64)> {
         let hash = |(place, document)| {
-            let digest = self.vault.fingerprint(json(&(record.distributor, document)).as_bytes());
+            let digest =
+                self.vault.fingerprint(json(&(record.order.distributor, document)).as_bytes());
             (place, digest.iter().take(8).fold(0, |hash, byte| hash << 8 | i64::from(*byte)))
         };
         let buys = record.order.spec.asked.mode != Mode::Notify;

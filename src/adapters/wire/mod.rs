@@ -23,10 +23,13 @@ use crate::domain::{
         placement::{Assignment, Tenure},
     },
     order::{
-        Journey,
-        want::{Changes, Named, Standing, Terms, Want},
+        Buyer, Journey,
+        want::{Changes, Joining, Named, Standing, Terms, Want},
     },
-    railway::{route::Route, seats::Ask},
+    railway::{
+        route::Route,
+        seats::{Ask, Fen},
+    },
 };
 
 /// Leads every value. SQL holds book entries in this form, so it must stay readable.
@@ -154,6 +157,15 @@ pub struct LaterWant {
     children: u8,
     #[serde(skip_serializing_if = "Option::is_none")]
     journey: Option<Box<Journey>>,
+    #[serde(skip_serializing_if = "is_default")]
+    suppliers: Box<[String]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    joining: Option<Joining>,
+    /// The distributor. Every entry has it, so its name is short.
+    #[serde(skip_serializing_if = "is_default")]
+    by: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    reserved: Fen,
     /// Of `Standing::Asking`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     more_asks: Vec<Ask>,
@@ -167,14 +179,26 @@ impl Wire for Want {
     type Later = LaterWant;
 
     fn later(&self) -> LaterWant {
-        let Terms { same_city, children, ref journey, .. } = self.terms;
-        LaterWant { same_city, children, journey: journey.clone(), more_asks: Vec::new() }
+        let Terms { same_city, children, joining, .. } = self.terms;
+        LaterWant {
+            same_city,
+            children,
+            journey: self.terms.journey.clone(),
+            suppliers: self.terms.suppliers.clone(),
+            joining,
+            by: self.buyer.distributor,
+            reserved: self.buyer.reserved,
+            more_asks: Vec::new(),
+        }
     }
 
     fn set_later(&mut self, later: LaterWant) {
         self.terms.same_city = later.same_city;
         self.terms.children = later.children;
         self.terms.journey = later.journey;
+        self.terms.suppliers = later.suppliers;
+        self.terms.joining = later.joining;
+        self.buyer = Buyer { distributor: later.by, reserved: later.reserved };
     }
 }
 

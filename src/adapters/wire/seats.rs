@@ -12,7 +12,7 @@ use crate::{
         polling::observation::{Observation, Seen},
         railway::{
             route::Pair,
-            seats::{Ask, BerthFare, Row, Run, Snapshot},
+            seats::{Ask, BerthFare, ClassSet, Row, Run, Snapshot},
         },
     },
 };
@@ -41,6 +41,9 @@ pub struct LaterSnapshot {
     rows: ByPlace<Row>,
     /// Every row's run and berths, in postcard and base64. As JSON they would treble the value.
     runs: String,
+    /// One for each row, unless none has a waitlist.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    waitlists: Vec<ClassSet>,
     /// Of an observation.
     spoken_for: Vec<Ask>,
 }
@@ -55,11 +58,15 @@ impl Wire for Snapshot {
             let bytes = postcard::to_extend(&runs, Vec::new()).expect("plain data has a length");
             later.runs = STANDARD_NO_PAD.encode(bytes);
         }
+        if self.rows.iter().any(|row| row.waitlists != ClassSet::default()) {
+            later.waitlists = self.rows.iter().map(|row| row.waitlists).collect();
+        }
         later
     }
 
     fn set_later(&mut self, later: LaterSnapshot) {
         self.rows.set_later(later.rows);
+        self.rows.iter_mut().zip(later.waitlists).for_each(|(row, open)| row.waitlists = open);
         if later.runs.is_empty() {
             return;
         }

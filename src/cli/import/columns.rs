@@ -7,7 +7,7 @@ use super::cells::{Cells, NO_LIMIT, visible};
 use crate::domain::text::{self, Invalid};
 
 /// Each field, and its other names in capitals without spaces or underscores.
-const FIELDS: [(&str, &[&str]); 35] = [
+const FIELDS: [(&str, &[&str]); 38] = [
     (
         "reference",
         &["REF", "ORDER", "ORDERNO", "ORDERNUMBER", "订单号", "订单编号", "单号", "编号", "参考号"],
@@ -56,6 +56,9 @@ const FIELDS: [(&str, &[&str]); 35] = [
     ("transfer_via", &["VIA", "中转站", "换乘站"]),
     ("transfer_min_wait", &["MINWAIT", "最短换乘", "最短换乘分钟"]),
     ("transfer_max_wait", &["MAXWAIT", "最长换乘", "最长换乘分钟"]),
+    ("waitlist", &["候补", "是否候补", "接受候补"]),
+    ("suppliers", &["限定供应商"]),
+    ("metadata", &[]),
     ("count", &["人数", "张数", "票数"]),
     ("note", &["NOTES", "REMARK", "REMARKS", "备注", "序号"]),
 ];

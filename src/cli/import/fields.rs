@@ -16,7 +16,7 @@ use crate::domain::{
     text::Invalid,
 };
 
-const LIMITS: [&str; 18] = [
+const LIMITS: [&str; 19] = [
     "trains",
     "exclude_trains",
     "train_types",
@@ -27,6 +27,7 @@ const LIMITS: [&str; 18] = [
     "deadline",
     "split",
     "places",
+    "suppliers",
     "longer_ride_before",
     "longer_ride_after",
     "max_extra",
@@ -108,7 +109,10 @@ fn value(field: &str, cell: &str, today: Day) -> Result<Value, String> {
         "arrive_by" | "deadline" => times::time(&narrow, today)
             .ok_or_else(|| not("a time such as 2027-01-31 20:00"))?
             .into(),
-        "same_city" => yes_or_no(cell).ok_or_else(|| not("yes or no"))?.into(),
+        "metadata" => {
+            serde_json::from_str(cell).map_err(|_| not(r#"JSON such as {"desk":"A"}"#))?
+        }
+        "same_city" | "waitlist" => yes_or_no(cell).ok_or_else(|| not("yes or no"))?.into(),
         // Either a yes, or the stations to change at.
         "transfer" if yes_or_no(cell).is_some() => json!({}),
         "transfer" => json!({"via": split(&narrow, &SLASHES)}),

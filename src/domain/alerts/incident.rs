@@ -83,7 +83,7 @@ fn reported(heartbeats: &[Heartbeat], lost: Option<Loss>, now: Time) -> Incident
     if let Some(loss) = lost {
         open.insert(
             "database_went_back".into(),
-            format!("{loss}; booking is paused until an operator has reconciled and resumes it"),
+            format!("{loss}; booking is paused until it has been reconciled"),
         );
     }
     let (mut stale, mut unsettled) = (0, 0);
@@ -121,6 +121,16 @@ fn reported(heartbeats: &[Heartbeat], lost: Option<Loss>, now: Time) -> Incident
                      and watches for the missing part"
                 ),
             );
+        }
+        if report.unexplained > 0 {
+            let count = report.unexplained;
+            let text =
+                format!("reconciling has left {count} unexplained; see `seatwatch reconcile show`");
+            open.insert("unexplained".into(), text);
+        }
+        for name in &report.failed_listings {
+            let text = format!("supplier {name} could not be reconciled");
+            open.insert(format!("reconcile_failed:{name}"), text);
         }
         for name in &report.open_circuits {
             open.insert(

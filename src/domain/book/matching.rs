@@ -11,14 +11,14 @@ use super::{Book, RouteOrders, interner::Slot, queue::Posting};
 use crate::domain::{
     calendar::Time,
     order::{
-        Sighting,
+        Buyer, Sighting,
         want::{Mismatch, OrderId, Terms},
     },
     plan::{HoldLimit, Pick, Plan, Scene, Search, Sight},
     polling::observation::Observation,
     railway::{
         route::{Pair, Route},
-        seats::{Offer, Row, Snapshot},
+        seats::{Fen, Offer, Row, Snapshot},
         stations::Stations,
     },
 };
@@ -38,6 +38,8 @@ pub struct Poll<'a> {
     pub stop_sale: Duration,
     /// The widest of any supplier. `None` while booking is paused or no supplier can be reached.
     pub hold_limit: Option<HoldLimit>,
+    /// What one order's own suppliers and its distributor's rules leave of that, if anything.
+    pub narrowed: &'a dyn Fn(Buyer, &Terms, HoldLimit) -> Option<HoldLimit>,
     /// The last poll of any other route, in this shard or another.
     pub last_poll: &'a dyn Fn(Route) -> Option<Observation>,
 }
@@ -211,7 +213,7 @@ impl Book {
     }
 
     /// Merges the groups by priority and age. Each order looked at wins a plan or has just won one,
-    /// or else shows that no order with its terms can.
+    /// is held back by its distributor's rules, or else shows that no order with its terms can win.
     fn claims(
         &self,
         poll: &Poll,
@@ -237,24 +239,40 @@ impl Book {
             if !has_seats || without_plan.contains(&group.slot) {
                 continue;
             }
-            let is_waiting = |id: OrderId| !self.ledger.is_writing(id) && !winners.contains(&id);
-            if is_waiting(id) {
+            let limit_of = |id: OrderId, fare: Option<Fen>| {
+                if self.ledger.is_writing(id) || winners.contains(&id) {
+                    return None;
+                }
+                let entry = &self.entries[&id];
+                let own = (poll.narrowed)(entry.buyer, &self.terms[entry.terms], limit)?;
+                own.room
+                    .is_none_or(|room| room >= fare.map_or(1, |fare| fare.0.into()))
+                    .then_some(own)
+            };
+            if let Some(own_limit) = limit_of(id, polled.on_sale[group.offer].offer.fare) {
                 let is_its_turn = |pick: &Pick| match sight.find(&pick.offer.key) {
                     Some((route, free)) if route != poll.route => {
+                        let may_buy = |other| limit_of(other, pick.offer.fare).is_some();
                         let ahead =
                             self.waiting_ahead(route, &pick.offer, id, priority, poll.stations);
-                        leaves(free, ahead.filter(|(other, _)| is_waiting(*other)), pick.seats)
+                        leaves(free, ahead.filter(|(other, _)| may_buy(*other)), pick.seats)
                     }
                     _ => true,
                 };
                 let criteria = self.criteria(id, poll.stations, poll.now);
-                let Some(plan) = Search::new(criteria, sight, limit).best(is_its_turn) else {
-                    without_plan.extend((!is_plain).then_some(group.slot));
-                    continue;
-                };
-                sight.take_seats(&plan);
-                winners.insert(id);
-                wins.push((id, plan));
+                match Search::new(criteria, sight, own_limit).best(is_its_turn) {
+                    Some(plan) => {
+                        sight.take_seats(&plan);
+                        winners.insert(id);
+                        wins.push((id, plan));
+                    }
+                    // Those behind it may have more to spend.
+                    None if own_limit != limit => {}
+                    None => {
+                        without_plan.extend((!is_plain).then_some(group.slot));
+                        continue;
+                    }
+                }
             }
             group.orders = &group.orders[1..];
             heads.extend(head(index, group));

@@ -20,16 +20,22 @@ use crate::domain::HashMap;
 use itertools::Itertools;
 use strum::EnumCount;
 
-pub use self::matching::{Poll, Win};
 use self::{
     interner::{Interner, Slot},
     ledger::Ledger,
     queue::{Posting, Pushed, Queue},
     surveys::Surveys,
 };
+pub use self::{
+    matching::{Poll, Win},
+    surveys::Surveyed,
+};
 use super::{
     calendar::Time,
-    order::want::{Changes, Itinerary, Mismatch, OrderId, Standing, Terms, Trains, Want},
+    order::{
+        Buyer,
+        want::{Changes, Itinerary, Mismatch, OrderId, Standing, Terms, Trains, Want},
+    },
     plan::Criteria,
     railway::{
         route::{Pair, Route},
@@ -58,11 +64,12 @@ pub struct Book {
     fallback_only: usize,
 }
 
-/// 32 bytes: there are millions.
+/// 40 bytes: there are millions.
 struct Entry {
     terms: Slot,
     itinerary: Slot,
     trains: Trains,
+    buyer: Buyer,
 }
 
 /// Everyone waiting on one route.
@@ -132,6 +139,11 @@ impl Book {
         Criteria { terms: &self.terms[entry.terms], trains: &entry.trains, dates, legs, table, now }
     }
 
+    /// For an order that is watching.
+    pub fn buyer(&self, id: OrderId) -> Buyer {
+        self.entries[&id].buyer
+    }
+
     /// The seats that a poll of `route` shows, and that other shards must leave alone.
     pub fn spoken_for(
         &self,
@@ -193,6 +205,7 @@ impl Book {
             itinerary: self.itineraries[entry.itinerary].clone(),
             trains: entry.trains.clone(),
             terms: self.terms[entry.terms].clone(),
+            buyer: entry.buyer,
         });
         Standing::Watching { want, refused: None }
     }
@@ -285,19 +298,19 @@ impl Book {
     }
 
     fn insert(&mut self, id: OrderId, want: Want) {
-        if let Some(journey) = &want.terms.journey {
-            if journey.is_surveyed_here() {
-                self.surveys.add(id);
-            }
-            if journey.is_home && journey.has_lost_a_part() {
-                self.missing_parts.insert(id);
-            }
+        let journey = want.terms.journey();
+        if journey.is_surveyed_here() || want.terms.joining.is_some() {
+            self.surveys.add(id);
+        }
+        if journey.is_home && journey.has_lost_a_part() {
+            self.missing_parts.insert(id);
         }
         self.fallback_only += usize::from(want.itinerary.legs.is_empty());
         let entry = Entry {
             terms: self.terms.put(want.terms),
             itinerary: self.itineraries.put(want.itinerary),
             trains: want.trains,
+            buyer: want.buyer,
         };
         self.index(id, &entry, 1);
         self.entries.insert(id, entry);

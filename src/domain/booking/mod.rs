@@ -5,6 +5,7 @@
 
 pub mod circuit;
 mod expiry;
+pub mod follow_ups;
 mod purchase;
 pub mod releaser;
 pub mod suppliers;
@@ -23,7 +24,7 @@ use self::{
     suppliers::{CallResult, SupplierCall, Suppliers},
 };
 use super::{
-    order::{Call, CallRank, Context, Event, HoldId, HoldIds, want::OrderId},
+    order::{Accounts, Call, CallRank, Context, Event, HoldId, HoldIds, want::OrderId},
     polling::frequency::Frequency,
     protocol::{Core, Log, Now, Rounds, Uptime, earliest},
     railway::{route::ShardId, stations::Stations},
@@ -76,6 +77,7 @@ pub struct View {
     pub stations: Arc<Stations>,
     pub frequency: Arc<Versioned<Frequency>>,
     pub homes: Arc<Vec<ShardId>>,
+    pub accounts: Arc<Accounts>,
 }
 
 #[derive(Debug)]
@@ -304,7 +306,7 @@ impl Booking {
         if let Some(at) = purchase.next_wake() {
             self.timers.remove(&(at, id));
         }
-        let View { stations, frequency, homes } = &self.view;
+        let View { stations, frequency, homes, accounts } = &self.view;
         let mut turn = Turn {
             now,
             context: Context::new(
@@ -316,6 +318,7 @@ impl Booking {
             has_gone_back: frequency.value.lost.is_some(),
             shards: self.setup.shards,
             homes,
+            accounts,
             suppliers: &self.suppliers,
             hold_ids: &mut self.hold_ids,
             effects,

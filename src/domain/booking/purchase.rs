@@ -11,10 +11,15 @@ use super::{
     suppliers::{CallResult, SupplierCall, Suppliers},
 };
 use crate::domain::{
-    order::{Call, CallRank, Context, Event, Hold, HoldId, HoldIds, HoldState, Order, Reply},
+    order::{
+        Accounts, Call, CallRank, Context, Event, Hold, HoldId, HoldIds, HoldState, Order, Reply,
+    },
     protocol::{Log, Now, Uptime},
     railway::route::ShardId,
-    storage::{OpenHold, Outcome, Record, Unavailable, loss_guard::Clearance},
+    storage::{
+        OpenHold, Outcome, Record, Unavailable,
+        loss_guard::{CLEARED_FOR, Clearance},
+    },
 };
 
 const FIRST_REST: Duration = Duration::from_millis(500);
@@ -36,8 +41,8 @@ pub(super) struct Purchase {
     next_rest: Duration,
     /// The supplier has called back during this turn, so no rest follows it.
     is_prompted: bool,
-    /// The last hold that the guard cleared for sending.
-    cleared: Option<HoldId>,
+    /// The last hold that the guard cleared for sending, and until when.
+    cleared: Option<(HoldId, Uptime)>,
     /// The kinds of call that have been made about the latest hold.
     sent: Vec<(HoldId, Call)>,
 }
@@ -45,7 +50,7 @@ pub(super) struct Purchase {
 enum Step {
     New,
     ReadingOrder,
-    Clearing(Request),
+    Clearing { request: Request, since: Uptime },
     Queued(Request),
     Calling(Request),
     Gathering { events: Vec<Event>, until: Uptime },
@@ -71,6 +76,7 @@ pub(super) struct Turn<'a> {
     pub shards: u16,
     pub homes: &'a [ShardId],
     pub suppliers: &'a Suppliers,
+    pub accounts: &'a Accounts,
     pub hold_ids: &'a mut HoldIds,
     pub effects: &'a mut Vec<Effect>,
 }
@@ -95,7 +101,7 @@ impl Purchase {
         match self.step {
             Step::New | Step::Over => Phase::Idle,
             Step::ReadingOrder => Phase::ReadingOrder,
-            Step::Clearing(_) => Phase::Clearing,
+            Step::Clearing { .. } => Phase::Clearing,
             Step::Queued(_) => Phase::Queued,
             Step::Calling(_) => Phase::Calling,
             Step::Gathering { .. } => Phase::Gathering,
@@ -228,21 +234,28 @@ impl Purchase {
             return self.end_turn(turn);
         };
         let call = hold.next_call(self.last_answer);
-        let needs_clearing = call == Call::Put && self.cleared.as_ref() != Some(&hold.id);
         let call = SupplierCall { supplier, call, hold: hold.id.clone() };
+        let needs_clearing = self.needs_clearing(&call, turn.now);
         let request = Request { record, call, release_if_unknown: false };
         self.step = if needs_clearing {
             turn.effects.push(Effect::Clear(self.id, request.call.hold.clone()));
-            Step::Clearing(request)
+            Step::Clearing { request, since: turn.now.uptime }
         } else {
             Step::Queued(request)
         };
     }
 
+    fn needs_clearing(&self, call: &SupplierCall, now: Now) -> bool {
+        let covers = |(hold, until): &(HoldId, Uptime)| *hold == call.hold && now.uptime < *until;
+        call.call == Call::Put && !self.cleared.as_ref().is_some_and(covers)
+    }
+
     pub fn cleared(&mut self, clearance: Clearance, turn: &mut Turn) {
-        let Step::Clearing(mut request) = self.take_step() else { return self.end_turn(turn) };
+        let Step::Clearing { mut request, since } = self.take_step() else {
+            return self.end_turn(turn);
+        };
         if clearance == Clearance::Given {
-            self.cleared = Some(request.call.hold.clone());
+            self.cleared = Some((request.call.hold.clone(), since + CLEARED_FOR));
         } else {
             // It is only asked about: an earlier request for it may have arrived.
             request.call.call = Call::Get;
@@ -259,6 +272,10 @@ impl Purchase {
             return false;
         };
         let Request { record, call, .. } = &request;
+        if self.needs_clearing(call, turn.now) {
+            self.begin_turn(turn);
+            return false;
+        }
         if !self.is_repeat(call) {
             self.sent.retain(|(hold, _)| *hold == call.hold);
             self.sent.push((call.hold.clone(), call.call));
@@ -299,15 +316,22 @@ impl Purchase {
         let Reply { state, reason, .. } = reply;
         self.last_answer = Some(state);
         let now = turn.now;
-        let next_supplier = turn.suppliers.after(call.supplier, &turn.context.paused, now.wall);
-        let next =
-            next_supplier.map(|one| turn.hold_ids.attempt(&one.name, one.hold_limit(), now.wall));
+        let Order { spec, distributor, .. } = &record.order;
+        let next = turn
+            .suppliers
+            .after(call.supplier, &turn.context.paused, now.wall)
+            .find(|one| {
+                spec.asked.allows_supplier(one.name())
+                    && turn.accounts.allows(*distributor, one.name())
+            })
+            .map(|one| turn.hold_ids.attempt(one.name(), one.hold_limit(), now.wall));
+        let reply = Reply { heard_at: Some(now.wall), ..reply };
         let answer = Event::Answer { hold: call.hold.clone(), reply, next };
         if !would_change(&record.order, &answer, &turn.context) {
             return self.end_turn(turn);
         }
         turn.effects.push(Effect::Moved {
-            supplier: turn.suppliers.all()[call.supplier].name.clone(),
+            supplier: turn.suppliers.all()[call.supplier].name().into(),
             outcome: reason.map_or(state.to_string(), |reason| reason.to_string()),
         });
         let until = now.uptime.next_multiple(GATHER);

@@ -4,7 +4,7 @@ use super::circuit::{BusySpell, Circuit};
 use crate::domain::{
     calendar::Time,
     cluster::heartbeat::Report,
-    order::{Call, HoldId, HoldState, Reason, Reply},
+    order::{Abilities, Call, HoldId, HoldState, Reason, Reply},
     plan::HoldLimit,
     polling::frequency::Paused,
     protocol::Log,
@@ -14,10 +14,9 @@ use crate::domain::{
 #[derive(Debug, Clone, Default)]
 pub struct Suppliers(Vec<SupplierHealth>);
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct SupplierHealth {
-    pub name: String,
-    max_passengers: u8,
+    pub abilities: Abilities,
     circuit: Circuit,
     busy: BusySpell,
     /// From an `account` refusal until the next hold that it grants.
@@ -45,11 +44,14 @@ pub struct SupplierCall {
 }
 
 impl Suppliers {
-    /// Each name comes with that supplier's `max_passengers`.
-    pub fn new(all: impl Iterator<Item = (String, u8)>) -> Self {
-        let healthy =
-            |(name, max_passengers)| SupplierHealth { name, max_passengers, ..Default::default() };
-        Self(all.map(healthy).collect())
+    pub fn new(all: &[Abilities]) -> Self {
+        let healthy = |abilities: &Abilities| SupplierHealth {
+            abilities: abilities.clone(),
+            circuit: Circuit::default(),
+            busy: BusySpell::default(),
+            account_refused: false,
+        };
+        Self(all.iter().map(healthy).collect())
     }
 
     pub fn all(&self) -> &[SupplierHealth] {
@@ -57,7 +59,7 @@ impl Suppliers {
     }
 
     pub fn place_of(&self, name: &str) -> Option<usize> {
-        self.0.iter().position(|one| one.name == name)
+        self.0.iter().position(|one| one.name() == name)
     }
 
     /// Those that may get a new hold, as listed.
@@ -69,18 +71,23 @@ impl Suppliers {
         self.0.iter().filter(move |one| one.may_be_asked(paused, now))
     }
 
-    /// Who gets a hold that `refuser` has declined: the next on the list, going round. Those listed
+    /// Who may get a hold that `refuser` has declined: the next on the list, going round. Those listed
     /// earlier are passed over if they too have been busy, or the hold could go round for ever.
-    pub fn after(&self, refuser: usize, paused: &Paused, now: Time) -> Option<&SupplierHealth> {
-        let earlier = self.0[..refuser].iter().filter(|one| !one.busy.is_on(now));
-        let mut in_turn = self.0[refuser + 1..].iter().chain(earlier);
-        in_turn.find(|one| one.may_be_asked(paused, now))
+    pub fn after(
+        &self,
+        refuser: usize,
+        paused: &Paused,
+        now: Time,
+    ) -> impl Iterator<Item = &SupplierHealth> {
+        let earlier = self.0[..refuser].iter().filter(move |one| !one.busy.is_on(now));
+        let in_turn = self.0[refuser + 1..].iter().chain(earlier);
+        in_turn.filter(move |one| one.may_be_asked(paused, now))
     }
 
     /// Adds the suppliers that are in trouble to a heartbeat's report.
     pub fn add_to(&self, report: Report, now: Time) -> Report {
         let names = |test: &dyn Fn(&SupplierHealth) -> bool| {
-            self.0.iter().filter(|one| test(one)).map(|one| one.name.clone()).collect()
+            self.0.iter().filter(|one| test(one)).map(|one| one.name().into()).collect()
         };
         Report {
             busy_suppliers: names(&|one| one.busy.is_long(now) && !one.account_refused),
@@ -106,7 +113,7 @@ impl Suppliers {
         let health = &mut self.0[call.supplier];
         let before = health.clone();
         health.learn(call.call, result, now);
-        let name = &health.name;
+        let name = health.name();
         match result {
             _ if health.circuit_is_open() == before.circuit_is_open() => {}
             Ok(_) => log(Log::Info(format!("supplier {name} answers again"))),
@@ -121,8 +128,12 @@ impl Suppliers {
 }
 
 impl SupplierHealth {
+    pub fn name(&self) -> &str {
+        &self.abilities.name
+    }
+
     pub fn hold_limit(&self) -> HoldLimit {
-        HoldLimit { passengers: self.max_passengers, ..HoldLimit::NONE }
+        HoldLimit { passengers: self.abilities.max_passengers, ..HoldLimit::NONE }
     }
 
     pub fn circuit_is_open(&self) -> bool {
@@ -130,7 +141,7 @@ impl SupplierHealth {
     }
 
     fn may_be_asked(&self, paused: &Paused, now: Time) -> bool {
-        paused.allows_holds_with(&self.name)
+        paused.allows_holds_with(self.name())
             && !self.circuit.is_open()
             && !self.busy.is_resting(now)
     }

@@ -131,6 +131,9 @@ pub struct Report {
     pub unwanted_tickets: Vec<UnwantedTicket>,
     /// Those of them that lost a part after another was issued, and still lack it.
     pub missing_parts: Vec<OrderId>,
+    /// From the node that reconciles: how many findings stand, and whose listings last failed.
+    pub unexplained: usize,
+    pub failed_listings: Vec<String>,
     /// It buys with nowhere to keep its high-water mark.
     pub no_high_water_mark: bool,
     /// By kind, the latest thing that it could not read, and why.

@@ -1,6 +1,6 @@
 //! Changes to an order's criteria, and their checks. A new order's criteria pass through here too.
 
-use std::str::FromStr;
+use std::{collections::BTreeMap, str::FromStr};
 
 use itertools::Itertools;
 use serde::Deserialize;
@@ -8,6 +8,7 @@ use serde_with::rust::double_option;
 use utoipa::ToSchema;
 
 use super::{
+    Abilities,
     options::{LongerRideRequest, Places, Split, TransferRequest},
     passenger::{MAX_PASSENGERS, Passenger, PassengerRequest, TicketKind},
     spec::{Mode, Spec},
@@ -24,6 +25,10 @@ const MAX_TRAINS: usize = 60;
 /// Direct and fallback routes together.
 pub const MAX_ROUTES: usize = 60;
 const MAX_DAYS_AHEAD: i32 = 365;
+const MAX_SUPPLIERS: usize = 60;
+const MAX_METADATA: usize = 20;
+const MAX_METADATA_KEY: usize = 64;
+const MAX_METADATA_VALUE: usize = 500;
 
 const STUDENT_WARNING: &str = "passengers: only the adult stock is watched. The student stock can \
     differ, so a seat may be missed, or be refused to a student";
@@ -63,11 +68,24 @@ pub struct Amendment {
     #[serde(with = "double_option")]
     #[schema(value_type = Option<Places>)]
     pub places: Option<Option<String>>,
+    #[serde(with = "double_option")]
+    #[schema(value_type = Option<bool>)]
+    pub waitlist: Option<Option<bool>>,
+    #[serde(with = "double_option")]
+    #[schema(value_type = Option<Vec<String>>)]
+    pub suppliers: Option<Option<Vec<String>>>,
+    /// Replaces all of it.
+    #[serde(with = "double_option")]
+    #[schema(value_type = Option<BTreeMap<String, String>>)]
+    pub metadata: Option<Option<BTreeMap<String, String>>>,
     /// As many as before. An id number that is masked as in the order's answer stays as it is.
     pub passengers: Option<Vec<PassengerRequest>>,
     /// The known nodes that read only an older stored format.
     #[serde(skip)]
     pub outdated_nodes: Vec<String>,
+    /// Those that the order's distributor may buy from.
+    #[serde(skip)]
+    pub known_suppliers: Vec<Abilities>,
 }
 
 impl Amendment {
@@ -123,8 +141,39 @@ impl Amendment {
         if let Some(typed) = &self.transfer {
             asked.transfer = typed.as_ref().map(|typed| typed.check(table)).transpose()?;
         }
-        asked.check_options(table)
+        if let Some(typed) = &self.metadata {
+            asked.metadata = typed.clone().unwrap_or_default();
+            check_metadata(&asked.metadata)?;
+        }
+        if let Some(typed) = &self.suppliers {
+            let typed = typed.as_deref().unwrap_or_default();
+            let name = |typed: &str| Abilities::find(&self.known_suppliers, typed);
+            asked.suppliers = list("suppliers", typed, MAX_SUPPLIERS, name)?;
+        }
+        asked.waitlist = self.waitlist.map_or(asked.waitlist, Option::unwrap_or_default);
+        asked.check_options(table)?;
+        let can_queue = |one: &Abilities| one.waitlist && asked.allows_supplier(&one.name);
+        let is_changed = self.waitlist.is_some() || self.suppliers.is_some();
+        if asked.waitlist && is_changed && !self.known_suppliers.iter().any(can_queue) {
+            return Err(Invalid::new("waitlist", "no supplier that this order may use has one"));
+        }
+        Ok(())
     }
+}
+
+fn check_metadata(metadata: &BTreeMap<String, String>) -> Result<(), Invalid> {
+    if metadata.len() > MAX_METADATA {
+        let cause = format!("has {} keys; the limit is {MAX_METADATA}", metadata.len());
+        return Err(Invalid::new("metadata", cause));
+    }
+    for (key, value) in metadata {
+        let of_key = |why: Invalid| Invalid::new("metadata", format!("a key {}", why.cause));
+        text::check("", key, MAX_METADATA_KEY).map_err(of_key)?;
+        if !value.is_empty() {
+            text::check(&format!("metadata.{key}"), value, MAX_METADATA_VALUE)?;
+        }
+    }
+    Ok(())
 }
 
 /// The default is kept as `None`, so that it is stored as format 1 stores it.

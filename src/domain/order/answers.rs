@@ -6,8 +6,9 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::{
-    Attempt, Context, HistoryEntry, Hold, HoldId, HoldState, Kind, Mode, Order, Reason, Refusal,
-    Reply, Stage, State, progress::GivenBack, refusal::Outcome, want::Backoff,
+    Attempt, Context, FirstAnswer, HistoryEntry, Hold, HoldId, HoldState, Kind, Mode, Order,
+    Reason, Refusal, Remark, Reply, Stage, State, SupplierRefusal, entry::Ending,
+    progress::GivenBack, refusal::Outcome, want::Backoff,
 };
 use crate::domain::{
     calendar::Time,
@@ -26,22 +27,34 @@ impl Order {
     pub(super) fn answer(
         &mut self,
         id: &HoldId,
-        reply: Reply,
+        mut reply: Reply,
         next: Option<Attempt>,
         context: &Context,
     ) -> Outcome {
         let Some(hold) = self.open_hold(id).cloned() else {
             return Err(Refusal::Conflict(self.state, "that hold is not open"));
         };
-        Ok(match (reply.state, hold.stage) {
+        let heard_at = reply.heard_at.take().filter(|_| hold.reply.is_none());
+        let first_answer = heard_at.zip(hold.sighted_at).and_then(|(heard_at, sighted_at)| {
+            matches!(reply.state, HoldState::Held | HoldState::Refused).then(|| FirstAnswer {
+                supplier: hold.supplier.clone(),
+                is_granted: reply.state == HoldState::Held,
+                waited: heard_at.since(sighted_at),
+            })
+        });
+        let mut entries = match (reply.state, hold.stage) {
             (HoldState::Refused | HoldState::Released | HoldState::Expired, _) => {
                 self.close(hold, &reply, next, context)
             }
             // A ticket is a fact, even one that was not asked for.
-            (HoldState::Ticketed, _) => self.issue(hold, reply, context.now),
-            (HoldState::Held, Stage::Asking) => self.judge_seats(hold, reply, context.now),
+            (HoldState::Ticketed, _) => self.issue(hold, reply, context),
+            (HoldState::Held, Stage::Asking) => self.judge_seats(hold, reply, context),
             _ => Vec::new(),
-        })
+        };
+        if let Some(entry) = entries.first_mut() {
+            entry.first_answer = first_answer;
+        }
+        Ok(entries)
     }
 
     /// An operator can be wrong, so a hold that is called closed is abandoned, not forgotten.
@@ -54,7 +67,7 @@ impl Order {
     ) -> Outcome {
         let entry = HistoryEntry {
             abandoned: self.open_hold(id).filter(|_| reply.state.is_closed()).cloned(),
-            ..HistoryEntry::new(Kind::HoldResolved, format!("{} by hand: {reason}", reply.state))
+            ..HistoryEntry::resolved(reply.state, reason)
         };
         Ok([vec![entry], self.answer(id, reply, None, context)?].concat())
     }
@@ -74,20 +87,32 @@ impl Order {
             return vec![HistoryEntry::new(Kind::TicketUnwanted, detail)];
         }
         let detail = format!("{supplier} ticketed hold {id} after all");
+        self.take_ticket(hold, reply, Kind::HoldAdopted, detail, context)
+    }
+
+    /// Makes a ticket that is no part of the open plan the order's own, and abandons that plan.
+    pub(super) fn take_ticket(
+        &mut self,
+        hold: Hold,
+        reply: Reply,
+        kind: Kind,
+        detail: String,
+        context: &Context,
+    ) -> Entries {
         let others: Vec<Hold> = self.open_holds().cloned().collect();
         let ending = others.iter().map(|other| other.stage).max().unwrap_or(Stage::Asking);
         let give_back = |other: Hold| HistoryEntry {
             detail: format!("{detail}; giving back hold {}", other.id),
             abandoned: Some(other),
-            ..HistoryEntry::new(Kind::HoldAdopted, "")
+            ..HistoryEntry::new(kind, "")
         };
         let mut entries: Entries = others.into_iter().map(give_back).collect();
         if entries.is_empty() {
-            entries.push(HistoryEntry::new(Kind::HoldAdopted, detail));
+            entries.push(HistoryEntry::new(kind, detail));
         }
         self.progress.holds.retain(Hold::is_issued);
         self.progress.holds.push(hold.clone());
-        entries.extend(self.issue(Hold { stage: ending, ..hold }, reply, context.now));
+        entries.extend(self.issue(Hold { stage: ending, ..hold }, reply, context));
         entries
     }
 
@@ -102,7 +127,7 @@ impl Order {
             && hold.passengers(&self.spec).iter().all(|place| unseated.contains(place))
     }
 
-    fn judge_seats(&mut self, mut hold: Hold, reply: Reply, now: Time) -> Entries {
+    fn judge_seats(&mut self, mut hold: Hold, reply: Reply, context: &Context) -> Entries {
         let flaw = hold.flaw(&reply, &self.spec);
         let wrong_place = hold.wrong_place(&reply, &self.spec);
         let is_one_of_several = self.progress.holds.len() > 1;
@@ -116,15 +141,19 @@ impl Order {
         }
         self.keep(Hold { stage: Stage::Held, ..hold });
         let part = HistoryEntry::new(Kind::HoldHeld, format!("{supplier} holds {}", offer.key));
-        is_one_of_several.then_some(part).into_iter().chain(self.hold_if_complete(now)).collect()
+        is_one_of_several
+            .then_some(part)
+            .into_iter()
+            .chain(self.hold_if_complete(context))
+            .collect()
     }
 
     /// The order is held once every part is, and all suit it together.
-    fn hold_if_complete(&mut self, now: Time) -> Option<HistoryEntry> {
+    fn hold_if_complete(&mut self, context: &Context) -> Option<HistoryEntry> {
         if self.state != State::Holding || self.open_holds().any(|one| one.stage != Stage::Held) {
             return None;
         }
-        if let Some(flaw) = self.flaw_of_plan(now) {
+        if let Some(flaw) = self.flaw_of_plan(context.now).or(self.over_limit(context)) {
             self.move_open_holds_to(Stage::Unsuitable);
             self.progress.is_giving_back = self.progress.holds.len() > 1;
             return Some(HistoryEntry::new(Kind::PlanGivenBack, flaw));
@@ -148,14 +177,15 @@ impl Order {
         (fare > cap).then(|| format!("the legs cost {fare} together, over the cap of {cap}"))
     }
 
-    /// For a held order of the mode `ticket`. A node that was away may find too little time left.
-    pub(super) fn pay(&mut self, now: Time) -> Entries {
-        if !self.is_too_late_to_pay(now) {
-            return self.confirm(None, now).unwrap_or_default();
+    /// For a held order of the mode `ticket`. A node that was away may find too little time left,
+    /// or too little of the spending limit.
+    pub(super) fn pay(&mut self, context: &Context) -> Entries {
+        if !self.is_too_late_to_pay(context.now) && self.over_limit(context).is_none() {
+            return self.confirm(None, context).unwrap_or_default();
         }
         self.state = State::Holding;
-        let lost = HistoryEntry::new(Kind::HoldLost, "it was not paid for in time");
-        [lost].into_iter().chain(self.hold_if_complete(now)).collect()
+        let lost = HistoryEntry::new(Kind::HoldLost, "it can no longer be paid for");
+        [lost].into_iter().chain(self.hold_if_complete(context)).collect()
     }
 
     pub(super) fn is_too_late_to_pay(&self, now: Time) -> bool {
@@ -164,9 +194,11 @@ impl Order {
         self.open_holds().count() > 1 && self.open_holds().any(ends_soon)
     }
 
-    fn issue(&mut self, mut hold: Hold, reply: Reply, now: Time) -> Entries {
+    fn issue(&mut self, mut hold: Hold, reply: Reply, context: &Context) -> Entries {
         let (detail, stage) = (issued(&hold, &reply), hold.stage);
         hold.reply = Some(reply.over(hold.reply));
+        hold.issued_at = Some(context.now);
+        self.progress.refusal = None;
         self.keep(hold);
         if self.is_fully_ticketed() && !self.has_open_plan() {
             self.state = State::Ticketed;
@@ -174,7 +206,7 @@ impl Order {
             return vec![HistoryEntry::new(Kind::Ticketed, detail)];
         }
         let entry = HistoryEntry::new(Kind::HoldTicketed, detail);
-        [entry].into_iter().chain(self.go_on(stage, now)).collect()
+        [entry].into_iter().chain(self.go_on(stage, context)).collect()
     }
 
     /// The supplier has proved that no seat is held.
@@ -190,7 +222,11 @@ impl Order {
         let refused =
             (reply.state == HoldState::Refused).then(|| reply.reason.unwrap_or(Reason::Unknown));
         let detail = match refused {
-            Some(reason) => format!("{} refused {}: {reason}", hold.supplier, hold.offer.key),
+            Some(reason) => {
+                let places = hold.passengers(&self.spec);
+                let why = self.note_refusal(&hold.supplier, reason, &reply.remark, &places);
+                format!("{} refused {}: {why}", hold.supplier, hold.offer.key)
+            }
             None => format!("{}'s hold on {} is {}", hold.supplier, hold.offer.key, reply.state),
         };
         let kind = match self.state {
@@ -214,7 +250,7 @@ impl Order {
         let is_declined =
             matches!(refused, Some(Reason::Busy | Reason::Account)) && ending == Stage::Asking;
         let next = next.filter(|next| {
-            context.paused.allows_holds_with(&next.supplier)
+            self.may_buy_from(&next.supplier, context)
                 && hold.passengers(&self.spec).len() <= usize::from(next.limit.passengers)
         });
         if let Some(attempt) = next.filter(|_| is_declined) {
@@ -235,8 +271,24 @@ impl Order {
                 _ => entries.extend(self.give_back("a part could not be had")),
             }
         }
-        entries.extend(self.go_on(ending, now));
+        entries.extend(self.go_on(ending, context));
         entries
+    }
+
+    /// `places` are those of the passengers that the supplier was sent.
+    pub(super) fn note_refusal(
+        &mut self,
+        supplier: &str,
+        reason: Reason,
+        remark: &Remark,
+        places: &[u8],
+    ) -> &SupplierRefusal {
+        self.progress.refusal.insert(SupplierRefusal {
+            supplier: supplier.into(),
+            reason,
+            passenger: remark.passenger.and_then(|index| places.get(index).copied()),
+            message: remark.message.as_deref().map(|words| self.spec.quotable(words)),
+        })
     }
 
     /// Once a part is issued, the rest of the plan is bought whatever else is lost. Until then even
@@ -248,9 +300,10 @@ impl Order {
     fn learn_from(&mut self, hold: &Hold, refused: Option<Reason>, context: &Context) {
         let Offer { key, count, .. } = hold.offer;
         let was_unanswered = hold.reply.is_none();
+        let is_own_conflict = refused == Some(Reason::TripConflict) && self.had_entry_beside(hold);
         let memory = &mut self.progress.memory;
         match refused {
-            Some(Reason::TrainUnavailable | Reason::TripConflict) => {
+            Some(Reason::TrainUnavailable | Reason::TripConflict) if !is_own_conflict => {
                 let trip = hold.trip();
                 memory.dropped.push((trip.date, trip.train));
             }
@@ -299,14 +352,14 @@ impl Order {
     }
 
     /// Takes the plan's next step, after a part at stage `last` was issued or closed.
-    fn go_on(&mut self, last: Stage, now: Time) -> Option<HistoryEntry> {
+    fn go_on(&mut self, last: Stage, context: &Context) -> Option<HistoryEntry> {
         match self.state {
-            _ if !self.has_open_plan() => self.end_plan(last, now),
+            _ if !self.has_open_plan() => self.end_plan(last, context.now),
             State::Confirming => {
                 self.pay_for_next_part();
                 None
             }
-            _ => self.hold_if_complete(now),
+            _ => self.hold_if_complete(context),
         }
     }
 
@@ -325,16 +378,16 @@ impl Order {
         progress.earlier_tickets.append(&mut progress.holds);
         progress.is_giving_back = false;
         self.state = State::Watching;
+        if let Some(Ending { state, why }) = self.open_entry().and_then(|one| one.ending.clone()) {
+            return Some(self.end(state, &why));
+        }
         match last {
             Stage::Cancelling => Some(self.end_cancelled()),
             _ if last == Stage::Expiring || now >= self.ends() => Some(self.end_expired(now)),
-            Stage::Failing => {
-                let why = "a passenger must act before a ticket is sold";
-                Some(self.end(State::Failed, Kind::Failed, why))
-            }
+            Stage::Failing => Some(self.end_failed()),
             _ if self.cannot_be_completed() => {
                 let why = "the train of its tickets cannot be sold to the others";
-                Some(self.end(State::Failed, Kind::Failed, why))
+                Some(self.end(State::Failed, why))
             }
             _ => has_new_tickets.then(|| {
                 let detail = format!("{}; watching for the rest", self.what_is_missing());

@@ -3,11 +3,10 @@
 use itertools::Itertools;
 
 use super::{
-    Attempt, Context, HistoryEntry, Hold, Kind, Mode, Order, Part, Refusal, Stage, State,
-    refusal::Outcome,
+    Attempt, Context, HistoryEntry, Hold, Kind, Mode, Order, Part, Refusal, State, refusal::Outcome,
 };
 use crate::domain::{
-    plan::{Criteria, Pick, Plan, Section},
+    plan::{Criteria, HoldLimit, Pick, Plan, Section},
     railway::seats::{Fen, Offer},
 };
 
@@ -22,9 +21,11 @@ impl Order {
         }
         let want = self.want();
         let criteria = Criteria::of(&want, &context.stations, context.now);
+        let room = context.accounts.room(self.buyer(), context.now.day());
         let wanted = self.state == State::Watching
             && self.spec.asked.mode != Mode::Notify
-            && criteria.accepts(plan, attempt.limit);
+            && self.may_buy_from(&attempt.supplier, context)
+            && criteria.accepts(plan, HoldLimit { room, ..attempt.limit });
         if !wanted {
             return Err(Refusal::Unwanted(self.state));
         }
@@ -52,21 +53,13 @@ impl Order {
 
     pub(super) fn ask(&mut self, offer: Offer, part: Part, attempt: &Attempt) -> HistoryEntry {
         let Attempt { supplier, sighted_at, .. } = attempt;
-        let id = attempt.id_of_part(part.number);
+        let id = attempt.id.numbered(part.number);
         let who = part.passengers.as_ref().map(|some| format!(" (passengers {some:?})"));
         let detail =
             format!("asked {supplier} for {}{} as {id}", offer.key, who.unwrap_or_default());
         self.state = State::Holding;
-        self.progress.holds.push(Hold {
-            id,
-            supplier: supplier.clone(),
-            offer,
-            stage: Stage::Asking,
-            reply: None,
-            confirmed_version: None,
-            sighted_at: Some(*sighted_at),
-            part,
-        });
+        let hold = Hold::asking(id, supplier.clone(), offer, *sighted_at);
+        self.progress.holds.push(Hold { part, ..hold });
         self.progress.holds.sort_by_key(|hold| hold.part.number);
         HistoryEntry::new(Kind::Holding, detail)
     }

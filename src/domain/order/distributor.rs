@@ -3,7 +3,9 @@
 use std::iter;
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
+use super::{Abilities, BuyingRules, is_among};
 use crate::domain::calendar::Time;
 
 /// Stored as sealed JSON.
@@ -18,10 +20,23 @@ pub struct Distributor {
     pub max_priority: i32,
     pub max_live_orders: Option<u32>,
     pub disabled: bool,
+    /// Stored in its account, where each purchase reads it.
+    #[serde(skip)]
+    pub buying: BuyingRules,
+    /// The types of webhook that it gets only because it has asked for them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub extra_events: Vec<ExtraEvent>,
     #[serde(skip_serializing_if = "Previous::is_empty")]
     pub previous_key_hashes: Previous,
     #[serde(skip_serializing_if = "Previous::is_empty")]
     pub previous_webhook_secrets: Previous,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+pub enum ExtraEvent {
+    /// The database has lost a span of time, with the orders, cancels and amendments in it.
+    #[serde(rename = "database.went_back")]
+    DatabaseWentBack,
 }
 
 /// Credentials that have been replaced, each with the time until which it stays in use.
@@ -65,6 +80,14 @@ impl Previous {
 impl Distributor {
     /// How every distributor's key begins.
     pub const KEY_PREFIX: &str = "swd_";
+
+    pub fn usable(&self, suppliers: &[Abilities]) -> Vec<Abilities> {
+        suppliers
+            .iter()
+            .filter(|one| is_among(&self.buying.suppliers, &one.name))
+            .cloned()
+            .collect()
+    }
 
     pub fn accepts_key(&self, hash: &str, now: Time) -> bool {
         self.key_hash == hash || self.previous_key_hashes.in_use(now).any(|old| old == hash)

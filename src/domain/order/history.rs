@@ -1,5 +1,7 @@
 //! A line of an order's history.
 
+use std::time::Duration;
+
 use super::Hold;
 use crate::domain::plan::Plan;
 
@@ -11,6 +13,16 @@ pub struct HistoryEntry {
     pub plans: Vec<Plan>,
     /// A hold that the order has left without its supplier's word that it is closed.
     pub abandoned: Option<Hold>,
+    pub first_answer: Option<FirstAnswer>,
+}
+
+/// Whether a supplier gave the seats that it was asked for.
+#[derive(Debug, Clone, PartialEq)]
+pub struct FirstAnswer {
+    pub supplier: String,
+    pub is_granted: bool,
+    /// Since the seats were seen, or the supplier before it declined.
+    pub waited: Duration,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
@@ -60,11 +72,33 @@ pub enum Kind {
     TicketUnwanted,
     #[strum(serialize = "seats.found")]
     SeatsFound,
+    #[strum(serialize = "waitlist.joining")]
+    WaitlistJoining,
+    #[strum(serialize = "waitlist.queued")]
+    WaitlistQueued,
+    #[strum(serialize = "waitlist.leaving")]
+    WaitlistLeaving,
+    #[strum(serialize = "waitlist.closed")]
+    WaitlistClosed,
+    #[strum(serialize = "waitlist.ticketed")]
+    WaitlistTicketed,
+    #[strum(serialize = "refund.asked")]
+    RefundAsked,
+    #[strum(serialize = "refund.adopted")]
+    RefundAdopted,
+    #[strum(serialize = "order.refunded")]
+    Refunded,
+    #[strum(serialize = "order.refund_refused")]
+    RefundRefused,
 }
 
 impl HistoryEntry {
     pub(super) fn new(kind: Kind, detail: impl Into<String>) -> Self {
-        Self { kind, detail: detail.into(), plans: Vec::new(), abandoned: None }
+        Self { kind, detail: detail.into(), plans: Vec::new(), abandoned: None, first_answer: None }
+    }
+
+    pub(super) fn resolved(state: impl std::fmt::Display, reason: &str) -> Self {
+        Self::new(Kind::HoldResolved, format!("{state} by hand: {reason}"))
     }
 }
 
@@ -84,5 +118,6 @@ impl Kind {
     pub fn is_webhook(self) -> bool {
         self.ends_the_order()
             || matches!(self, Self::Held | Self::HoldLost | Self::PartTicketed | Self::SeatsFound)
+            || matches!(self, Self::Refunded | Self::RefundRefused)
     }
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
+use serde_with::{DefaultOnError, serde_as};
 use utoipa::ToSchema;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
@@ -19,6 +20,16 @@ use crate::domain::{
 /// Made up by seatwatch, once for each attempt.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 pub struct HoldId(pub String);
+
+impl HoldId {
+    /// Of several things that are made at once, the first has this id and the others' follow from it.
+    pub(super) fn numbered(&self, number: u8) -> Self {
+        match number {
+            0 => self.clone(),
+            _ => Self(format!("{:032x}", xxh3_128_with_seed(self.0.as_bytes(), number.into()))),
+        }
+    }
+}
 
 impl std::fmt::Display for HoldId {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -54,18 +65,6 @@ pub struct Attempt {
     pub sighted_at: Time,
 }
 
-impl Attempt {
-    /// The first part of a plan has the attempt's own id, and the others' follow from it.
-    pub(super) fn id_of_part(&self, number: u8) -> HoldId {
-        match number {
-            0 => self.id.clone(),
-            _ => {
-                HoldId(format!("{:032x}", xxh3_128_with_seed(self.id.0.as_bytes(), number.into())))
-            }
-        }
-    }
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Hold {
     pub id: HoldId,
@@ -81,6 +80,9 @@ pub struct Hold {
     pub sighted_at: Option<Time>,
     #[serde(default, skip_serializing_if = "Part::is_whole_plan")]
     pub part: Part,
+    /// When seatwatch learned of the ticket. Format 1 leaves it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub issued_at: Option<Time>,
 }
 
 /// A hold's share of its plan. The default is a whole party on a direct offer.
@@ -186,6 +188,8 @@ pub enum Reason {
     TrainUnavailable,
     TripConflict,
     Passenger,
+    /// Of a waitlist.
+    Full,
     /// A refusal still proves that no seat is held, whatever its reason.
     #[serde(other)]
     Unknown,
@@ -201,9 +205,30 @@ pub struct Reply {
     pub seats: Option<Vec<Seat>>,
     pub ticket_number: Option<String>,
     pub reason: Option<Reason>,
+    #[serde(flatten)]
+    pub remark: Remark,
+    /// When it arrived, which is a little before it is recorded.
+    #[serde(skip)]
+    pub heard_at: Option<Time>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+// Older suppliers may have fields of these names that mean something else, so other types are ignored.
+/// What a supplier adds to a refusal.
+#[serde_as]
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Remark {
+    /// An index into the request's `passengers`.
+    #[serde_as(deserialize_as = "DefaultOnError")]
+    pub passenger: Option<usize>,
+    /// For the distributor. The first 200 characters are kept.
+    #[serde_as(deserialize_as = "DefaultOnError")]
+    pub message: Option<String>,
+}
+
+#[serde_as]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Seat {
     /// As the supplier wrote it.
     pub class: String,
@@ -213,6 +238,10 @@ pub struct Seat {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub berth: Option<String>,
     pub fare_fen: Option<Fen>,
+    /// This passenger's own, if the supplier gives one.
+    #[serde_as(deserialize_as = "DefaultOnError")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ticket_number: Option<String>,
 }
 
 impl HoldState {
@@ -231,6 +260,8 @@ impl Reply {
             seats: None,
             ticket_number: None,
             reason: None,
+            remark: Remark::default(),
+            heard_at: None,
         }
     }
 
@@ -276,6 +307,21 @@ impl Seat {
 }
 
 impl Hold {
+    /// For the whole party.
+    pub fn asking(id: HoldId, supplier: String, offer: Offer, sighted_at: Time) -> Self {
+        Self {
+            id,
+            supplier,
+            offer,
+            stage: Stage::Asking,
+            reply: None,
+            confirmed_version: None,
+            sighted_at: Some(sighted_at),
+            part: Part::default(),
+            issued_at: None,
+        }
+    }
+
     pub fn is_issued(&self) -> bool {
         self.reply.as_ref().is_some_and(|reply| reply.state == HoldState::Ticketed)
     }
@@ -314,6 +360,26 @@ impl Hold {
         let party = self.passengers(spec).len();
         let said = self.reply.iter().flat_map(|reply| reply.fares(party)).flatten().max();
         said.or(self.offer.fare)
+    }
+
+    /// Of all its seats, by its supplier's word.
+    pub fn stated_cost(&self, spec: &Spec) -> Option<Fen> {
+        let reply = self.reply.as_ref()?;
+        reply.total_fen.or_else(|| reply.fares(self.passengers(spec).len()).sum())
+    }
+
+    /// The same, or else by the fare that was seen, or else by the cap.
+    pub fn cost(&self, spec: &Spec) -> Option<Fen> {
+        let each = self.offer.fare.or(self.max_fare(spec));
+        self.stated_cost(spec).or(each.map(|fare| fare.times(self.passengers(spec).len() as u8)))
+    }
+
+    /// What the seats of these places in the order's list cost.
+    pub(super) fn fares_of(&self, places: &[u8], spec: &Spec) -> Vec<Option<Fen>> {
+        let all = self.passengers(spec);
+        let fares = self.reply.iter().flat_map(|reply| reply.fares(all.len()));
+        let theirs = all.iter().zip(fares).filter(|(place, _)| places.contains(place));
+        theirs.map(|(_, fare)| fare.or(self.offer.fare)).collect()
     }
 
     pub(super) fn expires_by(&self, time: Time) -> bool {

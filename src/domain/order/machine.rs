@@ -1,18 +1,20 @@
 //! The order's state machine: every event that can change an order.
 //!
-//! `claim.rs` opens a plan, `answers.rs` follows it to its end, and `sighting.rs` reports seats.
+//! `claim.rs` opens a plan, `answers.rs` follows it to its end, `waitlist.rs` and `refunding.rs` do
+//! the same for entries and refunds, and `sighting.rs` reports seats.
 
 use std::{sync::Arc, time::Duration};
 
 use super::{
-    Amendment, Attempt, HistoryEntry, Hold, HoldId, Kind, MAX_ROUTES, Mode, Order, Refusal, Reply,
-    Sighting, Spec, Stage, State, refusal::Outcome,
+    Accounts, Amendment, Attempt, EntryReply, HistoryEntry, Hold, HoldId, Kind, MAX_ROUTES, Mode,
+    Order, Refund, RefundReply, RefundRequest, Refusal, Reply, Sighting, Spec, Stage, State,
+    entry::Ending, refusal::Outcome,
 };
 use crate::domain::{
     calendar::Time,
     plan::{Plan, Section},
     polling::frequency::{Frequency, Paused},
-    railway::{route::Route, stations::Stations},
+    railway::{route::Route, seats::Offer, stations::Stations},
 };
 
 #[derive(Debug, Clone)]
@@ -20,6 +22,27 @@ pub enum Event {
     Claim {
         plan: Plan,
         attempt: Attempt,
+    },
+    /// Queue in the railway's waitlist for these offers.
+    Join {
+        choices: Vec<Offer>,
+        attempt: Attempt,
+    },
+    /// `by_hand` has an operator's reason, if the word is theirs and not the supplier's.
+    EntryAnswer {
+        entry: HoldId,
+        reply: EntryReply,
+        by_hand: Option<String>,
+    },
+    Refund(Box<RefundRequest>),
+    RefundAnswer {
+        refund: HoldId,
+        reply: RefundReply,
+    },
+    /// A supplier lists a refund that the order does not know.
+    RefundFound {
+        refund: Box<Refund>,
+        reply: RefundReply,
     },
     Sighting(Sighting),
     /// The routes to watch for its longer rides and transfers.
@@ -36,7 +59,7 @@ pub enum Event {
         reply: Reply,
         reason: String,
     },
-    /// The supplier has ticketed a hold that the order had abandoned.
+    /// The supplier has ticketed a hold or an entry that the order had abandoned or forgotten.
     LateTicket {
         hold: Box<Hold>,
         reply: Reply,
@@ -52,10 +75,10 @@ pub enum Event {
 }
 
 impl Event {
-    /// Whether it could lead to a new hold.
+    /// Whether it could lead to a new hold or entry.
     pub fn may_claim(&self) -> bool {
         match self {
-            Self::Claim { .. } => true,
+            Self::Claim { .. } | Self::Join { .. } => true,
             Self::Answer { reply, next, .. } => next.is_some() && reply.state.is_closed(),
             _ => false,
         }
@@ -70,6 +93,8 @@ pub struct Context {
     pub period: Duration,
     pub stations: Arc<Stations>,
     pub paused: Paused,
+    /// As the transaction has locked them. Empty outside of one.
+    pub accounts: Accounts,
     /// `booking.releases_per_day`.
     pub releases_per_day: u8,
 }
@@ -89,6 +114,7 @@ impl Context {
             period: frequency.default_period(configured),
             stations: stations.clone(),
             paused: frequency.paused.clone(),
+            accounts: Accounts::default(),
             releases_per_day: Self::USUAL_RELEASES_PER_DAY,
         }
     }
@@ -99,18 +125,29 @@ impl Order {
     pub fn apply(&mut self, event: Event, context: &Context) -> Outcome {
         let mut next = self.clone();
         let is_visible = !matches!(event, Event::Survey(_));
-        let entries = match event {
+        let now = context.now;
+        let mut entries = match event {
             Event::Claim { plan, attempt } => next.claim(&plan, &attempt, context),
+            Event::Join { choices, attempt } => next.join(choices, attempt, context),
+            Event::EntryAnswer { entry, reply, by_hand } => {
+                let resolved = by_hand.map(|reason| HistoryEntry::resolved(reply.state, &reason));
+                let answered = next.entry_answered(&entry, reply, context);
+                answered.map(|entries| resolved.into_iter().chain(entries).collect())
+            }
+            Event::Refund(request) => next.request_refund(*request, now),
+            Event::RefundAnswer { refund, reply } => next.refund_answered(&refund, reply, now),
+            Event::RefundFound { refund, reply } => next.adopt_refund(*refund, reply, now),
             Event::Sighting(sighting) => next.sight(sighting),
             Event::Survey(routes) => next.watch_fallbacks(routes),
             Event::Answer { hold, reply, next: other } => next.answer(&hold, reply, other, context),
             Event::Resolve { hold, reply, reason } => next.resolve(&hold, reply, &reason, context),
             Event::LateTicket { hold, reply } => Ok(next.late_ticket(*hold, reply, context)),
-            Event::Confirm { version } => next.confirm(version, context.now),
+            Event::Confirm { version } => next.confirm(version, context),
             Event::Cancel => next.cancel(),
             Event::Amend(amendment) => next.amend(&amendment, context),
-            Event::Tick => Ok(next.tick(context.now)),
+            Event::Tick => Ok(next.tick(context)),
         }?;
+        entries.extend(next.leave_waitlist_if_needless());
         if next != *self {
             // A refusal is news only in the change that brings the order back to watching.
             if self.state == State::Watching {
@@ -145,7 +182,8 @@ impl Order {
         }
     }
 
-    pub(super) fn confirm(&mut self, seen: Option<i32>, now: Time) -> Outcome {
+    pub(super) fn confirm(&mut self, seen: Option<i32>, context: &Context) -> Outcome {
+        let now = context.now;
         let confirmed = self.progress.holds.first().and_then(|hold| hold.confirmed_version);
         // A node of format 1 does not keep the version that was confirmed.
         let is_paid = matches!(self.state, State::Confirming | State::Ticketed);
@@ -162,7 +200,12 @@ impl Order {
                 self.state,
                 "with under a minute left on a part it cannot be confirmed",
             )),
+            // It is paid for as soon as its entry is proven closed.
+            State::Held if self.open_entry().is_some() => Ok(Vec::new()),
             State::Held => {
+                if let Some(why) = self.over_limit(context) {
+                    return Err(Refusal::OverLimit(why));
+                }
                 self.state = State::Confirming;
                 self.pay_for_next_part();
                 for hold in &mut self.progress.holds {
@@ -216,11 +259,22 @@ impl Order {
         if people(&before) != people(&self.spec) {
             self.progress.passengers_replaced_at = Some(context.now);
         }
-        let changed = self.spec != before;
-        Ok(Vec::from_iter(changed.then(|| HistoryEntry::new(Kind::Amended, "it keeps its place"))))
+        let documents = |spec: &Spec| -> Vec<_> {
+            spec.passengers.iter().map(|one| (one.id_type, one.ticket)).collect()
+        };
+        let leaving = if (people(&before), documents(&before))
+            == (people(&self.spec), documents(&self.spec))
+        {
+            self.leave_waitlist_if_unsuited(context)
+        } else {
+            self.leave_waitlist("its passengers have changed")
+        };
+        let amended = HistoryEntry::new(Kind::Amended, "it keeps its place");
+        Ok((self.spec != before).then_some(amended).into_iter().chain(leaving).collect())
     }
 
-    fn tick(&mut self, now: Time) -> Vec<HistoryEntry> {
+    fn tick(&mut self, context: &Context) -> Vec<HistoryEntry> {
+        let now = context.now;
         let overdue = now >= self.ends();
         let unconfirmed = self.spec.asked.mode == Mode::Hold
             && self.open_holds().any(|hold| hold.expires_by(now));
@@ -232,7 +286,7 @@ impl Order {
             State::Held if unconfirmed => {
                 vec![self.release(Stage::Expiring, "not confirmed in time")]
             }
-            State::Held if self.spec.asked.mode == Mode::Ticket => self.pay(now),
+            State::Held if self.spec.asked.mode == Mode::Ticket => self.pay(context),
             _ => Vec::new(),
         }
     }
@@ -243,18 +297,32 @@ impl Order {
         HistoryEntry::new(Kind::Cancelling, format!("{why}; releasing the open {holds}"))
     }
 
-    /// With only some of its tickets, it ends `partial` instead.
-    pub(super) fn end(&mut self, state: State, kind: Kind, why: &str) -> HistoryEntry {
+    /// With only some of its tickets, it ends `partial` instead. An open entry is withdrawn first.
+    pub(super) fn end(&mut self, state: State, why: &str) -> HistoryEntry {
+        if let Some(entry) = self.open_entry_mut() {
+            entry.ending = Some(Ending { state, why: why.into() });
+            self.state = State::Cancelling;
+            return HistoryEntry::new(Kind::Cancelling, format!("{why}; leaving the waitlist"));
+        }
         if self.has_tickets() {
             self.state = State::Partial;
             return HistoryEntry::new(Kind::Partial, format!("{why}; {}", self.what_is_missing()));
         }
         self.state = state;
+        let kind = match state {
+            State::Cancelled => Kind::Cancelled,
+            State::Expired => Kind::Expired,
+            _ => Kind::Failed,
+        };
         HistoryEntry::new(kind, why)
     }
 
+    pub(super) fn end_failed(&mut self) -> HistoryEntry {
+        self.end(State::Failed, "a passenger must act before a ticket is sold")
+    }
+
     pub(super) fn end_cancelled(&mut self) -> HistoryEntry {
-        self.end(State::Cancelled, Kind::Cancelled, "cancelled on request")
+        self.end(State::Cancelled, "cancelled on request")
     }
 
     pub(super) fn end_expired(&mut self, now: Time) -> HistoryEntry {
@@ -263,7 +331,7 @@ impl Order {
             Some(deadline) if deadline <= now => "the deadline passed",
             _ => "the last date passed",
         };
-        self.end(State::Expired, Kind::Expired, why)
+        self.end(State::Expired, why)
     }
 
     /// For an order that has some of its tickets.

@@ -1,9 +1,12 @@
 //! An order: what was asked for, and how far it has come.
 
+mod abilities;
+mod account;
 mod amendment;
 mod answers;
 mod claim;
 mod distributor;
+mod entry;
 mod history;
 mod hold;
 mod journey;
@@ -13,15 +16,19 @@ mod passenger;
 #[cfg(test)]
 mod plan_tests;
 mod progress;
+mod refund;
+mod refunding;
 mod refusal;
 mod repeat;
 mod request;
 mod sighting;
 mod spec;
+mod spending;
 #[cfg(test)]
 mod tests;
 mod travellers;
 mod view;
+mod waitlist;
 pub mod want;
 
 use std::time::Duration;
@@ -32,17 +39,23 @@ use utoipa::ToSchema;
 
 use self::want::{OrderId, Standing, Want};
 pub use self::{
+    abilities::{Abilities, is_among},
+    account::{Account, Accounts, Buyer, BuyingRules},
     amendment::{Amendment, MAX_ROUTES},
-    distributor::{Distributor, Previous},
-    history::{HistoryEntry, Kind},
+    distributor::{Distributor, ExtraEvent, Previous},
+    entry::{Entry, EntryReply, EntryState},
+    history::{FirstAnswer, HistoryEntry, Kind},
     hold::{
-        Attempt, Call, CallRank, Hold, HoldId, HoldIds, HoldState, Part, Reason, Reply, Seat, Stage,
+        Attempt, Call, CallRank, Hold, HoldId, HoldIds, HoldState, Part, Reason, Remark, Reply,
+        Seat, Stage,
     },
     journey::{Booked, Journey},
     machine::{Context, Event},
     options::{LongerRide, Places, Split, Transfer},
     passenger::{MAX_PASSENGERS, Passenger},
-    progress::Progress,
+    progress::{Progress, SupplierRefusal},
+    refund::{Estimate, Refund, RefundReply, RefundState},
+    refunding::{RefundRequest, RefundWay},
     refusal::Refusal,
     repeat::TypedStations,
     request::{Intake, OrderRequest},
@@ -105,6 +118,7 @@ impl State {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Order {
     pub id: OrderId,
+    pub distributor: i32,
     pub version: i32,
     pub state: State,
     pub spec: Spec,
@@ -112,8 +126,9 @@ pub struct Order {
 }
 
 impl Order {
-    pub fn new(id: OrderId, spec: Spec) -> Self {
-        Self { id, version: 1, state: State::Watching, spec, progress: Progress::default() }
+    pub fn new(id: OrderId, distributor: i32, spec: Spec) -> Self {
+        let progress = Progress::default();
+        Self { id, distributor, version: 1, state: State::Watching, spec, progress }
     }
 
     /// The parts of its one open plan that are neither issued nor proven closed.
@@ -138,8 +153,12 @@ impl Order {
         self.tickets().next().is_some()
     }
 
+    pub fn ticket(&self, hold: &HoldId) -> Option<&Hold> {
+        self.tickets().find(|ticket| ticket.id == *hold)
+    }
+
     pub fn has_ticket_from(&self, hold: &HoldId) -> bool {
-        self.tickets().any(|ticket| ticket.id == *hold)
+        self.ticket(hold).is_some()
     }
 
     /// The places of the passengers who have no ticket that overlaps a section.
@@ -178,7 +197,10 @@ impl Order {
     /// Whether a node of format 1 would misread it.
     pub fn needs_format_2(&self) -> bool {
         let mut holds = self.progress.holds.iter().chain(&self.progress.earlier_tickets);
-        self.spec.field_of_format_2().is_some() || holds.any(|hold| !hold.part.is_whole_plan())
+        self.spec.field_of_format_2().is_some()
+            || holds.any(|hold| !hold.part.is_whole_plan())
+            || self.progress.entry.is_some()
+            || !self.progress.refunds.is_empty()
     }
 
     /// The shards that watch this order, lowest first.
@@ -195,6 +217,7 @@ impl Order {
 
     pub fn want(&self) -> Want {
         let mut want = self.spec.want(self.progress.memory.clone());
+        want.buyer = self.buyer();
         if want.terms.journey.is_some() || self.has_tickets() || self.rests_on().is_some() {
             let journey = want.terms.journey.get_or_insert_with(|| self.spec.journey().into());
             journey.fallbacks = self.progress.fallbacks.clone();
@@ -238,6 +261,7 @@ impl Order {
         }
         let mut want = Box::new(self.want());
         want.itinerary.legs.retain(|leg| leg.cities.shard(shards) == shard);
+        want.terms.joining = self.joining().filter(|_| self.home(shards) == shard);
         if let Some(journey) = &mut want.terms.journey {
             let here = journey.fallbacks.iter().positions(|one| one.pair.shard(shards) == shard);
             journey.fallbacks_here = here.map(|place| 1 << place).sum();

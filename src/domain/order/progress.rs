@@ -2,12 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as};
+use utoipa::ToSchema;
 
-use super::{Hold, want::Memory};
+use super::{Entry, Hold, Reason, Refund, want::Memory};
 use crate::domain::{
     calendar::{Day, Time},
     plan::PlanId,
-    railway::{route::Route, seats::OfferKey},
+    railway::{
+        route::Route,
+        seats::{Fen, OfferKey},
+    },
 };
 
 /// Stored as JSON. An order that buys one direct offer has only the fields of format 1.
@@ -39,6 +43,36 @@ pub struct Progress {
     /// A hold from before this was for other people.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub passengers_replaced_at: Option<Time>,
+    /// Its latest entry in the railway's waitlist.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<Entry>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refunds: Vec<Refund>,
+    /// The latest, until a ticket is issued.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<SupplierRefusal>,
+    /// What its distributor's account has set aside for it.
+    #[serde(skip_serializing_if = "Fen::is_zero")]
+    pub reserved: Fen,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SupplierRefusal {
+    pub supplier: String,
+    pub reason: Reason,
+    /// An index into the order's list, if the supplier named one.
+    #[schema(value_type = Option<u32>)]
+    pub passenger: Option<u8>,
+    /// The supplier's own words, with id numbers masked.
+    pub message: Option<String>,
+}
+
+impl std::fmt::Display for SupplierRefusal {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}", self.reason)?;
+        self.passenger.iter().try_for_each(|place| write!(out, " (passengers[{place}])"))?;
+        self.message.iter().try_for_each(|message| write!(out, ": {message}"))
+    }
 }
 
 /// The plans that an order gave back on one day, over a missing part or a required place.

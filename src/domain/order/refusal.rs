@@ -15,6 +15,10 @@ pub enum Refusal {
     Unwanted(State),
     #[error("tickets: once one is issued, only deadline, classes and max_fare_fen may change")]
     HasTickets,
+    #[error("ticket: {0}")]
+    Ticket(String),
+    #[error("daily_limit_fen: {0}")]
+    OverLimit(String),
     #[error(transparent)]
     Invalid(#[from] Invalid),
 }

@@ -1,12 +1,13 @@
 //! Orders as distributors send them, and the checks on what can never be amended.
 
-use std::str::FromStr;
+use std::{collections::BTreeMap, str::FromStr};
 
 use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
+    Abilities,
     amendment::{Amendment, passengers},
     options::{LongerRideRequest, Places, Split, TransferRequest},
     passenger::{MAX_PASSENGERS, PassengerRequest},
@@ -94,6 +95,15 @@ pub struct OrderRequest {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Places>)]
     pub places: Option<String>,
+    /// Also join the railway's own waitlist (候补), which is prepaid and issues the ticket by itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waitlist: Option<bool>,
+    /// Buy only through these.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suppliers: Option<Vec<String>>,
+    /// Up to 20 texts of the distributor's own. They are not encrypted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metadata: Option<BTreeMap<String, String>>,
 }
 
 /// What a new order is checked against.
@@ -101,7 +111,8 @@ pub struct Intake<'a> {
     pub stations: &'a Stations,
     pub now: Time,
     pub max_priority: i32,
-    pub has_suppliers: bool,
+    /// Those that its distributor may buy from.
+    pub suppliers: &'a [Abilities],
     /// The known nodes that read only an older stored format.
     pub outdated_nodes: &'a [String],
 }
@@ -129,6 +140,9 @@ impl OrderRequest {
         self.passengers.get_or_insert_default().iter_mut().for_each(PassengerRequest::normalise);
         self.split = self.split.as_deref().map(text::word).filter(|word| word != "never");
         self.places = self.places.as_deref().map(text::word).filter(|word| word != "preferred");
+        self.waitlist.take_if(|is_wanted| !*is_wanted);
+        self.suppliers.take_if(|names| names.is_empty());
+        self.metadata.take_if(|metadata| metadata.is_empty());
         self.longer_ride.iter_mut().for_each(LongerRideRequest::normalise);
         self.transfer.iter_mut().for_each(|transfer| transfer.normalise(stations));
     }
@@ -137,7 +151,7 @@ impl OrderRequest {
     pub fn check(self, intake: &Intake) -> Result<Spec, Invalid> {
         text::check("reference", &self.reference, MAX_REFERENCE)?;
         let mode: Mode = one_of("mode", self.mode.as_deref().unwrap_or("ticket"))?;
-        if mode != Mode::Notify && !intake.has_suppliers {
+        if mode != Mode::Notify && intake.suppliers.is_empty() {
             return Err(Invalid::new("mode", "no supplier is set up, so only notify is accepted"));
         }
         let priority = self.priority.unwrap_or_default();
@@ -183,6 +197,9 @@ impl OrderRequest {
                 longer_ride: None,
                 transfer: None,
                 places: None,
+                waitlist: false,
+                suppliers: Vec::new(),
+                metadata: BTreeMap::new(),
             },
         };
         if let Some((from, to)) = &spec.widened {
@@ -209,7 +226,11 @@ impl OrderRequest {
             longer_ride: Some(self.longer_ride),
             transfer: Some(self.transfer),
             places: Some(self.places),
+            waitlist: Some(self.waitlist),
+            suppliers: Some(self.suppliers),
+            metadata: Some(self.metadata),
             passengers: None,
+            known_suppliers: intake.suppliers.into(),
             outdated_nodes: intake.outdated_nodes.into(),
         };
         criteria.apply(&mut spec, intake.stations, intake.now)?;

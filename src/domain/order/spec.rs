@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    Passenger, Places,
+    Buyer, Passenger, Places, is_among,
     journey::Journey,
     options::{LongerRide, Split, Transfer},
     want::{Itinerary, Leg, Memory, Named, Terms, Want},
@@ -23,6 +23,8 @@ use crate::domain::{
     },
     text::Invalid,
 };
+
+const MAX_QUOTED: usize = 200;
 
 #[derive(
     Debug,
@@ -97,9 +99,20 @@ pub struct Asked {
     pub transfer: Option<Transfer>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub places: Option<Places>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub waitlist: bool,
+    /// Left out if any will do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suppliers: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub metadata: BTreeMap<String, String>,
 }
 
 impl Asked {
+    pub fn allows_supplier(&self, name: &str) -> bool {
+        is_among(&self.suppliers, name)
+    }
+
     /// Refuses options that cannot go together.
     pub(super) fn check_options(&self, table: &Stations) -> Result<(), Invalid> {
         let mut via = self.transfer.iter().flat_map(|transfer| &transfer.via);
@@ -120,6 +133,16 @@ impl Asked {
             }
             Split::OneByOne if self.mode == Mode::Hold => {
                 ("split", "one_by_one pays as seats appear, so it cannot go with the mode hold")
+            }
+            Split::OneByOne if self.waitlist => {
+                ("split", "one_by_one cannot go with waitlist, which is for the whole party")
+            }
+            _ if self.waitlist && self.mode != Mode::Ticket => (
+                "waitlist",
+                "it is prepaid and issues the ticket by itself, so the mode must be ticket",
+            ),
+            _ if self.waitlist && self.places == Some(Places::Required) => {
+                ("waitlist", "it issues whatever place is free, so places cannot be required")
             }
             _ => return Ok(()),
         };
@@ -144,7 +167,14 @@ impl Spec {
         let of_passenger = |(index, passenger): (usize, &Passenger)| {
             Some(format!("passengers[{index}].{}", passenger.field_of_format_2()?))
         };
-        let option = self.asked.first_option().map(String::from);
+        let asked = &self.asked;
+        let others = [
+            ("waitlist", asked.waitlist),
+            ("suppliers", !asked.suppliers.is_empty()),
+            ("metadata", !asked.metadata.is_empty()),
+        ];
+        let other = others.into_iter().find_map(|(field, is_set)| is_set.then_some(field));
+        let option = asked.first_option().or(other).map(String::from);
         option.or_else(|| self.passengers.iter().enumerate().find_map(of_passenger))
     }
 
@@ -162,6 +192,15 @@ impl Spec {
 
     pub(super) fn direct_routes(&self) -> usize {
         self.legs.iter().dedup_by(|a, b| a.cities == b.cities).count() * self.asked.dates.len()
+    }
+
+    /// Another party's words, fit to be stored unencrypted and shown.
+    pub(super) fn quotable(&self, words: &str) -> String {
+        let hide = |words: String, one: &Passenger| {
+            words.replace(&one.id_number, &one.clone().masked().id_number).replace(&one.name, "***")
+        };
+        let hidden = self.passengers.iter().fold(words.into(), hide);
+        hidden.trim().chars().filter(|c| !c.is_control()).take(MAX_QUOTED).collect()
     }
 
     pub fn requires_places(&self) -> bool {
@@ -236,7 +275,10 @@ impl Spec {
                 same_city: asked.same_city.then_some(named),
                 children: buys_for.filter(|one| one.is_child()).count() as u8,
                 journey: asked.first_option().map(|_| self.journey().into()),
+                suppliers: asked.suppliers[..].into(),
+                joining: None,
             },
+            buyer: Buyer::default(),
         }
     }
 

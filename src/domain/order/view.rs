@@ -4,12 +4,15 @@ use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Hold, HoldId, Order, Passenger, Seat, Spec, Stage, State, spec::Asked, want::OrderId};
+use super::{
+    Entry, EntryState, Hold, HoldId, Order, Passenger, Refund, Seat, Spec, Stage, State,
+    SupplierRefusal, spec::Asked, want::OrderId,
+};
 use crate::domain::{
     calendar::{Clock, Time},
     railway::{
         route::Telecode,
-        seats::{Fen, OfferKey, TrainNumber},
+        seats::{Fen, Offer, OfferKey, TrainNumber},
     },
 };
 
@@ -29,10 +32,47 @@ pub struct OrderView {
     pub ticket: Option<Ticket>,
     /// Each part that is held or issued, in travel order.
     pub tickets: Vec<TicketPart>,
+    /// Its latest entry in the railway's waitlist.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waitlisted: Option<Waitlisted>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refunds: Vec<Refund>,
+    /// A supplier's latest, until a ticket is issued.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<SupplierRefusal>,
     pub created_at: Time,
     /// Shown to the admin only.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub distributor: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Waitlisted {
+    id: HoldId,
+    state: EntryState,
+    supplier: String,
+    /// Best first.
+    choices: Vec<Choice>,
+    until: Time,
+    /// It is open, and is being withdrawn.
+    leaving: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = WaitlistedChoice)]
+struct Choice {
+    #[serde(flatten)]
+    offer: OfferKey,
+    depart: Clock,
+    fare_fen: Option<Fen>,
+}
+
+impl From<Entry> for Waitlisted {
+    fn from(Entry { id, state, supplier, choices, until, is_leaving, .. }: Entry) -> Self {
+        let choice = |one: Offer| Choice { offer: one.key, depart: one.depart, fare_fen: one.fare };
+        let choices = choices.into_iter().map(choice).collect();
+        Self { id, state, supplier, choices, until, leaving: is_leaving && state.is_open() }
+    }
 }
 
 #[derive(Clone, Serialize, ToSchema)]
@@ -54,6 +94,8 @@ pub struct TicketPart {
     ticket: Ticket,
     /// False while it is only held.
     issued: bool,
+    /// When seatwatch learned of the ticket. Null for one of an older release.
+    issued_at: Option<Time>,
     /// Indexes into the order's list, in the order of `seats`.
     #[schema(value_type = Vec<u32>)]
     passengers: Vec<u8>,
@@ -63,14 +105,15 @@ pub struct TicketPart {
     board: Telecode,
     alight: Telecode,
     board_at: Time,
-    alight_at: Time,
+    /// Null for a ticket that was adopted with no timetable at hand.
+    alight_at: Option<Time>,
     /// What a longer ride adds, for the whole part.
     extra_fen: Fen,
 }
 
 impl OrderView {
     pub fn new(order: Order, created_at: Time) -> Self {
-        let Order { id, version, state, spec, progress } = order;
+        let Order { id, version, state, spec, progress, .. } = order;
         let is_given_up = |hold: &Hold| (Stage::Unsuitable..=Stage::Failing).contains(&hold.stage);
         let holds = progress.earlier_tickets.iter().chain(&progress.holds);
         let shown = holds.filter(|hold| hold.is_issued() || !is_given_up(hold));
@@ -89,6 +132,9 @@ impl OrderView {
             warnings: spec.warnings,
             ticket: summary(tickets.iter().filter(|one| one.issued || state != State::Holding)),
             tickets,
+            waitlisted: progress.entry.map(Waitlisted::from),
+            refunds: progress.refunds,
+            refusal: progress.refusal,
             created_at,
             distributor: None,
         }
@@ -117,11 +163,12 @@ impl TicketPart {
                 ticket_number: reply.ticket_number,
             },
             issued: hold.is_issued(),
+            issued_at: hold.issued_at,
             board_train: trip.train,
             board: trip.stations.from,
             alight: trip.stations.to,
             board_at: trip.departs(),
-            alight_at: trip.arrives,
+            alight_at: Some(trip.arrives).filter(|arrives| *arrives > trip.departs()),
             extra_fen: Fen(extra.unwrap_or(0)),
             passengers,
         })
@@ -138,7 +185,7 @@ fn summary<'a>(parts: impl Iterator<Item = &'a TicketPart> + Clone) -> Option<Ti
     let seats = parts.flat_map(|part| part.passengers.iter().zip(&part.ticket.seats));
     let totals: Option<Vec<Fen>> = tickets.clone().map(|one| one.total_fen).collect();
     Some(Ticket {
-        total_fen: totals.map(|all| Fen(all.iter().fold(0, |sum, one| one.0.saturating_add(sum)))),
+        total_fen: totals.map(|all| all.into_iter().sum()),
         seats: seats.sorted_by_key(|(place, _)| *place).map(|(_, seat)| seat.clone()).collect(),
         expires_at: tickets.filter_map(|one| one.expires_at).min(),
         ..first

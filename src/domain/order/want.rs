@@ -8,7 +8,7 @@ use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Split, journey::Journey};
+use super::{Buyer, Split, journey::Journey};
 use crate::domain::{
     calendar::{Clock, Day, Time, Window},
     plan::Section,
@@ -47,6 +47,9 @@ pub struct Want {
     /// First choice first; empty for any.
     pub trains: Trains,
     pub terms: Terms,
+    /// Apart from the terms, so that the orders of many distributors share those.
+    #[serde(skip)]
+    pub buyer: Buyer,
 }
 
 /// Where and when: every leg on every date.
@@ -95,6 +98,20 @@ pub struct Terms {
     pub children: u8,
     #[serde(skip)]
     pub journey: Option<Box<Journey>>,
+    /// Empty for all.
+    #[serde(skip)]
+    pub suppliers: Box<[String]>,
+    /// Only in the order's home, which picks the choices.
+    #[serde(skip)]
+    pub joining: Option<Joining>,
+}
+
+/// An order's wish for an entry in the railway's waitlist.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Joining {
+    pub from: Time,
+    /// How many suppliers to pass over.
+    pub turn: u8,
 }
 
 /// How many stations at the head of `Terms::from` and `Terms::to` the order named itself.

@@ -5,14 +5,14 @@ use std::time::Duration;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Criteria, HoldLimit, Plan, PlanKind, PlanView, Search, Sight};
+use super::{Criteria, HoldLimit, Plan, PlanKind, PlanView, Search, Sight, choices};
 use crate::domain::{
     calendar::Time,
-    order::{Journey, LongerRide, Mode, Order, Split, State, Transfer, want::Want},
+    order::{Accounts, Journey, LongerRide, Mode, Order, Split, State, Transfer, want::Want},
     polling::observation::{LastPolls, Observation},
     railway::{
         route::Route,
-        seats::{Fen, Row},
+        seats::{Fen, Offer, Row},
         stations::Stations,
     },
 };
@@ -50,6 +50,12 @@ enum NoteKind {
     ReleasesUsedUp,
     NoDirectTrain,
     ViaNeeded,
+    /// Where it stands in the railway's waitlist.
+    Waitlist,
+    /// A supplier's latest refusal.
+    Refused,
+    /// Buying is paused for its distributor, or the day's spending limit is nearly used.
+    DistributorLimit,
 }
 
 pub struct Adviser<'a> {
@@ -81,7 +87,7 @@ impl Adviser<'_> {
         !rows.any(|row| terms.serves(row.stations, row.sold_as, self.table))
     }
 
-    pub fn notes(&self) -> Vec<Note> {
+    pub fn notes(&self, accounts: &Accounts) -> Vec<Note> {
         let order = self.order;
         let mut notes = Vec::new();
         let mut note = |kind, text: String| notes.push(Note { kind, text });
@@ -107,7 +113,63 @@ impl Adviser<'_> {
                         transfer.via is needed.";
             note(NoteKind::ViaNeeded, text.into());
         }
+        if let Some(refusal) = &order.progress.refusal {
+            note(NoteKind::Refused, format!("{} last refused it: {refusal}.", refusal.supplier));
+        }
+        self.waitlist().into_iter().for_each(|text| note(NoteKind::Waitlist, text));
+        self.limit(accounts).into_iter().for_each(|text| note(NoteKind::DistributorLimit, text));
         notes
+    }
+
+    fn waitlist(&self) -> Option<String> {
+        let Order { spec, state, .. } = self.order;
+        Some(match self.order.open_entry() {
+            Some(entry) if entry.is_leaving => format!(
+                "It is leaving {}'s waitlist, and waits for proof that the entry won no ticket.",
+                entry.supplier
+            ),
+            Some(entry) => format!(
+                "Its entry in {}'s waitlist is {}, for {}.",
+                entry.supplier,
+                entry.state,
+                choices::named(&entry.choices)
+            ),
+            None if spec.asked.waitlist
+                && *state == State::Watching
+                && !self.order.has_tickets() =>
+            {
+                "It is not in the waitlist. That takes a wanted train that is sold out and open to \
+                 it, none with seats, and a supplier that may be asked and takes the whole party."
+                    .into()
+            }
+            None => return None,
+        })
+    }
+
+    fn limit(&self, accounts: &Accounts) -> Option<String> {
+        let order = self.order;
+        let buys = order.state == State::Watching && order.spec.asked.mode != Mode::Notify;
+        if accounts.0.get(&order.distributor).filter(|_| buys)?.rules.paused {
+            return Some("Buying is paused for its distributor.".into());
+        }
+        let room = accounts.room(order.buyer(), self.now.day())?;
+        let want = order.want();
+        let criteria = Criteria::of(&want, self.table, self.now);
+        let cheapest_on = |route: Route| {
+            let seen = self.polls.last_poll(route)?;
+            let offers = seen.snapshot.rows.iter().flat_map(|row| {
+                row.seats.iter().map(move |seats| Offer::new(route.date, row, *seats))
+            });
+            offers.filter(|one| criteria.would_wait_for(one)).filter_map(|one| one.fare).min()
+        };
+        let cheapest = criteria.direct_routes().into_iter().filter_map(cheapest_on).min();
+        let needed = cheapest.unwrap_or(Fen(1)).times(want.terms.least_seats());
+        (room < needed.0.into()).then(|| {
+            format!(
+                "Only {} is left of its distributor's spending limit for today.",
+                Fen(room as u32)
+            )
+        })
     }
 
     fn needs_via(&self) -> bool {

@@ -13,7 +13,7 @@ use crate::domain::{
     },
     railway::{
         route::{Pair, Route, Telecode},
-        seats::{Fen, TrainNumber},
+        seats::{Class, Fen, Offer, TrainNumber},
         stations::Stations,
     },
 };
@@ -39,15 +39,18 @@ pub struct HoldLimit {
     pub passengers: u8,
     /// False while a node of format 1 could read the order.
     pub allows_several: bool,
+    /// In fen: what a spending limit leaves for all of them.
+    pub room: Option<u64>,
 }
 
 impl HoldLimit {
-    pub const NONE: Self = Self { passengers: MAX_PASSENGERS as u8, allows_several: true };
+    pub const NONE: Self =
+        Self { passengers: MAX_PASSENGERS as u8, allows_several: true, room: None };
 }
 
 impl<'a> Criteria<'a> {
     pub fn of(want: &'a Want, table: &'a Stations, now: Time) -> Self {
-        let Want { terms, trains, itinerary: Itinerary { legs, dates } } = want;
+        let Want { terms, trains, itinerary: Itinerary { legs, dates }, .. } = want;
         Self { terms, trains, dates, legs, table, now }
     }
 
@@ -85,6 +88,14 @@ impl<'a> Criteria<'a> {
             && !self.terms.shuns(offer, self.now)
             && self.allows_length_of(pick)
             && self.takes(&pick.trip(), *section, offer.sold_as)
+    }
+
+    /// Whether a ticket from the railway's waitlist for this offer would do.
+    pub fn would_wait_for(&self, offer: &Offer) -> bool {
+        offer.key.class != Class::Standing
+            && self.terms.classes.contains(&offer.key.class)
+            && offer.fare.zip(self.terms.max_fare).is_none_or(|(fare, cap)| fare <= cap)
+            && self.takes(&Trip::of(offer, None), Section::Whole, offer.sold_as)
     }
 
     /// Judges a train between two stations. `sold_as` is as in `Row`.
@@ -153,10 +164,18 @@ impl<'a> Criteria<'a> {
                 || picks.iter().map(holds).sum::<u8>() <= adults
         };
         let is_one_hold = plan.0.iter().map(holds).sum::<u8>() == 1;
-        is_one_hold
-            || limit.allows_several
+        let may_be_several = || {
+            limit.allows_several
                 && !self.is_resting()
                 && plan.0.chunk_by(|a, b| a.section == b.section).all(has_adults)
+        };
+        (is_one_hold || may_be_several()) && limit.room.is_none_or(|room| self.cost(plan) <= room)
+    }
+
+    /// By its fares, or else its caps. With neither, it needs at least some room.
+    fn cost(&self, plan: &Plan) -> u64 {
+        let each = |pick: &Pick| pick.offer.fare.or(self.cap_on(pick)).unwrap_or(Fen(1));
+        plan.0.iter().map(|pick| u64::from(each(pick).times(pick.seats).0)).sum()
     }
 
     /// Whether its picks together give each passenger what is missing, and no more.

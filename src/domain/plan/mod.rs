@@ -1,9 +1,11 @@
 //! Plans: the ways to get a party there. Buying one direct offer for everybody is a plan of one.
 //!
 //! `criteria` says whether a plan suits an order, `search` finds those that are in `sight`, `survey`
-//! works out which other routes to watch for them, and `advice` says what else would work.
+//! works out which other routes to watch for them, `choices` picks offers for the railway's waitlist,
+//! and `advice` says what else would work.
 
 pub mod advice;
+pub mod choices;
 mod criteria;
 mod search;
 mod sight;

@@ -64,8 +64,25 @@ impl Frequency {
     }
 
     pub fn pause_for(&mut self, loss: Loss) {
+        let is_only_pause = self.lost.map_or(!self.paused.booking, |earlier| earlier.is_only_pause);
+        let widened = self.lost.map_or(loss, |earlier| earlier.widened_by(loss));
         self.paused.booking = true;
-        self.lost = Some(self.lost.map_or(loss, |earlier| earlier.widened_by(loss)));
+        self.lost = Some(Loss { is_only_pause, ..widened });
+    }
+
+    /// An operator's word. Resuming also ends a loss, and a pause outlasts one.
+    pub fn set_booking_paused(&mut self, is_paused: bool) {
+        self.paused.booking = is_paused;
+        self.lost =
+            self.lost.filter(|_| is_paused).map(|loss| Loss { is_only_pause: false, ..loss });
+    }
+
+    /// Returns whether `reconciled` is the loss on record. A later one needs its own reconciling.
+    pub fn end_loss(&mut self, reconciled: Loss) -> bool {
+        let is_same = |loss: &mut Loss| (loss.from, loss.to) == (reconciled.from, reconciled.to);
+        let Some(loss) = self.lost.take_if(is_same) else { return false };
+        self.paused.booking = !loss.is_only_pause;
+        true
     }
 
     pub fn default_period(&self, configured: Duration) -> Duration {

@@ -9,6 +9,9 @@ use crate::domain::{
 
 /// Polls that a lost node missed are made up in their usual order, this many times as fast.
 const MAKE_UP_SPEED: i64 = 4;
+/// One that fell into the hand-over itself does not wait for its turn: the last owner may have
+/// polled until then, and few routes are due within so short a time.
+const JUST_MISSED_MS: i64 = 150;
 /// A route counts as opening from this long before a sale, so that its node has the budget by
 /// then, until this long after.
 const BEFORE_SALE: Duration = Duration::from_secs(5);
@@ -53,6 +56,9 @@ impl Schedule {
             // On absolute time, so that a new owner keeps the beat.
             let last_beat = self.last.0 - (self.last.0 - offset).rem_euclid(period);
             match self.unpolled_since.map(|since| since.0.max(self.last.0 - period)) {
+                Some(since) if since < last_beat && self.last.0 - last_beat <= JUST_MISSED_MS => {
+                    self.last.0
+                }
                 Some(since) if since < last_beat => {
                     self.last.0 + (last_beat - since) / MAKE_UP_SPEED
                 }

@@ -1,6 +1,12 @@
 //! Trains, seat classes, and what one poll saw of them.
 
-use std::{fmt, num::NonZeroU8, str::FromStr};
+use std::{
+    fmt,
+    iter::Sum,
+    num::NonZeroU8,
+    ops::{Add, AddAssign},
+    str::FromStr,
+};
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -18,10 +24,52 @@ use crate::domain::{
 
 /// Money, in hundredths of a yuan.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
 )]
 #[schema(value_type = u32, format = Int64)]
 pub struct Fen(pub u32);
+
+impl Fen {
+    pub fn times(self, seats: u8) -> Self {
+        Self(self.0.saturating_mul(seats.into()))
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.0 == 0
+    }
+}
+
+/// It saturates, since a supplier may state any sum.
+impl Add for Fen {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+impl AddAssign for Fen {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl Sum for Fen {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self(0), Add::add)
+    }
+}
 
 impl fmt::Display for Fen {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -246,6 +294,24 @@ pub struct Row {
     /// `seats` has only the upper berth's fare.
     #[serde(skip)]
     pub berths: Box<[BerthFare]>,
+    /// The classes whose waitlist is open and not full.
+    #[serde(skip)]
+    pub waitlists: ClassSet,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct ClassSet(u32);
+
+impl ClassSet {
+    pub fn contains(self, class: Class) -> bool {
+        self.0 >> class as u32 & 1 == 1
+    }
+}
+
+impl FromIterator<Class> for ClassSet {
+    fn from_iter<I: IntoIterator<Item = Class>>(classes: I) -> Self {
+        Self(classes.into_iter().fold(0, |set, class| set | 1 << class as u32))
+    }
 }
 
 /// Where a row lies in its train's run. Rows with one train id and origin day are of one run.

@@ -5,13 +5,17 @@ use std::time::Duration;
 use super::{Effect, Shard};
 use crate::domain::{
     book::{Book, Poll, Win},
+    booking::suppliers::SupplierHealth,
     calendar::Time,
     cluster::placement::Tenure,
-    order::{Attempt, Event, want::OrderId},
+    order::{
+        Attempt, Buyer, Event, is_among,
+        want::{OrderId, Terms},
+    },
     plan::{HoldLimit, Plan},
     polling::watchlist::{FRESH_PERIODS, LastPoll},
     protocol::Now,
-    railway::route::Route,
+    railway::route::{Route, ShardId},
     storage::{Change, Outcome, Rejection, recorder::Lane},
 };
 
@@ -20,6 +24,11 @@ use crate::domain::{
 const UNKNOWN_COMMIT_WAIT: Duration = Duration::from_secs(2);
 
 type Matcher = fn(&mut Book, &Poll) -> Vec<(OrderId, Win)>;
+type Usable<'a> = (&'a SupplierHealth, HoldLimit);
+
+fn widest_of<'a>(suppliers: impl Iterator<Item = Usable<'a>>) -> Option<HoldLimit> {
+    suppliers.map(|(_, limit)| limit).max_by_key(|limit| limit.passengers)
+}
 
 impl Shard {
     pub(super) fn match_new_poll(&mut self, now: Now, asked: Route, effects: &mut Vec<Effect>) {
@@ -43,15 +52,16 @@ impl Shard {
     }
 
     fn match_poll(&mut self, now: Now, asked: Route, matcher: Matcher, effects: &mut Vec<Effect>) {
-        let Some(ownership) = self.ownership else { return };
+        if self.ownership.is_none() {
+            return;
+        }
         // It is taken out, so that matching can read the rest of the shard.
         let Some(mut book) = self.book.take() else { return };
         let wins = self.wins(&mut book, now.wall, asked, matcher);
         let mut claims = Vec::new();
         let mut sightings = Vec::new();
         for (order, win) in wins {
-            let tenure = Tenure { owner: self.setup.node.clone(), epoch: ownership.epoch };
-            let fence = Some((self.setup.id, tenure));
+            let fence = self.fence();
             match win {
                 Win::Claim(plan) => {
                     let attempt = self.attempt(&book, order, &plan, now.wall);
@@ -72,6 +82,12 @@ impl Shard {
         self.fetch_last_polls(now, unseen, Some(asked), effects);
     }
 
+    /// For a change that counts only while this shard is the owner.
+    pub(super) fn fence(&self) -> Option<(ShardId, Tenure)> {
+        let epoch = self.ownership?.epoch;
+        Some((self.setup.id, Tenure { owner: self.setup.node.clone(), epoch }))
+    }
+
     fn wins(
         &self,
         book: &mut Book,
@@ -82,7 +98,13 @@ impl Shard {
         let Some(watch) = self.watchlist.get(asked) else { return Vec::new() };
         let is_own = |seen: &&LastPoll| self.ownership.is_some_and(|own| seen.began >= own.since);
         let Some(seen) = watch.seen.as_ref().filter(is_own) else { return Vec::new() };
-        let limits = self.suppliers(now).map(|(_, limit)| limit);
+        let narrowed = |buyer: Buyer, terms: &Terms, widest: HoldLimit| {
+            if terms.suppliers.is_empty() && !self.view.accounts.0.contains_key(&buyer.distributor)
+            {
+                return Some(widest);
+            }
+            widest_of(self.suppliers_for(buyer, terms, now))
+        };
         let poll = Poll {
             route: watch.route,
             asked: asked.pair,
@@ -91,26 +113,43 @@ impl Shard {
             observed_at: seen.observed_at,
             now,
             stop_sale: self.setup.rules.stop_sale,
-            hold_limit: limits.max_by_key(|limit| limit.passengers),
+            hold_limit: widest_of(self.suppliers(now)),
+            narrowed: &narrowed,
             last_poll: &|route| self.last_poll(route, now),
         };
         matcher(book, &poll)
     }
 
     /// Those that may get a new hold, as listed.
-    fn suppliers(&self, now: Time) -> impl Iterator<Item = (&str, HoldLimit)> + Clone {
+    fn suppliers(&self, now: Time) -> impl Iterator<Item = Usable<'_>> + Clone {
         let allows_several = self.view.cluster.all_read_format_2(&self.setup.node);
         let available = self.view.suppliers.available(&self.view.frequency.value.paused, now);
-        available.map(move |one| (&*one.name, HoldLimit { allows_several, ..one.hold_limit() }))
+        available.map(move |one| (one, HoldLimit { allows_several, ..one.hold_limit() }))
+    }
+
+    /// Those of them that one order may use, each with what the order may spend.
+    pub(super) fn suppliers_for<'a>(
+        &'a self,
+        buyer: Buyer,
+        terms: &'a Terms,
+        now: Time,
+    ) -> impl Iterator<Item = Usable<'a>> + Clone {
+        let accounts = &self.view.accounts;
+        let room = accounts.room(buyer, now.day());
+        let allowed = self.suppliers(now).filter(move |(one, _)| {
+            accounts.allows(buyer.distributor, one.name()) && is_among(&terms.suppliers, one.name())
+        });
+        allowed.map(move |(one, limit)| (one, HoldLimit { room, ..limit }))
     }
 
     /// With the supplier whose turn it is, of those that can hold the plan.
     fn attempt(&mut self, book: &Book, order: OrderId, plan: &Plan, now: Time) -> Attempt {
         let criteria = book.criteria(order, &self.view.stations, now);
-        let able = self.suppliers(now).filter(|(_, limit)| criteria.can_be_held(plan, *limit));
+        let usable = self.suppliers_for(book.buyer(order), criteria.terms, now);
+        let able = usable.filter(|(_, limit)| criteria.can_be_held(plan, *limit));
         let turn = plan.asks().map(|(offer, _)| book.supplier_turn(order, &offer)).sum();
-        let (name, limit) = able.cycle().nth(turn).expect("the book claims only what one can hold");
-        let name = name.to_owned();
+        let (one, limit) = able.cycle().nth(turn).expect("the book claims only what one can hold");
+        let name = one.name().to_owned();
         self.hold_ids.attempt(&name, limit, now)
     }
 

@@ -5,6 +5,7 @@
 mod checkpoint;
 mod claiming;
 mod explaining;
+mod joining;
 mod loading;
 mod polling;
 mod sharing;
@@ -24,7 +25,7 @@ use super::{
     calendar::{SalesRules, Time},
     cluster::{heartbeat::Load, placement::Tenure, status::ClusterStatus},
     order::{
-        HoldIds,
+        Accounts, HoldIds,
         want::{Changes, OrderId},
     },
     polling::{
@@ -104,6 +105,7 @@ pub struct View {
     pub frequency: Arc<Versioned<Frequency>>,
     pub allowances: Allowances,
     pub suppliers: Arc<Suppliers>,
+    pub accounts: Arc<Accounts>,
     pub cluster: Arc<ClusterStatus>,
     /// Of the shards that this node stands by for.
     pub standby_routes: Arc<RoutesByShard>,

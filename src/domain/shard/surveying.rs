@@ -1,4 +1,5 @@
 //! A home shard keeps its orders' fallback routes up to date, and fetches the stop lists for that.
+//! The same rounds take its orders into the railway's waitlist.
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
@@ -7,6 +8,7 @@ use itertools::Itertools;
 use super::{Effect, Shard};
 use crate::domain::{
     HashMap,
+    book::Surveyed,
     order::{Event, want::OrderId},
     plan::{Criteria, Scene, Sight, survey::Surveyor},
     polling::{
@@ -100,12 +102,13 @@ impl Shard {
     }
 
     fn survey(&mut self, now: Now, effects: &mut Vec<Effect>) {
-        let Some(book) = &mut self.book else { return };
+        let Some(book) = &self.book else { return };
         let due = book.surveys.due(now.uptime, ORDERS);
-        let Round { surveyed, changes, missing_stops, unseen } = self.round(&due, now);
-        if let Some(book) = &mut self.book {
-            for (id, is_settled) in surveyed {
-                book.surveys.done(id, is_settled, now.uptime);
+        let Round { surveyed, mut changes, missing_stops, mut unseen } = self.round(&due, now);
+        for (id, outcome) in surveyed {
+            changes.extend(self.join(id, now.wall, &mut unseen));
+            if let Some(book) = &mut self.book {
+                book.surveys.done(id, outcome, now.uptime);
             }
         }
         missing_stops.into_iter().for_each(|query| self.surveying.want(query));
@@ -127,6 +130,11 @@ impl Shard {
         let mut looked_at = 0;
         for &id in due {
             let criteria = book.criteria(id, &self.view.stations, now.wall);
+            let wants_entry = criteria.terms.joining.is_some();
+            if !criteria.terms.journey().is_surveyed_here() {
+                round.surveyed.push((id, Surveyed::WithoutEntry));
+                continue;
+            }
             let stored = &criteria.terms.journey().fallbacks;
             let alike = found.iter().position(|(one, ..)| std::ptr::eq(one.terms, criteria.terms));
             if alike.is_none() {
@@ -153,7 +161,12 @@ impl Shard {
                 .changes
                 .extend((!is_same).then(|| Change::unfenced(id, Event::Survey(routes.clone()))));
             // An order that is rewritten comes back at once. One whose write fails is retried.
-            round.surveyed.push((id, is_same && *is_complete));
+            let outcome = match is_same && *is_complete {
+                _ if wants_entry => Surveyed::WithoutEntry,
+                true => Surveyed::Complete,
+                false => Surveyed::Incomplete,
+            };
+            round.surveyed.push((id, outcome));
         }
         round.unseen = sight.unknown();
         round
@@ -166,7 +179,9 @@ impl Shard {
     ) {
         self.surveying.is_recording = false;
         let failure = outcomes.into_iter().find_map(|(_, outcome)| outcome.err());
-        effects.extend(failure.map(|why| Effect::Log(why.log("fallback routes were not stored"))));
+        effects.extend(failure.map(|why| {
+            Effect::Log(why.log("fallback routes or waitlist entries were not stored"))
+        }));
     }
 
     pub(super) fn stops_fetched(
@@ -192,8 +207,7 @@ impl Shard {
 
 #[derive(Default)]
 struct Round {
-    /// Each with whether nothing is left to do for it.
-    surveyed: Vec<(OrderId, bool)>,
+    surveyed: Vec<(OrderId, Surveyed)>,
     changes: Vec<Change>,
     missing_stops: Vec<StopsQuery>,
     unseen: Vec<Route>,

@@ -3,14 +3,16 @@
 
 use itertools::Itertools;
 
-use super::{Record, Unavailable};
+use super::{Record, Unavailable, follow_up::FollowUp};
 use crate::domain::{
+    calendar::Time,
     cluster::placement::Tenure,
     order::{
-        Context, Event, HistoryEntry, Order, Refusal, State,
+        Account, Context, Event, HistoryEntry, Order, Refusal, State,
         want::{Changes, OrderId, Standing},
     },
-    railway::route::ShardId,
+    railway::{route::ShardId, seats::Fen},
+    statement::Sale,
 };
 
 #[derive(Debug, Clone)]
@@ -31,6 +33,11 @@ impl Change {
         let routes = if let Event::Survey(routes) = &self.event { &routes[..] } else { &[] };
         let fenced = self.fence.iter().map(|(shard, _)| *shard);
         routes.iter().map(|route| route.pair.shard(shards)).chain(fenced).collect()
+    }
+
+    /// Whether its transaction must lock the account of the order's distributor.
+    pub fn needs_account(&self) -> bool {
+        !matches!(self.event, Event::Sighting(_) | Event::Survey(_))
     }
 
     /// Whether its transaction must read the pauses, once it holds the shards' locks. The node
@@ -84,21 +91,58 @@ impl LockedOrder {
         Self { before: record.order.clone(), record, has_new_history: false, is_misread: false }
     }
 
-    /// `stored_fence` reads a fence from the shard rows that the transaction has locked.
+    /// `stored_fence` reads a fence from the shard rows that the transaction has locked. The
+    /// context's accounts are kept up to date, for the transaction to write.
     pub fn apply(
         &mut self,
         change: Change,
         stored_fence: impl Fn(ShardId) -> Option<Tenure>,
-        context: &Context,
+        context: &mut Context,
     ) -> Verdict {
         if change.fence.is_some_and(|(shard, tenure)| stored_fence(shard) != Some(tenure)) {
             return Err(Rejection::Fenced);
         }
+        let paid_before = self.record.order.paid();
         let history = self.record.order.apply(change.event, context);
         self.is_misread |= history == Err(Refusal::Unwanted(State::Watching));
         let history = history.map_err(Rejection::Refused)?;
         self.has_new_history |= !history.is_empty();
+        if let Some(account) = context.accounts.0.get_mut(&self.record.order.distributor) {
+            self.charge(account, paid_before);
+        }
         Ok(Applied { record: self.record.clone(), history, shown_at: None })
+    }
+
+    /// A ticket is counted whatever the limit says, since it is a fact.
+    fn charge(&mut self, account: &mut Account, paid_before: Fen) {
+        let order = &mut self.record.order;
+        let reserved = if account.has_limit() { order.may_yet_cost() } else { Fen(0) };
+        let released = std::mem::replace(&mut order.progress.reserved, reserved);
+        account.reserved =
+            (account.reserved + u64::from(reserved.0)).saturating_sub(released.0.into());
+        if account.has_limit() {
+            account.spent += u64::from(order.paid().0.saturating_sub(paid_before.0));
+        }
+    }
+
+    /// The lines that it adds to statements.
+    pub fn new_sales(&self, now: Time) -> Vec<Sale> {
+        let mut sales = Sale::all_of(&self.record.order, now);
+        if !sales.is_empty() {
+            let known = Sale::all_of(&self.before, now);
+            sales.retain(|sale| known.iter().all(|old| old.id != sale.id));
+        }
+        sales
+    }
+
+    /// The follow-ups that have ended or changed their task, and those that have begun.
+    pub fn changed_follow_ups(&self, now: Time) -> (Vec<FollowUp>, Vec<FollowUp>) {
+        let [before, after] =
+            [&self.before, &self.record.order].map(|one| FollowUp::all_of(one, now));
+        let beyond = |these: &[FollowUp], those: &[FollowUp]| {
+            these.iter().filter(|one| !those.contains(one)).cloned().collect()
+        };
+        (beyond(&before, &after), beyond(&after, &before))
     }
 
     pub fn must_be_written(&self) -> bool {

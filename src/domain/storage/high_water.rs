@@ -101,6 +101,9 @@ pub struct Loss {
     /// The last commit that is known to be lost.
     pub to: Time,
     pub noticed_at: Time,
+    /// Nobody has paused booking for another reason, so reconciling may resume it.
+    #[serde(default)]
+    pub is_only_pause: bool,
 }
 
 impl Loss {

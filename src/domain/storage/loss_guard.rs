@@ -1,7 +1,7 @@
 //! The guard core: notices that the database has gone back, before that can cost a second ticket.
 //!
 //! Each second it shares this node's high-water marks, learns the others', and looks for them all
-//! in SQL. It does the same before each new hold is sent to its supplier. Of two nodes that claim
+//! in SQL. It does the same before each new hold, waitlist entry or refund is sent. Of two nodes that claim
 //! one order, before and after a failover, each shares its mark and only then looks for all marks.
 //! So one of them finds a mark missing, and does not buy.
 //!
@@ -23,6 +23,9 @@ const COPY_TO_ETCD_EVERY: Duration = Duration::from_secs(10);
 /// Holds that may wait to be cleared, and that are cleared together.
 pub const BACKLOG: usize = 65_536;
 const BATCH: usize = 1024;
+/// A request may leave this long after its clearance was asked for, and no later. So after a loss,
+/// reconciling knows when the last request that the database has forgotten must have arrived.
+pub const CLEARED_FOR: Duration = Duration::from_secs(10);
 
 /// `C` stands for a caller. The core only hands it back, with the clearance of its hold.
 pub struct Guard<C> {
@@ -311,7 +314,7 @@ impl<C> Guard<C> {
         match &result {
             Ok(None) => {}
             Ok(Some(loss)) => {
-                let text = format!("{loss}; booking is paused until an operator resumes it");
+                let text = format!("{loss}; booking is paused until it has been reconciled");
                 effects.extend([Effect::Log(Log::Error(text)), Effect::WakeRegion]);
             }
             Err(why) => {

@@ -1,6 +1,7 @@
 //! What is kept in SQL: how orders change there, and how lost commits are noticed.
 
 mod change;
+pub mod follow_up;
 pub mod high_water;
 pub mod loss_guard;
 pub mod maintenance;

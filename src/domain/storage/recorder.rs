@@ -25,7 +25,7 @@ pub const BACKLOG: usize = 32_768;
 pub enum Lane {
     /// Purchases, and whatever a caller waits for.
     Urgent,
-    /// Sightings, surveys and expiries, which can come by the thousand. A purchase waits for at most one
+    /// Sightings, surveys, waitlist entries and expiries, which can come by the thousand. A purchase waits for at most one
     /// small transaction of theirs.
     Background,
 }
@@ -95,6 +95,7 @@ pub enum Effect<C> {
     TellBooking(Arc<Record>),
     WakeNotifier,
     WakeReleaser,
+    WakeFollowUps,
     /// For the log and the metrics.
     Happened(OrderId, Kind, String),
     /// For the metrics: how many changes still wait.
@@ -238,6 +239,9 @@ fn follow_up<C>(Applied { record, history, .. }: &Applied, effects: &mut Vec<Eff
         effects.push(Effect::Happened(record.order.id, entry.kind, entry.detail.clone()));
         if entry.kind.is_webhook() {
             effects.push(Effect::WakeNotifier);
+        }
+        if matches!(entry.kind, Kind::WaitlistJoining | Kind::WaitlistLeaving | Kind::RefundAsked) {
+            effects.push(Effect::WakeFollowUps);
         }
         if entry.abandoned.is_some() {
             effects.push(Effect::WakeReleaser);

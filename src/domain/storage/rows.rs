@@ -29,7 +29,6 @@ impl Unavailable {
 #[derive(Debug, Clone)]
 pub struct Record {
     pub order: Order,
-    pub distributor: i32,
     pub created_at: Time,
 }
 

@@ -1,6 +1,7 @@
 //! The one place that sees all of a node's parts. It hands each actor and service those it uses.
 
 mod services;
+mod suppliers;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -14,10 +15,12 @@ use crate::{
         booking::BookingActor,
         coordinator::CoordinatorActor,
         driver::InputOf,
+        follow_ups::FollowUpsActor,
         loss_guard::GuardActor,
         maintenance::MaintenanceActor,
         membership::MembershipActor,
         notifier::NotifierActor,
+        reconciler::ReconcilerActor,
         recorder::{RecorderActor, Recorders},
         region::{RegionActor, Shards},
         releaser::ReleaserActor,
@@ -40,12 +43,11 @@ use crate::{
         node_health::NodeHealth,
         railway::{Pools, Railway, read_stations},
         store::Store,
-        supplier::Supplier,
         webhooks::WebhookClient,
     },
     config::Settings,
     domain::{
-        booking::{self, suppliers::Suppliers},
+        booking::suppliers::Suppliers,
         cluster::{
             budget_shares::Budgets, heartbeat::Heartbeat, placement::Assignment, region,
             registry::MembershipStatus, standby::Covers,
@@ -87,6 +89,8 @@ pub struct WorkMailboxes {
     booking: Mailbox<BookingActor>,
     releaser: Mailbox<ReleaserActor>,
     notifier: Mailbox<NotifierActor>,
+    follow_ups: Mailbox<FollowUpsActor>,
+    reconciler: Mailbox<ReconcilerActor>,
 }
 
 impl Default for Mailboxes {
@@ -105,6 +109,8 @@ impl Default for Mailboxes {
                 booking: Mailbox::new(BOOKING_MAILBOX),
                 releaser: Mailbox::new(SMALL_MAILBOX),
                 notifier: Mailbox::new(SMALL_MAILBOX),
+                follow_ups: Mailbox::new(SMALL_MAILBOX),
+                reconciler: Mailbox::new(SMALL_MAILBOX),
             },
         }
     }
@@ -145,6 +151,8 @@ pub struct Wiring {
     booking: AddressOf<BookingActor>,
     releaser: AddressOf<ReleaserActor>,
     notifier: AddressOf<NotifierActor>,
+    follow_ups: AddressOf<FollowUpsActor>,
+    reconciler: AddressOf<ReconcilerActor>,
     recorders: Recorders,
 }
 
@@ -196,9 +204,7 @@ impl Wiring {
             homes: Publisher::default(),
             is_leaving: Publisher::default(),
             marks_are_left: Arc::default(),
-            suppliers: Publisher::new(Suppliers::new(
-                settings.suppliers.iter().map(|one| (one.name.clone(), one.max_passengers)),
-            )),
+            suppliers: Publisher::new(Suppliers::new(&settings.abilities())),
             covers: Publisher::default(),
             standby_routes: Publisher::default(),
             region: work.region.address(),
@@ -209,6 +215,8 @@ impl Wiring {
             booking: work.booking.address(),
             releaser: work.releaser.address(),
             notifier: work.notifier.address(),
+            follow_ups: work.follow_ups.address(),
+            reconciler: work.reconciler.address(),
             recorders: Recorders {
                 urgent: work.urgent.address(),
                 background: work.background.address(),
@@ -262,21 +270,21 @@ impl Wiring {
 
     /// Starts every other actor. Call it after the first survey.
     pub fn start_work(&self, mailboxes: WorkMailboxes) -> anyhow::Result<()> {
-        let public_url = self.settings.node.public_url.as_ref();
-        let clients = self.settings.suppliers.iter().map(|one| Supplier::new(one, public_url));
-        let clients: Arc<[Supplier]> = clients.collect::<Result<_, _>>()?;
+        let clients = self.supplier_clients()?;
+        let (follow_ups, reconciler) = self.after_sales_actors()?;
         let booking = self.booking_actor(clients.clone());
-        let releaser = ReleaserActor {
-            supplier_names: supplier_names(&self.settings),
-            store: self.store.clone(),
-            clients,
-            recorders: self.recorders.clone(),
-            booking: self.booking.clone(),
-            homes: self.homes.latest(),
-            unwanted_tickets: Publisher::default(),
+        let releaser = self.releaser_actor(clients);
+        let health = NodeHealth {
+            pools: self.pools.clone(),
+            suppliers: self.suppliers.latest(),
+            guard: self.guard_status.latest(),
+            unsettled_holds: booking.unsettled_holds.latest(),
+            unsettled_follow_ups: follow_ups.unsettled.latest(),
+            reconciling: reconciler.status.latest(),
+            unwanted_tickets: releaser.unwanted_tickets.latest(),
         };
         Mailbox::new(SMALL_MAILBOX).supervise(self.maintenance_actor());
-        mailboxes.region.supervise(self.region_actor(&booking, &releaser)?);
+        mailboxes.region.supervise(self.region_actor(health)?);
         self.start_standby(mailboxes.standby);
         mailboxes.booking.supervise(booking);
         mailboxes.releaser.supervise(releaser);
@@ -293,6 +301,8 @@ impl Wiring {
         Arbiter::new().spawn_fn(move || {
             mailboxes.background.supervise(background);
             mailboxes.notifier.supervise(notifier);
+            mailboxes.follow_ups.supervise(follow_ups);
+            mailboxes.reconciler.supervise(reconciler);
         });
         if !self.settings.alerts.is_empty() {
             Mailbox::new(SMALL_MAILBOX).supervise(AlerterActor {
@@ -349,30 +359,7 @@ impl Wiring {
             booking: self.booking.clone(),
             notifier: self.notifier.clone(),
             releaser: self.releaser.clone(),
-        }
-    }
-
-    fn booking_actor(&self, clients: Arc<[Supplier]>) -> BookingActor {
-        BookingActor {
-            setup: booking::Setup {
-                shards: self.store.shards(),
-                configured_period: self.settings.polling.period,
-                calls_in_flight: self
-                    .settings
-                    .suppliers
-                    .iter()
-                    .map(|one| one.max_in_flight)
-                    .collect(),
-            },
-            store: self.store.clone(),
-            clients,
-            recorders: self.recorders.clone(),
-            guard: self.guard.clone(),
-            stations: self.documents.stations(),
-            frequency: self.documents.frequency(),
-            homes: self.homes.latest(),
-            suppliers: self.suppliers.clone(),
-            unsettled_holds: Publisher::default(),
+            follow_ups: self.follow_ups.clone(),
         }
     }
 
@@ -398,11 +385,7 @@ impl Wiring {
         }
     }
 
-    fn region_actor(
-        &self,
-        booking: &BookingActor,
-        releaser: &ReleaserActor,
-    ) -> anyhow::Result<RegionActor> {
+    fn region_actor(&self, health: NodeHealth) -> anyhow::Result<RegionActor> {
         let railway = &self.settings.railway;
         let allowances = Publisher::default();
         Ok(RegionActor {
@@ -425,13 +408,7 @@ impl Wiring {
             assignment: self.assignment.latest(),
             covers: self.covers.latest(),
             is_leaving: self.is_leaving.latest(),
-            health: NodeHealth {
-                pools: self.pools.clone(),
-                suppliers: self.suppliers.latest(),
-                guard: self.guard_status.latest(),
-                unsettled_holds: booking.unsettled_holds.latest(),
-                unwanted_tickets: releaser.unwanted_tickets.latest(),
-            },
+            health,
             homes: self.homes.clone(),
             allowances,
         })
@@ -454,6 +431,7 @@ impl Wiring {
                 frequency: self.documents.frequency(),
                 allowances: allowances.clone(),
                 suppliers: self.suppliers.latest(),
+                accounts: self.documents.accounts(),
                 cluster: self.documents.cluster(),
                 standby_routes: self.standby_routes.latest(),
             };

@@ -20,7 +20,10 @@ use crate::{
         intake::IntakeService,
         intake_gate::Gate,
         orders::Orders,
+        reconciling::Reconciling,
+        refunds::Refunds,
         seats::{LookupState, Lookups},
+        statements::Statements,
     },
 };
 
@@ -32,6 +35,7 @@ impl Wiring {
             node: node.clone(),
             store: store.clone(),
             documents: documents.clone(),
+            suppliers: settings.abilities(),
         });
         let orders = Arc::new(Orders {
             node: node.clone(),
@@ -95,6 +99,7 @@ impl Wiring {
                 stations: documents.stations(),
                 frequency: documents.frequency(),
                 suppliers: self.suppliers.latest(),
+                accounts: documents.accounts(),
             }),
             frequency: Arc::new(FrequencyService {
                 rules: settings.railway.rules(),
@@ -105,7 +110,22 @@ impl Wiring {
                 documents: documents.clone(),
                 region: self.region.clone(),
             }),
+            reconciling: Arc::new(Reconciling {
+                suppliers: settings.abilities(),
+                resumes: settings.booking.resume_after_loss,
+                store: store.clone(),
+                documents: documents.clone(),
+                reconciler: self.reconciler.clone(),
+            }),
+            refunds: Arc::new(Refunds { orders: orders.clone(), suppliers: settings.abilities() }),
+            statements: Arc::new(Statements {
+                suppliers: settings.abilities(),
+                store: store.clone(),
+                documents: documents.clone(),
+                distributors: distributors.clone(),
+            }),
             holds: Arc::new(Holds {
+                supplier_names: supplier_names(settings),
                 store: store.clone(),
                 recorders: self.recorders.clone(),
                 booking: self.booking.clone(),
@@ -113,7 +133,7 @@ impl Wiring {
             }),
             intake: Arc::new(IntakeService {
                 node: node.clone(),
-                has_suppliers: !settings.suppliers.is_empty(),
+                suppliers: settings.abilities(),
                 store: store.clone(),
                 bus: bus.clone(),
                 stations: documents.stations(),

@@ -1,15 +1,21 @@
 //! `seatwatch supplier check`: tells a supplier whether its test endpoint keeps the protocol.
 
+mod after_sales;
+
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
+use itertools::Itertools;
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 use url::Url;
 
 use super::{output::say, query::day};
 use crate::{
-    adapters::supplier::{HoldRequest, Supplier, unused_hold_id},
+    adapters::{
+        clock,
+        supplier::{HoldRequest, Supplier, unused_hold_id},
+    },
     config,
     domain::{
         calendar::Day,
@@ -59,6 +65,15 @@ pub struct Options {
     /// Also check what plans of several parts and required places need; that takes 3 seats at once
     #[arg(long)]
     plans: bool,
+    /// Also check the waitlist; it joins and withdraws, so the offer must be open to it
+    #[arg(long)]
+    waitlist: bool,
+    /// Also check refunds; it issues and refunds one more ticket
+    #[arg(long)]
+    refunds: bool,
+    /// Also check the listing that reconciling reads
+    #[arg(long)]
+    listing: bool,
 }
 
 struct Exam<'a> {
@@ -67,20 +82,11 @@ struct Exam<'a> {
 }
 
 pub async fn run(Command::Check(options): Command) -> anyhow::Result<()> {
-    let Options { url, token, train, from, to, date, class, plans } = options;
+    let Options { url, token, train, from, to, date, class, plans, waitlist, refunds, listing } =
+        options;
     let supplier = |token: &str| {
-        let timeout = Duration::from_secs(5);
-        Supplier::new(
-            &config::Supplier {
-                name: "under-test".into(),
-                url: url.clone(),
-                token: token.into(),
-                timeout,
-                max_in_flight: config::Supplier::usual_in_flight(),
-                max_passengers: config::Supplier::any_party(),
-            },
-            None,
-        )
+        let settings = json!({"name": "under-test", "url": url, "token": token});
+        Supplier::new(&serde_json::from_value(settings)?, None)
     };
     let request = serde_json::from_value(json!({
         "order_id": config::random_token("conformance-"),
@@ -118,6 +124,32 @@ pub async fn run(Command::Check(options): Command) -> anyhow::Result<()> {
         say!("{}", report("each seat says where it is", exam.places().await));
     } else {
         say!("skipped the rules for split parties, transfers and places; --plans checks them");
+    }
+    let began = clock::now();
+    let mut made = Vec::new();
+    if waitlist {
+        say!("{}", report("a withdrawal before its PUT queues nothing", exam.late_entry().await));
+        let outcome = exam.entry().await.map(|one| made.push(one));
+        say!("{}", report("a repeated PUT stays queued, and a withdrawal is final", outcome));
+    }
+    if refunds {
+        let outcome = exam.refund().await.map(|one| made.push(one));
+        say!("{}", report("a repeated refund refunds nothing more, and nor does another", outcome));
+    }
+    if listing {
+        say!(
+            "{}",
+            report(
+                "the listing has what has changed, and no more",
+                exam.listing(began, made).await
+            )
+        );
+    }
+    let skipped = [("--waitlist", waitlist), ("--refunds", refunds), ("--listing", listing)];
+    let skipped =
+        skipped.iter().filter(|(_, is_checked)| !is_checked).map(|(flag, _)| flag).join(", ");
+    if !skipped.is_empty() {
+        say!("skipped what a supplier need not have; to check it, give {skipped}");
     }
     ensure!(failures == 0, "the endpoint breaks {failures} of {rules} rules");
     say!("The endpoint conforms.");

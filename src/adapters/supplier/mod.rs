@@ -1,11 +1,18 @@
 //! The client side of the supplier protocol.
 
-use reqwest::{Client, StatusCode};
+mod follow_ups;
+mod listing;
+
+use reqwest::{Client, RequestBuilder, Response, StatusCode};
 use secrecy::ExposeSecret;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use url::Url;
 use utoipa::ToSchema;
 
+pub use self::{
+    follow_ups::{EntryRequest, RefundBody},
+    listing::{ListedItem, Listing},
+};
 use super::{metrics::METRICS, unreadable, web};
 use crate::{
     config,
@@ -82,46 +89,78 @@ impl Supplier {
     }
 
     pub async fn call(&self, call: Call, id: &HoldId, body: Option<&HoldRequest>) -> CallResult {
-        let url = |action: Option<&str>| {
-            web::below(&self.settings.url, ["holds", &id.0].into_iter().chain(action))
-        };
         let request = match call {
-            Call::Put => self.client.put(url(None)).json(&body),
-            Call::Get => self.client.get(url(None)),
-            Call::Confirm => self.client.post(url(Some("confirm"))).header("content-length", 0),
-            Call::Release => self.client.post(url(Some("release"))).header("content-length", 0),
+            Call::Put => self.client.put(self.url(&["holds", &id.0])).json(&body),
+            Call::Get => return self.find(&["holds", &id.0]).await,
+            Call::Confirm => self.post(&["holds", &id.0, "confirm"]),
+            Call::Release => self.post(&["holds", &id.0, "release"]),
         };
+        self.ask(request, MAX_REPLY).await.map(Some)
+    }
+
+    fn url(&self, path: &[&str]) -> Url {
+        web::below(&self.settings.url, path.iter().copied())
+    }
+
+    fn post(&self, path: &[&str]) -> RequestBuilder {
+        self.client.post(self.url(path)).header("content-length", 0)
+    }
+
+    /// `None` for a 404.
+    async fn find<T: DeserializeOwned>(&self, path: &[&str]) -> Result<Option<T>, CallFailure> {
+        match self.send(self.client.get(self.url(path))).await? {
+            response if response.status() == StatusCode::NOT_FOUND => Ok(None),
+            response => self.read(response, MAX_REPLY).await.map(Some),
+        }
+    }
+
+    async fn ask<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+        limit: usize,
+    ) -> Result<T, CallFailure> {
+        self.read(self.send(request).await?, limit).await
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Response, CallFailure> {
         let sent = request.bearer_auth(self.settings.token.expose_secret()).send().await;
-        let is_unreachable = sent.as_ref().is_err_and(reqwest::Error::is_connect);
-        let outcome = match sent {
-            Err(error) => Err(web::cause(error)),
-            Ok(response) if call == Call::Get && response.status() == StatusCode::NOT_FOUND => {
-                Ok(None)
-            }
-            Ok(response) if response.status() != StatusCode::OK => {
-                Err(format!("HTTP {}", response.status().as_u16()))
-            }
-            Ok(response) => web::body(response, MAX_REPLY).await.and_then(|body| {
-                // The parser's own message could quote a passenger's details.
-                serde_json::from_slice(&body).map(Some).map_err(|error| {
-                    let (line, column) = (error.line(), error.column());
-                    let cause = format!("it is not a hold, at line {line} column {column}");
-                    unreadable::report(
-                        "supplier_answer",
-                        format!("{}'s answer on {id}", self.name()),
-                        &cause,
-                    );
-                    format!("its answer cannot be read: {cause}")
-                })
-            }),
-        };
-        outcome.map_err(|cause| CallFailure { cause, is_unreachable })
+        sent.map_err(|error| CallFailure {
+            is_unreachable: error.is_connect(),
+            cause: web::cause(error),
+        })
+    }
+
+    async fn read<T: DeserializeOwned>(
+        &self,
+        response: Response,
+        limit: usize,
+    ) -> Result<T, CallFailure> {
+        if response.status() != StatusCode::OK {
+            return Err(failure(format!("HTTP {}", response.status().as_u16())));
+        }
+        let path = response.url().path().to_owned();
+        let body = web::body(response, limit).await.map_err(failure)?;
+        // The parser's own message could quote a passenger's details.
+        serde_json::from_slice(&body).map_err(|error| {
+            let (line, column) = (error.line(), error.column());
+            let cause = format!("it breaks the protocol at line {line} column {column}");
+            unreadable::report(
+                "supplier_answer",
+                format!("{}'s answer to {path}", self.name()),
+                &cause,
+            );
+            failure(format!("its answer cannot be read: {cause}"))
+        })
     }
 
     /// Asks about a hold that does not exist.
     pub async fn probe(&self) -> Result<(), CallFailure> {
         self.call(Call::Get, &unused_hold_id(), None).await.map(drop)
     }
+}
+
+fn failure(cause: String) -> CallFailure {
+    CallFailure { cause, is_unreachable: false }
 }
 
 pub fn unused_hold_id() -> HoldId {

@@ -1,92 +1,43 @@
-//! Simulated suppliers, at `/supplier` and `/supplier-NAME`, with one ledger of every hold.
+//! Holds, and the tickets that they become.
 
 use std::time::Duration;
 
 use actix_web::{
     HttpRequest, HttpResponse,
-    http::header,
-    web::{self, Data, Json, Path, ServiceConfig},
+    web::{self, Data, Json, ServiceConfig},
 };
-use foldhash::HashMap;
-use rand::RngExt;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde::Serialize;
 
-use super::{Sale, Sim, State, World, delay, timetable::berth_fare, world::Taken};
+use super::{Address, Faults, Ledger, NOMINAL_FARE, call_back, is_exam, serve};
 use crate::{
-    adapters::{clock, supplier::HoldRequest, web as outbound},
+    adapters::{clock, supplier::HoldRequest},
     domain::{
         calendar::Time,
         order::{HoldState, Passenger, Reason, Reply, Seat},
         railway::{
             places::{Berth, SeatSide},
-            route::Telecode,
             seats::{Class, Fen},
         },
     },
+    sim::{Sale, Sim, World, timetable::berth_fare, world::Taken},
 };
 
 const HOLD_WINDOW: Duration = Duration::from_secs(30 * 60);
-/// The fare of a seat that the simulated railway does not have.
-const NOMINAL_FARE: Fen = Fen(7000);
-
-#[derive(Default)]
-pub struct Ledger {
-    pub faults: HashMap<String, Faults>,
-    pub holds: HashMap<String, Entry>,
-    /// Counts openings and closings, so that their order is never in doubt.
-    steps: u64,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Faults {
-    delay_ms: u64,
-    /// The share of calls that take effect, and are then answered with a 502.
-    lose_replies: f64,
-    /// Every call gets a 503, and has no effect.
-    down: bool,
-    /// Releases get a 503, and have no effect.
-    refuse_releases: bool,
-    /// `refuse` and `lose_at_confirm` apply only to this order, class or boarding station.
-    refuse_order: Option<String>,
-    refuse_class: Option<Class>,
-    refuse_from: Option<Telecode>,
-    /// A hold turns out to have expired when it is paid for.
-    lose_at_confirm: bool,
-    /// Everybody gets an upper berth or a middle seat.
-    ignore_places: bool,
-    pending_ms: u64,
-    hold_ms: Option<u64>,
-    refuse: Option<Reason>,
-    /// Seats are held in this class, or at this fare, whatever was asked.
-    class: Option<String>,
-    fare_fen: Option<Fen>,
-    /// Holds seats that the simulated railway does not have.
-    boundless: bool,
-}
-
-impl Faults {
-    fn singles_out(&self, asked: &HoldRequest) -> bool {
-        self.refuse_order.as_ref().is_none_or(|order| *order == asked.order_id)
-            && self.refuse_class.is_none_or(|class| class == asked.offer.class)
-            && self.refuse_from.is_none_or(|station| station == asked.offer.from)
-    }
-}
 
 #[derive(Serialize)]
-pub struct Entry {
-    supplier: String,
+pub struct Hold {
+    pub(super) supplier: String,
     /// Absent if the first call was a release.
-    request: Option<HoldRequest>,
+    pub(super) request: Option<HoldRequest>,
     #[serde(flatten)]
-    reply: Reply,
-    opened: u64,
+    pub(super) reply: Reply,
+    pub(super) opened: u64,
     closed: Option<u64>,
     /// When the railway first showed the seats, and when the request came.
     shown_ms: Option<i64>,
     asked_ms: i64,
     ticketed_ms: Option<i64>,
+    pub(super) changed_ms: i64,
     /// How many calls have been made about it.
     calls: u64,
     #[serde(skip)]
@@ -96,15 +47,13 @@ pub struct Entry {
 pub fn routes(config: &mut ServiceConfig) {
     let hold = "/{supplier:supplier[^/]*}/holds/{id}";
     let call = |action: fn(&mut Ledger, &mut World, &str, &str)| {
-        move |sim, path, request| serve(sim, path, request, action)
+        move |sim, path, request| act(sim, path, request, action)
     };
     config.route(hold, web::put().to(put));
     config.route(hold, web::get().to(call(|_, _, _, _| ())));
     config.route(&format!("{hold}/confirm"), web::post().to(call(Ledger::confirm)));
     config.route(&format!("{hold}/release"), web::post().to(call(Ledger::release)));
 }
-
-type Address = Path<(String, String)>;
 
 async fn put(
     sim: Data<Sim>,
@@ -113,61 +62,43 @@ async fn put(
     Json(asked): Json<HoldRequest>,
 ) -> HttpResponse {
     let token = sim.options.token.clone();
-    serve(sim, path, request, |ledger, world, supplier, id| {
+    act(sim, path, request, |ledger, world, supplier, id| {
         ledger.open(world, supplier, id, asked, token)
     })
     .await
 }
 
-async fn serve(
+async fn act(
     sim: Data<Sim>,
     path: Address,
     request: HttpRequest,
     action: impl FnOnce(&mut Ledger, &mut World, &str, &str),
 ) -> HttpResponse {
-    let (name, id) = path.into_inner();
-    if request
-        .headers()
-        .get(header::AUTHORIZATION)
-        .is_none_or(|given| *given != format!("Bearer {}", sim.options.token))
-    {
-        return HttpResponse::Unauthorized().finish();
-    }
-    let faults = sim.state.lock().supplier.faults(&name);
-    delay(faults.delay_ms).await;
-    if faults.down || faults.refuse_releases && request.path().ends_with("/release") {
-        return HttpResponse::ServiceUnavailable().finish();
-    }
-    let State { world, supplier: ledger, .. } = &mut *sim.state.lock();
-    ledger.lapse(world, &id);
-    action(ledger, world, &name, &id);
-    if let Some(entry) = ledger.holds.get_mut(&id) {
-        entry.calls += 1;
-    }
-    match ledger.holds.get(&id) {
-        _ if world.rng.random::<f64>() < faults.lose_replies => HttpResponse::BadGateway().finish(),
-        None => HttpResponse::NotFound().finish(),
-        Some(entry) if entry.is_pending() => {
-            HttpResponse::Ok().json(Reply::bare(HoldState::Pending))
-        }
-        Some(entry) => HttpResponse::Ok().json(&entry.reply),
-    }
+    let (name, id) = &*path;
+    serve(&sim, name, &request, |ledger, world| {
+        ledger.lapse(world, id);
+        action(ledger, world, name, id);
+        let hold = ledger.holds.get_mut(id)?;
+        hold.calls += 1;
+        Some(hold.shown())
+    })
+    .await
 }
 
-impl Entry {
+impl Hold {
+    pub(super) fn shown(&self) -> Reply {
+        if self.is_pending() { Reply::bare(HoldState::Pending) } else { self.reply.clone() }
+    }
+
     fn is_pending(&self) -> bool {
         self.reply.state != HoldState::Released && clock::now() < self.pending_until
     }
 }
 
 impl Ledger {
-    fn faults(&self, supplier: &str) -> Faults {
-        self.faults.get(supplier).cloned().unwrap_or_default()
-    }
-
-    fn enter(&mut self, supplier: &str, id: &str, reply: Reply) -> &mut Entry {
+    fn enter(&mut self, supplier: &str, id: &str, reply: Reply) -> &mut Hold {
         self.steps += 1;
-        self.holds.entry(id.into()).or_insert(Entry {
+        self.holds.entry(id.into()).or_insert(Hold {
             supplier: supplier.into(),
             request: None,
             opened: self.steps,
@@ -176,6 +107,7 @@ impl Ledger {
             shown_ms: None,
             asked_ms: clock::now().0,
             ticketed_ms: None,
+            changed_ms: clock::now().0,
             calls: 0,
             pending_until: Time(0),
         })
@@ -193,7 +125,7 @@ impl Ledger {
             return;
         }
         let (now, faults) = (clock::now(), self.faults(supplier));
-        let boundless = faults.boundless || asked.order_id.starts_with("conformance-");
+        let boundless = faults.boundless || is_exam(&asked.order_id);
         let taken = match faults.refuse.filter(|_| faults.singles_out(&asked)) {
             Some(reason) => Err(reason),
             None if boundless => Ok(Taken { fare: NOMINAL_FARE, shown: None }),
@@ -201,7 +133,11 @@ impl Ledger {
         };
         let reply = match &taken {
             Ok(taken) => held(&asked, faults.fare_fen.unwrap_or(taken.fare), &faults, now),
-            Err(reason) => Reply { reason: Some(*reason), ..Reply::bare(HoldState::Refused) },
+            Err(reason) => Reply {
+                reason: Some(*reason),
+                remark: faults.remark(),
+                ..Reply::bare(HoldState::Refused)
+            },
         };
         if let Some(url) = asked.callback_url.clone().filter(|_| faults.pending_ms > 0) {
             actix::spawn(call_back(url, token, id.into(), faults.pending_ms));
@@ -225,7 +161,9 @@ impl Ledger {
         {
             entry.reply.state = HoldState::Ticketed;
             entry.ticketed_ms = Some(clock::now().0);
-            entry.reply.ticket_number = Some(format!("E{:09}", entry.opened));
+            entry.changed_ms = clock::now().0;
+            let seats = entry.reply.seats.as_deref_mut().unwrap_or_default();
+            entry.reply.ticket_number = Some(number_tickets(entry.opened, seats));
         }
     }
 
@@ -234,7 +172,7 @@ impl Ledger {
         self.close(world, id, HoldState::Released);
     }
 
-    pub fn lapse(&mut self, world: &mut World, id: &str) {
+    pub(super) fn lapse(&mut self, world: &mut World, id: &str) {
         if self
             .holds
             .get(id)
@@ -253,6 +191,7 @@ impl Ledger {
         };
         self.steps += 1;
         (entry.reply, entry.closed) = (Reply::bare(state), Some(self.steps));
+        entry.changed_ms = clock::now().0;
         if let Some(request) = &entry.request {
             world.release(
                 request.offer,
@@ -265,8 +204,22 @@ impl Ledger {
     }
 }
 
-fn held(asked: &HoldRequest, fare: Fen, faults: &Faults, now: Time) -> Reply {
-    let berths = asked.offer.class.berths();
+/// Gives each seat a number of its own, and returns the whole ticket's.
+pub(super) fn number_tickets(serial: u64, seats: &mut [Seat]) -> String {
+    let number = format!("E{serial:09}");
+    for (place, seat) in (1..).zip(seats) {
+        seat.ticket_number = Some(format!("{number}-{place}"));
+    }
+    number
+}
+
+pub(super) fn seats(
+    class: Class,
+    passengers: &[Passenger],
+    fare: Fen,
+    faults: &Faults,
+) -> Vec<Seat> {
+    let berths = class.berths();
     let seat = |(row, passenger): (usize, &Passenger)| {
         let wish = passenger.berth.filter(|wish| !faults.ignore_places && berths.contains(wish));
         let berth = (!berths.is_empty()).then(|| wish.unwrap_or(Berth::Upper));
@@ -277,25 +230,23 @@ fn held(asked: &HoldRequest, fare: Fen, faults: &Faults, now: Time) -> Reply {
             _ => "A",
         };
         Seat {
-            class: faults.class.clone().unwrap_or_else(|| asked.offer.class.to_string()),
+            class: faults.class.clone().unwrap_or_else(|| class.to_string()),
             coach: Some("05".into()),
             seat: Some(format!("{}{letter}", 12 + row)),
             berth: berth.map(|berth| berth.to_string()),
             fare_fen: Some(berth.map_or(fare, |berth| berth_fare(fare, berth))),
+            ticket_number: None,
         }
     };
-    let seats: Vec<Seat> = asked.passengers.iter().enumerate().map(seat).collect();
-    let fares = seats.iter().filter_map(|seat| seat.fare_fen);
+    passengers.iter().enumerate().map(seat).collect()
+}
+
+fn held(asked: &HoldRequest, fare: Fen, faults: &Faults, now: Time) -> Reply {
+    let seats = seats(asked.offer.class, &asked.passengers, fare, faults);
     Reply {
-        total_fen: Some(Fen(fares.fold(0, |total, fare| fare.0.saturating_add(total)))),
+        total_fen: seats.iter().map(|seat| seat.fare_fen).sum(),
         expires_at: Some(now + faults.hold_ms.map_or(HOLD_WINDOW, Duration::from_millis)),
         seats: Some(seats),
         ..Reply::bare(HoldState::Held)
     }
-}
-
-async fn call_back(url: String, token: String, id: String, after_ms: u64) -> reqwest::Result<()> {
-    delay(after_ms).await;
-    let client = outbound::client(Duration::from_secs(5)).build()?;
-    client.post(url).bearer_auth(token).json(&json!({ "hold_id": id })).send().await.map(drop)
 }

@@ -1,0 +1,38 @@
+//! What an order may buy under its distributor's rules, and what it has committed to pay.
+
+use super::{Buyer, Context, Order};
+use crate::domain::railway::seats::Fen;
+
+impl Order {
+    pub fn buyer(&self) -> Buyer {
+        Buyer { distributor: self.distributor, reserved: self.progress.reserved }
+    }
+
+    pub(super) fn may_buy_from(&self, supplier: &str, context: &Context) -> bool {
+        context.paused.allows_holds_with(supplier)
+            && context.accounts.allows(self.distributor, supplier)
+            && self.spec.asked.allows_supplier(supplier)
+    }
+
+    pub fn paid(&self) -> Fen {
+        self.tickets().filter_map(|ticket| ticket.cost(&self.spec)).sum()
+    }
+
+    /// The most that it may still be charged. Of its plan and its entry, only one is ever paid for.
+    pub fn may_yet_cost(&self) -> Fen {
+        let plan: Fen = self.open_holds().filter_map(|hold| hold.cost(&self.spec)).sum();
+        let entry = self.open_entry().and_then(|entry| entry.max_fare);
+        plan.max(entry.unwrap_or_default().times(self.spec.party))
+    }
+
+    /// How paying for the open plan would break the day's spending limit, if it would.
+    pub(super) fn over_limit(&self, context: &Context) -> Option<String> {
+        let room = context.accounts.room(self.buyer(), context.now.day())?;
+        let cost: Option<Fen> = self.open_holds().map(|hold| hold.stated_cost(&self.spec)).sum();
+        match cost {
+            None => Some("no fare is stated, so the spending limit cannot be checked".into()),
+            Some(cost) => (u64::from(cost.0) > room)
+                .then(|| format!("{cost} is more than is left of the day's spending limit")),
+        }
+    }
+}

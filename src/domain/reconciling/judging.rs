@@ -1,0 +1,224 @@
+//! What to do about one item of a supplier's listing, given what the database said after it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use super::{
+    adoption,
+    listing::{Listed, SentOffer, What},
+};
+use crate::domain::{
+    order::{
+        Context, EntryReply, EntryState, Event, Hold, HoldId, HoldState, Mode, Order, Part, Refund,
+        RefundReply, RefundState, Reply, want::OrderId,
+    },
+    polling::observation::LastPolls,
+    railway::seats::Fen,
+    storage::Record,
+};
+
+/// What the database knows of one page.
+#[derive(Debug, Default)]
+pub struct Known {
+    /// Those that are named, or own a ticket that is. Damaged and purged ones are missing.
+    pub orders: BTreeMap<OrderId, Arc<Record>>,
+    /// The ids that have a line in statements, each with its order.
+    pub sold: BTreeMap<HoldId, OrderId>,
+    /// The ids that something is working on: open, abandoned, or settled by hand.
+    pub followed: BTreeSet<HoldId>,
+}
+
+#[derive(Debug)]
+pub(super) enum Verdict {
+    InOrder,
+    /// `adopts` unless it only closes what the order knows of.
+    Record {
+        order: OrderId,
+        event: Box<Event>,
+        adopts: bool,
+    },
+    /// It is open, and the database does not know it.
+    Close,
+    Unexplained(String),
+}
+
+pub(super) struct Judge<'a> {
+    pub supplier: &'a str,
+    pub known: &'a Known,
+    pub polls: &'a dyn LastPolls,
+    pub context: &'a Context,
+}
+
+impl Known {
+    pub(super) fn order_of(&self, item: &Listed) -> Option<OrderId> {
+        self.sold.get(item.ticket_id()).copied().or(item.order)
+    }
+}
+
+impl Judge<'_> {
+    pub fn judge(&self, item: &Listed) -> Verdict {
+        let record = self.known.order_of(item).and_then(|id| self.known.orders.get(&id));
+        let order = record.map(|record| &record.order);
+        match &item.what {
+            What::Hold { offer, max_fare, reply } => {
+                self.hold(item, order, offer.as_ref(), *max_fare, reply.clone())
+            }
+            What::Entry { choices, reply } => self.entry(item, order, choices, reply),
+            What::Refund { ticket, reply } => self.refund(item, order, ticket, reply),
+            What::Unreadable(cause) => Verdict::Unexplained(format!("it cannot be read: {cause}")),
+        }
+    }
+
+    fn is_accounted_for(&self, id: &HoldId) -> bool {
+        self.known.followed.contains(id) || self.known.sold.contains_key(id)
+    }
+
+    fn hold(
+        &self,
+        item: &Listed,
+        order: Option<&Order>,
+        offer: Option<&SentOffer>,
+        max_fare: Option<Fen>,
+        reply: Reply,
+    ) -> Verdict {
+        if let Some((order, ticket)) = order.and_then(|one| Some((one, one.ticket(&item.id)?))) {
+            return compare(ticket.cost(&order.spec), &reply);
+        }
+        let is_open_here = order.is_some_and(|order| order.open_hold(&item.id).is_some());
+        match reply.state {
+            state if state.is_closed() || is_open_here => Verdict::InOrder,
+            _ if self.is_accounted_for(&item.id) => Verdict::InOrder,
+            HoldState::Ticketed => {
+                let number = reply.ticket_number.clone().unwrap_or("without a number".into());
+                self.adopt(item, order, offer, max_fare, reply)
+                    .unwrap_or_else(|why| Verdict::Unexplained(format!("ticket {number}: {why}")))
+            }
+            _ => Verdict::Close,
+        }
+    }
+
+    fn adopt(
+        &self,
+        item: &Listed,
+        order: Option<&Order>,
+        sent: Option<&SentOffer>,
+        max_fare: Option<Fen>,
+        reply: Reply,
+    ) -> Result<Verdict, String> {
+        let order = order.ok_or("the database does not have its order")?;
+        if !order.state.is_live() || order.spec.asked.mode == Mode::Notify {
+            let why = if order.has_tickets() { ", with another ticket" } else { "" };
+            return Err(format!("its order is {}{why}", order.state));
+        }
+        let sent = sent.ok_or("the listing does not say which train it is for")?;
+        let (offer, part) =
+            adoption::offer_and_part(order, sent, &item.passengers, self.polls, self.context)?;
+        let hold = Hold::asking(item.id.clone(), self.supplier.into(), offer, self.context.now);
+        let max_fare = max_fare.filter(|cap| Some(*cap) != order.spec.asked.max_fare_fen);
+        let hold = Hold { part: Part { max_fare, ..part }, ..hold };
+        let event = Event::LateTicket { hold: hold.into(), reply };
+        // Tried first, so that run after run does not add to the order's history.
+        let mut trial = order.clone();
+        trial.apply(event.clone(), self.context).map_err(|why| why.to_string())?;
+        if !trial.has_ticket_from(&item.id) {
+            return Err("it does not go with the order's other tickets".into());
+        }
+        Ok(Verdict::Record { order: order.id, event: event.into(), adopts: true })
+    }
+
+    fn entry(
+        &self,
+        item: &Listed,
+        order: Option<&Order>,
+        choices: &[SentOffer],
+        reply: &EntryReply,
+    ) -> Verdict {
+        let own = order.and_then(|order| Some((order, order.progress.entry.as_ref()?)));
+        match own.filter(|(_, entry)| entry.id == item.id) {
+            Some((_, entry)) if entry.state.is_open() && reply.state.is_open() => Verdict::InOrder,
+            Some((order, entry)) if entry.state.is_open() => {
+                let adopts = reply.state == EntryState::Ticketed;
+                let event = Event::EntryAnswer {
+                    entry: item.id.clone(),
+                    reply: reply.clone(),
+                    by_hand: None,
+                };
+                Verdict::Record { order: order.id, event: event.into(), adopts }
+            }
+            // An unwanted ticket, which has had its own alert.
+            Some((order, entry))
+                if entry.state == EntryState::Ticketed && !order.has_ticket_from(&item.id) =>
+            {
+                Verdict::InOrder
+            }
+            _ => {
+                let as_hold = match reply.state {
+                    EntryState::Ticketed => reply.clone().ticket(),
+                    state if state.is_open() => Reply::bare(HoldState::Pending),
+                    _ => Reply::bare(HoldState::Released),
+                };
+                let only = (choices.len() == 1).then_some(0);
+                let choice = reply.choice.or(only).and_then(|place| choices.get(place));
+                self.hold(item, order, choice, None, as_hold)
+            }
+        }
+    }
+
+    fn refund(
+        &self,
+        item: &Listed,
+        order: Option<&Order>,
+        ticket: &HoldId,
+        reply: &RefundReply,
+    ) -> Verdict {
+        let unexplained = |why: &str| Verdict::Unexplained(format!("a refund of {ticket}: {why}"));
+        if let Some((order, own)) = order.and_then(|one| Some((one, one.refund(&item.id)?))) {
+            return match (own.state, reply.state) {
+                (_, RefundState::Pending) => Verdict::InOrder,
+                (RefundState::Pending, state) => Verdict::Record {
+                    order: order.id,
+                    event: Event::RefundAnswer { refund: item.id.clone(), reply: reply.clone() }
+                        .into(),
+                    adopts: state == RefundState::Refunded,
+                },
+                (RefundState::Refused, RefundState::Refused) => Verdict::InOrder,
+                (ours, theirs) if ours != theirs => {
+                    unexplained(&format!("its supplier says {theirs}, and the order {ours}"))
+                }
+                _ if own.refund_fen == reply.refund_fen => Verdict::InOrder,
+                _ => unexplained("its supplier and the order name different sums"),
+            };
+        }
+        if reply.state == RefundState::Refused || self.is_accounted_for(&item.id) {
+            return Verdict::InOrder;
+        }
+        let Some(order) = order.filter(|order| order.has_ticket_from(ticket)) else {
+            return unexplained("no order has that ticket");
+        };
+        match adoption::places(order, &item.passengers) {
+            Err(why) => unexplained(why),
+            Ok(places) => {
+                let refund =
+                    Refund::pending(item.id.clone(), ticket.clone(), places, self.context.now);
+                let event = Event::RefundFound { refund: refund.into(), reply: reply.clone() };
+                Verdict::Record { order: order.id, event: event.into(), adopts: true }
+            }
+        }
+    }
+}
+
+/// For a ticket that the order has, at the price `paid`. An open state is from before its issue.
+fn compare(paid: Option<Fen>, listed: &Reply) -> Verdict {
+    match listed.total_fen.filter(|_| listed.state == HoldState::Ticketed) {
+        _ if listed.state.is_closed() => {
+            Verdict::Unexplained("the order has it as a ticket, and its supplier as closed".into())
+        }
+        Some(total) if Some(total) != paid => Verdict::Unexplained(format!(
+            "another fare: its supplier says {total}, and the order {}",
+            paid.unwrap_or_default()
+        )),
+        _ => Verdict::InOrder,
+    }
+}
