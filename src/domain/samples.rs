@@ -1,6 +1,12 @@
 //! Hand-written values for tests.
 
-use std::{collections::BTreeMap, fmt::Debug, str::FromStr, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    fmt::Debug,
+    str::FromStr,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
@@ -11,7 +17,7 @@ use super::{
         heartbeat::{FORMAT, Heartbeat, Report},
         status::ClusterStatus,
     },
-    order::{Attempt, Context, HoldId, Intake, Order, OrderRequest, want::OrderId},
+    order::{Abilities, Attempt, Context, HoldId, Intake, Order, OrderRequest, want::OrderId},
     plan::{Criteria, HoldLimit, Plan, Search, Sight},
     polling::{frequency::Frequency, observation::Observation},
     protocol::{Core, Now, Uptime},
@@ -107,6 +113,7 @@ pub fn row(train: &str, seats: &[(Class, u8)]) -> Row {
         sold_as: None,
         run: None,
         berths: Box::default(),
+        waitlists: seats.iter().map(|(class, _)| *class).collect(),
     }
 }
 
@@ -140,14 +147,21 @@ pub fn request(changes: Value) -> OrderRequest {
     serde_json::from_value(request).unwrap()
 }
 
+/// `east` does everything, and `west` only holds.
+pub static SUPPLIERS: LazyLock<[Abilities; 2]> = LazyLock::new(|| {
+    let east =
+        Abilities { waitlist: true, refunds: true, listing: true, ..Abilities::plain("east") };
+    [east, Abilities::plain("west")]
+});
+
 pub fn intake(stations: &Stations) -> Intake<'_> {
-    Intake { stations, now: NOW, max_priority: 5, has_suppliers: true, outdated_nodes: &[] }
+    Intake { stations, now: NOW, max_priority: 5, suppliers: &*SUPPLIERS, outdated_nodes: &[] }
 }
 
 pub fn order(id: i64, changes: Value) -> Order {
     let (stations, mut request) = (stations(), request(changes));
     request.normalise(&stations);
-    Order::new(OrderId(id), request.check(&intake(&stations)).unwrap())
+    Order::new(OrderId(id), 1, request.check(&intake(&stations)).unwrap())
 }
 
 /// A row of one run of `train`, which stops at 北京南, 宿州, 苏州 and 上海虹桥, an hour apart from

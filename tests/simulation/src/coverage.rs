@@ -3,11 +3,12 @@
 use strum::VariantNames;
 
 use crate::{
-    checks::plans::PlanOutcome,
+    checks::{money::SaleOutcome, plans::PlanOutcome},
     domain::{
         alerts::alerter,
-        booking::{self, releaser},
+        booking::{self, follow_ups, releaser},
         cluster::{coordinator, membership, region, standby},
+        reconciling::reconciler,
         shard,
         storage::{loss_guard, maintenance, recorder},
         webhooks::notifier,
@@ -24,6 +25,7 @@ pub enum Subject {
     Outage,
     Drill,
     Plan,
+    Sale,
     Shard,
     Booking,
     Region,
@@ -33,6 +35,8 @@ pub enum Subject {
     Recorder,
     Guard,
     Releaser,
+    FollowUps,
+    Reconciler,
     Notifier,
     Alerter,
     Maintenance,
@@ -44,6 +48,7 @@ const KINDS: [&[&str]; Subject::VARIANTS.len()] = [
     Outage::VARIANTS,
     Drill::VARIANTS,
     PlanOutcome::VARIANTS,
+    SaleOutcome::VARIANTS,
     shard::Phase::VARIANTS,
     booking::Phase::VARIANTS,
     region::Phase::VARIANTS,
@@ -53,14 +58,21 @@ const KINDS: [&[&str]; Subject::VARIANTS.len()] = [
     recorder::Phase::VARIANTS,
     loss_guard::Phase::VARIANTS,
     releaser::Phase::VARIANTS,
+    follow_ups::Phase::VARIANTS,
+    reconciler::Phase::VARIANTS,
     notifier::Phase::VARIANTS,
     alerter::Phase::VARIANTS,
     maintenance::Phase::VARIANTS,
 ];
-const MOST_KINDS: usize = 32;
+const MOST_KINDS: usize = 40;
 
-#[derive(Default)]
 pub struct Coverage([[u64; MOST_KINDS]; KINDS.len()]);
+
+impl Default for Coverage {
+    fn default() -> Self {
+        Self([[0; MOST_KINDS]; KINDS.len()])
+    }
+}
 
 impl Coverage {
     pub fn count(&mut self, subject: Subject, kind: usize) {

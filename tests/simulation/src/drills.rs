@@ -95,7 +95,7 @@ impl World {
         self.progress.of_drill.insert(id);
         let mut spec = self.load.catalogue.specs[route].clone();
         spec.asked.classes = vec![class];
-        self.sql.admit(Order::new(id, spec), START);
+        self.sql.admit(Order::new(id, 1, spec), START);
         id
     }
 

@@ -42,6 +42,10 @@ pub enum Mishap {
     LostAtConfirm,
     HoldRefused,
     PhantomSeats,
+    EntryRefused,
+    /// It wins a ticket just before it would have been withdrawn.
+    EntryFilledAtLast,
+    RefundRefused,
     RailwaySlow,
     RailwayFails,
     RailwayErrorPage,
@@ -71,11 +75,11 @@ pub enum Outage {
     ClockSetBack,
     ClockSetForward,
     BookingPaused,
+    DistributorPaused,
     Drained,
     WrongSettlement,
 }
 
-#[derive(Default)]
 pub struct Faults {
     /// In percent, by `Mishap`.
     chances: [u8; Mishap::COUNT],
@@ -86,6 +90,9 @@ pub struct Faults {
 }
 
 impl Faults {
+    pub const NONE: Self =
+        Self { chances: [0; Mishap::COUNT], sql_goes_back: false, lost_marks: Marks::new() };
+
     pub fn draw(dice: &mut Dice) -> Self {
         let share = dice.pick(&[0, 10, 20, 35]);
         let mut chances = [0; Mishap::COUNT];
@@ -95,6 +102,9 @@ impl Faults {
         // It matters only to the later parts of a plan, which are few.
         if dice.percent(20) {
             chances[Mishap::LostAtConfirm as usize] = 30;
+        }
+        if dice.percent(30) {
+            chances[Mishap::EntryFilledAtLast as usize] = 30;
         }
         let sql_goes_back = dice.percent(15);
         if sql_goes_back {
@@ -165,6 +175,10 @@ impl World {
             Outage::BookingPaused => {
                 self.set_booking_paused(true);
                 self.after(length, |world| world.set_booking_paused(false));
+            }
+            Outage::DistributorPaused => {
+                self.change_rules(|rules| rules.paused = true);
+                self.after(length, |world| world.change_rules(|rules| rules.paused = false));
             }
             Outage::Drained => {
                 self.sql.set_draining(name, true);

@@ -8,7 +8,10 @@ use crate::{
     dice::Dice,
     domain::{
         calendar::Time,
-        order::{Intake, LongerRide, Mode, OrderRequest, Passenger, Places, Spec, Split, Transfer},
+        order::{
+            Abilities, Intake, LongerRide, Mode, OrderRequest, Passenger, Places, Spec, Split,
+            Transfer,
+        },
         railway::{
             route::{Pair, Route},
             seats::{Class, Fen},
@@ -21,6 +24,8 @@ use crate::{
 pub const START: Time = Time(1_800_849_600_000);
 pub const FARE: Fen = Fen(66_100);
 pub const SUPPLIERS: [&str; 2] = ["east", "west"];
+/// The distributor that may have a spending limit, or be paused. The other is 1.
+pub const LIMITED: i32 = 2;
 pub const LEASE_MS: i64 = 3000;
 pub const MOST_NODES: usize = 5;
 
@@ -59,7 +64,7 @@ impl Default for Catalogue {
             stations: &stations,
             now: START,
             max_priority: 0,
-            has_suppliers: true,
+            suppliers: &[Abilities::plain(SUPPLIERS[0])],
             outdated_nodes: &[],
         };
         let spec = |[from, to]: [&str; 2]| {
@@ -99,6 +104,13 @@ pub struct Workload {
     pub has_journeys: bool,
     pub max_passengers: [u8; SUPPLIERS.len()],
     pub releases_per_day: u8,
+    /// Whether the first supplier has the waitlist, refunds and a listing.
+    pub has_after_sales: bool,
+    /// Whether the second has them too, if the first has.
+    pub both_have_after_sales: bool,
+    pub resumes_after_loss: bool,
+    /// For `LIMITED`, until the faults have healed.
+    pub daily_limit: Option<u64>,
     /// Whether the notifier, the alerter and maintenance run too. They cost a quarter of the time.
     pub has_side_work: bool,
 }
@@ -123,8 +135,28 @@ impl Workload {
             has_journeys: dice.percent(50),
             max_passengers: dice.pick(&[[9, 9], [9, 9], [2, 9], [2, 2]]),
             releases_per_day: dice.pick(&[1, 3, 3]),
+            has_after_sales: dice.percent(50),
+            both_have_after_sales: dice.percent(80),
+            resumes_after_loss: dice.percent(90),
+            daily_limit: dice.percent(40).then(|| u64::from(FARE.0) * dice.pick(&[1, 2, 3, 5])),
             has_side_work: dice.percent(20),
         }
+    }
+
+    pub fn abilities(&self) -> Vec<Abilities> {
+        let abilities = |place: usize| {
+            let has = self.has_after_sales && (place == 0 || self.both_have_after_sales);
+            Abilities {
+                max_passengers: self.max_passengers[place],
+                waitlist: has,
+                waitlist_choices: 3,
+                waitlist_check: self.period * 2,
+                refunds: has,
+                listing: has,
+                ..Abilities::plain(SUPPLIERS[place])
+            }
+        };
+        (0..self.suppliers).map(abilities).collect()
     }
 
     pub fn routes(&self) -> &[Route] {
@@ -145,6 +177,7 @@ impl Workload {
             spec.asked.to.extend(&other.asked.to);
         }
         spec.party = dice.pick(&[1, 1, 2]);
+        spec.passengers = vec![spec.passengers[0].clone(); spec.party.into()].into();
         let asked = &mut spec.asked;
         asked.mode =
             dice.pick(&[Mode::Ticket, Mode::Ticket, Mode::Ticket, Mode::Hold, Mode::Notify]);
@@ -159,6 +192,19 @@ impl Workload {
         }
         if self.has_journeys && dice.percent(75) {
             self.add_options(&mut spec, dice);
+        }
+        let with_own_document = |(place, one): (usize, &Passenger)| Passenger {
+            id_number: format!("E{place}"),
+            ..one.clone()
+        };
+        spec.passengers = spec.passengers.iter().enumerate().map(with_own_document).collect();
+        let asked = &mut spec.asked;
+        let may_queue = asked.mode == Mode::Ticket
+            && asked.split != Some(Split::OneByOne)
+            && asked.places.is_none();
+        asked.waitlist = self.has_after_sales && may_queue && dice.percent(60);
+        if self.suppliers > 1 && dice.percent(10) {
+            asked.suppliers = vec![SUPPLIERS[1].into()];
         }
         spec
     }
@@ -214,6 +260,8 @@ impl fmt::Display for Workload {
             out,
             "budget {budget}/s, suppliers {suppliers} for {:?} passengers",
             self.max_passengers
-        )
+        )?;
+        let after_sales = (self.has_after_sales, self.both_have_after_sales);
+        write!(out, ", after sales {after_sales:?}, limit {:?}", self.daily_limit)
     }
 }

@@ -16,6 +16,7 @@ mod models;
 mod network;
 mod node;
 mod people;
+mod restore;
 mod world;
 
 use std::{

@@ -8,7 +8,7 @@ use crate::{
     cores::{Cores, Simulated},
     domain::{
         alerts::alerter::Alerter,
-        booking::{Booking, releaser::Releaser, suppliers::Suppliers},
+        booking::{Booking, follow_ups::FollowUps, releaser::Releaser, suppliers::Suppliers},
         calendar::Time,
         cluster::{
             coordinator::{Coordinator, generation_floor},
@@ -20,9 +20,11 @@ use crate::{
             standby::{self, Covers, Standby},
             status::ClusterStatus,
         },
+        order::Accounts,
         polling::{budget::Allowances, frequency::Frequency, observation::Observation},
         protocol::{Now, Uptime},
         railway::route::{Route, ShardId},
+        reconciling::reconciler::Reconciler,
         shard::{Directive, ShardStatus},
         storage::{
             Outcome, RoutesByShard, Versioned, Writability,
@@ -33,7 +35,7 @@ use crate::{
         },
         webhooks::notifier::Notifier,
     },
-    load::{MOST_NODES, START, SUPPLIERS},
+    load::{MOST_NODES, START},
     models::railway::Pool,
     network::Service,
     world::World,
@@ -97,6 +99,7 @@ pub struct Published {
     pub cluster: Arc<ClusterStatus>,
     pub membership: Arc<MembershipStatus>,
     pub suppliers: Arc<Suppliers>,
+    pub accounts: Arc<Accounts>,
     pub covers: Arc<Covers>,
     pub standby_routes: Arc<RoutesByShard>,
     pub homes: Arc<Vec<ShardId>>,
@@ -170,8 +173,7 @@ impl World {
             ..Process::default()
         };
         self.nodes[node].process.pool.throttle.set_rate(self.load.budget);
-        let names = SUPPLIERS[..self.load.suppliers].iter().map(|name| name.to_string());
-        self.published(node).suppliers = Suppliers::new(names.zip(self.load.max_passengers)).into();
+        self.published(node).suppliers = Suppliers::new(&self.load.abilities()).into();
         if self.load.is_alone {
             return self.take_every_shard(node);
         }
@@ -257,6 +259,10 @@ impl World {
         self.start_core::<Releaser>(node, 0);
         self.start_core::<Recorder<u64>>(node, Lane::Urgent as usize);
         self.start_core::<Recorder<u64>>(node, Lane::Background as usize);
+        if self.load.has_after_sales {
+            self.start_core::<FollowUps>(node, 0);
+            self.start_core::<Reconciler<()>>(node, 0);
+        }
         if self.load.has_side_work {
             self.start_core::<Notifier>(node, 0);
             self.start_core::<Alerter>(node, 0);

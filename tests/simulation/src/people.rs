@@ -2,12 +2,14 @@
 
 use crate::{
     domain::{
-        calendar::Time,
-        order::{Event, HoldState, Mode, Order, Reply, State, want::OrderId},
-        polling::frequency::Frequency,
+        order::{
+            Amendment, BuyingRules, Event, HoldState, Mode, Order, RefundRequest, RefundWay, Reply,
+            State, want::OrderId,
+        },
+        reconciling::reconciler::{self, Reconciler},
         storage::{Change, recorder::Lane},
     },
-    load::{SEATLESS, START},
+    load::{LIMITED, SEATLESS, START},
     models::timetable::{CELLS, TRAINS},
     world::{HEALED_AT, World},
 };
@@ -26,6 +28,19 @@ impl World {
         for _ in 0..3 {
             self.at_any_time(Self::confirm_held_orders);
         }
+        if let Some(limit) = self.load.daily_limit {
+            self.change_rules(|rules| rules.daily_limit_fen = Some(limit));
+        }
+        let actions: [(fn(&mut Self), i64); 4] = [
+            (Self::fill_an_entry, 3),
+            (Self::refund_an_order, 12),
+            (Self::change_a_wish_to_queue, 2),
+            (Self::ask_for_reconciling, 2),
+        ];
+        for (action, most) in actions {
+            let times = if self.load.has_after_sales { self.dice.within(0..=most) } else { 0 };
+            (0..times).for_each(|_| self.at_any_time(action));
+        }
     }
 
     fn at_any_time(&mut self, action: fn(&mut Self)) {
@@ -37,21 +52,22 @@ impl World {
         let Some(node) = self.any_serving_node() else { return };
         let now = self.clock(node).wall;
         let spec = self.load.draw_order(&mut self.dice, now);
+        let distributor = self.dice.pick(&[1, LIMITED]);
         let admit = move |world: &mut Self| {
             // Like the store's, ids are not given out twice by a database that has gone back.
             world.progress.orders_placed += 1;
             let id = OrderId(world.progress.orders_placed);
             let asked = &spec.asked;
             world.tell(format_args!(
-                "order {id} is accepted: {:?} for {} to {:?} in {:?}, priority {}, {:?}",
+                "order {id} of {distributor} is accepted: {:?} for {} to {:?} in {:?}, priority {}, {:?}",
                 asked.mode,
                 spec.party,
                 asked.to,
                 asked.classes,
                 asked.priority,
-                (&asked.from, asked.split, asked.longer_ride, &asked.transfer, asked.places),
+                (&asked.from, asked.split, asked.longer_ride, &asked.transfer, asked.places, asked.waitlist),
             ));
-            world.sql.admit(Order::new(id, spec), now)
+            world.sql.admit(Order::new(id, distributor, spec), now)
         };
         self.call_sql_marked(node, admit, move |world, news| {
             for (shard, changes) in news.unwrap_or_default() {
@@ -82,6 +98,55 @@ impl World {
         }
     }
 
+    fn refund_an_order(&mut self) {
+        let sold = self.sql.orders().filter(|order| order.has_tickets());
+        let sold: Vec<(OrderId, u8)> = sold.map(|order| (order.id, order.spec.party)).collect();
+        if sold.is_empty() {
+            return;
+        }
+        let (order, party) = self.dice.pick(&sold);
+        let passengers = self.dice.percent(50).then(|| vec![self.dice.below(party.into()) as u8]);
+        let way = RefundWay::Ask(self.load.abilities());
+        let request = RefundRequest { id: self.hold_ids().next_id(), passengers, way };
+        self.ask_for(order, Event::Refund(request.into()));
+    }
+
+    fn change_a_wish_to_queue(&mut self) {
+        let order = OrderId(self.dice.within(0..=self.progress.orders_placed));
+        let amendment = Amendment {
+            waitlist: Some(Some(self.dice.percent(50))),
+            known_suppliers: self.load.abilities(),
+            ..Amendment::default()
+        };
+        self.ask_for(order, Event::Amend(amendment.into()));
+    }
+
+    fn ask_for_reconciling(&mut self) {
+        if let Some(node) = self.any_serving_node() {
+            self.send::<Reconciler<()>>(node, 0, reconciler::Input::Asked(START, ()));
+        }
+    }
+
+    /// Those of the distributor `LIMITED`.
+    pub fn change_rules(&mut self, change: impl FnOnce(&mut BuyingRules)) {
+        let account = self.sql.accounts.0.get(&LIMITED);
+        let mut rules = account.map(|account| account.rules.clone()).unwrap_or_default();
+        change(&mut rules);
+        self.tell(format_args!("the operator sets {rules:?}"));
+        self.sql.set_rules(LIMITED, rules, START);
+    }
+
+    /// A limit stays in place, far out of reach, so that money goes on being counted.
+    pub fn lift_rules(&mut self) {
+        if self.sql.accounts.0.contains_key(&LIMITED) && !self.money.limit_is_lifted {
+            self.money.limit_is_lifted = true;
+            self.change_rules(|rules| {
+                rules.paused = false;
+                rules.daily_limit_fen = rules.daily_limit_fen.map(|limit| limit * 1000);
+            });
+        }
+    }
+
     pub fn confirm_held_orders(&mut self) {
         let is_waiting =
             |order: &&Order| order.state == State::Held && order.spec.asked.mode == Mode::Hold;
@@ -109,48 +174,23 @@ impl World {
     }
 
     /// A request to the API, whose answer is not waited for.
-    fn ask_for(&mut self, order: OrderId, event: Event) {
+    pub fn ask_for(&mut self, order: OrderId, event: Event) {
         if let Some(node) = self.any_serving_node() {
             self.record(node, Lane::Urgent, Change::unfenced(order, event), |_, _| {});
         }
     }
 
-    /// A pause that came from a loss is lifted only by `reconcile`.
+    /// During a loss the operator does not resume: see `deal_with_loss`.
     pub fn set_booking_paused(&mut self, is_paused: bool) {
         let Some(node) = self.any_serving_node() else { return };
         let now = self.clock(node).wall;
         let tune = move |world: &mut Self| {
-            world.tell(format_args!("the operator sets the pause of booking to {is_paused}"));
-            world
-                .sql
-                .tune(now, |stored| stored.paused.booking = is_paused || stored.lost.is_some());
+            if is_paused || world.sql.frequency.value.lost.is_none() {
+                world.tell(format_args!("the operator sets the pause of booking to {is_paused}"));
+                world.sql.is_paused_by_operator = is_paused;
+                world.sql.tune(now, |stored| stored.set_booking_paused(is_paused));
+            }
         };
         self.call_sql_marked(node, tune, |_, _| {});
-    }
-
-    /// After a loss the operator compares the suppliers' records with the database, as the manual
-    /// says: releases holds that it does not know, cancels orders that have a ticket, and resumes.
-    pub fn reconcile(&mut self) {
-        let mut is_done = true;
-        for (hold, order, state) in self.suppliers.live_holds() {
-            let stored = self.sql.order(order).map(|record| record.order.clone());
-            let knows =
-                |order: &Order| order.open_hold(&hold).is_some() || order.has_ticket_from(&hold);
-            if stored.as_ref().is_some_and(knows) || self.sql.is_abandoned(&hold) {
-                continue;
-            }
-            self.tell(format_args!("the operator reconciles hold {hold} of order {order}"));
-            self.release_at_supplier(&hold);
-            self.progress.reconciled.insert(hold);
-            if state == HoldState::Ticketed && stored.is_some_and(|order| order.state.is_live()) {
-                self.progress.may_be_cancelled.insert(order);
-                self.ask_for(order, Event::Cancel);
-                is_done = false;
-            }
-        }
-        if is_done {
-            self.tell(format_args!("the operator resumes booking"));
-            self.sql.tune(Time(START.0 + self.now), |stored| *stored = Frequency::default());
-        }
     }
 }

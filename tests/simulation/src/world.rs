@@ -3,13 +3,18 @@
 use std::{cmp::Ordering, collections::BinaryHeap, fmt::Arguments, rc::Rc};
 
 use crate::{
-    checks::{plans::Plans, progress::Progress, safety::Safety, standbys::SignsOfLife},
+    checks::{
+        money::Money, plans::Plans, progress::Progress, safety::Safety, standbys::SignsOfLife,
+    },
     coverage::Coverage,
     dice::Dice,
     drills::Drill,
     faults::Faults,
     load::{Catalogue, Workload},
-    models::{etcd::Etcd, railway::Railway, redis::Redis, sql::Sql, suppliers::SupplierLedger},
+    models::{
+        after_sales::AfterSales, etcd::Etcd, railway::Railway, redis::Redis, sql::Sql,
+        suppliers::SupplierLedger,
+    },
     node::Node,
 };
 
@@ -39,6 +44,8 @@ pub struct World {
     pub redis: Redis,
     pub railway: Railway,
     pub suppliers: SupplierLedger,
+    pub after_sales: AfterSales,
+    pub money: Money,
     pub safety: Safety,
     pub plans: Plans,
     pub signs: SignsOfLife,
@@ -68,13 +75,15 @@ impl World {
         let load = Workload::draw(&mut dice, catalogue);
         Self {
             now: 0,
-            faults: Faults::default(),
+            faults: Faults::NONE,
             nodes: (0..load.nodes).map(Node::new).collect(),
             sql: Sql::new(load.shards, dice.pick(&[2, 1000])),
             etcd: Etcd::default(),
             redis: Redis::default(),
             railway: Railway::new(&load),
             suppliers: SupplierLedger::default(),
+            after_sales: AfterSales::default(),
+            money: Money::default(),
             safety: Safety::default(),
             plans: Plans::default(),
             signs: SignsOfLife::default(),
@@ -100,6 +109,7 @@ impl World {
         let drill = Drill::draw(&mut self.dice, &self.load);
         // A drill's figures are for orders of one seat, which families would take first.
         self.load.has_journeys &= drill.is_none();
+        self.load.has_after_sales &= drill.is_none();
         self.plan_people();
         match drill {
             Some(drill) => self.plan_drill(drill),

@@ -13,6 +13,7 @@ use crate::{
         plan::Section,
         railway::route::Pair,
     },
+    load::SUPPLIERS,
     models::{
         suppliers::Asked,
         timetable::{LEAST_FARE, fare, hops},
@@ -127,8 +128,10 @@ impl World {
             let Some((theirs, _)) = self.suppliers.get(other) else { continue };
             let overlaps = hops(theirs.offer.stations()).any(|hop| ridden.contains(&hop));
             has_a_ticket |= overlaps && *state == HoldState::Ticketed;
-            let is_twice =
-                overlaps && theirs.passengers.iter().any(|one| asked.passengers.contains(one));
+            // An order may hold seats before it has heard that its entry has won.
+            let is_twice = overlaps
+                && !self.after_sales.entries.contains_key(other)
+                && theirs.passengers.iter().any(|one| asked.passengers.contains(one));
             let is_excused = [id, other].iter().any(|hold| self.safety.abandoned.contains(*hold));
             self.require(
                 !is_twice || is_excused,
@@ -143,8 +146,9 @@ impl World {
         };
         let has_an_adult = has_a_ticket || !asked.passengers.iter().all(is_child);
         self.require(has_an_adult, format_args!("hold {id} has a child and no adult"));
-        let supplier = order.open_hold(id).map(|hold| usize::from(hold.supplier != "east"));
-        let most = self.load.max_passengers[supplier.unwrap_or_default()];
+        let is_allowed = order.spec.asked.allows_supplier(SUPPLIERS[asked.supplier]);
+        self.require(is_allowed, format_args!("hold {id} went to a supplier that its order bars"));
+        let most = self.load.max_passengers[asked.supplier];
         let fits = asked.passengers.len() <= usize::from(most);
         self.require(fits, format_args!("hold {id} has more passengers than its supplier takes"));
     }

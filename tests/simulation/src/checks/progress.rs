@@ -24,7 +24,8 @@ use crate::{
 const BOUND_MS: i64 = 150_000;
 const LOOK_EVERY_MS: i64 = 500;
 /// The operator reconciles once every call from before the healing has landed.
-const RECONCILE_AFTER_MS: i64 = 10_000;
+pub const RECONCILE_AFTER_MS: i64 = 10_000;
+const LIMIT_STAYS_MS: i64 = 2000;
 /// How late a poll may be, on a budget that is enough.
 const POLL_SLACK_MS: i64 = 200;
 
@@ -38,6 +39,7 @@ pub struct Progress {
     pub may_fail: BTreeSet<OrderId>,
     /// Holds that the database lost, and that the operator has dealt with.
     pub reconciled: BTreeSet<HoldId>,
+    last_paused_at: i64,
     /// Each route's last three polls, the latest first.
     polls: BTreeMap<Route, [i64; 3]>,
 }
@@ -81,9 +83,15 @@ impl World {
         self.confirm_held_orders();
         let frequency = &self.sql.frequency.value;
         match frequency.lost {
-            Some(_) if self.now >= HEALED_AT + RECONCILE_AFTER_MS => self.reconcile(),
+            Some(_) if self.now >= HEALED_AT + RECONCILE_AFTER_MS => self.deal_with_loss(),
             None if frequency.paused.booking => self.set_booking_paused(false),
             _ => {}
+        }
+        // The limit stays for a while, so that it is tried when seats are plenty, and after a loss.
+        if self.sql.frequency.value.paused.booking {
+            self.progress.last_paused_at = self.now;
+        } else if self.now >= self.progress.last_paused_at.max(HEALED_AT) + LIMIT_STAYS_MS {
+            self.lift_rules();
         }
     }
 
@@ -91,6 +99,7 @@ impl World {
         self.routes_are_polled_on_time()?;
         self.sql.orders().try_for_each(|order| self.order_is_served(order))?;
         self.holds_are_closed()?;
+        self.accounts_are_settled()?;
         self.shards_are_even_and_current()?;
         let waiting = self.sql.webhooks.first().filter(|_| self.load.has_side_work);
         waiting.map_or(Ok(()), |(_, hook)| Err(format!("order {} is owed a webhook", hook.order)))

@@ -99,10 +99,10 @@ impl World {
     ) -> Committed {
         let name = self.nodes[node].name;
         let is_allowed = |change: &Change| match (&change.event, &change.fence) {
-            (Event::Claim { .. }, Some((shard, by))) => {
+            (Event::Claim { .. } | Event::Join { .. }, Some((shard, by))) => {
                 by.owner == name && *by == self.sql.shard(*shard).row.fence
             }
-            (Event::Claim { .. }, None) => false,
+            (Event::Claim { .. } | Event::Join { .. }, None) => false,
             _ => true,
         };
         let allowed: Vec<bool> = changes.iter().map(is_allowed).collect();
@@ -120,8 +120,11 @@ impl World {
                 let HistoryEntry { kind, detail, .. } = entry;
                 self.tell(format_args!("{name} commits order {}: {kind:?}, {detail}", order.id));
                 self.safety.abandoned.extend(entry.abandoned.as_ref().map(|hold| hold.id.clone()));
-                if *kind == Kind::Holding {
-                    let is_paused = self.sql.frequency.value.paused.booking;
+                self.note_sale(order, entry);
+                if matches!(kind, Kind::Holding | Kind::WaitlistJoining) {
+                    let account = self.sql.accounts.0.get(&order.distributor);
+                    let is_paused = self.sql.frequency.value.paused.booking
+                        || account.is_some_and(|account| account.rules.paused);
                     let id = order.id;
                     self.require(!is_paused, format_args!("order {id} was claimed after a pause"));
                     self.require(
@@ -213,7 +216,9 @@ impl World {
         let has_one_route =
             winner.terms.city_pairs(table).len() == 1 && !winner.terms.journey().has_fallbacks();
         let is_here = |leg: &Leg| leg.cities == pick.offer.key.stations();
-        let one_hold = HoldLimit { passengers: 2, allows_several: false };
+        let one_hold = HoldLimit { passengers: 2, allows_several: false, room: None };
+        // An order that may buy only so much, or only from some suppliers, is rightly passed over.
+        let accounts = &self.nodes[shard.node].process.published.accounts;
         book.ids().find(|id| {
             want_of(book, *id).is_some_and(|other| {
                 let seats = other.terms.party;
@@ -225,6 +230,8 @@ impl World {
                 };
                 (other.terms.priority, Reverse(*id)) > (winner.terms.priority, Reverse(order))
                     && !other.terms.notify
+                    && other.terms.suppliers.is_empty()
+                    && !accounts.0.contains_key(&other.buyer.distributor)
                     && seats <= pick.seats
                     && (has_one_route || left < seats && pick.offer.count < Seats::PLENTY)
                     && other.itinerary.legs.iter().any(is_here)

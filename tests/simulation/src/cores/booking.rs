@@ -36,6 +36,7 @@ impl Simulated for Booking {
             stations: world.load.catalogue.stations.clone(),
             frequency: published.frequency.clone(),
             homes: published.homes.clone(),
+            accounts: published.accounts.clone(),
         }
     }
 

@@ -225,7 +225,7 @@ impl World {
         let begun = self.clock(node);
         let read = |Self { sql, .. }: &mut Self| {
             Ok((
-                sql.frequency.clone(),
+                (sql.frequency.clone(), sql.accounts.clone()),
                 sql.assignment.clone(),
                 sql.shard_rows(),
                 sql.heartbeats.clone(),
@@ -234,8 +234,9 @@ impl World {
         self.call_sql(node, read, move |world, rows| {
             let now = world.clock(node);
             let published = world.published(node);
-            let result = rows.map(|(frequency, assignment, shards, heartbeats)| {
+            let result = rows.map(|((frequency, accounts), assignment, shards, heartbeats)| {
                 published.frequency = frequency;
+                published.accounts = accounts;
                 if assignment.generation > published.assignment.generation {
                     published.assignment = assignment;
                 }

@@ -1,6 +1,7 @@
 //! What the actors are to the shipped binary: it feeds each core, and performs its effects on the
 //! models.
 
+mod after_sales;
 mod booking;
 mod cluster;
 mod shard;
@@ -14,11 +15,12 @@ use crate::{
     coverage::Subject,
     domain::{
         alerts::alerter::Alerter,
-        booking::{Booking, releaser::Releaser},
+        booking::{Booking, follow_ups::FollowUps, releaser::Releaser},
         cluster::{
             coordinator::Coordinator, membership::Membership, region::Region, standby::Standby,
         },
         protocol::{Core, Log},
+        reconciling::reconciler::Reconciler,
         shard::Shard,
         storage::{
             Unavailable,
@@ -73,6 +75,8 @@ pub struct Cores {
     pub shards: Slots<Shard, MAX_SHARDS>,
     booking: Slots<Booking>,
     releaser: Slots<Releaser>,
+    follow_ups: Slots<FollowUps>,
+    reconciler: Slots<Reconciler<()>>,
     region: Slots<Region>,
     standby: Slots<Standby>,
     membership: Slots<Membership>,
@@ -205,7 +209,7 @@ impl World {
 
     /// As the supervisor does, it gives the actor a new core. Calls in flight are dropped.
     pub fn panic_one_core(&mut self, node: usize) {
-        match self.dice.below(9) {
+        match self.dice.below(11) {
             0 => self.restart::<Booking>(node, 0),
             1 => self.restart::<Region>(node, 0),
             2 => self.restart::<Membership>(node, 0),
@@ -213,6 +217,8 @@ impl World {
             4 => self.restart::<Guard<u64>>(node, 0),
             5 => self.restart::<Recorder<u64>>(node, Lane::Urgent as usize),
             6 => self.restart::<Standby>(node, 0),
+            7 => self.restart::<FollowUps>(node, 0),
+            8 => self.restart::<Reconciler<()>>(node, 0),
             _ => {
                 let shard = self.dice.below(self.load.shards.into());
                 self.restart::<Shard>(node, shard);

@@ -42,6 +42,7 @@ impl Simulated for Shard {
             frequency: published.frequency.clone(),
             allowances: published.allowances,
             suppliers: published.suppliers.clone(),
+            accounts: published.accounts.clone(),
             cluster: published.cluster.clone(),
             standby_routes: published.standby_routes.clone(),
             last_polls: Some(published.last_polls.clone()),

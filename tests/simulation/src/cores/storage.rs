@@ -7,6 +7,7 @@ use crate::{
     domain::{
         booking::{
             self, Booking,
+            follow_ups::{self, FollowUps},
             releaser::{self, Releaser},
         },
         cluster::{
@@ -72,6 +73,7 @@ impl Simulated for Recorder<u64> {
             }
             Effect::WakeNotifier => world.send::<Notifier>(node, 0, notifier::Input::Wake),
             Effect::WakeReleaser => world.send::<Releaser>(node, 0, releaser::Input::Wake),
+            Effect::WakeFollowUps => world.send::<FollowUps>(node, 0, follow_ups::Input::Wake),
             Effect::Happened(..) | Effect::Backlog(_) => {}
         }
     }

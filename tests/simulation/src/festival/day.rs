@@ -98,7 +98,7 @@ impl Day {
             sql,
             shard: Shard::new(setup, directive, HoldIds(0)),
             allowances: Allowances::default(),
-            suppliers: Suppliers::new([("east".into(), 9)].into_iter()).into(),
+            suppliers: Suppliers::new(&[order::Abilities::plain("east")]).into(),
             cluster: ClusterStatus { begun: Some(Uptime(0)), ..Default::default() }.into(),
             queue: BTreeMap::new(),
             turns: 0,
@@ -230,8 +230,7 @@ impl Day {
             _ => return,
         }
         let class = key.class.to_string();
-        let seat =
-            order::Seat { class, coach: None, seat: None, berth: None, fare_fen: open.offer.fare };
+        let seat = order::Seat { class, fare_fen: open.offer.fare, ..Default::default() };
         let reply = Reply {
             seats: Some(vec![seat; party]),
             reason: Some(Reason::SoldOut),
@@ -256,9 +255,9 @@ fn draw_order(id: OrderId, mut order: Value, stations: &Stations, dice: &mut Dic
         (first..first + TRAINS_WANTED).map(|one| json!(line::train_number(one))).collect();
     order["passengers"] = (0..dice.pick(&PARTIES)).map(passenger).collect();
     let request: OrderRequest = serde_json::from_value(order).expect("an order");
-    let intake =
-        Intake { stations, now: START, max_priority: 0, has_suppliers: true, outdated_nodes: &[] };
-    Order::new(id, request.check(&intake).expect("a valid order"))
+    let suppliers = &[order::Abilities::plain("east")];
+    let intake = Intake { stations, now: START, max_priority: 0, suppliers, outdated_nodes: &[] };
+    Order::new(id, 1, request.check(&intake).expect("a valid order"))
 }
 
 fn count(order: &Order, tally: &mut Tally) {

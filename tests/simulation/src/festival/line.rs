@@ -147,6 +147,7 @@ impl Line {
                     to_stop: number(hops.end),
                 }),
                 berths: Box::default(),
+                waitlists: Default::default(),
             }
         };
         (known != Some(digest)).then(|| Snapshot { digest, rows: (0..TRAINS).map(row).collect() })

@@ -9,21 +9,31 @@ use std::{
 
 use crate::domain::{
     alerts::alerter::Told,
-    booking::Overdue,
+    booking::{
+        Overdue,
+        follow_ups::{Job, Take},
+    },
     calendar::Time,
     cluster::{
         heartbeat::{Heartbeat, Report},
         placement::{Assignment, Tenure},
     },
     order::{
-        Context, Hold, HoldId, Order, State,
+        Account, Accounts, BuyingRules, Context, Hold, HoldId, Order, State,
         want::{Changes, OrderId, Standing},
     },
     polling::frequency::Frequency,
     railway::route::ShardId,
+    reconciling::{
+        Known,
+        listing::Listed,
+        report::{Ended, Occasion, Reconciliation},
+    },
+    statement::Sale,
     storage::{
         AbandonedHold, Applied, Change, Checkpoint, Committed, LockedOrder, OpenHold, Record,
         Rejection, ShardRow, Unavailable, Verdict, Versioned,
+        follow_up::FollowUp,
         high_water::{Loss, Mark, Marks},
     },
     webhooks::delivery::{Delivery, Webhook},
@@ -44,6 +54,13 @@ pub struct Sql {
     pub webhooks: Vec<(ShardId, Webhook)>,
     last_webhook: i64,
     pub told: Versioned<Told>,
+    pub accounts: Arc<Accounts>,
+    /// Each with when it is due.
+    pub follow_ups: BTreeMap<HoldId, (FollowUp, Time)>,
+    pub sales: Vec<Sale>,
+    pub reconciliation: Reconciliation,
+    /// For the checks. It goes back with the database, as the pause itself does.
+    pub is_paused_by_operator: bool,
     marks: Marks,
     /// No mark below it is missed.
     mark_floor: i64,
@@ -72,6 +89,11 @@ impl Sql {
             webhooks: Vec::new(),
             last_webhook: 0,
             told: Versioned::default(),
+            accounts: Arc::default(),
+            follow_ups: BTreeMap::new(),
+            sales: Vec::new(),
+            reconciliation: Reconciliation::default(),
+            is_paused_by_operator: false,
             marks: Marks::new(),
             mark_floor: 0,
         }
@@ -175,7 +197,7 @@ impl Sql {
         for shard in order.shards(self.shard_count()) {
             self.stamp(shard, order.id, order.standing(shard, self.shard_count()), &mut news);
         }
-        let record = Record { order, distributor: 1, created_at: now };
+        let record = Record { order, created_at: now };
         self.orders.insert(record.order.id, record.into());
         news.into_iter().collect()
     }
@@ -184,6 +206,7 @@ impl Sql {
         if changes.iter().any(Change::needs_stored_pauses) {
             context.paused = self.frequency.value.paused.clone();
         }
+        context.accounts = Accounts::clone(&self.accounts);
         let lock = |change: &Change| {
             let record = Record::clone(self.orders.get(&change.order)?);
             Some((change.order, LockedOrder::new(record)))
@@ -192,7 +215,7 @@ impl Sql {
         let fenced: Vec<_> = changes.iter().map(|one| Some(one.fence.as_ref()?.0)).collect();
         let apply = |change: Change| {
             let order = locked.get_mut(&change.order).ok_or(Rejection::Missing)?;
-            order.apply(change, |shard| Some(self.shard(shard).row.fence.clone()), &context)
+            order.apply(change, |shard| Some(self.shard(shard).row.fence.clone()), &mut context)
         };
         let mut verdicts: Vec<Verdict> = changes.into_iter().map(apply).collect();
 
@@ -201,7 +224,17 @@ impl Sql {
             for (shard, standing) in order.new_standings(self.shard_count()) {
                 self.stamp(shard, id, standing, &mut news);
             }
+            let (ended, begun) = order.changed_follow_ups(context.now);
+            self.follow_ups.retain(|id, _| ended.iter().all(|one| one.id != *id));
+            for one in begun {
+                let due = one.task.first_due(context.now);
+                self.follow_ups.insert(one.id.clone(), (one, due));
+            }
+            self.sales.extend(order.new_sales(context.now));
             self.orders.insert(id, order.record.into());
+        }
+        if context.accounts != *self.accounts {
+            self.accounts = context.accounts.clone().into();
         }
         for (verdict, shard) in verdicts.iter_mut().zip(fenced) {
             if let Ok(applied) = verdict {
@@ -286,6 +319,54 @@ impl Sql {
         change(&mut stored.value);
     }
 
+    /// A history lasts less than a day, so the account is never counted afresh.
+    pub fn set_rules(&mut self, distributor: i32, rules: BuyingRules, now: Time) {
+        let accounts = &mut Arc::make_mut(&mut self.accounts).0;
+        let new = Account { day: now.day(), ..Account::new(rules.clone()) };
+        accounts.entry(distributor).or_insert(new).rules = rules;
+    }
+
+    pub fn take_follow_ups(&mut self, take: &Take) -> Vec<Job> {
+        let shards = self.shard_count();
+        let mut jobs = Vec::new();
+        for (follow_up, due) in self.follow_ups.values_mut() {
+            let is_due = *due <= take.now || take.also_after.is_some_and(|far| *due > far);
+            let is_its =
+                follow_up.supplier == take.supplier && follow_up.task.queue() == take.queue;
+            let record = &self.orders[&follow_up.order_id];
+            if is_due && is_its && take.homes.contains(&record.order.home(shards)) {
+                *due = take.now + follow_up.rest(take.check, take.now);
+                let record = follow_up.task.needs_order().then(|| record.clone());
+                jobs.push(Job { follow_up: follow_up.clone(), record });
+            }
+        }
+        jobs
+    }
+
+    pub fn known(&self, items: &[Listed]) -> Known {
+        let is_named = |id: &HoldId| items.iter().any(|one| one.id == *id || one.ticket_id() == id);
+        let sold = self.sales.iter().filter(|sale| is_named(&sale.id));
+        let sold: BTreeMap<_, _> = sold.map(|sale| (sale.id.clone(), sale.order_id)).collect();
+        let orders = items.iter().filter_map(|one| one.order).chain(sold.values().copied());
+        let is_followed = |id: &HoldId| {
+            self.is_open(id) || self.is_abandoned(id) || self.follow_ups.contains_key(id)
+        };
+        Known {
+            orders: orders.filter_map(|id| Some((id, self.order(id)?))).collect(),
+            followed: items.iter().map(|one| one.id.clone()).filter(is_followed).collect(),
+            sold,
+        }
+    }
+
+    pub fn save_run(&mut self, run: &Ended, now: Time) -> bool {
+        self.reconciliation.add(run);
+        let mut has_ended = false;
+        if let (Occasion::Loss(loss), true) = (run.occasion, run.ends_loss) {
+            self.tune(now, |stored| has_ended = stored.end_loss(loss));
+        }
+        has_ended
+    }
+
     pub fn write_heartbeat(&mut self, node: &str, at: Time, report: Report) {
         let place = self.heartbeats.binary_search_by(|beat| beat.node.as_str().cmp(node));
         match place {
@@ -322,9 +403,15 @@ impl Sql {
         Ok(())
     }
 
-    pub fn open_among(&self, mut holds: Vec<HoldId>) -> Vec<HoldId> {
-        holds.retain(|id| self.orders().any(|order| order.open_hold(id).is_some()));
-        holds
+    pub fn open_among(&self, holds: Vec<HoldId>) -> Vec<HoldId> {
+        let is_to_be_sent =
+            |id| self.follow_ups.get(id).is_some_and(|(one, _)| one.task.needs_clearing());
+        let open = holds.iter().filter(|id| self.is_open(id) || is_to_be_sent(*id));
+        open.cloned().collect()
+    }
+
+    pub fn is_open(&self, hold: &HoldId) -> bool {
+        self.orders().any(|order| order.open_hold(hold).is_some())
     }
 
     pub fn is_whole(&self, expected: &Marks) -> bool {
@@ -335,7 +422,7 @@ impl Sql {
         let gone = self.missing(expected);
         let (first, last) = gone.first().zip(gone.last())?;
         let from = self.marks.range(..first).next_back().map(|mark| mark.time());
-        let loss = Loss { from, to: last.time(), noticed_at: now };
+        let loss = Loss { from, to: last.time(), noticed_at: now, is_only_pause: true };
         self.tune(now, |frequency| frequency.pause_for(loss));
         self.mark_floor = last.0 + 1;
         Some(loss)

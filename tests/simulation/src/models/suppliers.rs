@@ -34,16 +34,40 @@ struct Entry {
 /// What a request said.
 pub struct Asked {
     pub record: Arc<Record>,
+    /// Its place in the settings.
+    pub supplier: usize,
     pub offer: OfferKey,
     /// Places in the order's list.
     pub passengers: Vec<u8>,
     pub was_granted: bool,
 }
 
+impl Entry {
+    fn shown(&self, now: i64) -> Reply {
+        if now < self.pending_until { Reply::bare(HoldState::Pending) } else { self.reply.clone() }
+    }
+}
+
 impl SupplierLedger {
     pub fn get(&self, id: &HoldId) -> Option<(&Asked, &Reply)> {
         let entry = self.0.get(id)?;
         Some((entry.asked.as_ref()?, &entry.reply))
+    }
+
+    /// A ticket from the waitlist is kept here too, under its entry's id.
+    pub fn add_ticket(&mut self, id: HoldId, asked: Asked, reply: Reply) {
+        self.0.insert(id, Entry { asked: Some(asked), reply, pending_until: 0, lapses_at: 0 });
+    }
+
+    /// Each as its supplier would say that it stands.
+    pub fn all(&self, now: i64) -> impl Iterator<Item = (&HoldId, &Asked, Reply)> {
+        self.0
+            .iter()
+            .filter_map(move |(id, entry)| Some((id, entry.asked.as_ref()?, entry.shown(now))))
+    }
+
+    pub fn shown(&self, id: &HoldId, now: i64) -> Option<Reply> {
+        Some(self.0.get(id)?.shown(now))
     }
 
     /// Those that hold seats, or have become tickets.
@@ -74,6 +98,15 @@ impl World {
             }
             reply
         };
+        self.ask_supplier(node, serve, done);
+    }
+
+    pub fn ask_supplier<T: 'static>(
+        &mut self,
+        node: usize,
+        serve: impl FnOnce(&mut Self) -> T + 'static,
+        done: impl FnOnce(&mut Self, Result<T, CallFailure>) + 'static,
+    ) {
         self.call(node, Service::Supplier, serve, |world, result| {
             let failure = |why: Failed| CallFailure {
                 cause: why.to_string(),
@@ -88,24 +121,23 @@ impl World {
         self.lapse_holds();
         match (call.call, record) {
             (Call::Put, Some(record)) if !self.suppliers.0.contains_key(id) => {
-                self.open(id, record)
+                self.open(id, call.supplier, record)
             }
             (Call::Confirm, _) => self.confirm(id),
             (Call::Release, _) => self.release_at_supplier(id),
             _ => {}
         }
-        let entry = self.suppliers.0.get(id)?;
-        let is_pending = self.now < entry.pending_until;
-        Some(if is_pending { Reply::bare(HoldState::Pending) } else { entry.reply.clone() })
+        self.suppliers.shown(id, self.now)
     }
 
-    fn open(&mut self, id: &HoldId, record: Arc<Record>) {
+    fn open(&mut self, id: &HoldId, supplier: usize, record: Arc<Record>) {
         let Some(hold) = record.order.open_hold(id) else { return };
         let offer = hold.offer.key;
         let passengers = hold.passengers(&record.order.spec);
         let party = passengers.len() as u8;
         let cap = hold.max_fare(&record.order.spec);
-        let mut asked = Asked { record: record.clone(), offer, passengers, was_granted: false };
+        let mut asked =
+            Asked { record: record.clone(), supplier, offer, passengers, was_granted: false };
         self.check_new_hold(id, &asked);
         let is_short = self.befalls(Mishap::HoldLapses);
         self.progress.had_a_short_hold.extend(is_short.then_some(record.order.id));
@@ -116,8 +148,10 @@ impl World {
                 *self.seats_of(&offer) -= u32::from(party);
                 asked.was_granted = true;
                 let expires_at = Some(Time(START.0 + lapses_at));
+                let seats = self.seats_for(&offer, party, cap);
                 Reply {
-                    seats: Some(self.seats_for(&offer, party, cap)),
+                    total_fen: seats.iter().map(|seat| seat.fare_fen).sum(),
+                    seats: Some(seats),
                     expires_at,
                     ..Reply::bare(HoldState::Held)
                 }
@@ -152,14 +186,7 @@ impl World {
     }
 
     fn seats_for(&mut self, offer: &OfferKey, party: u8, cap: Option<Fen>) -> Vec<Seat> {
-        let seat = Seat {
-            class: offer.class.to_string(),
-            coach: None,
-            seat: Some("1A".into()),
-            berth: None,
-            fare_fen: Some(timetable::fare(offer.stations())),
-        };
-        let mut seats = vec![seat; party.into()];
+        let mut seats = vec![seat_on(offer); party.into()];
         if self.befalls(Mishap::WrongPlace) {
             let place = self.dice.below(seats.len());
             seats[place].seat = self.dice.pick(&[None, Some("1B".into())]);
@@ -183,6 +210,7 @@ impl World {
             self.close(id, HoldState::Expired);
         } else if let Some(entry) = self.suppliers.0.get_mut(id) {
             entry.reply.state = HoldState::Ticketed;
+            self.check_ticket(id);
         }
     }
 
@@ -212,5 +240,14 @@ impl World {
             let (offer, party) = (*offer, passengers.len() as u32);
             *self.seats_of(&offer) += party;
         }
+    }
+}
+
+pub fn seat_on(offer: &OfferKey) -> Seat {
+    Seat {
+        class: offer.class.to_string(),
+        seat: Some("1A".into()),
+        fare_fen: Some(timetable::fare(offer.stations())),
+        ..Seat::default()
     }
 }

@@ -73,6 +73,7 @@ pub fn rows(route: Route, counts: [u8; CELLS]) -> Vec<Row> {
                 to_stop: number(end),
             }),
             berths: Box::default(),
+            waitlists: CLASSES.into_iter().collect(),
         }
     };
     (0..TRAINS).map(row).collect()
