@@ -63,6 +63,8 @@ declare namespace Api {
     from: string | null;
     to: string;
     noticed_at: string;
+    /** Nobody has paused booking for another reason, so reconciling may resume it. */
+    is_only_pause?: boolean;
   }
 
   interface Overview {
@@ -112,6 +114,8 @@ declare namespace Api {
     coach: string | null;
     seat: string | null;
     berth?: string;
+    /** This passenger's own, if the supplier gives one. */
+    ticket_number?: string;
   }
 
   interface Offer {
@@ -130,7 +134,7 @@ declare namespace Api {
     board: string;
     alight: string;
     board_at: string;
-    alight_at?: string;
+    alight_at?: string | null;
     /** What a longer ride adds, for the whole part. */
     extra_fen: number;
   }
@@ -139,6 +143,7 @@ declare namespace Api {
     total_fen: number | null;
     seats: Seat[];
     supplier: string;
+    hold_id: string;
     expires_at: string | null;
     ticket_number: string | null;
   }
@@ -146,6 +151,7 @@ declare namespace Api {
   interface TicketPart extends Ticket, Ride {
     /** False while it is only held. */
     issued: boolean;
+    issued_at?: string | null;
     /** Indexes into the order's list, in the order of `seats`. */
     passengers: number[];
   }
@@ -172,11 +178,18 @@ declare namespace Api {
     deadline: string | null;
   }
 
-  interface Amendment extends Partial<Terms>, Options {
+  /** How it is bought, and the distributor's own texts. In an amendment, null takes one away. */
+  interface Buying {
+    waitlist?: boolean | null;
+    suppliers?: string[] | null;
+    metadata?: Record<string, string> | null;
+  }
+
+  interface Amendment extends Partial<Terms>, Options, Buying {
     passengers?: Passenger[];
   }
 
-  interface OrderRequest extends Terms, Options {
+  interface OrderRequest extends Terms, Options, Buying {
     reference: string;
     mode: string;
     from: string[];
@@ -195,8 +208,159 @@ declare namespace Api {
     warnings: string[];
     ticket?: Ticket;
     tickets?: TicketPart[];
+    waitlisted?: Entry;
+    refunds?: Refund[];
+    /** A supplier's latest, until a ticket is issued. */
+    refusal?: Refusal;
     created_at: string;
     distributor?: string;
+  }
+
+  /** An order's latest entry in the railway's waitlist. */
+  interface Entry {
+    id: string;
+    state: string;
+    supplier: string;
+    /** Best first. */
+    choices: (Offer & { fare_fen: number | null })[];
+    until: string;
+    /** It is open, and is being withdrawn. */
+    leaving: boolean;
+  }
+
+  interface Refusal {
+    supplier: string;
+    reason: string;
+    /** An index into the order's list. */
+    passenger: number | null;
+    message: string | null;
+  }
+
+  interface Refund {
+    id: string;
+    /** The ticket's. */
+    hold_id: string;
+    passengers: number[];
+    state: string;
+    refund_fen: number | null;
+    fee_fen: number | null;
+    reason: string | null;
+    at: string;
+    /** It was made outside seatwatch, and recorded by an operator. */
+    by_hand: boolean;
+  }
+
+  interface RefundEstimate {
+    refund_fen: number;
+    fee_fen: number;
+  }
+
+  interface SalesTotals {
+    tickets: number;
+    seats: number;
+    sales_fen: number;
+    refunds: number;
+    refunded_seats: number;
+    refund_fen: number;
+    /** What was kept of refunded tickets. It is part of `net_fen`. */
+    fee_fen: number;
+    net_fen: number;
+  }
+
+  interface OrderCounts {
+    placed: number;
+    live: number;
+    ticketed: number;
+    partial: number;
+    lost: number;
+    cancelled: number;
+    win_rate: number | null;
+    mean_ms_to_ticket: number | null;
+  }
+
+  interface StatementLine extends Offer {
+    kind: string;
+    at: string;
+    order_id: string;
+    reference: string;
+    distributor: string;
+    supplier: string;
+    from_name: string;
+    to_name: string;
+    hold_id: string;
+    ticket_number: string | null;
+    passengers: number;
+    seats: Seat[];
+    /** What a ticket cost, or a refund gave back. */
+    amount_fen: number;
+    fee_fen: number;
+    /** Nobody stated the amount. */
+    estimated: boolean;
+  }
+
+  interface Subtotal {
+    name: string;
+    totals: SalesTotals;
+    orders?: OrderCounts;
+  }
+
+  interface Statement {
+    from: string;
+    to: string;
+    complete: boolean;
+    lines: StatementLine[];
+    totals: SalesTotals;
+    /** Null for one supplier's statement. */
+    orders: OrderCounts | null;
+    by_distributor: Subtotal[];
+    by_supplier: Subtotal[];
+  }
+
+  interface SupplierFigures {
+    name: string;
+    waitlist: boolean;
+    refunds: boolean;
+    listing: boolean;
+    answers: number;
+    granted: number;
+    win_rate: number | null;
+    mean_answer_ms: number | null;
+    totals: SalesTotals;
+  }
+
+  interface Finding {
+    /** Its own id, whatever its kind. */
+    hold_id: string;
+    kind: string;
+    supplier: string;
+    order_id: string | null;
+    detail: string;
+  }
+
+  interface ReconcileReport {
+    since: string;
+    at: string;
+    compared: number;
+    adopted: Finding[];
+    released: Finding[];
+    unexplained: Finding[];
+    /** Findings beyond the first 1,000 of a list. */
+    omitted: number;
+    failed: { supplier: string; cause: string }[];
+    skipped: string[];
+  }
+
+  interface Reconciliation {
+    last: ReconcileReport | null;
+    /** From any run, until a later one explains it or an operator dismisses it. */
+    unexplained: Finding[];
+    nightly_at: string | null;
+    /** The loss that pauses booking now. */
+    lost: Loss | null;
+    last_loss: Loss | null;
+    resume_after_loss: boolean;
+    with_listing: string[];
+    without_listing: string[];
   }
 
   interface OrderEvent {
@@ -307,9 +471,19 @@ declare namespace Api {
     ticketed: boolean;
   }
 
+  /** A withdrawal from the waitlist, or a refund, that its supplier has not answered. */
+  interface FollowUp {
+    id: string;
+    order_id: string;
+    supplier: string;
+    task: string;
+    since: string;
+  }
+
   interface Holds {
     holds: Hold[];
     abandoned?: AbandonedHold[];
+    follow_ups?: FollowUp[];
   }
 
   /** Until when a key or secret that was replaced is still in use. */
@@ -324,6 +498,14 @@ declare namespace Api {
     max_priority: number;
     max_live_orders: number | null;
     disabled: boolean;
+    buying_paused?: boolean;
+    daily_limit_fen?: number | null;
+    /** These two are kept only under a limit. */
+    spent_today_fen?: number | null;
+    reserved_fen?: number | null;
+    /** Empty for all. */
+    suppliers?: string[];
+    extra_events?: string[];
   }
 
   /** Those that are new, which are shown once. */

@@ -9,6 +9,8 @@ import { ADMIN_KEY, DEADLINE_MS } from "./system.js";
 
 /** What the browser logs for a request that a test has aborted. */
 export const NO_ANSWER = "net::ERR_FAILED";
+/** What it logs, by one name or another, for any request to a node that has been killed. */
+export const NODE_DOWN = "net::ERR_";
 
 export function launch() {
   const onPath = process.env.PATH.split(delimiter).map((dir) => join(dir, "chromium"));
@@ -73,6 +75,9 @@ export function watchWrites(page) {
   page.on("request", (request) => request.method() !== "GET" && writes.push(request));
   return writes;
 }
+
+/** The bodies of such requests. */
+export const bodies = (writes) => writes.map((one) => one.postDataJSON());
 
 /** Two more readings of the overview: by then, whatever a press was going to send is sent. */
 export async function settle(page) {

@@ -152,8 +152,10 @@ test("a database that is put back from a copy is reported until booking is resum
   const page = await visit(t, "overview");
   const report = page.getByText("The database went back");
   await report.waitFor();
-  await page.getByRole("main").getByRole("link", { name: "Frequency" }).first().click();
-  await press(row(page, "Booking"), "Resume");
+  await page.getByRole("main").getByRole("link", { name: "Reconciling" }).click();
+  await see(page, "Booking does not resume by itself. An operator must resume it.");
+  await page.getByText("check the span with them by hand: east").waitFor();
+  await press(page, "Resume now");
   await answer(page, "Resume booking");
   await report.waitFor({ state: "hidden" });
   assert.ok(!(await isBookingPaused()));

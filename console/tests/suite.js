@@ -6,8 +6,9 @@ import { after, before } from "node:test";
 import { launch, openTab, signIn } from "./browser.js";
 import { System } from "./system.js";
 
-export function suite() {
-  const system = new System();
+/** @param suppliers As `System` takes them. */
+export function suite(suppliers) {
+  const system = new System(suppliers);
   let browser;
 
   before(async () => {

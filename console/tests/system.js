@@ -11,6 +11,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const ADMIN_KEY = "an-admin-key-for-console-tests";
 export const DEADLINE_MS = 30_000;
 
+/** A supplier's settings for all that follows a sale. */
+export const FULL_SERVICE = { waitlist: true, waitlist_check: "1s", refunds: true, listing: true };
+
 const SUPPLIER_TOKEN = "sim-token";
 const HOUR_MS = 3_600_000;
 
@@ -33,20 +36,19 @@ export class System {
   #children = [];
   #dir;
   #simUrl;
+  #suppliers;
   url;
+
+  /** @param suppliers Each one's further settings, by its name. */
+  constructor(suppliers = { east: {} }) {
+    this.#suppliers = suppliers;
+  }
 
   async start() {
     assert.ok(process.env.SEATWATCH_BIN, "set SEATWATCH_BIN to the path of the seatwatch binary");
     this.#dir = await mkdtemp(join(tmpdir(), "seatwatch-console-"));
     const sim = ["sim", "--listen", "127.0.0.1:0", "--returns", "0"];
     this.#simUrl = await this.#launch(sim, /railway\s+(http:\S+)\s/);
-    await writeFile(join(this.#dir, "seatwatch.toml"), `
-      node = { id = "a", listen = "127.0.0.1:0", data_dir = "data" }
-      auth.admin_key = "${ADMIN_KEY}"
-      railway = { url = "${this.#simUrl}", closed = [], grab.rate = 100, query.rate = 100 }
-      polling.period = "500ms"
-      suppliers = [{ name = "east", url = "${this.#simUrl}/supplier", token = "${SUPPLIER_TOKEN}" }]
-    `);
     await this.#serve();
   }
 
@@ -56,6 +58,11 @@ export class System {
     await this.#restartAfter(() => copyDatabase(data, backup));
     await work();
     await this.#restartAfter(() => copyDatabase(backup, data));
+  }
+
+  /** Kills the node, runs `work`, and starts it again where open tabs will find it. */
+  whileDown(work) {
+    return this.#restartAfter(work, new URL(this.url).host);
   }
 
   async stop() {
@@ -113,17 +120,54 @@ export class System {
     return call("POST", `${this.#simUrl}/supplier/holds/${holdId}/confirm`, {}, SUPPLIER_TOKEN);
   }
 
-  async #serve() {
+  /** Buys from the first supplier a ticket that no order has asked for. */
+  async issueStrayTicket(holdId, date) {
+    await this.releaseSeat(date);
+    await call("PUT", `${this.#simUrl}/supplier/holds/${holdId}`, {
+      order_id: "1",
+      date,
+      train: "G1",
+      train_id: "G1",
+      from: "VNP",
+      to: "AOH",
+      depart: "07:00",
+      class: "second",
+      class_code: "O",
+      passengers: [{ name: "测试丁", id_type: "passport", id_number: "E99999999", ticket: "adult" }],
+    }, SUPPLIER_TOKEN);
+    return this.issueTicket(holdId);
+  }
+
+  #settings(listen) {
+    const suppliers = Object.entries(this.#suppliers).map(([name, further], index) => {
+      const url = `${this.#simUrl}/supplier${index || ""}`;
+      const all = Object.entries({ name, url, token: SUPPLIER_TOKEN, ...further });
+      return `{ ${all.map(([key, value]) => `${key} = ${JSON.stringify(value)}`).join(", ")} }`;
+    });
+    return `
+      node = { id = "a", listen = "${listen}", data_dir = "data" }
+      auth.admin_key = "${ADMIN_KEY}"
+      railway = { url = "${this.#simUrl}", closed = [], grab.rate = 100, query.rate = 100 }
+      polling.period = "500ms"
+      suppliers = [${suppliers.join(", ")}]
+    `;
+  }
+
+  async #serve(listen = "127.0.0.1:0") {
+    await writeFile(join(this.#dir, "seatwatch.toml"), this.#settings(listen));
     const serve = ["serve", "--config", "seatwatch.toml"];
     this.url = await this.#launch(serve, /listens on (http:\S+)\s/);
     await until("the node to be ready", async () => (await fetch(`${this.url}/readyz`)).ok);
   }
 
-  async #restartAfter(whileStopped) {
+  async #restartAfter(whileStopped, listen) {
     const node = this.#children.pop();
     if (node.kill("SIGKILL")) await once(node, "exit");
-    await whileStopped();
-    await this.#serve();
+    try {
+      await whileStopped();
+    } finally {
+      await this.#serve(listen);
+    }
   }
 
   /** Runs the binary, and gives the address that it announces. */

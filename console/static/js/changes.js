@@ -12,3 +12,14 @@ export function changes(before, after) {
   );
   return /** @type {Partial<Values>} */ (Object.fromEntries(changed));
 }
+
+/**
+ * For something new. A node of an older release refuses a field that it does not know, even a
+ * null one.
+ * @template {object} Values
+ * @param {Values} values @returns {Partial<Values>}
+ */
+export function onlyGiven(values) {
+  const given = Object.entries(values).filter(([, value]) => value !== null);
+  return /** @type {Partial<Values>} */ (Object.fromEntries(given));
+}

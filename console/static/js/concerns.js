@@ -25,7 +25,7 @@ export function concerns({ overview, cluster }) {
   );
   const outdated = cluster.outdated_nodes ?? [];
   return [
-    lost && concern("bad", "frequency", lossText(lost)),
+    lost && concern("bad", "reconciling", lossText(lost)),
     cluster.coordination !== "ok" && concern("bad", "cluster", t("concern.degraded")),
     ...incidents.map(([key, text]) => concern("bad", ...incident(key, text, overview))),
     ...railwayPauses(overview),
@@ -75,7 +75,11 @@ function incident(key, text, overview) {
     case "account_refused":
       return ["suppliers", t("concern.account", { name })];
     case "database_went_back":
-      return ["frequency", t("concern.wentBack")];
+      return ["reconciling", t("concern.wentBack")];
+    case "unexplained":
+      return ["reconciling", t("concern.unexplained")];
+    case "reconcile_failed":
+      return ["reconciling", t("concern.reconcileFailed", { name })];
     case "no_high_water_mark":
       return ["cluster", t("concern.noMark", { name })];
     case "unwanted_ticket":

@@ -55,6 +55,18 @@ export function money(fen) {
   return `¥${(fen / 100).toFixed(fen % 100 ? 2 : 0)}`;
 }
 
+/** To the fen and with its sign, as accounts are kept. @param {number} fen */
+export function amount(fen) {
+  const yuan = (Math.abs(fen) / 100).toLocaleString(languageTag(), { minimumFractionDigits: 2 });
+  return `${fen < 0 ? "−" : ""}¥${yuan}`;
+}
+
+/** @param {number | null | undefined} share From 0 to 1. */
+export const percent = (share) => (share == null ? "–" : `${number(share * 100, 1)}%`);
+
+/** @param {{ from: string, to: string }} days */
+export const dayRange = ({ from, to }) => (from === to ? from : t("days.range", { from, to }));
+
 /** @param {number} ms */
 export function duration(ms) {
   if (ms < 1000) return t("unit.ms", { n: number(ms, ms < 10 ? 1 : 0) });

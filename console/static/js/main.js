@@ -10,8 +10,10 @@ import { frequencyPage } from "./pages/frequency.js";
 import { orderPage } from "./pages/order.js";
 import { ordersPage } from "./pages/orders.js";
 import { overviewPage } from "./pages/overview.js";
+import { reconcilingPage } from "./pages/reconciling.js";
 import { seatsPage } from "./pages/seats.js";
 import { signInPage } from "./pages/sign-in.js";
+import { statementsPage } from "./pages/statements.js";
 import { suppliersPage } from "./pages/suppliers.js";
 import { ignoreRepeats } from "./presses.js";
 import { Pulse } from "./pulse.js";
@@ -36,8 +38,13 @@ const PAGES = new Map(Object.entries({
   seats: seatsPage,
   suppliers: suppliersPage,
   distributors: distributorsPage,
+  statements: statementsPage,
+  reconciling: reconcilingPage,
   audit: auditPage,
 }));
+
+/** These pages open with a loss themselves, and need no banner. */
+const TELL_OF_LOSS = ["overview", "reconciling"];
 
 /** @type {{ scope: Scope, pulse: Pulse } | undefined} */
 let signedIn;
@@ -74,8 +81,7 @@ async function render() {
     h("button", { onclick: signOut }, icon("leave"), h("span", "label", t("app.signOut"))),
   ];
   document.title = `${word("page", name)} · seatwatch`;
-  // The overview lists the loss first among its concerns.
-  const banner = name !== "overview" && lossBanner(scope, pulse);
+  const banner = !TELL_OF_LOSS.includes(name) && lossBanner(scope, pulse);
   document.body.replaceChildren(frame(links, tools, trouble, banner, page));
   document.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   scrollTo(0, 0);
@@ -101,8 +107,9 @@ function pageLink(name, current, scope, pulse) {
  */
 function lossBanner(scope, pulse) {
   const banner = h("div", { class: "stack", role: "alert" });
+  const link = () => h("a", { href: "#/reconciling" }, word("page", "reconciling"));
   pulse.follow(scope, ({ overview: { lost } }) =>
-    patch(banner, lost && notice("bad", lossText(lost))),
+    patch(banner, lost && notice("bad", lossText(lost), link())),
   );
   return banner;
 }

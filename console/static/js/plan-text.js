@@ -16,14 +16,15 @@ export function changeText(arriving, leaving) {
   );
   const station = stationName(leaving.board);
   if (arrivesOn === train) return t("plan.changeSeats", { station, train });
-  const wait = duration(Date.parse(board_at) - Date.parse(alight_at ?? board_at));
+  if (!alight_at) return t("plan.changeUntimed", { station, train });
+  const wait = duration(Date.parse(board_at) - Date.parse(alight_at));
   return t("plan.change", { station, train, wait });
 }
 
 /** @param {Leg} leg */
 export function legText(leg) {
   const [{ board_at, alight_at }] = leg.parts;
-  /** @param {string} station @param {string} [time] */
+  /** @param {string} station @param {string | null} [time] */
   const stop = (station, time) => [stationName(station), time && dayAndTime(time)].join(" ");
   return `${stop(leg.board, board_at)} → ${stop(leg.alight, alight_at)}`;
 }
@@ -38,4 +39,15 @@ export function ticketText(part) {
 export function gapText(gap) {
   const values = { section: word("section", gap.section), trip: trip(gap), names: list(gap.names) };
   return t(gap.section === "whole" ? "plan.missing" : "plan.missingLeg", values);
+}
+
+/** A supplier may name any of a place's coach, number and berth, or none. */
+export function placeText(/** @type {Api.Seat | undefined} */ place) {
+  const { coach, seat, berth } = place ?? {};
+  const names = [
+    coach && t("plan.coach", { coach }),
+    seat && t(berth ? "plan.berthNumber" : "plan.seat", { seat }),
+    berth && word("berth", berth),
+  ];
+  return names.filter(Boolean).join(" · ") || t("plan.noPlace");
 }

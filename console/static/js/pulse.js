@@ -37,6 +37,11 @@ export class Pulse {
     });
   }
 
+  /** In the order of the settings. None until the first beat. */
+  get supplierNames() {
+    return this.latest?.overview.suppliers.map((one) => one.name) ?? [];
+  }
+
   /** @param {Scope} scope @param {(beat: Beat) => void} show */
   follow({ signal }, show) {
     const showLatest = () => this.latest && show(this.latest);

@@ -4,7 +4,7 @@ import { get, path, send } from "../api.js";
 import { h } from "../dom.js";
 import { moment } from "../format.js";
 import { t } from "../i18n.js";
-import { button, field, input, select, toast } from "../ui/controls.js";
+import { button, copyButton, field, input, select } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
 import { notice } from "../ui/panels.js";
 
@@ -150,8 +150,5 @@ export function showCredentials(credentials) {
 /** @param {string} label @param {string} value */
 function secretBox(label, value) {
   const box = input({ class: "secret", readonly: true, value, onfocus: () => box.select() });
-  const copy = () => navigator.clipboard.writeText(value)
-    .then(() => toast("good", t("app.copied")));
-  // Browsers offer the clipboard only over https and on loopback.
-  return h("div", "bar", field(label, box), isSecureContext && button(t("app.copy"), copy));
+  return h("div", "bar", field(label, box), copyButton(value));
 }

@@ -1,14 +1,14 @@
-// Distributors: their quotas, their keys, and the webhooks that did not reach them.
+// Distributors: their limits, their keys, and the webhooks that did not reach them.
 
 import { get, path, send } from "../api.js";
-import { changes } from "../changes.js";
 import { h, patch } from "../dom.js";
-import { moment, number } from "../format.js";
+import { amount, list, moment, number } from "../format.js";
 import { t, word } from "../i18n.js";
-import { button, directButton, field, input, integer, toast } from "../ui/controls.js";
+import { button, checkbox, directButton, input, toast } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
 import { badge, card, empty, heading, orderLink, table } from "../ui/panels.js";
-import { overlapNotice, rotate, showCredentials } from "./distributor-keys.js";
+import { LOSS_EVENT, editDistributor } from "./distributor-form.js";
+import { overlapNotice, rotate } from "./distributor-keys.js";
 
 /** @typedef {() => Promise<void>} Refresh */
 /** @typedef {Api.Distributor & { webhooks: Api.FailedWebhook[] }} Failures */
@@ -21,18 +21,20 @@ const REFRESH_MS = 5000;
 const routeOf = (name) => path`admin/distributors/${name}`;
 
 /** @param {import("../main.js").Visit} visit */
-export function distributorsPage({ scope }) {
+export function distributorsPage({ scope, pulse }) {
   const content = h("div", "stack");
+  /** @param {Api.Distributor} [old] */
+  const edit = (old) => editDistributor(old, pulse.supplierNames, refresh);
   const refresh = scope.every(REFRESH_MS, load, ({ distributors, failures }) =>
     patch(content,
-      h("section", "card", distributorTable(distributors, refresh)),
+      h("section", "card distributors", distributorTable(distributors, edit, refresh)),
       h("div", "stack tight", distributors.map((one) => overlapNotice(one, refresh))),
       card({ title: t("webhooks.title"), about: t("webhooks.about") },
         failures.length ? failures.map((one) => failed(one, refresh)) : empty(t("webhooks.none")),
       ),
     ),
   );
-  const create = button(t("distributors.create"), () => edit(undefined, refresh), "primary");
+  const create = button(t("distributors.create"), () => edit(), "primary");
   return [heading(word("page", "distributors"), t("distributors.about"), create), content];
 }
 
@@ -49,64 +51,75 @@ async function load() {
   return { distributors, failures: failures.filter((one) => one.webhooks.length) };
 }
 
-/** @param {Api.Distributor[]} distributors @param {Refresh} refresh */
-function distributorTable(distributors, refresh) {
+/**
+ * @param {Api.Distributor[]} distributors @param {(one: Api.Distributor) => unknown} edit
+ * @param {Refresh} refresh
+ */
+function distributorTable(distributors, edit, refresh) {
   /** @param {string} distributor */
   const orders = (distributor) => `#/orders?${new URLSearchParams({ distributor })}`;
   return table(distributors, t("distributors.none"), [
     [t("distributors.name"), ({ name }) => h("strong", {}, h("a", { href: orders(name) }, name))],
-    [t("app.state"), (one) =>
-      one.disabled
-        ? badge("bad", t("distributors.disabled"))
-        : badge("good", t("distributors.active"))],
+    [t("app.state"), standing],
+    [t("distributors.limit"), spending],
+    [word("page", "suppliers"), (one) => list(one.suppliers ?? []) || t("app.any")],
     [t("distributors.quota"), ({ max_live_orders: most }) =>
       most == null ? t("distributors.unlimited") : number(most)],
     [t("distributors.priority"), (one) => one.max_priority],
     [t("distributors.webhook"), ({ webhook_url: url }) => (url ? h("code", {}, url) : "–")],
     ["", (one) => [
-      button(t("app.edit"), () => edit(one, refresh)),
+      button(t("app.edit"), () => edit(one)),
       button(t("distributors.rotate"), () => rotate(one, refresh)),
+      buyingButton(one, refresh),
       disableButton(one, refresh),
     ]],
   ]);
 }
 
-/** @param {Api.Distributor | undefined} old @param {Refresh} refresh */
-function edit(old, refresh) {
-  const name = input({ required: true, maxlength: 100 });
-  const url = input({ type: "url", value: old?.webhook_url, placeholder: "https://" });
-  const quota = input({ type: "number", min: 0, value: old?.max_live_orders });
-  const priority = input({ type: "number", value: old?.max_priority ?? 0 });
-  const settings = () => ({
-    webhook_url: url.value || null,
-    max_live_orders: integer(quota),
-    max_priority: integer(priority) ?? 0,
-  });
-  const before = settings();
-  const act = async () => {
-    if (old) await send("PATCH", routeOf(old.name), changes(before, settings()));
-    else showCredentials(await send("POST", ROUTE, { name: name.value, ...settings() }));
-    await refresh();
-  };
-  const title = old ? t("distributors.edit", { name: old.name }) : t("distributors.create");
-  // A distributor can be edited again, but never deleted.
-  dialog({ title, verb: t("app.save"), act, harmless: !!old },
-    !old && field(t("distributors.name"), name),
-    field(t("distributors.webhook"), url, t("distributors.webhookHint")),
-    h("div", "fields",
-      field(t("distributors.quota"), quota, t("distributors.quotaHint")),
-      field(t("distributors.priority"), priority),
-    ),
+/** @param {Api.Distributor} distributor */
+function standing({ disabled, buying_paused }) {
+  return h("div", "badges",
+    disabled ? badge("bad", t("distributors.disabled")) : badge("good", t("distributors.active")),
+    buying_paused && badge("warn", t("distributors.buyingPaused")),
+  );
+}
+
+/** @param {Api.Distributor} distributor */
+function spending({ daily_limit_fen: limit, spent_today_fen, reserved_fen }) {
+  if (limit == null) return t("distributors.unlimited");
+  const [spent, reserved] = [spent_today_fen ?? 0, reserved_fen ?? 0];
+  return h("div", "spending",
+    h("strong", {}, amount(limit)),
+    h("p", "muted", t("distributors.spent", { sum: amount(spent) })),
+    h("p", "muted", t("distributors.reserved", { sum: amount(reserved) })),
+    spent + reserved >= limit && badge("bad", t("distributors.limitReached")),
   );
 }
 
 /** @param {Api.Distributor} distributor @param {Refresh} refresh */
-function disableButton({ name, disabled }, refresh) {
-  const act = () => send("PATCH", routeOf(name), { disabled: !disabled }).then(refresh);
-  if (disabled) return directButton(t("distributors.enable"), name, act);
+function buyingButton({ name, buying_paused }, refresh) {
+  const act = () => send("PATCH", routeOf(name), { buying_paused: !buying_paused }).then(refresh);
+  if (!buying_paused) return directButton(t("distributors.pauseBuying"), name, act);
+  const [title, verb] = [t("distributors.resumeTitle", { name }), t("distributors.resumeBuying")];
+  const ask = () => dialog({ title, verb, act }, h("p", {}, t("distributors.resumeAbout")));
+  return button(verb, ask);
+}
+
+/** @param {Api.Distributor} distributor @param {Refresh} refresh */
+function disableButton({ name, disabled, buying_paused }, refresh) {
+  /** @param {object} change */
+  const save = (change) => send("PATCH", routeOf(name), change).then(refresh);
+  const enable = () => save({ disabled: false });
+  if (disabled) return directButton(t("distributors.enable"), name, enable);
   const [title, verb] = [t("distributors.disableTitle", { name }), t("distributors.disable")];
-  const ask = () =>
-    dialog({ title, verb, act, danger: true }, h("p", {}, t("distributors.disableAbout")));
+  const ask = () => {
+    const pauses = input({ type: "checkbox" });
+    const act = () => save({ disabled: true, ...(pauses.checked && { buying_paused: true }) });
+    dialog({ title, verb, act, danger: true },
+      h("p", {}, t(buying_paused ? "distributors.disablePaused" : "distributors.disableAbout")),
+      !buying_paused && h("div", {}, checkbox(t("distributors.pauseToo"), pauses)),
+    );
+  };
   return button(verb, ask, "danger");
 }
 
@@ -126,7 +139,7 @@ function failed({ name, webhook_url: url, webhooks }, refresh) {
     ),
     table(webhooks, t("webhooks.none"), [
       [t("webhooks.event"), (hook) => (hook.type ? h("code", {}, hook.type) : "–")],
-      [t("app.order"), (hook) => orderLink(hook.order_id)],
+      [t("app.order"), (hook) => (hook.type === LOSS_EVENT ? "–" : orderLink(hook.order_id))],
       [t("webhooks.attempts"), (hook) => hook.attempts],
       [t("webhooks.error"), (hook) => hook.last_error],
       [t("webhooks.next"), ({ next_attempt_at: at }) =>

@@ -9,26 +9,32 @@ import { rest } from "../presses.js";
 import { folded } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
 import { card, notice, status } from "../ui/panels.js";
+import { buyingFields } from "./order-buying.js";
 import { termFields } from "./order-fields.js";
 import { optionFields, wishFields, withTelecodes } from "./order-options.js";
-import { hasWish, optionFacts, passengerList, requestFacts } from "./order-summary.js";
+import {
+  hasWish, metadataFacts, optionFacts, passengerList, requestFacts,
+} from "./order-summary.js";
+import { openEntry } from "./order-waitlist.js";
 
 /**
  * Only what the operator changed, so that it can be laid over a newer version of the order.
  * @typedef {object} Edits
- * @property {Partial<Api.Terms> & Api.Options} terms
+ * @property {Partial<Api.Terms> & Api.Options & Api.Buying} terms
  * @property {Api.Wish[]} wishes In the order of the passengers.
  */
 /** @typedef {{ content: HTMLElement[], edits: () => Edits }} Draft */
 
-/** @param {Api.Order} order @param {() => Promise<void>} refresh */
-export function amendOrder(order, refresh) {
+/** @param {Api.Order} order @param {string[]} supplierNames @param {() => Promise<void>} refresh */
+export function amendOrder(order, supplierNames, refresh) {
   const fields = h("div", "stack");
   const news = h("div", { class: "stack", role: "alert" });
 
   /** @param {Api.Order} seen @param {Edits} edits */
   function fill(seen, edits) {
-    const filled = hasTickets(seen) ? draftBesideTickets(seen, edits) : fullDraft(seen, edits);
+    const filled = hasTickets(seen)
+      ? draftBesideTickets(seen, edits)
+      : fullDraft(seen, edits, supplierNames);
     fields.replaceChildren(...filled.content);
     return { seen, edits: filled.edits };
   }
@@ -53,23 +59,33 @@ export function amendOrder(order, refresh) {
   );
 }
 
-/** @param {Api.Order} seen @param {Edits} edits @returns {Draft} */
-function fullDraft(seen, edits) {
+/**
+ * @param {Api.Order} seen @param {Edits} edits @param {string[]} supplierNames
+ * @returns {Draft}
+ */
+function fullDraft(seen, edits, supplierNames) {
   const shown = { ...seen, ...edits.terms, passengers: withWishes(seen, edits) };
   const [before, now] = [seen, shown].map((order) => {
     const wishes = order.passengers.map((one) => wishFields(one.name, one));
     const options = optionFields(order, h("div", "wishes", wishes.map((one) => one.element)));
     options.followMode(order.mode);
-    return { terms: termFields(order), options, wishes };
+    const buying = buyingFields(order, supplierNames);
+    buying.followMode(order.mode);
+    return { terms: termFields(order), options, buying, wishes };
   });
-  const more = folded(t("order.more"), now.options.element);
+  const more = folded(t("order.more"), now.options.element, now.buying.more);
   more.open = [seen, shown].some(asksForOptions);
   return {
-    content: [h("div", "fields", now.terms.main, now.terms.limits), more],
+    content: [
+      ...(openEntry(seen) ? [notice("info", t("waitlist.amendAbout"))] : []),
+      h("div", "fields", now.terms.main, now.terms.limits, now.buying.waitlist),
+      more,
+    ],
     edits: () => ({
       terms: {
         ...changes(before.terms.values(), now.terms.read()),
         ...changes(before.options.values(), now.options.values()),
+        ...changes(before.buying.values(), now.buying.values()),
       },
       wishes: now.wishes.map((one, index) => changes(before.wishes[index].value(), one.value())),
     }),
@@ -105,7 +121,8 @@ function withWishes({ passengers }, { wishes }) {
 
 /** @param {Api.Order} order */
 function asksForOptions(order) {
-  return optionFacts(order).some(([, value]) => value) || order.passengers.some(hasWish);
+  const hasOption = optionFacts(order).some(([, value]) => value);
+  return hasOption || !!order.suppliers || !!order.metadata || order.passengers.some(hasWish);
 }
 
 /** @param {Api.Order} order */
@@ -116,6 +133,7 @@ function changeReport(order) {
     card({ title: t("order.now"), action: status("state", order.state) },
       requestFacts(order),
       order.passengers.length > 0 && passengerList(order.passengers),
+      order.metadata && [h("h3", {}, t("buying.metadata")), metadataFacts(order.metadata)],
     ),
   ];
 }

@@ -5,7 +5,8 @@ import { clock, day, duration, moment, money } from "../format.js";
 import { choices, t, word } from "../i18n.js";
 import { hasTickets } from "../plan.js";
 import { cities } from "../stations.js";
-import { card, notice, status, table } from "../ui/panels.js";
+import { card, nodeWords, notice, status, table } from "../ui/panels.js";
+import { openEntry } from "./order-waitlist.js";
 
 /** The railway counts to 20, and this stands for more. */
 const PLENTY = 21;
@@ -15,9 +16,10 @@ export function explanation(order, { routes, notes = [] }, overview) {
   const { state, mode } = order;
   const blocked = state === "watching" && mode !== "notify" && overview && !canBuy(overview);
   const title = t(hasTickets(order) ? "order.whyMissing" : "order.why");
-  return card({ title, about: word("stateAbout", state) },
+  return card({ title, about: stateText(order) },
     blocked && notice("warn", t("order.cannotBuy")),
-    notes.map((note) => notice("info", noteText(note))),
+    order.refusal && notice("warn", refusalText(order.refusal, order.passengers)),
+    notes.filter((note) => !isToldInFull(note, order)).map(noteNotice),
     routes.map(routeReport),
   );
 }
@@ -25,8 +27,35 @@ export function explanation(order, { routes, notes = [] }, overview) {
 /** @param {number} count */
 export const seatsLeft = (count) => (count === PLENTY ? `${count}+` : count);
 
+/** @param {Api.Order} order */
+function stateText(order) {
+  if (openEntry(order) && order.state === "held") return t("waitlist.held");
+  if (openEntry(order) && order.state === "cancelling") return t("waitlist.cancelling");
+  return word("stateAbout", order.state);
+}
+
+/** @param {Api.Refusal} refusal @param {Api.Passenger[]} party */
+function refusalText({ supplier, reason, passenger, message }, party) {
+  const values = { supplier, reason: word("refusal", reason) };
+  const name = passenger == null ? undefined : party[passenger]?.name;
+  return [
+    name ? t("order.refusedPassenger", { ...values, name }) : t("order.refused", values),
+    message && h("span", "line", t("order.supplierSays", { message })),
+  ];
+}
+
+/** Whether the order's own fields say it better. @param {Api.Note} note @param {Api.Order} order */
+function isToldInFull({ kind }, order) {
+  return (kind === "refused" && !!order.refusal) || (kind === "waitlist" && !!openEntry(order));
+}
+
 /** One from a newer node is shown in the node's own words. @param {Api.Note} note */
-const noteText = ({ kind, text }) => new Map(choices("note")).get(kind) ?? text;
+function noteNotice({ kind, text }) {
+  const known = new Map(choices("note")).get(kind);
+  // Only the node's sentence tells a pause from a limit, and says what is left.
+  if (kind === "distributor_limit") return notice("warn", [known, nodeWords(text)]);
+  return notice("info", known ?? text);
+}
 
 /** @param {Api.Overview} overview */
 function canBuy({ paused, suppliers }) {

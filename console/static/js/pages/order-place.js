@@ -1,6 +1,7 @@
 // The form that places an order, and the review that stands between it and the order book.
 
 import { Problem, get, path, send } from "../api.js";
+import { onlyGiven } from "../changes.js";
 import { h } from "../dom.js";
 import { choices, t } from "../i18n.js";
 import { findStation } from "../stations.js";
@@ -10,11 +11,13 @@ import {
 import { dialog } from "../ui/dialog.js";
 import { notice } from "../ui/panels.js";
 import { stationInput } from "../ui/station-input.js";
+import { buyingFields } from "./order-buying.js";
 import { MAX_PASSENGERS, passengerFields, termFields } from "./order-fields.js";
 import { optionFields, withTelecodes } from "./order-options.js";
-import { passengerList, requestFacts } from "./order-summary.js";
+import { metadataFacts, passengerList, requestFacts } from "./order-summary.js";
 
-export async function placeOrder() {
+/** @param {import("../pulse.js").Pulse} pulse */
+export async function placeOrder(pulse) {
   const owner = await distributorSelect();
   // Chosen once, so that sending again after a lost answer cannot place a second order.
   const reference = input({ required: true, value: `console-${Date.now().toString(36)}` });
@@ -24,6 +27,7 @@ export async function placeOrder() {
   const terms = termFields({ dates: [], classes: [] });
   const party = passengerFields();
   const options = optionFields({}, party.wishes);
+  const buying = buyingFields({}, pulse.supplierNames);
   const seats = input({ type: "number", min: 1, max: MAX_PASSENGERS, placeholder: 1 });
   const seatsField = field(t("order.seatsWanted"), seats);
   const notifies = () => mode.value === "notify";
@@ -31,6 +35,7 @@ export async function placeOrder() {
     party.element.hidden = party.element.disabled = notifies();
     seatsField.hidden = seats.disabled = !notifies();
     options.followMode(mode.value);
+    buying.followMode(mode.value);
   };
   mode.onchange = followMode;
   followMode();
@@ -42,7 +47,8 @@ export async function placeOrder() {
       priority: integer(priority),
       same_city: sameCity.checked,
       ...terms.read(),
-      ...onlyAsked(await withTelecodes(options.values())),
+      ...onlyGiven(await withTelecodes(options.values())),
+      ...onlyGiven(buying.values()),
       ...(notifies() ? { seats: integer(seats) } : { passengers: party.read() }),
       from: await telecodes(from.box.value),
       to: await telecodes(to.box.value),
@@ -59,22 +65,16 @@ export async function placeOrder() {
       field(t("order.reference"), reference),
       field(t("order.mode"), mode),
       terms.main,
+      buying.waitlist,
       party.element,
       seatsField,
     ),
     folded(t("order.more"),
       h("div", "fields", terms.limits, field(t("order.priority"), priority)),
       options.element,
+      buying.more,
     ),
   );
-}
-
-/**
- * A node of an older release refuses an option that it does not know, even a null one.
- * @param {Api.Options} options @returns {Api.Options}
- */
-function onlyAsked(options) {
-  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== null));
 }
 
 /** Of several, none is the default: the order is charged to the one that is chosen. */
@@ -113,7 +113,9 @@ function review(distributor, request, entry) {
   const title = t("orders.reviewTitle", { name: request.reference });
   dialog({ title, verb: t("orders.placeVerb"), act },
     request.mode === "ticket" && notice("warn", t("orders.buysAtOnce")),
+    request.waitlist && notice("warn", t("buying.prepaid")),
     requestFacts({ ...request, distributor }),
+    request.metadata && [h("h3", {}, t("buying.metadata")), metadataFacts(request.metadata)],
     request.passengers && [
       h("h3", {}, t("orders.party", { n: request.passengers.length })),
       passengerList(request.passengers),

@@ -3,10 +3,11 @@
 import { h } from "../dom.js";
 import { dayAndTime, moment, money } from "../format.js";
 import { t, word } from "../i18n.js";
-import { changeText, gapText, ticketText, trainOf } from "../plan-text.js";
+import { changeText, gapText, placeText, ticketText, trainOf } from "../plan-text.js";
 import { gapsOf, isLonger, legsOf, partsOf, totalOf } from "../plan.js";
+import { refundOf } from "../refunds.js";
 import { stationName, trip } from "../stations.js";
-import { badge, facts, notice } from "../ui/panels.js";
+import { badge, facts, notice, status } from "../ui/panels.js";
 
 /** @typedef {import("../plan.js").Leg<Api.TicketPart>} Leg */
 
@@ -18,7 +19,7 @@ export function planCards(order) {
     gapsOf(order).map((gap) => notice("warn", gapText(gap))),
     legs.map((leg, index) => [
       index > 0 && notice("info", changeText(legs[index - 1], leg)),
-      legCard(leg, order.passengers),
+      legCard(leg, order),
     ]),
     parts.length > 1 && h("p", "plan-total",
       t("plan.totalOfAll", { n: parts.length }),
@@ -44,8 +45,8 @@ export function planLines(order) {
   ];
 }
 
-/** @param {Leg} leg @param {Api.Passenger[]} party */
-function legCard(leg, party) {
+/** @param {Leg} leg @param {Api.Order} order */
+function legCard(leg, order) {
   const [{ board_at, alight_at }] = leg.parts;
   return h("section", `card ticket ${leg.parts.every((part) => part.issued) ? "good" : "warn"}`,
     h("div", "journey",
@@ -57,17 +58,25 @@ function legCard(leg, party) {
       [t("order.departs"), dayAndTime(board_at)],
       [t("plan.arrives"), alight_at && dayAndTime(alight_at)],
     ]),
-    leg.parts.map((part) => partDetails(part, party)),
+    leg.parts.map((part) => partDetails(part, order)),
   );
 }
 
-/** @param {Api.TicketPart} part @param {Api.Passenger[]} party */
-function partDetails(part, party) {
-  const { issued, expires_at, extra_fen } = part;
+/** @param {Api.TicketPart} part @param {Api.Order} order */
+function partDetails(part, order) {
+  const { issued, issued_at, expires_at, extra_fen } = part;
   const ends = { board: stationName(part.board), alight: stationName(part.alight) };
   /** @param {number} passenger @param {number} index */
-  const rider = (passenger, index) =>
-    h("li", {}, h("strong", {}, party[passenger]?.name), " ", placeText(part.seats[index]));
+  const rider = (passenger, index) => {
+    const [seat, refund] = [part.seats[index], refundOf(order, part, passenger)];
+    return h("li", {},
+      h("strong", {}, order.passengers[passenger]?.name),
+      " ",
+      placeText(seat),
+      refund && [" ", status("refund", refund.state)],
+      seat?.ticket_number && h("p", "muted", t("plan.ownNumber", { number: seat.ticket_number })),
+    );
+  };
   return h("div", "part stack tight",
     h("header", {},
       h("h3", {}, word("class", part.class)),
@@ -83,18 +92,8 @@ function partDetails(part, party) {
       [t("plan.extra"), isLonger(part) && t("plan.extraIncluded", { extra: money(extra_fen) })],
       [t("suppliers.supplier"), part.supplier],
       [t("order.ticketNumber"), part.ticket_number],
+      [t("plan.issuedAt"), issued_at && moment(issued_at)],
       [t("order.heldUntil"), !issued && expires_at && moment(expires_at)],
     ]),
   );
-}
-
-/** A supplier may name any of a place's coach, number and berth, or none. */
-function placeText(/** @type {Api.Seat | undefined} */ place) {
-  const { coach, seat, berth } = place ?? {};
-  const names = [
-    coach && t("plan.coach", { coach }),
-    seat && t(berth ? "plan.berthNumber" : "plan.seat", { seat }),
-    berth && word("berth", berth),
-  ];
-  return names.filter(Boolean).join(" · ") || t("plan.noPlace");
 }

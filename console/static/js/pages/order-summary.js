@@ -24,6 +24,8 @@ export function requestFacts(order) {
     [t("order.deadline"), order.deadline && moment(order.deadline)],
     [t("order.seatsWanted"), order.seats],
     ...optionFacts(order),
+    [t("waitlist.title"), order.waitlist && t("buying.joins")],
+    [t("buying.suppliers"), list(order.suppliers ?? [])],
     [t("order.priority"), order.priority],
   ]);
 }
@@ -45,6 +47,12 @@ export function optionFacts({ split, longer_ride: ride, transfer, places }) {
     ]],
     [t("options.places"), places !== "preferred" && places && word("places", places)],
   ];
+}
+
+/** @param {Record<string, string>} metadata */
+export function metadataFacts(metadata) {
+  const pairs = Object.entries(metadata);
+  return h("div", "metadata", facts(pairs.map(([key, value]) => [key, value || "–"])));
 }
 
 /** @param {Api.Wish} wish */

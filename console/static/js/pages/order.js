@@ -5,6 +5,7 @@ import { h, patch } from "../dom.js";
 import { moment } from "../format.js";
 import { t, word } from "../i18n.js";
 import { hasTickets } from "../plan.js";
+import { passengersToRefund, unrefundedTickets } from "../refunds.js";
 import { trip } from "../stations.js";
 import { button } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
@@ -14,9 +15,14 @@ import { amendOrder } from "./order-amend.js";
 import { confirmOrder } from "./order-confirm.js";
 import { explanation } from "./order-explanation.js";
 import { planCards } from "./order-plan.js";
-import { passengerList, requestFacts } from "./order-summary.js";
+import { refundBadge, refundsCard } from "./order-refunds.js";
+import { metadataFacts, passengerList, requestFacts } from "./order-summary.js";
+import { entryBadge, openEntry, waitlistCard } from "./order-waitlist.js";
+import { askForRefund } from "./refund-ask.js";
+import { recordRefund } from "./refund-record.js";
 
 /** @typedef {{ order: Api.Order, events: Api.OrderEvent[], why: Api.Explanation }} Story */
+/** @typedef {import("../pulse.js").Pulse} Pulse */
 
 const REFRESH_MS = 1000;
 /** A warning has no kind, so this one is told by its opening words. */
@@ -26,7 +32,7 @@ const NO_DIRECT_TRAIN = "to: no direct train";
 export function orderPage({ scope, pulse, id }) {
   const content = h("div", "stack");
   const refresh = scope.every(REFRESH_MS, () => load(id), (story) =>
-    patch(content, story ? details(story, pulse.latest?.overview, refresh) : damaged(id)),
+    patch(content, story ? details(story, pulse, refresh) : damaged(id)),
   );
   return [h("a", { class: "back", href: "#/orders" }, `← ${word("page", "orders")}`), content];
 }
@@ -47,22 +53,21 @@ async function load(id) {
   }
 }
 
-/**
- * @param {Story} story @param {Api.Overview | undefined} overview
- * @param {() => Promise<void>} refresh
- */
-function details({ order, events, why }, overview, refresh) {
+/** @param {Story} story @param {Pulse} pulse @param {() => Promise<void>} refresh */
+function details({ order, events, why }, pulse, refresh) {
   return [
     heading(
-      [order.reference, status("state", order.state)],
+      [order.reference, status("state", order.state), entryBadge(order), refundBadge(order)],
       `${trip(order)} · ${t("order.id", { id: order.id })}`,
-      actions(order, refresh),
+      actions(order, pulse, refresh),
     ),
     order.warnings.map((warning) => notice("warn", warningText(warning, order))),
     h("div", "columns uneven",
       h("div", "stack",
         planCards(order),
-        order.state !== "ticketed" && explanation(order, why, overview),
+        refundsCard(order),
+        waitlistCard(order),
+        order.state !== "ticketed" && explanation(order, why, pulse.latest?.overview),
         advice(order, why),
         card({ title: t("order.timeline"), about: t("app.beijing") }, timeline(events)),
       ),
@@ -70,6 +75,7 @@ function details({ order, events, why }, overview, refresh) {
         card({ title: t("order.request") }, requestFacts(order)),
         order.passengers.length > 0 &&
           card({ title: t("order.passengers") }, passengerList(order.passengers)),
+        order.metadata && card({ title: t("buying.metadata") }, metadataFacts(order.metadata)),
       ),
     ),
   ];
@@ -89,8 +95,8 @@ function damaged(id) {
   ];
 }
 
-/** @param {Api.Order} order @param {() => Promise<void>} refresh */
-function actions(order, refresh) {
+/** @param {Api.Order} order @param {Pulse} pulse @param {() => Promise<void>} refresh */
+function actions(order, pulse, refresh) {
   const { id, state, reference: name } = order;
   const cancel = () => {
     const act = () => send("POST", path`orders/${id}/cancel`).then(refresh);
@@ -98,12 +104,20 @@ function actions(order, refresh) {
     dialog({ title, verb, act, danger: true },
       h("p", {}, t("order.cancelAbout")),
       hasTickets(order) && notice("warn", t("order.cancelKeepsTickets")),
+      openEntry(order) && notice("warn", t("waitlist.cancelAbout")),
     );
   };
+  const amend = () => amendOrder(order, pulse.supplierNames, refresh);
+  // Beside an open entry, it is paid for by itself once that entry is closed.
+  const awaitsConfirming = state === "held" && !openEntry(order);
   return [
-    state === "watching" && button(t("order.amend"), () => amendOrder(order, refresh)),
-    state === "held" && button(t("order.confirm"), () => confirmOrder(order, refresh), "primary"),
+    state === "watching" && button(t("order.amend"), amend),
+    awaitsConfirming && button(t("order.confirm"), () => confirmOrder(order, refresh), "primary"),
     ["watching", "holding", "held"].includes(state) && button(t("order.cancel"), cancel, "danger"),
+    unrefundedTickets(order).length > 0 &&
+      button(t("refund.record"), () => recordRefund(order, refresh)),
+    passengersToRefund(order).length > 0 &&
+      button(t("refund.ask"), () => askForRefund(order, refresh), "danger"),
   ];
 }
 

@@ -8,31 +8,23 @@ import { trainOf } from "../plan-text.js";
 import { legsOf, partsOf } from "../plan.js";
 import { trip } from "../stations.js";
 import { button, field, form, input, select, submit } from "../ui/controls.js";
+import { distributorFilter } from "../ui/name-filter.js";
 import { Pager } from "../ui/pager.js";
 import { heading, orderLink, status, table } from "../ui/panels.js";
 import { placeOrder } from "./order-place.js";
 import { planLines } from "./order-plan.js";
+import { refundBadge } from "./order-refunds.js";
+import { entryBadge } from "./order-waitlist.js";
 
 const REFRESH_MS = 2000;
-const DISTRIBUTORS_MS = 30_000;
 /** A longer list in a cell is cut short, with a count of the rest. */
 const LISTED = 2;
 
 /** @param {import("../main.js").Visit} visit */
-export function ordersPage({ scope, query }) {
+export function ordersPage({ scope, pulse, query }) {
   const reference = input({ type: "search", value: query.get("reference") });
   const state = select([["", t("app.any")], ...choices("state")], query.get("state"));
-  const distributor = select([]);
-  /** @param {string[]} names @param {string} chosen */
-  const offer = (names, chosen) => {
-    const all = [...new Set(["", chosen, ...names])];
-    patch(distributor, all.map((name) => h("option", { value: name }, name || t("app.any"))));
-    distributor.value = chosen;
-  };
-  offer([], query.get("distributor") ?? "");
-  scope.every(DISTRIBUTORS_MS, () => get("admin/distributors"), ({ distributors }) =>
-    offer(distributors.map((/** @type {Api.Distributor} */ one) => one.name), distributor.value),
-  );
+  const distributor = distributorFilter(scope, query.get("distributor"));
 
   const typed = () => ({
     reference: reference.value.trim(),
@@ -53,7 +45,7 @@ export function ordersPage({ scope, query }) {
   };
   state.onchange = distributor.onchange = search;
 
-  const place = button(t("orders.place"), placeOrder, "primary");
+  const place = button(t("orders.place"), () => placeOrder(pulse), "primary");
   return [
     heading(word("page", "orders"), t("orders.about"), place),
     h("section", "card",
@@ -90,7 +82,8 @@ function orderTable(orders) {
     list(all.slice(0, LISTED)) + (all.length > LISTED ? ` +${all.length - LISTED}` : "");
   return table(orders, t("orders.none"), [
     [t("order.reference"), (order) => h("strong", {}, orderLink(order.id, order.reference))],
-    [t("app.state"), (order) => status("state", order.state)],
+    [t("app.state"), (order) =>
+      h("div", "badges", status("state", order.state), entryBadge(order), refundBadge(order))],
     [t("order.trip"), (order) => [trip(order), planLines(order)]],
     [t("order.dates"), (order) => few(travelDates(order).map(day))],
     [t("order.trains"), (order) =>

@@ -5,7 +5,7 @@ import { h, patch } from "../dom.js";
 import { duration, number, rate } from "../format.js";
 import { t, word } from "../i18n.js";
 import { chart } from "../ui/chart.js";
-import { figure, heading, notice, orderLink } from "../ui/panels.js";
+import { figure, heading, nodeWords, notice, orderLink } from "../ui/panels.js";
 import { liftButton } from "./railway-pause.js";
 
 /** @param {import("../main.js").Visit} visit */
@@ -15,7 +15,7 @@ export function overviewPage({ scope, pulse }) {
   pulse.follow(scope, (beat) => {
     const open = concerns(beat).map(({ tone, text, cause, page, order, liftable }) =>
       notice(tone,
-        [text, cause && h("code", { class: "cause muted", lang: "en" }, cause)],
+        [text, cause && nodeWords(cause)],
         liftable ? liftButton(beat.overview, pulse.refresh) : link(page, order),
       ),
     );

@@ -71,7 +71,7 @@ async function resumeBooking(shown, refresh) {
 }
 
 /** @param {string} warning @param {Refresh} refresh */
-function confirmResume(warning, refresh) {
+export function confirmResume(warning, refresh) {
   const shown = h("div", {}, notice("bad", warning));
   const act = async () => {
     const latest = await currentWarning(warning);

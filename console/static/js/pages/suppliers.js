@@ -1,22 +1,25 @@
-// Suppliers' circuits, their open and abandoned holds, and settling a hold by hand.
+// Suppliers' circuits and figures, and all that waits for their answers.
 
-import { get, path, send } from "../api.js";
+import { get } from "../api.js";
 import { h, patch } from "../dom.js";
 import { duration } from "../format.js";
-import { choices, t, word } from "../i18n.js";
-import { button, field, input, integer, select } from "../ui/controls.js";
-import { dialog } from "../ui/dialog.js";
-import { badge, card, heading, notice, orderLink, table } from "../ui/panels.js";
+import { t, word } from "../i18n.js";
+import { button } from "../ui/controls.js";
+import { badge, card, heading, orderLink, table } from "../ui/panels.js";
 import { abandonedHolds } from "./abandoned-holds.js";
+import { followUps } from "./follow-ups.js";
 import { supplierPauseButton } from "./pauses.js";
+import { resolveHold } from "./resolve.js";
+import { supplierFigures } from "./supplier-figures.js";
 
 const REFRESH_MS = 2000;
 /** When a node raises its own alert. */
 const UNSETTLED_MS = 120_000;
 
 /** @param {import("../main.js").Visit} visit */
-export function suppliersPage({ scope, pulse }) {
-  const [suppliers, open, givenUp] = [h("div"), h("div"), h("div", "stack")];
+export function suppliersPage({ scope, pulse, query }) {
+  const [suppliers, open] = [h("div"), h("div")];
+  const [unanswered, givenUp] = [h("div", "stack"), h("div", "stack")];
   pulse.follow(scope, (beat) => patch(suppliers, supplierTable(beat, pulse.refresh)));
   /** @type {() => Promise<Api.Holds>} */
   const load = () => get("admin/holds");
@@ -24,11 +27,14 @@ export function suppliersPage({ scope, pulse }) {
     patch(open, holdTable(all.holds, refresh));
     // A node of an older release does not list them, so what a newer one listed stays.
     if (all.abandoned) patch(givenUp, abandonedHolds(all.abandoned, refresh));
+    if (all.follow_ups) patch(unanswered, followUps(all.follow_ups, refresh));
   });
   return [
     heading(word("page", "suppliers"), t("suppliers.about")),
     h("section", "card", suppliers),
+    supplierFigures(query),
     card({ title: t("suppliers.holds"), about: t("suppliers.holdsAbout") }, open),
+    unanswered,
     givenUp,
   ];
 }
@@ -69,43 +75,6 @@ function holdTable(holds, refresh) {
     [t("app.order"), (hold) => orderLink(hold.order_id)],
     [t("suppliers.supplier"), (hold) => hold.supplier],
     [t("app.state"), waiting],
-    ["", (hold) => button(t("suppliers.resolve"), () => resolve(hold, refresh))],
+    ["", (hold) => button(t("suppliers.resolve"), () => resolveHold(hold, refresh))],
   ]);
-}
-
-/** @param {Api.Hold} hold @param {() => Promise<void>} refresh */
-function resolve(hold, refresh) {
-  // No outcome is the default: a wrong one can buy a second ticket.
-  const state = select([["", ""], ...choices("outcome")]);
-  state.required = true;
-  const reason = input({ required: true, maxlength: 1000 });
-  const number = input({ required: true, pattern: ".*\\S.*" });
-  const total = input({ type: "number", min: 0, step: 0.01 });
-  const ticket = h("fieldset", { class: "fields", hidden: true, disabled: true },
-    field(t("order.ticketNumber"), number),
-    field(t("suppliers.totalYuan"), total),
-  );
-  state.onchange = () => (ticket.hidden = ticket.disabled = state.value !== "ticketed");
-  const act = async () => {
-    const issued = { ticket_number: number.value.trim(), total_fen: integer(total, 100) };
-    const outcome = { state: state.value, reason: reason.value, ...(!ticket.hidden && issued) };
-    /** @type {Api.Resolved} */
-    const order = await send("POST", path`admin/holds/${hold.id}/resolve`, outcome);
-    await refresh();
-    if (!order) reportDamage(hold);
-  };
-  dialog({ title: t("suppliers.resolveTitle"), verb: t("suppliers.record"), act, danger: true },
-    h("code", "muted", hold.id),
-    notice("warn", t("suppliers.resolveWarning", { name: hold.supplier })),
-    field(t("suppliers.outcome"), state),
-    ticket,
-    field(t("app.reason"), reason, t("suppliers.reasonHint")),
-  );
-}
-
-/** @param {Api.Hold} hold */
-function reportDamage({ order_id: id }) {
-  dialog({ title: t("suppliers.settled"), verb: t("app.done") },
-    notice("warn", t("suppliers.settledDamaged", { id })),
-  );
 }

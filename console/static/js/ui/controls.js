@@ -2,6 +2,7 @@
 
 import { messageOf } from "../api.js";
 import { h, patch } from "../dom.js";
+import { t } from "../i18n.js";
 import { rest, turnOff } from "../presses.js";
 import { notice } from "./panels.js";
 
@@ -50,6 +51,12 @@ export function directButton(label, subject, act, look) {
   const element = button(label, act, look);
   element.dataset.intent = `${label} ${subject}`;
   return element;
+}
+
+/** Browsers offer the clipboard only over https and on loopback. @param {string} text */
+export function copyButton(text) {
+  const copy = () => navigator.clipboard.writeText(text).then(() => toast("good", t("app.copied")));
+  return isSecureContext && button(t("app.copy"), copy);
 }
 
 /** @param {string} label @param {"primary" | "danger"} [look] */

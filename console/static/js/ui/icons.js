@@ -11,6 +11,8 @@ const PATHS = {
   seats: "M4 11a7 7 0 1 0 14 0 7 7 0 0 0-14 0M16 16l5 5",
   suppliers: "M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9",
   distributors: "M5 8a4 4 0 1 0 8 0 4 4 0 0 0-8 0M2 21a7 6 0 0 1 14 0M17 5a4 4 0 0 1 0 6M19 16l3 5",
+  statements: "M5 3h14v18l-3.5-2-3.5 2-3.5-2L5 21zM9 8h6M9 12h6",
+  reconciling: "M12 4v16M8 20h8M5 7h14M5 7l-3 7a3 2 0 0 0 6 0zM19 7l-3 7a3 2 0 0 0 6 0z",
   audit: "M6 3h9l4 4v14H6zM10 12h5M10 16h5",
   docs: "M8 7l-5 5 5 5M16 7l5 5-5 5M13 5l-2 14",
   language: "M3 12a9 9 0 1 0 18 0 9 9 0 0 0-18 0h18M12 3c-5 5-5 13 0 18 5-5 5-13 0-18",

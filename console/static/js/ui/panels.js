@@ -9,13 +9,13 @@ import { icon } from "./icons.js";
 
 /** @type {[Tone, string[]][]} */
 const TONES = [
-  ["good", ["ticketed", "on_sale", "matches", "found", "adopted"]],
-  ["info", ["watching", "accepted", "not_yet_polled"]],
+  ["good", ["ticketed", "on_sale", "matches", "found", "adopted", "refunded"]],
+  ["info", ["watching", "accepted", "not_yet_polled", "joining", "queued"]],
   ["warn", ["holding", "held", "confirming", "cancelling", "paused", "backing_off", "hold_lost"]],
   ["warn", ["too_few_seats", "fare", "time", "refused", "unsuitable"]],
-  ["warn", ["partial", "part_ticketed", "given_back"]],
+  ["warn", ["partial", "part_ticketed", "given_back", "pending", "asked", "leaving"]],
   ["bad", ["failed", "failing", "suspended", "dropped", "no_such_train", "other_stations"]],
-  ["bad", ["unwanted"]],
+  ["bad", ["unwanted", "refund_refused"]],
 ];
 
 /** @param {string} value A state, status, reason or event of the API. */
@@ -31,6 +31,9 @@ export const status = (kind, value) => badge(toneOf(value), word(kind, value));
 export function notice(tone, text, action) {
   return h("div", `notice ${tone}`, icon(tone), h("p", {}, text), action);
 }
+
+/** The node's own sentence, which is always in English. @param {string} text */
+export const nodeWords = (text) => h("code", { class: "cause muted", lang: "en" }, text);
 
 /** @param {Child} title @param {Child} about @param {...Child} actions */
 export function heading(title, about, ...actions) {
@@ -67,22 +70,29 @@ export function facts(rows) {
 export const empty = (text) => h("p", "empty", text);
 
 /**
+ * An unlabelled one holds actions.
+ * @template Row
+ * @typedef {[label: string, cell: (row: Row) => Child, look?: "numeric"]} Column
+ */
+
+/**
  * On a phone each row becomes a block, with its cells labelled.
  * @template Row
  * @param {Row[]} rows
  * @param {string} none Shown in place of no rows.
- * @param {[label: string, cell: (row: Row) => Child][]} columns An unlabelled one holds actions.
+ * @param {Column<Row>[]} columns
  */
 export function table(rows, none, columns) {
   if (!rows.length) return empty(none);
   /** @param {Row} row */
   const cells = (row) =>
-    columns.map(([label, cell]) =>
-      h("td", { "data-label": label }, h("div", label ? {} : "actions", cell(row))),
+    columns.map(([label, cell, look]) =>
+      h("td", { "data-label": label, class: look }, h("div", label ? {} : "actions", cell(row))),
     );
+  const heads = columns.map(([label, , look]) => h("th", { scope: "col", class: look }, label));
   return h("div", "table",
     h("table", {},
-      h("thead", {}, h("tr", {}, columns.map(([label]) => h("th", { scope: "col" }, label)))),
+      h("thead", {}, h("tr", {}, heads)),
       h("tbody", {}, rows.map((row) => h("tr", {}, cells(row)))),
     ),
   );

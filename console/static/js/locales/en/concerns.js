@@ -20,12 +20,11 @@ export const concerns = {
     "Some shards have had no working owner for 20 seconds, so their orders find no seats. " +
     "Read the nodes' logs, and see that there is a leader.",
   "concern.lost":
-    "The database went back and lost what was written from {from} to {to}, Beijing time. " +
-    "Booking paused itself at {noticed}. Check that span with the suppliers before resuming.",
+    "The database went back and lost what was written from {from} to {to}, Beijing time. Booking " +
+    "paused itself at {noticed}, until that span is reconciled with the suppliers.",
   "concern.lostUntil":
-    "The database went back and lost what was written up to {to}, Beijing time, " +
-    "from an unknown start. " +
-    "Booking paused itself at {noticed}. Check that span with the suppliers before resuming.",
+    "The database went back and lost what was written up to {to}, Beijing time, from an unknown " +
+    "start. Booking paused itself at {noticed}, until that span is reconciled with the suppliers.",
   "concern.missingPart":
     "Order {name} lost a part after another was issued. " +
     "It keeps its tickets, and watches for the missing part.",
@@ -45,10 +44,14 @@ export const concerns = {
     "Proxy {name} does not answer, so any others carry its share. " +
     "Check it and the network. It is used again once it answers.",
   "concern.query": "The railway refused look-ups. They resume at {time}.",
+  "concern.reconcileFailed":
+    "Supplier {name} could not be reconciled. Check it, then reconcile again.",
   "concern.redisDown":
     "A node cannot reach Redis, so order books load from the database, which is slower. " +
     "Check Redis and the network.",
   "concern.stale": "Stale routes, with no good poll for three periods: {n}.",
+  "concern.unexplained":
+    "Reconciling has left something unexplained, such as a ticket that no order has.",
   "concern.unreadable":
     "A stored row, a message or a reply cannot be read. Read the node's log, and mend its source.",
   "concern.unreadableOrder":
@@ -64,5 +67,6 @@ export const concerns = {
     "The database takes no writes, so nothing is bought. " +
     "See whether it is read-only or full, and make it writable.",
   "concern.wentBack":
-    "The database went back and lost data. Check with the suppliers before resuming booking.",
+    "The database went back and lost data. Booking is paused until that is reconciled with the " +
+    "suppliers.",
 };

@@ -12,6 +12,23 @@ export const distributors = {
   "distributors.quotaHint": "Leave empty for no limit.",
   "distributors.unlimited": "No limit",
   "distributors.priority": "Highest priority",
+  "distributors.limit": "Daily limit",
+  "distributors.limitYuan": "Daily spending limit in yuan",
+  "distributors.limitHint":
+    "For each Beijing day. Open holds and waitlist entries count against it. Leave empty for no " +
+    "limit.",
+  "distributors.spent": "Spent today {sum}",
+  "distributors.reserved": "Reserved {sum}",
+  "distributors.limitReached": "Limit reached",
+  "distributors.buyingPaused": "Buying paused",
+  "distributors.pauseBuying": "Pause buying",
+  "distributors.resumeBuying": "Resume buying",
+  "distributors.resumeTitle": "Resume buying for {name}?",
+  "distributors.resumeAbout":
+    "Its orders have kept their places, and are bought as soon as seats match.",
+  "distributors.lossEvent": "Tell it when the database loses data",
+  "distributors.lossEventHint":
+    "The event database.went_back has no order, so its code must be ready for that.",
   "distributors.webhook": "Webhook URL",
   "distributors.webhookHint": "Optional. Without it, events are read from /v1/events.",
   "distributors.rotate": "Rotate keys",
@@ -19,7 +36,11 @@ export const distributors = {
   "distributors.enable": "Enable",
   "distributors.disable": "Disable",
   "distributors.disableTitle": "Disable {name}?",
-  "distributors.disableAbout": "Its key is refused. Its orders and webhooks go on.",
+  "distributors.disableAbout":
+    "Its key is refused. Its webhooks go on, and its orders are still bought unless buying is " +
+    "paused too.",
+  "distributors.disablePaused": "Its key is refused. Its webhooks go on, and buying stays paused.",
+  "distributors.pauseToo": "Pause buying too",
   "distributors.credentials": "Keys for {name}",
   "distributors.shownOnce": "Copy these now. They are not shown again.",
   "distributors.oneShownOnce": "Copy this now. It is not shown again.",

@@ -98,6 +98,9 @@ export const orders = {
     "No direct train runs between these stations on the dates that have been looked at, " +
     "so only a transfer can match.",
   "order.cannotBuy": "Nothing can be bought: booking is paused, or no supplier answers.",
+  "order.refused": "Supplier {supplier} last refused it: {reason}.",
+  "order.refusedPassenger": "Supplier {supplier} last refused it over {name}: {reason}.",
+  "order.supplierSays": "It says: “{message}”",
   "order.until": "Until {time}",
   "order.every": "Polled every {period}",
   "order.noTrains": "No train in the last reply fits the order's stations and train types.",

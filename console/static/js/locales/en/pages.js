@@ -1,9 +1,12 @@
 // The console's own texts, in English.
 
+import { buying } from "./buying.js";
 import { concerns } from "./concerns.js";
 import { distributors } from "./distributors.js";
 import { orders } from "./orders.js";
 import { plans } from "./plans.js";
+import { reconciling } from "./reconciling.js";
+import { statements } from "./statements.js";
 
 export const pages = {
   "app.any": "Any",
@@ -18,6 +21,7 @@ export const pages = {
   "app.edit": "Edit",
   "app.fine": "Fine",
   "app.from": "From",
+  "app.loading": "Loading…",
   "app.name": "Name",
   "app.newer": "Newer",
   "app.older": "Older",
@@ -140,8 +144,9 @@ export const pages = {
     "This page is out of date, so nothing was resumed: the pause may be a newer one.",
   "frequency.resumeTitle": "Resume booking after lost data?",
   "frequency.resumeAbout":
-    "Orders that were bought in that span will be bought again, " +
-    "unless you have first checked them with the suppliers and cancelled them here.",
+    "A ticket of that span that reconciling has not adopted will be bought again, and so will an " +
+    "order whose cancel was lost. First read the Reconciling page, check any supplier that it " +
+    "does not cover, and cancel such orders here.",
   "frequency.resumeVerb": "Resume booking",
   "frequency.lostAgain": "The lost span has changed, so booking stays paused. Check the new span.",
   "frequency.overrides": "Overrides",
@@ -171,6 +176,7 @@ export const pages = {
 
   ...orders,
   ...plans,
+  ...buying,
 
   "seats.about": "A watched route is answered from its last poll, at no cost to the budget.",
   "seats.prompt": "Choose two stations and a date.",
@@ -214,6 +220,26 @@ export const pages = {
     "Order {id} is damaged in the database, and cannot be shown until its row is mended. " +
     "The outcome, with any ticket number, is in the audit trail.",
   "suppliers.record": "Record outcome",
+  "suppliers.figures": "Performance and spend",
+  "suppliers.figuresAbout":
+    "The win rate is the share of holds that it granted. Latency runs from seeing the seats to " +
+    "its answer.",
+  "suppliers.abilities": "Also offers",
+  "suppliers.onlyHolds": "Holds only",
+  "suppliers.winRate": "Win rate",
+  "suppliers.latency": "Mean latency",
+
+  "followUps.title": "Unanswered withdrawals and refunds",
+  "followUps.about": "Each is sent again until its supplier answers.",
+  "followUps.none": "No withdrawal or refund is unanswered.",
+  "followUps.request": "Request",
+  "followUps.since": "Since",
+  "followUps.answered": "It has been settled meanwhile, so there is nothing to resolve.",
+  "followUps.resolveTitle": "Resolve a waitlist entry by hand",
+  "followUps.resolveWarning":
+    "Ask {name} first. An entry that is called closed is no longer withdrawn, so if it is still " +
+    "queued it can buy a second ticket.",
+  "followUps.choice": "Choice that was ticketed",
 
   "abandoned.title": "Abandoned holds",
   "abandoned.about": "No order waits on these. Each is released again until its supplier answers.",
@@ -226,6 +252,8 @@ export const pages = {
   "abandoned.reasonHint": "Goes in the audit trail.",
 
   ...distributors,
+  ...statements,
+  ...reconciling,
 
   "audit.about": "What was done with the admin key, newest first.",
   "audit.none": "Nothing has been done yet.",

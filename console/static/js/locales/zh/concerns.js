@@ -19,11 +19,11 @@ export const concerns = {
     "部分分片已超过 20 秒没有节点处理，其中的订单不会匹配到余票。" +
     "请查看各节点日志，并确认集群有主节点。",
   "concern.lost":
-    "数据库发生回退，丢失了北京时间 {from} 至 {to} 写入的数据。" +
-    "购票已于 {noticed} 自动暂停，恢复前请先向供应商核对该时段的订单。",
+    "数据库发生回退，丢失了北京时间 {from} 至 {to} 写入的数据。购票已于 {noticed} 自动暂停，" +
+    "待该时段与供应商对账后恢复。",
   "concern.lostUntil":
     "数据库发生回退，丢失了北京时间 {to} 之前一段时间（起点不明）写入的数据。" +
-    "购票已于 {noticed} 自动暂停，恢复前请先向供应商核对该时段的订单。",
+    "购票已于 {noticed} 自动暂停，待该时段与供应商对账后恢复。",
   "concern.missingPart":
     "订单 {name} 部分出票后，另一部分占座失效。已出的车票保留，正在继续监控缺少的部分。",
   "concern.natsDown":
@@ -40,9 +40,11 @@ export const concerns = {
     "代理 {name} 无响应，如有其他代理，将由它们分担请求。" +
     "请检查该代理和网络，恢复响应后会自动重新启用。",
   "concern.query": "铁路方拒绝了余票查询，将于 {time} 恢复。",
+  "concern.reconcileFailed": "供应商 {name} 对账失败，请检查后重新对账。",
   "concern.redisDown":
     "有节点无法连接 Redis，订单簿改从数据库加载，速度较慢。请检查 Redis 和网络。",
   "concern.stale": "{n} 条线路已连续三个周期没有成功轮询。",
+  "concern.unexplained": "对账发现了待查差异，例如没有对应订单的车票。",
   "concern.unreadable": "有一条存储记录、消息或答复无法读取。请查看该节点的日志，并修复数据来源。",
   "concern.unreadableOrder":
     "数据库中有订单已损坏，不会为其购票。请修复 orders 表中的对应记录，必要时从备份恢复。",
@@ -52,5 +54,5 @@ export const concerns = {
   "concern.unsettled": "有占座超过两分钟未获供应商答复。",
   "concern.unwanted": "占座 {name} 已出票，但订单已不再需要，请联系供应商退票。",
   "concern.unwritable": "数据库无法写入，已无法购票。请检查它是否只读或空间已满，并恢复写入。",
-  "concern.wentBack": "数据库发生回退并丢失了数据，恢复购票前请先向供应商核对。",
+  "concern.wentBack": "数据库发生回退并丢失了数据，购票已暂停，待与供应商对账后恢复。",
 };

@@ -1,9 +1,12 @@
 // The console's own texts, in Chinese.
 
+import { buying } from "./buying.js";
 import { concerns } from "./concerns.js";
 import { distributors } from "./distributors.js";
 import { orders } from "./orders.js";
 import { plans } from "./plans.js";
+import { reconciling } from "./reconciling.js";
+import { statements } from "./statements.js";
 
 /** @type {typeof import("../en/pages.js").pages} */
 export const pages = {
@@ -19,6 +22,7 @@ export const pages = {
   "app.edit": "编辑",
   "app.fine": "正常",
   "app.from": "出发站",
+  "app.loading": "正在加载…",
   "app.name": "姓名",
   "app.newer": "上一页",
   "app.older": "下一页",
@@ -135,7 +139,8 @@ export const pages = {
   "frequency.stalePage": "页面内容已过时，当前的暂停可能是之后新设置的，因此未执行恢复。",
   "frequency.resumeTitle": "数据丢失后恢复购票？",
   "frequency.resumeAbout":
-    "该时段内已购票的订单会被再次购买，除非你已先向供应商核对，并在此取消了这些订单。",
+    "该时段内已出票但未经对账补录的订单会被再次购买，取消记录丢失的订单也会继续购票。" +
+    "请先查看“对账”页面，人工核对未覆盖的供应商，并在此取消这些订单。",
   "frequency.resumeVerb": "恢复购票",
   "frequency.lostAgain": "丢失的时段已有变化，购票仍保持暂停。请核对新的时段。",
   "frequency.overrides": "单独设置",
@@ -163,6 +168,7 @@ export const pages = {
 
   ...orders,
   ...plans,
+  ...buying,
 
   "seats.about": "监控中的线路直接返回最近一次轮询结果，不消耗预算。",
   "seats.prompt": "请选择出发站、到达站和日期。",
@@ -204,6 +210,24 @@ export const pages = {
     "订单 {id} 在数据库中已损坏，修复其记录前无法显示。" +
     "处理结果及票号（如有）已记入审计日志。",
   "suppliers.record": "记录结果",
+  "suppliers.figures": "业绩与支出",
+  "suppliers.figuresAbout":
+    "占座成功率是其答复的占座请求中成功的比例；响应用时从发现余票算到供应商答复。",
+  "suppliers.abilities": "支持的功能",
+  "suppliers.onlyHolds": "仅占座出票",
+  "suppliers.winRate": "占座成功率",
+  "suppliers.latency": "平均响应用时",
+
+  "followUps.title": "未答复的候补撤单和退票",
+  "followUps.about": "系统会持续重试，直到供应商答复。",
+  "followUps.none": "没有未答复的撤单或退票。",
+  "followUps.request": "请求",
+  "followUps.since": "发起时间",
+  "followUps.answered": "这笔请求刚刚已有结果，无需人工处理。",
+  "followUps.resolveTitle": "人工处理候补",
+  "followUps.resolveWarning":
+    "请先向 {name} 核实。记为已关闭后系统不再撤单，若候补其实仍在排队，可能重复购票。",
+  "followUps.choice": "兑现的车次",
 
   "abandoned.title": "已放弃的占座",
   "abandoned.about": "已没有订单在等待这些占座，系统会持续请求释放，直到供应商答复。",
@@ -216,6 +240,8 @@ export const pages = {
   "abandoned.reasonHint": "将记入审计日志。",
 
   ...distributors,
+  ...statements,
+  ...reconciling,
 
   "audit.about": "使用管理员密钥执行的操作，最新的在前。",
   "audit.none": "还没有操作记录。",
