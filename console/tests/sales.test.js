@@ -17,13 +17,14 @@ const MARKUP = "<img src=x onerror=alert(1)>";
 
 const yuan = (fen) => `¥${(fen / 100).toLocaleString("en-GB", { minimumFractionDigits: 2 })}`;
 
-/** An order with one ticket for two, `days` from now. */
-async function ticketed(days, fields, distributor = "agency") {
+/** An order for two, `days` from now, once its seats are held or ticketed as its mode asks. */
+async function served(days, fields, distributor = "agency") {
   const dates = [travelDate(days)];
   await system.putOnSale(dates[0], ["G1", "VNP", "AOH", "second", 2]);
   const asked = { reference: `sold-${days}`, dates, passengers: party(2), ...fields };
   const { id } = await system.order(distributor, asked);
-  return system.orderWhen(id, ({ state }) => state === "ticketed");
+  const wanted = asked.mode === "hold" ? "held" : "ticketed";
+  return system.orderWhen(id, ({ state }) => state === wanted);
 }
 
 async function chooseForRefund(page, name) {
@@ -33,7 +34,7 @@ async function chooseForRefund(page, name) {
 }
 
 test("a double click refunds one passenger once, and a stale dialog refunds nobody", async (t) => {
-  const { id } = await ticketed(4);
+  const { id } = await served(4);
   const page = await visit(t, `orders/${id}`);
   const writes = watchWrites(page);
   await chooseForRefund(page, "测试乙");
@@ -53,7 +54,7 @@ test("a double click refunds one passenger once, and a stale dialog refunds nobo
 
 test("a refund waits out a node that is down, and its refusal is shown as text", async (t) => {
   await fault(t, "supplier", { refuse_refunds: MARKUP });
-  const { id } = await ticketed(5);
+  const { id } = await served(5);
   const page = await visit(t, `orders/${id}`, { expected: [NODE_DOWN, 503] });
   await chooseForRefund(page, "测试甲");
   await system.whileDown(async () => {
@@ -66,8 +67,12 @@ test("a refund waits out a node that is down, and its refusal is shown as text",
 
 test("a refund made outside reaches the statement, its files and the figures", async (t) => {
   await system.admin("POST", "admin/distributors", { name: "billed" });
-  const { id, ticket } = await ticketed(6, { reference: MARKUP, suppliers: ["west"] }, "billed");
-  const page = await visit(t, `orders/${id}`);
+  const { id, ticket } = await served(6, { reference: MARKUP, suppliers: ["west"] }, "billed");
+  const page = await visit(t, `orders/${id}`, { expected: [409] });
+  await chooseForRefund(page, "测试甲");
+  await press(page, "Refund tickets");
+  await page.getByText("supplier makes no refunds").waitFor();
+  await answer(page, "Back");
   await press(page, "Record outside refund");
   await field(page, "测试甲").check();
   await field(page, "Refunded in yuan").fill("300.10");
@@ -101,10 +106,10 @@ test("a refund made outside reaches the statement, its files and the figures", a
 
 test("a distributor's limits and pause are set, and only changes are sent", async (t) => {
   await system.admin("POST", "admin/distributors", { name: "capped", daily_limit_fen: 900_000 });
-  const { ticket } = await ticketed(7, {}, "capped");
+  const { ticket } = await served(7, { mode: "hold" }, "capped");
   const page = await visit(t, "distributors");
   const [line, writes] = [row(page, "capped"), watchWrites(page)];
-  await see(line, `Spent today ${yuan(ticket.total_fen)}`);
+  await see(line, `Reserved ${yuan(ticket.total_fen)}`);
   await press(line, "Edit");
   await field(page, "Daily spending limit in yuan").fill("100.10");
   await press(page, "west");

@@ -86,9 +86,9 @@ test("a refusal names its passenger, and quotes the supplier as text", async (t)
   await fault(t, "supplier", { refuse: "passenger", refuse_passenger: 1, refuse_message: MARKUP });
   const dates = [travelDate(5)];
   await system.putOnSale(dates[0], ["G1", "VNP", "AOH", "second", 2]);
-  const asked = { reference: "refused", dates, passengers: party(2), suppliers: ["west"] };
+  const asked = { reference: "refused", dates, passengers: party(2) };
   const { id } = await system.order("agency", asked);
   const page = await visit(t, `orders/${id}`, { locale: "zh-CN" });
-  await page.getByText("供应商 west 最近一次因乘客 测试乙 拒单").waitFor();
+  await page.getByText("供应商 east 最近一次因乘客 测试乙 拒单").waitFor();
   await see(page, `供应商说明：“${MARKUP}”`);
 });

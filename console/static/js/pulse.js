@@ -37,8 +37,9 @@ export class Pulse {
     });
   }
 
-  /** In the order of the settings. None until the first beat. */
-  get supplierNames() {
+  /** In the order of the settings. None if the node has never answered. */
+  async supplierNames() {
+    if (!this.latest) await this.refresh();
     return this.latest?.overview.suppliers.map((one) => one.name) ?? [];
   }
 

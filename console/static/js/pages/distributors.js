@@ -24,7 +24,7 @@ const routeOf = (name) => path`admin/distributors/${name}`;
 export function distributorsPage({ scope, pulse }) {
   const content = h("div", "stack");
   /** @param {Api.Distributor} [old] */
-  const edit = (old) => editDistributor(old, pulse.supplierNames, refresh);
+  const edit = async (old) => editDistributor(old, await pulse.supplierNames(), refresh);
   const refresh = scope.every(REFRESH_MS, load, ({ distributors, failures }) =>
     patch(content,
       h("section", "card distributors", distributorTable(distributors, edit, refresh)),

@@ -27,7 +27,7 @@ export async function placeOrder(pulse) {
   const terms = termFields({ dates: [], classes: [] });
   const party = passengerFields();
   const options = optionFields({}, party.wishes);
-  const buying = buyingFields({}, pulse.supplierNames);
+  const buying = buyingFields({}, await pulse.supplierNames());
   const seats = input({ type: "number", min: 1, max: MAX_PASSENGERS, placeholder: 1 });
   const seatsField = field(t("order.seatsWanted"), seats);
   const notifies = () => mode.value === "notify";

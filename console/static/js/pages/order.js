@@ -107,7 +107,7 @@ function actions(order, pulse, refresh) {
       openEntry(order) && notice("warn", t("waitlist.cancelAbout")),
     );
   };
-  const amend = () => amendOrder(order, pulse.supplierNames, refresh);
+  const amend = async () => amendOrder(order, await pulse.supplierNames(), refresh);
   // Beside an open entry, it is paid for by itself once that entry is closed.
   const awaitsConfirming = state === "held" && !openEntry(order);
   return [

@@ -44,7 +44,7 @@ export function askForRefund(order, refresh) {
       throw new Error(t("refund.changed"));
     }
     if (!(await estimate.stillStands(passengers))) throw new Error(t("refund.newEstimate"));
-    await send("POST", `${route}/refund`, { passengers });
+    await send("POST", `${route}/refund`, { passengers }).catch(explainRefusal);
     await refresh();
   };
   // Of several, nobody is chosen beforehand: a seat that goes back may be sold within a second.
@@ -55,6 +55,12 @@ export function askForRefund(order, refresh) {
     estimate.element,
     notice("warn", t("refund.askAbout")),
   );
+}
+
+/** Only its words tell this refusal from any other 409. @param {unknown} error */
+function explainRefusal(error) {
+  const isNotOffered = error instanceof Problem && error.message.includes("makes no refunds");
+  throw isNotOffered ? new Error(t("refund.notOffered")) : error;
 }
 
 /** @param {Api.Order} order @param {number} passenger */

@@ -24,15 +24,15 @@ export function linesCard({ lines, totals }) {
       ]],
       [t("order.trip"), (line) => [
         `${line.from_name} → ${line.to_name}`,
-        h("p", "muted", `${line.train} · `, h("time", {}, `${line.date} ${line.depart}`)),
+        h("p", "muted", line.train, " ", h("time", {}, `${line.date} ${line.depart}`)),
       ]],
       [t("order.seats"), (line) => [
         `${word("class", line.class)} × ${line.passengers}`,
-        line.seats.map((seat) => h("p", "muted", placeText(seat))),
+        line.seats.map((seat) => h("p", "muted place", placeText(seat))),
       ]],
       [t("order.ticketNumber"), (line) => [
-        [line.ticket_number, line.supplier].filter(Boolean).join(" · "),
-        h("p", "muted", h("code", {}, line.hold_id)),
+        h("p", {}, [line.ticket_number, line.supplier].filter(Boolean).join(" · ")),
+        h("code", "muted hold-id", line.hold_id),
       ]],
       [t("statements.amount"), money, "numeric"],
     ]),

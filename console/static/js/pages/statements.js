@@ -24,8 +24,9 @@ export function statementsPage({ scope, pulse, query }) {
   const supplier = nameFilter(query.get("supplier"));
   /** A supplier that has left the settings still has its sales. @type {string[]} */
   let sellers = [];
-  const offerSuppliers = () => supplier.offer([...pulse.supplierNames, ...sellers]);
-  pulse.follow(scope, offerSuppliers);
+  pulse.follow(scope, ({ overview }) =>
+    supplier.offer([...overview.suppliers.map((one) => one.name), ...sellers]),
+  );
 
   const results = h("div", "stack");
   /** @param {import("../ui/days-form.js").Days} days */
@@ -37,7 +38,6 @@ export function statementsPage({ scope, pulse, query }) {
       /** @type {Api.Statement} */
       const statement = await sendSlow("GET", routeOf(filter, { max_lines: `${LINES_SHOWN}` }));
       sellers = [...sellers, ...statement.by_supplier.map((one) => one.name)];
-      offerSuppliers();
       patch(results, details(statement, filter));
     } catch (error) {
       patch(results);

@@ -36,7 +36,7 @@ function figureTable(suppliers, days) {
       h("strong", {}, h("a", { href: statement(name) }, name))],
     [t("suppliers.abilities"), (one) => abilities(one) || t("suppliers.onlyHolds")],
     [t("suppliers.winRate"), ({ win_rate, granted, answers }) => [
-      percent(win_rate),
+      h("p", {}, percent(win_rate)),
       answers > 0 && h("p", "muted", `${number(granted)} / ${number(answers)}`),
     ], "numeric"],
     [t("suppliers.latency"), ({ mean_answer_ms: ms }) =>

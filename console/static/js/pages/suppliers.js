@@ -32,10 +32,10 @@ export function suppliersPage({ scope, pulse, query }) {
   return [
     heading(word("page", "suppliers"), t("suppliers.about")),
     h("section", "card", suppliers),
-    supplierFigures(query),
     card({ title: t("suppliers.holds"), about: t("suppliers.holdsAbout") }, open),
     unanswered,
     givenUp,
+    supplierFigures(query),
   ];
 }
 

@@ -3,8 +3,8 @@
 export const buying = {
   "buying.joinWaitlist": "Also join the railway's waitlist",
   "buying.waitlistHint":
-    "It is prepaid, and issues the ticket by itself. It goes with neither required places nor " +
-    "one by one.",
+    "It is prepaid, and issues the ticket by itself. Not with required berths or seats, or a " +
+    "party split one by one.",
   "buying.joins": "Joins it while sold out",
   "buying.prepaid": "The waitlist is prepaid, and can issue a ticket at any moment.",
   "buying.suppliers": "Only these suppliers",
@@ -49,6 +49,9 @@ export const buying = {
   "refund.expected": "Estimated refund",
   "refund.estimateAbout": "By the railway's table of fees. The supplier may charge more.",
   "refund.noEstimate": "The fare is not known, so there is no estimate.",
+  "refund.notOffered":
+    "This ticket's supplier makes no refunds through seatwatch, so nothing was refunded. Have it " +
+    "refunded another way, then use Record outside refund.",
   "refund.needPassenger": "Choose at least one passenger.",
   "refund.nobodyLeft": "Every ticket is refunded, or is being refunded.",
   "refund.changed":

@@ -42,6 +42,8 @@ export const buying = {
   "refund.expected": "预计退款",
   "refund.estimateAbout": "按铁路退票费标准估算，以供应商实际退款为准。",
   "refund.noEstimate": "票价未知，无法估算退款。",
+  "refund.notOffered":
+    "该车票的供应商不支持在线退票，本次操作未退票。请通过其他渠道退票后，再“登记线下退票”。",
   "refund.needPassenger": "请至少选择一位乘客。",
   "refund.nobodyLeft": "所有车票均已退票或正在退票。",
   "refund.changed":
