@@ -74,6 +74,7 @@ fn matching(criterion: &mut Criterion) {
                     now: NOW,
                     stop_sale,
                     hold_limit: Some(HoldLimit::NONE),
+                    narrowed: &|_, _, limit| Some(limit),
                     last_poll: &|_| None,
                 };
                 book.allot(&poll).iter().for_each(|(id, _)| book.written(*id, None, NOW));

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     adapters::{
+        documents::Documents,
         latest::{Latest, Publisher},
         log::log,
         store::Store,
@@ -20,7 +21,7 @@ use crate::{
     },
     domain::{
         booking::{
-            follow_ups::{Effect, FollowUps, Input, View},
+            follow_ups::{Effect, FollowUps, Input, Status, View},
             suppliers::Suppliers,
         },
         order::Abilities,
@@ -37,7 +38,8 @@ pub struct FollowUpsActor {
     pub guard: Address<loss_guard::Input<Caller>>,
     pub homes: Latest<Vec<ShardId>>,
     pub suppliers: Latest<Suppliers>,
-    pub unsettled: Publisher<usize>,
+    pub documents: Arc<Documents>,
+    pub status: Publisher<Status>,
 }
 
 impl Performer for FollowUpsActor {
@@ -45,12 +47,17 @@ impl Performer for FollowUpsActor {
     const NAME: &'static str = "follow_ups";
 
     fn start(&mut self, _: &mut Tasks<FollowUps>) -> FollowUps {
-        self.unsettled.set(0);
+        self.status.set(Status::default());
         FollowUps::new(&self.abilities)
     }
 
     fn view(&self) -> View {
-        View { homes: self.homes.get(), suppliers: self.suppliers.get() }
+        View {
+            homes: self.homes.get(),
+            suppliers: self.suppliers.get(),
+            frequency: self.documents.frequency().get(),
+            accounts: self.documents.accounts().get(),
+        }
     }
 
     fn perform(&mut self, effect: Effect, tasks: &mut Tasks<FollowUps>) {
@@ -70,7 +77,7 @@ impl Performer for FollowUpsActor {
                 let outcome = self.recorders.record(lane, *change);
                 tasks.call(outcome.map(move |outcome| Input::Recorded(queue, id, outcome.into())));
             }
-            Effect::PublishUnsettled(count) => self.unsettled.set(count),
+            Effect::Publish(status) => self.status.set(status),
             Effect::Log(line) => log(line),
         }
     }

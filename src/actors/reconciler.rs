@@ -63,9 +63,13 @@ impl Performer for ReconcilerActor {
 
     fn perform(&mut self, effect: Effect<Caller>, tasks: &mut Tasks<Self::Core>) {
         match effect {
-            Effect::ReadStored => tasks.call_with(&self.store, async |store| {
-                Input::StoredRead(store.reconciliation().await.map(Box::new))
-            }),
+            Effect::ReadStored { tickets_since } => {
+                tasks.call_with(&self.store, async move |store| {
+                    Input::StoredRead(
+                        store.stored_for_reconciling(tickets_since).await.map(Box::new),
+                    )
+                })
+            }
             Effect::List { supplier, since, cursor } => {
                 tasks.call_with(&self.clients, async move |clients| {
                     Input::Listed(clients[supplier].list(since, cursor.as_deref()).await)

@@ -2,7 +2,7 @@
 
 use super::{clock, latest::Latest, metrics::METRICS, railway::Pools, unreadable};
 use crate::domain::{
-    booking::suppliers::Suppliers,
+    booking::{follow_ups, suppliers::Suppliers},
     cluster::heartbeat::{Report, UnwantedTicket},
     reconciling::reconciler,
     storage::loss_guard::GuardStatus,
@@ -13,7 +13,7 @@ pub struct NodeHealth {
     pub suppliers: Latest<Suppliers>,
     pub guard: Latest<GuardStatus>,
     pub unsettled_holds: Latest<usize>,
-    pub unsettled_follow_ups: Latest<usize>,
+    pub follow_ups: Latest<follow_ups::Status>,
     pub reconciling: Latest<reconciler::Status>,
     pub unwanted_tickets: Latest<Vec<UnwantedTicket>>,
 }
@@ -21,11 +21,14 @@ pub struct NodeHealth {
 impl NodeHealth {
     pub fn add_to(&self, report: Report) -> Report {
         let Pools { grab, query, .. } = &self.pools;
+        let follow_ups = self.follow_ups.get();
+        let mut report = self.suppliers.get().add_to(report, clock::now());
+        report.refused_accounts.extend(follow_ups.refused_accounts.iter().cloned());
         Report {
             grab_paused_until: grab.paused_until(),
             query_paused_until: query.paused_until(),
             dead_proxies: grab.dead_proxies().chain(query.dead_proxies()).collect(),
-            unsettled_holds: *self.unsettled_holds.get() + *self.unsettled_follow_ups.get(),
+            unsettled_holds: *self.unsettled_holds.get() + follow_ups.unsettled,
             unexplained: self.reconciling.get().unexplained,
             failed_listings: self.reconciling.get().failed.clone(),
             unwanted_tickets: self.unwanted_tickets.get().to_vec(),
@@ -33,7 +36,7 @@ impl NodeHealth {
             unreadable: unreadable::recent(),
             down_ms: METRICS.down_ms(),
             totals: METRICS.totals(),
-            ..self.suppliers.get().add_to(report, clock::now())
+            ..report
         }
     }
 }

@@ -42,7 +42,7 @@ enum DistributorAction {
     /// Refuse its key; its orders are still bought, unless you pause that too
     Disable {
         name: String,
-        /// Also buy nothing more for it
+        /// Also start no more purchases for it; entries in the waitlist keep their places
         #[arg(long)]
         pause_buying: bool,
     },

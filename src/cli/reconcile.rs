@@ -70,6 +70,9 @@ impl Options {
             Some(Action::Dismiss { id, reason }) => {
                 let dismiss = ["admin", "reconcile", id.trim(), "dismiss"];
                 client.call(Method::POST, &dismiss, &json!({"reason": reason})).await?;
+                if !self.target.json {
+                    say!("Dismissed {}.", id.trim());
+                }
                 client.get(&path).await?
             }
         };

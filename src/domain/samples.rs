@@ -113,7 +113,7 @@ pub fn row(train: &str, seats: &[(Class, u8)]) -> Row {
         sold_as: None,
         run: None,
         berths: Box::default(),
-        waitlists: seats.iter().map(|(class, _)| *class).collect(),
+        waitlists: Default::default(),
     }
 }
 

@@ -197,13 +197,17 @@ impl Distributors {
         })
     }
 
-    /// For a filter. A supplier that has left the settings still has its sales, so any name will do.
-    pub(super) fn supplier_named(&self, typed: Option<&str>) -> Result<Option<String>> {
+    /// For a filter. A supplier that has left the settings still has its sales, so its name will do.
+    pub(super) async fn supplier_named(&self, typed: Option<&str>) -> Result<Option<String>> {
         let Some(typed) = typed.map(str::trim).filter(|name| !name.is_empty()) else {
             return Ok(None);
         };
         text::check("supplier", typed, MAX_NAME)?;
-        Ok(Some(Abilities::find(&self.suppliers, typed).unwrap_or_else(|_| typed.into())))
+        Ok(Some(match Abilities::find(&self.suppliers, typed) {
+            Ok(name) => name,
+            Err(_) if self.store.has_sold(typed).await? => typed.into(),
+            Err(cause) => return Err(Invalid::new("supplier", cause).into()),
+        }))
     }
 
     /// Those that may be bought from for this distributor.

@@ -171,7 +171,6 @@ impl Holds {
         Ok(Some(applied.record.view()))
     }
 
-    /// Nothing goes on withdrawing an entry that is called closed. Only reconciling would find it.
     async fn resolve_entry(
         &self,
         admin: &Admin,

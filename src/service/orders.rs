@@ -89,7 +89,7 @@ impl Orders {
             days.map_err(|why| Invalid::new(format!("issued_{}", why.field), why.cause))
         });
         let (days, supplier) =
-            (days.transpose()?, self.distributors.supplier_named(query.supplier.as_deref())?);
+            (days.transpose()?, self.distributors.supplier_named(query.supplier.as_deref()).await?);
         let is_about_sales = days.is_some() || supplier.is_some();
         let filter = Filter {
             sold: is_about_sales.then_some(SalesFilter { days, distributor, supplier }),

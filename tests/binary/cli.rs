@@ -8,20 +8,20 @@ use harness::{
 };
 use serde_json::{Value, json};
 
-fn typed(line: &str) -> Command {
+pub fn typed(line: &str) -> Command {
     let mut command = seatwatch();
     command.args(line.split(' ')).env("SEATWATCH_RAILWAY__QUERY__RATE", "99");
     command
 }
 
-fn client(api: &Api, line: &str) -> Command {
+pub fn client(api: &Api, line: &str) -> Command {
     let mut command = typed(line);
     command.env("SEATWATCH_URL", &api.url).env("SEATWATCH_KEY", &api.key);
     command
 }
 
 /// Standard output and then standard error, of a command that must fail.
-fn failure(command: &mut Command) -> String {
+pub fn failure(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(!output.status.success());
     String::from_utf8([output.stdout, output.stderr].concat()).unwrap()

@@ -4,9 +4,9 @@ use std::fs;
 
 use chrono::DateTime;
 use harness::{
-    ALERTS, Alone, Api, Link, Node, Sim,
+    AFTER_SALES, ALERTS, Alone, Api, Node, Replica, Sim, after_sales,
     cluster::{Cluster, Plan},
-    day, now_ms, order, seatwatch,
+    day, items, now_ms, order, seatwatch,
     servers::{self, ask_postgres, run},
     text, wait_until,
 };
@@ -25,13 +25,11 @@ fn check(node: &Node) -> String {
 /// Five orders are ticketed while a replica hears nothing. It is then promoted.
 fn fail_over(prepare: impl FnOnce(&mut Cluster), nodes_restart: bool) {
     let (mut cluster, date) = (two_nodes(), day(3));
-    let (client, stream) = (cluster.client(0), Link::to(cluster.sql.port));
-    let replica = servers::postgres_replica(stream.port);
+    let (client, replica) = (cluster.client(0), Replica::of(&cluster));
     let placed_at = now_ms();
     let ids = client.place_all((0..5).map(|n| order(&n.to_string(), &date, json!({}))));
-    wait_until("the replica", || ask_postgres(&replica, "SELECT count(*) FROM orders") == "5");
     prepare(&mut cluster);
-    stream.cut();
+    replica.fall_behind(&cluster);
     let cut_at = now_ms();
     cluster.sim.release(&date, "G1", "second", 10);
     ids.iter().for_each(|id| drop(client.reaches(id, "ticketed")));
@@ -39,10 +37,8 @@ fn fail_over(prepare: impl FnOnce(&mut Cluster), nodes_restart: bool) {
     if nodes_restart {
         cluster.nodes.iter_mut().for_each(|node| node.process.kill());
     }
-    cluster.sql.process.kill();
     let failed_at = now_ms();
-    assert_eq!(ask_postgres(&replica, "SELECT pg_promote()"), "t");
-    cluster.links.values().for_each(|links| links.sql.point_at(replica.port));
+    replica.promote(&mut cluster);
     if nodes_restart {
         cluster.nodes.iter_mut().for_each(|node| node.process.restart());
         cluster.nodes.iter_mut().for_each(Node::ready);
@@ -110,6 +106,36 @@ fn without_redis_and_etcd_a_cluster_buys_on_and_alerts() {
     cluster.sim.alerted("ALERT: node a cannot keep its high-water mark");
     cluster.redis.restart();
     cluster.sim.alerted("RECOVERED: node a cannot keep its high-water mark");
+}
+
+#[test]
+#[ignore = "needs etcd, NATS, Redis and PostgreSQL; scripts/test installs them"]
+fn twenty_lost_purchases_are_adopted_and_booking_resumes_by_itself() {
+    let mut cluster = Plan { nodes: 2, ..Plan::default() }.with(ALERTS).with(AFTER_SALES).start();
+    let opt_in = json!({"extra_events": ["database.went_back"]});
+    cluster.nodes[0].admin.ok("PATCH", "/v1/admin/distributors/acme", &opt_in);
+    let paused_for = after_sales::lose_purchases(&mut cluster, "lost", 21);
+    println!("booking resumed {paused_for:?} after the promotion");
+
+    let (admin, client, sim) = (&cluster.nodes[0].admin, cluster.client(1), &cluster.sim);
+    let found = admin.get("/v1/admin/reconcile");
+    let adopted = items(&found["last"]["adopted"]).iter().map(|one| text(&one["kind"]));
+    let count = |kind| adopted.clone().filter(|its| *its == kind).count();
+    // The database still has the entry, so its own check may find that ticket first.
+    assert_eq!(["hold", "refund"].map(count), [20, 1], "{found}");
+    assert_eq!(found["unexplained"], json!([]));
+    assert_eq!(after_sales::faults(admin, sim), [""; 0]);
+    sim.alerted("RECOVERED: the database went back");
+    let span = json!({"from": found["last_loss"]["from"], "to": found["last_loss"]["to"]});
+    wait_until("the distributor to be told", || {
+        let bodies = sim
+            .inbox("hooks")
+            .into_iter()
+            .map(|one| text(&one["body"]).parse::<serde_json::Value>().unwrap());
+        bodies.into_iter().any(|body| body["type"] == "database.went_back" && body["data"] == span)
+    });
+    sim.release(&day(3), "G1", "second", 1);
+    client.reaches(&client.place(&order("new", &day(3), json!({}))), "ticketed");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Tests of the binary that ships. Those that need servers are ignored by a plain `cargo test`.
 
+mod after_sales;
 mod alerts;
 mod api;
 mod booking;
@@ -23,6 +24,7 @@ mod rotation;
 mod secured;
 mod services;
 mod standbys;
+mod statements;
 mod suppliers;
 mod travellers;
 mod webhooks;

@@ -53,8 +53,10 @@ pub struct Pools {
 impl Pools {
     pub fn new(settings: &config::Railway) -> Self {
         let refused = Arc::new(Notify::new());
+        let grab = Pool::new("grab", settings, &settings.grab, refused.clone());
+        grab.throttle.lock().start(clock::now());
         Self {
-            grab: Pool::new("grab", settings, &settings.grab, refused.clone()),
+            grab,
             query: Pool::new("query", settings, &settings.query, refused.clone()),
             refused,
         }

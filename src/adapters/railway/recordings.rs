@@ -154,6 +154,14 @@ fn real_rows_have_each_berths_fare_and_their_place_in_the_run() {
     assert_eq!(runs.collect_vec(), ["2025-08-02 7-9", "2025-08-02 7-9", "2018-02-08 1-7"]);
 }
 
+#[test]
+#[ignore = "needs SEATWATCH_RECORDINGS"]
+fn real_rows_say_whether_they_are_open_to_the_waitlist() {
+    let rows = snapshot(&body("2025-01-same-train-twice.rows.txt")).rows;
+    let open = rows.iter().map(|row| row.seats.iter().any(|one| row.waitlists.contains(one.class)));
+    assert_eq!(open.collect_vec(), [false, true, true]);
+}
+
 /// File; stops; the first and the last, as number, telecode, and days and time from the origin's day.
 #[rustfmt::skip]
 const STOP_LISTS: [(&str, usize, &str, &str); 6] = [

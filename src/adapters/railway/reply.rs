@@ -194,6 +194,18 @@ mod tests {
     }
 
     #[test]
+    fn a_class_has_a_waitlist_if_its_row_is_open_to_one_and_its_own_is_not_full() {
+        let open = |cells: &str| {
+            let snapshot = trains(&reply(&[format!("{}|0|{cells}", line("t", "无"))]));
+            [Class::Second, Class::First].map(|class| snapshot.rows[0].waitlists.contains(class))
+        };
+        assert_eq!(
+            ["1|", "1|null", "1|9O", "0|", "|"].map(open),
+            [[true; 2], [true; 2], [false, true], [false; 2], [false; 2]]
+        );
+    }
+
+    #[test]
     fn emu_sleepers_are_read_from_cell_33_unless_it_is_empty() {
         use Class::{EmuSleeper, FirstSleeper, SoftSleeper};
         for (cell_23, cell_33, codes, expected) in [

@@ -53,7 +53,8 @@ pub(super) async fn all(db: &impl ConnectionTrait) -> DbResult<Accounts> {
     Ok(Accounts(Entity::find().all(db).await?.into_iter().map(read).collect()))
 }
 
-/// Those of these distributors that have one, each counted for `today`.
+/// Those of these distributors that have one, each counted for `today`. Call it under a shard's
+/// lock, which keeps the rules as they are. So only the accounts that count money are locked.
 pub(super) async fn lock(
     txn: &DatabaseTransaction,
     distributors: BTreeSet<i32>,
@@ -62,9 +63,15 @@ pub(super) async fn lock(
     if distributors.is_empty() {
         return Ok(Accounts::default());
     }
-    let query = Entity::find().filter(bulk::among(Column::Id, distributors));
-    let rows = query.order_by_asc(Column::Id).lock_exclusive().all(txn).await?;
-    let mut accounts = Accounts(rows.into_iter().map(read).collect());
+    let among = |ids: BTreeSet<i32>| Entity::find().filter(bulk::among(Column::Id, ids));
+    let mut accounts =
+        Accounts(among(distributors).all(txn).await?.into_iter().map(read).collect());
+    let counting = accounts.0.iter().filter(|(_, one)| one.has_limit() || one.reserved > 0);
+    let counting: BTreeSet<i32> = counting.map(|(id, _)| *id).collect();
+    if !counting.is_empty() {
+        let query = among(counting).order_by_asc(Column::Id).lock_exclusive();
+        accounts.0.extend(query.all(txn).await?.into_iter().map(read));
+    }
     for (distributor, account) in &mut accounts.0 {
         count_day(txn, *distributor, account, today).await?;
     }

@@ -12,7 +12,7 @@ use super::{
     timely,
 };
 use crate::domain::{
-    order::{Order, State, want::Changes},
+    order::{State, want::Changes},
     railway::route::ShardId,
     storage::Record,
 };
@@ -51,10 +51,9 @@ impl Store {
             let last = rows.get(PAGE as usize - 1).map_or(DONE, |row| row.id);
             Position::Backfilled.write(txn, last).await?;
 
-            let widened =
-                |order: &&Order| order.state == State::Watching && order.spec.asked.same_city;
-            let widened = records.iter().map(|record| &record.order).filter(widened);
-            Stamps::restamp(txn, widened, self.shards).await.map(Some)
+            let orders = records.iter().map(|record| &record.order);
+            let watching = orders.filter(|order| order.state == State::Watching);
+            Stamps::restamp(txn, watching, self.shards).await.map(Some)
         })
         .await
     }

@@ -24,7 +24,7 @@ use crate::{
         order::{HoldId, want::OrderId},
         storage::{
             LockedOrder,
-            follow_up::{FollowUp, Queue},
+            follow_up::{AT_ONCE, FollowUp, Queue},
         },
     },
 };
@@ -74,7 +74,7 @@ impl Store {
     /// Makes it due at once, if it is this supplier's.
     pub async fn prompt_follow_up(&self, id: &HoldId, supplier: &str) -> Result<()> {
         let update = Entity::update_many()
-            .col_expr(Column::DueAt, 0_i64.into())
+            .col_expr(Column::DueAt, AT_ONCE.0.into())
             .filter(Column::Id.eq(printable(&id.0)))
             .filter(Column::Supplier.eq(supplier));
         timely(update.exec(&self.writer)).await.map(drop)
@@ -92,8 +92,10 @@ async fn postpone(
         query.lock_with_behavior(LockType::Update, LockBehavior::SkipLocked).all(txn).await?;
     rows.retain(|row| row.queue == take.queue as i32);
     rows.sort_by_key(|row| row.due_at);
-    let taken: Vec<FollowUp> = rows.into_iter().filter_map(read).collect();
-    let by_rest = taken.iter().map(|one| (one.rest(take.check, take.now), one.id.0.clone()));
+    let (were_due, taken): (Vec<Time>, Vec<FollowUp>) =
+        rows.into_iter().filter_map(|row| Some((Time(row.due_at), read(row)?))).unzip();
+    let by_rest = (taken.iter().zip(were_due))
+        .map(|(one, due)| (one.rest(due, take.check, take.now), one.id.0.clone()));
     for (rest, ids) in by_rest.into_group_map() {
         let update = Entity::update_many().col_expr(Column::DueAt, (take.now + rest).0.into());
         update.filter(bulk::among(Column::Id, ids)).exec(txn).await?;

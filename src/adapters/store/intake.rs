@@ -169,9 +169,6 @@ impl Store {
             }
         }
         bulk::insert(txn, rows).await?;
-        if records().any(|record| record.order.needs_format_2()) {
-            require_format_2(txn, intake.now).await?;
-        }
 
         let mut entries = Vec::new();
         for Record { order, .. } in records() {
@@ -179,6 +176,9 @@ impl Store {
             entries.extend(order.shards(self.shards).into_iter().map(entry));
         }
         let mut stamps = Stamps::lock(txn, entries.iter().map(|entry| entry.0)).await?;
+        if records().any(|record| record.order.needs_format_2()) {
+            require_format_2(txn, intake.now).await?;
+        }
         entries
             .into_iter()
             .try_for_each(|(shard, id, standing)| stamps.stamp(shard, id, standing))?;

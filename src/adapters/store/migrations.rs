@@ -6,7 +6,7 @@
 //! it can ignore are added outside the list, and a format's migration is recorded only once a row
 //! needs that format. Until then, an older node can still be restarted.
 
-use sea_orm::{DatabaseConnection, DatabaseTransaction, DbBackend};
+use sea_orm::{DatabaseConnection, DatabaseTransaction, DbBackend, EntityTrait};
 use sea_orm_migration::{prelude::*, seaql_migrations};
 
 use super::{DbResult, bulk};
@@ -19,8 +19,13 @@ pub async fn migrate(db: &DatabaseConnection) -> DbResult<()> {
     create(&SchemaManager::new(db), &ADDED_TABLES, &ADDED_INDEXES).await
 }
 
-/// Shuts out the nodes of format 1. Call it in the transaction that stores what they cannot read.
+/// Shuts out the nodes of format 1. Call it in the transaction that stores what they cannot read,
+/// after that has locked its shards.
 pub async fn require_format_2(txn: &DatabaseTransaction, now: Time) -> DbResult<()> {
+    // Writing the row would lock it, and so put all such transactions in one line.
+    if seaql_migrations::Entity::find_by_id(Format2.name()).one(txn).await?.is_some() {
+        return Ok(());
+    }
     let row = seaql_migrations::Model { version: Format2.name().into(), applied_at: now.0 / 1000 };
     bulk::upsert(txn, vec![row], &[seaql_migrations::Column::Version]).await
 }

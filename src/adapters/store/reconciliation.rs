@@ -1,6 +1,11 @@
 //! What reconciling reads to judge a listing, and what it keeps between runs.
 
-use sea_orm::{ConnectionTrait, DatabaseTransaction, EntityTrait, QueryFilter, QuerySelect};
+use std::collections::BTreeMap;
+
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder,
+    QuerySelect,
+};
 
 use super::{
     AuditEntry, DbResult, Result, Store, bulk, follow_ups, holds, json,
@@ -15,6 +20,7 @@ use crate::{
         reconciling::{
             Known,
             listing::Listed,
+            reconciler::Stored,
             report::{Ended, Occasion, Reconciliation},
         },
     },
@@ -28,6 +34,21 @@ const CHUNK: usize = 512;
 impl Store {
     pub async fn reconciliation(&self) -> Result<Reconciliation> {
         timely(read(&self.reader)).await
+    }
+
+    pub async fn stored_for_reconciling(&self, tickets_since: Option<Time>) -> Result<Stored> {
+        use sale::Column::{At, Id, Spent, Supplier};
+        let mut latest_tickets = BTreeMap::new();
+        // Each read finds the latest ticket of one more supplier. A refund spends nothing.
+        while let Some(since) = tickets_since {
+            let query = sale::Entity::find().select_only().columns([Supplier, Id]);
+            let others = Supplier.is_not_in(latest_tickets.keys().cloned());
+            let query = query.filter(At.gte(since.0)).filter(Spent.gt(0)).filter(others);
+            let latest = query.order_by_desc(At).into_tuple::<(String, String)>();
+            let Some((supplier, id)) = timely(latest.one(&self.reader)).await? else { break };
+            latest_tickets.insert(supplier, HoldId(id));
+        }
+        Ok(Stored { reconciliation: self.reconciliation().await?, latest_tickets })
     }
 
     /// The tables are read in the order in which a hold passes through them, so none slips between.

@@ -66,6 +66,11 @@ impl Store {
         let query = query.order_by_asc(Column::At).order_by_asc(Column::Id).limit(PAGE);
         timely(query.all(&self.reader)).await?.iter().map(read).collect()
     }
+
+    pub async fn has_sold(&self, supplier: &str) -> Result<bool> {
+        let query = Entity::find().filter(Column::Supplier.eq(supplier));
+        Ok(timely(query.one(&self.reader)).await?.is_some())
+    }
 }
 
 fn read(row: &Model) -> Result<StoredSale> {

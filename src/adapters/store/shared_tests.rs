@@ -15,18 +15,27 @@ use super::{
     tests::{audit, claim, one_order},
 };
 use crate::domain::{
+    booking::follow_ups::{Job, Take},
     calendar::Time,
     cluster::{heartbeat::Report, placement::Tenure},
     order::{
-        Amendment, Event, HoldId, HoldState, Reply,
+        Amendment, BuyingRules, EntryReply, EntryState, Event, HoldId, HoldState, Reply,
         want::{Changes, OrderId, Standing},
     },
     plan::HoldLimit,
     polling::frequency::Frequency,
-    railway::{route::ShardId, seats::Class},
-    samples::{NOW, PERIOD, attempt, best_plan, context_at, order, stretch},
+    railway::{
+        route::ShardId,
+        seats::{Class, Fen, Offer},
+    },
+    reconciling::{
+        Known,
+        listing::{Listed, What},
+    },
+    samples::{NOW, PERIOD, SUPPLIERS, attempt, best_plan, context_at, order, route, row, stretch},
     storage::{
         Change, Committed, Rejection, ShardRow, Verdict,
+        follow_up::{Queue, Task},
         high_water::{Expected, Loss, Mark},
     },
     webhooks::delivery::{Delivery, Webhook},
@@ -57,6 +66,10 @@ pub trait Database {
     async fn mark(&self, holds: &[HoldId]) -> Option<Vec<HoldId>>;
     async fn whole(&self) -> bool;
     async fn loss(&self) -> Option<Loss>;
+    /// For the distributor of `order`.
+    async fn limit(&self, order: OrderId, fen: u64);
+    async fn take(&self, take: &Take) -> Vec<Job>;
+    async fn known_of(&self, items: &[Listed]) -> Known;
 }
 
 #[test]
@@ -65,6 +78,7 @@ fn on_the_model() {
     actix::System::new().block_on(async {
         check(&new()).await;
         each_part_of_a_plan_is_open_until_it_is_closed(&new()).await;
+        an_entry_obeys_the_limit_and_is_followed_until_it_is_sold(&new()).await;
     });
 }
 
@@ -149,6 +163,66 @@ pub async fn each_part_of_a_plan_is_open_until_it_is_closed(db: &impl Database) 
         (2, plans_before, Some(vec![]))
     );
     apply(db, id, Event::Cancel, None).await.unwrap();
+}
+
+/// Apart from `check`, for the same reason.
+pub async fn an_entry_obeys_the_limit_and_is_followed_until_it_is_sold(db: &impl Database) {
+    let (id, entry) = (db.place("queuer").await, HoldId("entry".into()));
+    let known_suppliers = SUPPLIERS.to_vec();
+    let amendment =
+        Amendment { waitlist: Some(Some(true)), known_suppliers, ..Amendment::default() };
+    apply(db, id, Event::Amend(amendment.into()), None).await.unwrap();
+    let train = row("G1", &[(Class::Second, 0)]);
+    let choices = vec![Offer::new(route().date, &train, train.seats[0])];
+    let join = Event::Join { choices, attempt: attempt("entry") };
+    for (limit, joins) in [(66_099, false), (66_100, true)] {
+        db.limit(id, limit).await;
+        assert_eq!(apply(db, id, join.clone(), None).await.is_ok(), joins);
+    }
+
+    let check = Duration::from_secs(1800);
+    let taken = async |queue, now, also_after| {
+        let take = Take {
+            supplier: "east".into(),
+            queue,
+            homes: vec![SHARD].into(),
+            check,
+            now,
+            also_after,
+        };
+        let describe = |job: Job| (job.follow_up.task, job.record.is_some());
+        db.take(&take).await.into_iter().map(describe).collect::<Vec<_>>()
+    };
+    let says = async |state| {
+        let reply = EntryReply { total_fen: Some(Fen(66_100)), ..EntryReply::bare(state) };
+        apply(db, id, Event::EntryAnswer { entry: entry.clone(), reply, by_hand: None }, None)
+            .await
+            .unwrap();
+    };
+    assert_eq!(taken(Queue::Joining, NOW, None).await, [(Task::Join, true)]);
+    assert_eq!(db.mark(std::slice::from_ref(&entry)).await, Some(vec![entry.clone()]));
+    says(EntryState::Queued).await;
+    assert_eq!(db.mark(std::slice::from_ref(&entry)).await, Some(vec![]));
+    for (now, also_after, is_due) in [
+        (NOW, None, true),
+        (NOW + (check - PERIOD), None, false),
+        (NOW + check, None, true),
+        (NOW, Some(NOW + check), true),
+    ] {
+        let expected = Vec::from_iter(is_due.then_some((Task::Check, false)));
+        assert_eq!(taken(Queue::Routine, now, also_after).await, expected);
+    }
+
+    let what = What::Unreadable(String::new());
+    let items = [Listed { id: entry.clone(), order: None, passengers: Vec::new(), what }];
+    let known = db.known_of(&items).await;
+    assert!(known.followed.contains(&entry) && known.sold.is_empty() && known.orders.is_empty());
+    says(EntryState::Ticketed).await;
+    let known = db.known_of(&items).await;
+    assert!(
+        known.followed.is_empty() && known.sold[&entry] == id && known.orders.contains_key(&id)
+    );
+    assert_eq!(taken(Queue::Routine, NOW + check * 9, None).await, []);
 }
 
 async fn a_pause_stops_claims_that_have_not_heard_of_it(db: &impl Database) {
@@ -335,6 +409,25 @@ impl Database for Store {
     async fn loss(&self) -> Option<Loss> {
         self.notice_loss("a", NOW).await.unwrap()
     }
+
+    async fn limit(&self, order: OrderId, fen: u64) {
+        let id = self.distributor_of(order).await;
+        let mut owner =
+            self.distributors().await.unwrap().into_iter().find(|one| one.id == id).unwrap();
+        owner.buying.daily_limit_fen = Some(fen);
+        self.save_distributor(&owner.name.clone(), audit(), |_| Ok::<_, ()>(owner))
+            .await
+            .unwrap()
+            .unwrap();
+    }
+
+    async fn take(&self, take: &Take) -> Vec<Job> {
+        self.take_follow_ups(take).await.unwrap()
+    }
+
+    async fn known_of(&self, items: &[Listed]) -> Known {
+        self.known(items).await.unwrap()
+    }
 }
 
 struct Model {
@@ -429,5 +522,18 @@ impl Database for Model {
 
     async fn loss(&self) -> Option<Loss> {
         self.sql.borrow_mut().notice_loss(&self.expected.borrow().all(), NOW)
+    }
+
+    async fn limit(&self, _: OrderId, fen: u64) {
+        let rules = BuyingRules { daily_limit_fen: Some(fen), ..BuyingRules::default() };
+        self.sql.borrow_mut().set_rules(1, rules, NOW);
+    }
+
+    async fn take(&self, take: &Take) -> Vec<Job> {
+        self.sql.borrow_mut().take_follow_ups(take)
+    }
+
+    async fn known_of(&self, items: &[Listed]) -> Known {
+        self.sql.borrow().known(items)
     }
 }

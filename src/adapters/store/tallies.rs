@@ -82,8 +82,8 @@ impl Store {
             .expr_as(Id.count(), "orders")
             .expr_as(bulk::sum(&self.reader, lived), "lived_ms")
             .filter(CreatedAt.between(days.start().0, days.end().0 - 1))
-            // Within a text of the order's own, the quotes would be escaped.
-            .filter(Spec.not_like(r#"%"mode":"notify"%"#))
+            // An order's own texts have their quotes escaped, and its metadata has no lists.
+            .filter(Spec.not_like(r#"%"mode":"notify","from":[%"#))
             .group_by(Distributor)
             .group_by(State);
         rows.extend(timely(counts.into_tuple::<GroupRow>().all(&self.reader)).await?);

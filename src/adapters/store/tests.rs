@@ -9,14 +9,20 @@ use super::*;
 use crate::{
     config::Keys,
     domain::{
-        calendar::Time,
-        order::{Distributor, Event, State, want::OrderId},
+        calendar::{Days, Time},
+        order::{
+            Distributor, Event, HoldId, HoldState, RefundRequest, RefundWay, Reply, State,
+            want::OrderId,
+        },
         plan::Plan,
         railway::{
             route::ShardId,
             seats::{Class, Offer},
         },
-        samples::{NOW, PERIOD, attempt, context_at, intake, request, route, row, stations},
+        samples::{
+            NOW, PERIOD, SUPPLIERS, attempt, context_at, intake, request, route, row, stations,
+        },
+        statement::OrderCounts,
         storage::{Change, Record, Verdict, high_water::KEPT_FOR},
     },
 };
@@ -66,6 +72,9 @@ fn check(url: &str, nodes: usize) {
         a_purged_mark_is_not_a_lost_one(&store).await;
         only_a_row_of_format_2_records_its_migration(&store).await;
         shared_tests::each_part_of_a_plan_is_open_until_it_is_closed(&store).await;
+        shared_tests::an_entry_obeys_the_limit_and_is_followed_until_it_is_sold(&store).await;
+        a_limit_holds_under_a_race_and_counts_what_was_sold_before_it(&store).await;
+        statements_outlive_the_purge(&store).await;
         the_passenger_key_is_checked_and_can_be_rotated(url).await;
     });
 }
@@ -163,6 +172,77 @@ async fn a_quota_holds_under_a_race(store: &Store) {
     }
     let more = admit(store, &by, &[json!({"reference": "x"}), json!({"reference": "y"})]).await;
     assert_eq!([more[0].0, more[1].0], [201, 429]);
+}
+
+async fn sell(store: &Store, id: OrderId) {
+    let hold = HoldId(format!("sold-{id}"));
+    apply(store, id, claim(&hold.0)).await.unwrap();
+    let seats = serde_json::from_value(json!([{"class": "second"}])).unwrap();
+    let held = Reply { seats, heard_at: Some(NOW + PERIOD), ..Reply::bare(HoldState::Held) };
+    for reply in [held, Reply::bare(HoldState::Ticketed)] {
+        apply(store, id, Event::Answer { hold: hold.clone(), reply, next: None }).await.unwrap();
+    }
+}
+
+async fn a_limit_holds_under_a_race_and_counts_what_was_sold_before_it(store: &Store) {
+    let mut by = distributor(store, "limited", None).await;
+    let orders: Vec<Value> = (0..9).map(|n| json!({"reference": n.to_string()})).collect();
+    let ids: Vec<OrderId> =
+        admit(store, &by, &orders).await.iter().map(|one| one.1.unwrap()).collect();
+    sell(store, ids[0]).await;
+    by.buying.daily_limit_fen = Some(4 * 66_100);
+    store.save_distributor("limited", audit(), |_| Ok::<_, ()>(by.clone())).await.unwrap().unwrap();
+    let claims =
+        join_all(ids[1..].iter().map(|id| apply(store, *id, claim(&format!("race-{id}"))))).await;
+    assert_eq!(claims.iter().flatten().count(), 3);
+    let account = store.accounts().await.unwrap().0.remove(&by.id).unwrap();
+    assert_eq!((account.spent, account.reserved), (66_100, 3 * 66_100));
+}
+
+async fn statements_outlive_the_purge(store: &Store) {
+    let by = distributor(store, "billed", None).await;
+    let orders = [
+        json!({"reference": "sold", "metadata": {"mode": "desk"}}),
+        json!({"reference": "refunding"}),
+        json!({"reference": r#""mode":"notify""#}),
+        json!({"reference": "watcher", "mode": "notify"}),
+    ];
+    let ids: Vec<OrderId> =
+        admit(store, &by, &orders).await.iter().map(|one| one.1.unwrap()).collect();
+    sell(store, ids[0]).await;
+    sell(store, ids[1]).await;
+    let refund = RefundRequest {
+        id: HoldId("refund".into()),
+        passengers: None,
+        way: RefundWay::Ask(SUPPLIERS.to_vec()),
+    };
+    apply(store, ids[1], Event::Refund(refund.into())).await.unwrap();
+    apply(store, ids[2], Event::Cancel).await.unwrap();
+    apply(store, ids[3], Event::Cancel).await.unwrap();
+
+    let days = Days { first: NOW.day(), last: NOW.day() };
+    let filter = SalesFilter { days: Some(days), distributor: Some(by.id), supplier: None };
+    let statement = async || {
+        let mut counts = OrderCounts::default();
+        store
+            .order_groups(days, Some(by.id))
+            .await
+            .unwrap()
+            .into_iter()
+            .for_each(|one| counts.add(one));
+        let sales = store.sales(&filter, None).await.unwrap();
+        let rest = store.sales(&filter, Some(&sales[0].sale)).await.unwrap();
+        let metadata: usize = sales.iter().map(|one| one.metadata.len()).sum();
+        (counts.placed, counts.ticketed, counts.cancelled, sales.len(), rest.len(), metadata)
+    };
+    assert_eq!(statement().await, (3, 2, 1, 2, 1, 1));
+    store.purge_orders(Time::NEVER).await.unwrap();
+    assert_eq!(statement().await, (3, 2, 1, 2, 1, 0));
+    let sold = Filter { sold: Some(filter.clone()), limit: 9, ..Filter::default() };
+    let (left, _) = store.orders(sold).await.unwrap();
+    assert_eq!(left.iter().map(|one| one.order.id).collect::<Vec<_>>(), [ids[1]]);
+    let east = store.supplier_answers(days).await.unwrap().remove("east").unwrap();
+    assert_eq!((east.answers, east.granted, east.waited_ms), (3, 3, 15_000));
 }
 
 async fn a_purge_takes_only_ended_orders(store: &Store) {

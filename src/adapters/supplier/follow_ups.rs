@@ -53,7 +53,7 @@ impl Supplier {
                 Answer::Entry(self.join(id, &body.ok_or_else(settled)?).await?)
             }
             Task::Check => self.entry(id).await?.map_or(Answer::Unknown, Answer::Entry),
-            Task::Withdraw => Answer::Entry(self.withdraw(id).await?),
+            Task::Withdraw | Task::Abandon => Answer::Entry(self.withdraw(id).await?),
             Task::Refund | Task::AwaitRefund => {
                 let body = order.and_then(|order| refund_body(order, id));
                 Answer::Refund(self.refund(id, &body.ok_or_else(settled)?).await?)

@@ -25,7 +25,7 @@ fn want(same_city: bool) -> Want {
         "same_city": same_city, "trains": ["G1"], "exclude_trains": ["G3"], "train_types": ["G"],
         "depart": "06:00-12:00", "arrive_by": "2027-02-02T00:00:00Z", "max_fare_fen": 70_000,
     });
-    order(1, limits).want()
+    Want { buyer: Default::default(), ..order(1, limits).want() }
 }
 
 fn changes(same_city: bool) -> Changes {
@@ -85,7 +85,13 @@ fn later_fields_come_back_and_stop_no_other_release_from_reading() {
     order.progress.fallbacks = vec![route()];
     check(Standing::Watching { want: order.want().into(), refused: None });
 
+    let mut queuer =
+        crate::domain::samples::order(2, json!({"waitlist": true, "suppliers": ["east"]}));
+    queuer.progress.reserved = Fen(5);
+    check(queuer.standing(queuer.home(1), 1));
+
     let mut sleeper = seats(None);
+    sleeper.rows[1].waitlists = [Class::First].into_iter().collect();
     sleeper.rows[1].run =
         Some(Run { origin_day: route().date, from_stop: value("2"), to_stop: value("9") });
     sleeper.rows[0].berths =

@@ -46,7 +46,8 @@ const TRIES: u32 = 10;
   berth 铺位, seat 座位偏好, places 位置要求 (preferred 优先 or required 必须);
   split 拆分 (classes 按席别 or one_by_one 逐个); longer_ride_before 前延站数,
   longer_ride_after 后延站数, max_extra 最高加价 (yuan); transfer 中转 (yes, or
-  stations), transfer_min_wait 最短换乘, transfer_max_wait 最长换乘 (minutes).
+  stations), transfer_min_wait 最短换乘, transfer_max_wait 最长换乘 (minutes);
+  waitlist 候补 (yes), suppliers 限定供应商, metadata (a JSON object).
 A class may name a place for everybody, as in 硬卧下铺 or 二等座靠窗.
 Separate a list with 、 ， or /. A party is listed in one row, or in rows
 that follow each other under one reference.")]

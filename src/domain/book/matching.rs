@@ -231,6 +231,8 @@ impl Book {
         let mut wins = Vec::new();
         let mut winners = BTreeSet::new();
         let mut without_plan = BTreeSet::new();
+        // The same, under a distributor's own limit. Those behind may have more to spend.
+        let mut without_means = BTreeSet::new();
         while let Some((priority, Reverse(id), index)) = heads.pop() {
             let group = &mut groups[index];
             let is_plain = group.terms.journey.is_none();
@@ -249,7 +251,9 @@ impl Book {
                     .is_none_or(|room| room >= fare.map_or(1, |fare| fare.0.into()))
                     .then_some(own)
             };
-            if let Some(own_limit) = limit_of(id, polled.on_sale[group.offer].offer.fare) {
+            if let Some(own_limit) = limit_of(id, polled.on_sale[group.offer].offer.fare)
+                && !without_means.contains(&(group.slot, own_limit))
+            {
                 let is_its_turn = |pick: &Pick| match sight.find(&pick.offer.key) {
                     Some((route, free)) if route != poll.route => {
                         let may_buy = |other| limit_of(other, pick.offer.fare).is_some();
@@ -266,8 +270,9 @@ impl Book {
                         winners.insert(id);
                         wins.push((id, plan));
                     }
-                    // Those behind it may have more to spend.
-                    None if own_limit != limit => {}
+                    None if own_limit != limit => {
+                        without_means.extend((!is_plain).then_some((group.slot, own_limit)));
+                    }
                     None => {
                         without_plan.extend((!is_plain).then_some(group.slot));
                         continue;

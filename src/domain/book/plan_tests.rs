@@ -54,6 +54,7 @@ fn allot(book: &mut Book, route: Route, polls: &Polls) -> Vec<(OrderId, Win)> {
         now: NOW,
         stop_sale: Duration::ZERO,
         hold_limit: Some(HoldLimit::NONE),
+        narrowed: &|_, _, limit| Some(limit),
         last_poll: &|other| polls.get(&other).cloned(),
     })
 }

@@ -63,6 +63,7 @@ fn poll<'a>(
         now,
         stop_sale: Duration::ZERO,
         hold_limit: Some(HoldLimit::NONE),
+        narrowed: &|_, _, limit| Some(limit),
         last_poll: &|_| None,
     }
 }
@@ -328,4 +329,25 @@ proptest! {
             prop_assert_eq!(book.orders(), wants.len());
         }
     }
+}
+
+#[test]
+fn an_order_that_its_distributors_rules_hold_back_takes_no_seat_from_those_behind_it() {
+    let mut book = Book::default();
+    for id in 1..=3 {
+        let buyer = Buyer { distributor: id, reserved: Default::default() };
+        book.set(
+            OrderId(id.into()),
+            watching(Want { buyer, ..order(1, json!({})).want() }),
+            PERIOD,
+            NOW,
+        );
+    }
+    let narrowed = |buyer: Buyer, _: &Terms, limit| match buyer.distributor {
+        1 => None,
+        id => Some(HoldLimit { room: Some(66_097 + id as u64), ..limit }),
+    };
+    let (seen, table) = (snapshot(vec![row("G1", &[(Second, 1)])]).into(), stations());
+    let wins = book.allot(&Poll { narrowed: &narrowed, ..poll(route(), &seen, &table, NOW) });
+    assert_eq!(wins.iter().map(|(id, _)| id.0).collect::<Vec<_>>(), [3]);
 }

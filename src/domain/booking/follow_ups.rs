@@ -15,11 +15,15 @@ use strum::VariantArray;
 use super::suppliers::{CallFailure, Suppliers};
 use crate::domain::{
     calendar::Time,
-    order::{Abilities, EntryReply, EntryState, Event, HoldId, Reason, RefundReply, RefundState},
+    order::{
+        Abilities, Accounts, EntryReply, EntryState, Event, HoldId, Reason, RefundReply,
+        RefundState,
+    },
+    polling::frequency::Frequency,
     protocol::{Core, Log, Now, Rounds, Uptime},
     railway::route::ShardId,
     storage::{
-        Change, Outcome, Record, Unavailable,
+        Change, Outcome, Record, Unavailable, Versioned,
         follow_up::{FollowUp, Queue, Task},
         loss_guard::{CLEARED_FOR, Clearance},
         recorder::Lane,
@@ -46,6 +50,15 @@ pub struct FollowUps {
     queues: Vec<Work>,
     /// Each with when it was last taken.
     unsettled: BTreeMap<HoldId, Uptime>,
+    published: Status,
+}
+
+/// For the alerts.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Status {
+    pub unsettled: usize,
+    /// By supplier.
+    pub refused_accounts: Vec<String>,
 }
 
 /// One queue of one supplier.
@@ -60,6 +73,8 @@ struct Work {
     waiting: VecDeque<Job>,
     started: BTreeMap<HoldId, (Job, Step)>,
     calls: usize,
+    /// From an `account` refusal until the next entry that it takes.
+    refuses_account: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -112,6 +127,18 @@ pub enum Answer {
 pub struct View {
     pub homes: Arc<Vec<ShardId>>,
     pub suppliers: Arc<Suppliers>,
+    pub frequency: Arc<Versioned<Frequency>>,
+    pub accounts: Arc<Accounts>,
+}
+
+impl View {
+    fn allows_joining(&self, job: &Job) -> bool {
+        let supplier = &job.follow_up.supplier;
+        let may_buy =
+            |record: &Arc<Record>| self.accounts.allows(record.order.distributor, supplier);
+        self.frequency.value.paused.allows_holds_with(supplier)
+            && job.record.as_ref().is_some_and(may_buy)
+    }
 }
 
 #[derive(Debug)]
@@ -133,7 +160,7 @@ pub enum Effect {
     Clear(QueueId, HoldId),
     Call(QueueId, FollowUpCall),
     Record(QueueId, HoldId, Lane, Box<Change>),
-    PublishUnsettled(usize),
+    Publish(Status),
     Log(Log),
 }
 
@@ -182,7 +209,14 @@ impl Core for FollowUps {
             }
         }
         for (at, work) in self.queues.iter_mut().enumerate() {
-            work.start_waiting(now, QueueId(at), effects);
+            work.start_waiting(now, QueueId(at), &self.view, effects);
+        }
+        let refusing = self.queues.iter().filter(|work| work.refuses_account);
+        let refused_accounts = refusing.map(|work| work.abilities.name.clone()).collect();
+        let status = Status { unsettled: self.unsettled.len(), refused_accounts };
+        if status != self.published {
+            self.published = status.clone();
+            effects.push(Effect::Publish(status));
         }
     }
 
@@ -216,10 +250,16 @@ impl FollowUps {
                 waiting: VecDeque::new(),
                 started: BTreeMap::new(),
                 calls: 0,
+                refuses_account: false,
             }
         };
         let queues = iproduct!(suppliers.iter().enumerate(), Queue::VARIANTS).map(work).collect();
-        Self { view: View::default(), queues, unsettled: BTreeMap::new() }
+        Self {
+            view: View::default(),
+            queues,
+            unsettled: BTreeMap::new(),
+            published: Status::default(),
+        }
     }
 
     fn take_if_due(&mut self, now: Now, id: QueueId, effects: &mut Vec<Effect>) {
@@ -260,15 +300,11 @@ impl FollowUps {
             Ok(jobs) => jobs,
             Err(why) => return effects.push(Effect::Log(why.log("entries and refunds wait"))),
         };
-        let before = self.unsettled.len();
         self.unsettled.retain(|_, taken| now.uptime.since(*taken) < TAKEN_AGAIN_WITHIN);
         for Job { follow_up, .. } in jobs.iter().filter(|_| work.queue != Queue::Routine) {
             if now.wall.since(follow_up.since) > UNSETTLED_AFTER {
                 self.unsettled.insert(follow_up.id.clone(), now.uptime);
             }
-        }
-        if self.unsettled.len() != before {
-            effects.push(Effect::PublishUnsettled(self.unsettled.len()));
         }
         work.has_more = jobs.len() >= PAGE;
         work.waiting.extend(jobs);
@@ -276,7 +312,7 @@ impl FollowUps {
 }
 
 impl Work {
-    fn start_waiting(&mut self, now: Now, queue: QueueId, effects: &mut Vec<Effect>) {
+    fn start_waiting(&mut self, now: Now, queue: QueueId, view: &View, effects: &mut Vec<Effect>) {
         while self.calls < CALLS_IN_FLIGHT
             && self.started.len() < IN_WORK
             && let Some(job) = self.waiting.pop_front()
@@ -286,7 +322,10 @@ impl Work {
                 continue;
             }
             self.calls += 1;
-            if task.needs_clearing() {
+            if task == Task::Join && !view.allows_joining(&job) {
+                // It is only asked about: an earlier request for it may have arrived.
+                self.call(queue, job, Task::Check, effects);
+            } else if task.needs_clearing() {
                 effects.push(Effect::Clear(queue, id.clone()));
                 self.started.insert(id, (job, Step::Clearing { since: now.uptime }));
             } else {
@@ -337,20 +376,26 @@ impl Work {
             Err(why) => {
                 log(Log::Debug(format!("{id}: {call} failed: {why}")));
                 // A supplier may refuse to withdraw what it has ticketed, and still say so when asked.
-                if call == Task::Withdraw {
+                if call == task && matches!(task, Task::Withdraw | Task::Abandon) {
                     return self.call(queue, job, Task::Check, effects);
                 }
                 None
             }
-            Ok(Answer::Unknown) => {
+            // A withdrawal is remembered, so it closes even an entry that its supplier lacks.
+            Ok(Answer::Unknown) if matches!(task, Task::Join | Task::Check) => {
                 if task == Task::Check {
                     log(Log::Warn(format!("{supplier} no longer knows its queued entry {id}")));
                 }
-                None
+                return self.call(queue, job, Task::Withdraw, effects);
             }
+            Ok(Answer::Unknown) => None,
             Ok(Answer::Entry(reply)) => {
                 if reply.reason == Some(Reason::Account) {
                     log(Log::Error(format!("supplier {supplier} refuses the account for {id}")));
+                }
+                if call == Task::Join {
+                    self.refuses_account = reply.reason == Some(Reason::Account)
+                        || self.refuses_account && reply.state == EntryState::Refused;
                 }
                 let is_news = !reply.state.is_open()
                     || (task, reply.state) == (Task::Join, EntryState::Queued);
@@ -367,5 +412,58 @@ impl Work {
             effects.push(Effect::Record(queue, id.clone(), lane, change.into()));
             self.started.insert(id.clone(), (job, Step::Recording));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::domain::samples::{NOW, SUPPLIERS, order};
+
+    const JOINING: QueueId = QueueId(Queue::Joining as usize);
+
+    fn id() -> HoldId {
+        HoldId("entry".into())
+    }
+
+    fn step(core: &mut FollowUps, input: Input) -> Vec<Effect> {
+        let mut effects = Vec::new();
+        core.step(Now { wall: NOW, uptime: Uptime(0) }, input, &mut effects);
+        effects
+    }
+
+    fn take_a_join(frequency: Frequency) -> (FollowUps, Vec<Effect>) {
+        let mut core = FollowUps::new(&SUPPLIERS[..1]);
+        let frequency = Arc::new(Versioned { version: 1, value: frequency });
+        core.see(View { frequency, ..View::default() });
+        let order = order(1, json!({}));
+        let supplier = SUPPLIERS[0].name.clone();
+        let follow_up =
+            FollowUp { id: id(), order_id: order.id, supplier, task: Task::Join, since: NOW };
+        let job = Job { follow_up, record: Some(Record { order, created_at: NOW }.into()) };
+        let effects = step(&mut core, Input::Taken(JOINING, Ok(vec![job])));
+        (core, effects)
+    }
+
+    #[test]
+    fn an_entry_that_was_claimed_before_a_pause_is_not_sent_but_closed() {
+        let (mut core, effects) = take_a_join(Frequency::booking_paused());
+        assert!(matches!(&effects[..], [Effect::Call(_, call)] if call.task == Task::Check));
+        let effects = step(&mut core, Input::Answered(JOINING, id(), Ok(Answer::Unknown).into()));
+        assert!(matches!(&effects[..], [Effect::Call(_, call)] if call.task == Task::Withdraw));
+    }
+
+    #[test]
+    fn an_entry_that_is_refused_for_the_account_is_alerted() {
+        let (mut core, _) = take_a_join(Frequency::default());
+        step(&mut core, Input::Cleared(JOINING, id(), Clearance::Given));
+        let reply =
+            EntryReply { reason: Some(Reason::Account), ..EntryReply::bare(EntryState::Refused) };
+        let effects =
+            step(&mut core, Input::Answered(JOINING, id(), Ok(Answer::Entry(reply)).into()));
+        let Some(Effect::Publish(status)) = effects.last() else { panic!("{effects:?}") };
+        assert_eq!(status.refused_accounts, [SUPPLIERS[0].name.clone()]);
     }
 }

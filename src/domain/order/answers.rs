@@ -283,11 +283,13 @@ impl Order {
         remark: &Remark,
         places: &[u8],
     ) -> &SupplierRefusal {
+        // Words about the agency's own account are not for a distributor.
+        let message = remark.message.as_deref().filter(|_| reason != Reason::Account);
         self.progress.refusal.insert(SupplierRefusal {
             supplier: supplier.into(),
             reason,
             passenger: remark.passenger.and_then(|index| places.get(index).copied()),
-            message: remark.message.as_deref().map(|words| self.spec.quotable(words)),
+            message: message.map(|words| self.spec.quotable(words)),
         })
     }
 

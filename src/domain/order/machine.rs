@@ -129,10 +129,11 @@ impl Order {
         let mut entries = match event {
             Event::Claim { plan, attempt } => next.claim(&plan, &attempt, context),
             Event::Join { choices, attempt } => next.join(choices, attempt, context),
-            Event::EntryAnswer { entry, reply, by_hand } => {
-                let resolved = by_hand.map(|reason| HistoryEntry::resolved(reply.state, &reason));
-                let answered = next.entry_answered(&entry, reply, context);
-                answered.map(|entries| resolved.into_iter().chain(entries).collect())
+            Event::EntryAnswer { entry, reply, by_hand: None } => {
+                next.entry_answered(&entry, reply, context)
+            }
+            Event::EntryAnswer { entry, reply, by_hand: Some(reason) } => {
+                next.resolve_entry(&entry, reply, &reason, context)
             }
             Event::Refund(request) => next.request_refund(*request, now),
             Event::RefundAnswer { refund, reply } => next.refund_answered(&refund, reply, now),

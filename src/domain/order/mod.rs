@@ -52,7 +52,7 @@ pub use self::{
     journey::{Booked, Journey},
     machine::{Context, Event},
     options::{LongerRide, Places, Split, Transfer},
-    passenger::{MAX_PASSENGERS, Passenger},
+    passenger::{MAX_PASSENGERS, Passenger, masked_number},
     progress::{Progress, SupplierRefusal},
     refund::{Estimate, Refund, RefundReply, RefundState},
     refunding::{RefundRequest, RefundWay},

@@ -161,14 +161,17 @@ impl Passenger {
         self.ticket == TicketKind::Child
     }
 
-    /// Keeps at most a third of the number, and never more than its last four characters.
     pub fn masked(mut self) -> Self {
-        let length = self.id_number.chars().count();
-        let hidden = length - (length / 3).min(4);
-        let shown = self.id_number.chars().skip(hidden);
-        self.id_number = std::iter::repeat_n('*', hidden).chain(shown).collect();
+        self.id_number = masked_number(&self.id_number);
         self
     }
+}
+
+/// Keeps at most a third of the number, and never more than its last four characters.
+pub fn masked_number(number: &str) -> String {
+    let length = number.chars().count();
+    let hidden = length - (length / 3).min(4);
+    std::iter::repeat_n('*', hidden).chain(number.chars().skip(hidden)).collect()
 }
 
 /// GB 11643: 17 digits holding a birth date, then an ISO 7064 MOD 11-2 check character.

@@ -46,6 +46,9 @@ pub struct Progress {
     /// Its latest entry in the railway's waitlist.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub entry: Option<Entry>,
+    /// An operator has called them closed. They are withdrawn until their suppliers say so too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub abandoned_entries: Vec<Entry>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refunds: Vec<Refund>,
     /// The latest, until a ticket is issued.

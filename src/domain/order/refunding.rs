@@ -6,7 +6,7 @@ use super::{
     Abilities, Estimate, HistoryEntry, Hold, HoldId, Kind, Order, Refund, RefundReply, RefundState,
     Refusal, refusal::Outcome,
 };
-use crate::domain::{calendar::Time, railway::seats::Fen, text::Invalid};
+use crate::domain::{calendar::Time, plan::Section, railway::seats::Fen, text::Invalid};
 
 /// Refused ones may be asked for again, and all stay on the order.
 const MAX_REFUNDS: usize = 50;
@@ -109,9 +109,15 @@ impl Order {
         suppliers: &[Abilities],
         now: Time,
     ) -> Outcome {
+        let shares = self.shares(passengers)?;
+        let has_a_leg = shares.iter().any(|(ticket, _)| ticket.part.section != Section::Whole);
+        if self.state.is_live() && (passengers.is_none() || has_a_leg) {
+            let why = "it would go on buying the rest of this journey; cancel it first";
+            return Err(Refusal::Conflict(self.state, why));
+        }
         let mut refunds = Vec::new();
         let mut entries = Vec::new();
-        for (number, (ticket, places)) in (0..).zip(self.shares(passengers)?) {
+        for (number, (ticket, places)) in (0..).zip(shares) {
             let places = self.unrefunded(ticket, places);
             let supplier = &ticket.supplier;
             if places.is_empty() {
@@ -177,8 +183,7 @@ impl Order {
             }
             Some(one) => {
                 let Refund { passengers, state, .. } = one;
-                let why =
-                    format!("passengers {passengers:?} already have a refund that is {state}");
+                let why = format!("passengers {passengers:?} already have a refund ({state})");
                 return Err(Refusal::Ticket(why));
             }
         };
@@ -220,7 +225,18 @@ impl Order {
         refund.state = reply.state;
         refund.reason = reason;
         refund.at = now;
+        self.warn_if_too_much(id);
         Ok(vec![entry])
+    }
+
+    /// A supplier's sums are facts, so they are kept even when they cannot be right.
+    fn warn_if_too_much(&mut self, id: &HoldId) -> Option<()> {
+        let refund = self.refund(id)?;
+        let fares = self.ticket(&refund.hold_id)?.fares_of(&refund.passengers, &self.spec);
+        let paid = fares.into_iter().sum::<Option<Fen>>()?;
+        let sum = refund.refund_fen.filter(|sum| *sum > paid)?;
+        self.spec.warnings.push(format!("refunds: {sum} came back for seats that cost {paid}"));
+        Some(())
     }
 
     /// Takes on a refund that its supplier lists, and that the database has lost. One that was

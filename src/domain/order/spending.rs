@@ -1,7 +1,7 @@
 //! What an order may buy under its distributor's rules, and what it has committed to pay.
 
 use super::{Buyer, Context, Order};
-use crate::domain::railway::seats::Fen;
+use crate::domain::{plan::choices, railway::seats::Fen};
 
 impl Order {
     pub fn buyer(&self) -> Buyer {
@@ -21,7 +21,10 @@ impl Order {
     /// The most that it may still be charged. Of its plan and its entry, only one is ever paid for.
     pub fn may_yet_cost(&self) -> Fen {
         let plan: Fen = self.open_holds().filter_map(|hold| hold.cost(&self.spec)).sum();
-        let entry = self.open_entry().and_then(|entry| entry.max_fare);
+        let entry = self.open_entry().and_then(|entry| {
+            // One that was queued before there was a limit may have no cap.
+            entry.max_fare.or_else(|| choices::most_for_one(&entry.choices, None))
+        });
         plan.max(entry.unwrap_or_default().times(self.spec.party))
     }
 

@@ -61,6 +61,7 @@ fn event(step: &Step, holds: usize, now: Time) -> Event {
                     coach: None,
                     seat: None,
                     berth: None,
+                    ticket_number: None,
                     fare_fen: Some(Fen(100)),
                 }]),
                 expires_at: Some(Time(now.0 + 600_000)),
@@ -186,6 +187,7 @@ fn a_hold_that_breaks_the_order_is_released() {
         coach: None,
         seat: None,
         berth: None,
+        ticket_number: None,
         fare_fen: fare,
     };
     let at_cap = || seat("二等座", Some(Fen(70_000)));

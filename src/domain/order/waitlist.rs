@@ -17,6 +17,7 @@ use crate::domain::{
 /// After an entry that came to nothing, the wait before the next doubles from the first to the last.
 const FIRST_REST: Duration = Duration::from_secs(5);
 const LONGEST_REST: Duration = Duration::from_secs(3600);
+const NOT_OPEN: &str = "that waitlist entry is not open";
 
 impl Order {
     pub fn open_entry(&self) -> Option<&Entry> {
@@ -99,11 +100,18 @@ impl Order {
         let want = self.want();
         let criteria = Criteria::of(&want, &context.stations, context.now);
         let cap = self.spec.asked.max_fare_fen;
-        let most = choices::most_for_one(&entry.choices, entry.max_fare);
+        // The fare that is seen for a sleeper is only that of its cheapest berth.
+        let fare_is_within = |offer: &Offer, cap| {
+            offer.key.class.berths().is_empty() && offer.fare.is_some_and(|fare| fare <= cap)
+        };
+        let is_within = |cap| {
+            entry.max_fare.is_some_and(|sent| sent <= cap)
+                || entry.choices.iter().all(|offer| fare_is_within(offer, cap))
+        };
         let suits = self.spec.asked.waitlist
             && self.spec.asked.allows_supplier(&entry.supplier)
             && entry.choices.iter().all(|offer| criteria.would_wait_for(offer))
-            && cap.is_none_or(|cap| most.is_some_and(|most| most <= cap));
+            && cap.is_none_or(is_within);
         if suits { None } else { self.leave_waitlist("the entry no longer suits") }
     }
 
@@ -113,15 +121,44 @@ impl Order {
         Some(HistoryEntry::new(Kind::WaitlistLeaving, format!("{why}; withdrawing {}", entry.id)))
     }
 
+    /// An operator's word. Without a ticket it proves nothing, so the withdrawal goes on.
+    pub(super) fn resolve_entry(
+        &mut self,
+        id: &HoldId,
+        reply: EntryReply,
+        reason: &str,
+        context: &Context,
+    ) -> Outcome {
+        let open = self.open_entry().filter(|entry| entry.id == *id).cloned();
+        let open = open.ok_or(Refusal::Conflict(self.state, NOT_OPEN))?;
+        let state = reply.state;
+        let mut entries = vec![HistoryEntry::resolved(state, reason)];
+        entries.extend(self.entry_answered(id, reply, context)?);
+        if state != EntryState::Ticketed {
+            self.progress.abandoned_entries.push(open);
+        }
+        Ok(entries)
+    }
+
     pub(super) fn entry_answered(
         &mut self,
         id: &HoldId,
         reply: EntryReply,
         context: &Context,
     ) -> Outcome {
+        let is_now_final = |entry: &mut Entry| entry.id == *id && !reply.state.is_open();
+        let abandoned = self.progress.abandoned_entries.extract_if(.., is_now_final).next();
+        if let Some(entry) = abandoned {
+            let is_ticketed = reply.state == EntryState::Ticketed;
+            return Ok(if is_ticketed {
+                self.entry_ticketed(entry, reply, context)
+            } else {
+                vec![]
+            });
+        }
         let state = self.state;
         let Some(entry) = self.open_entry_mut().filter(|entry| entry.id == *id) else {
-            return Err(Refusal::Conflict(state, "that waitlist entry is not open"));
+            return Err(Refusal::Conflict(state, NOT_OPEN));
         };
         if reply.state.is_open() {
             let is_news = (entry.state, reply.state) == (EntryState::Pending, EntryState::Queued);
@@ -192,10 +229,9 @@ impl Order {
         };
         let detail = format!("{supplier}'s waitlist entry {id} is {outcome}");
         let mut entries = vec![HistoryEntry::new(Kind::WaitlistClosed, detail)];
-        // Of several choices, it is not known which one is meant.
-        if let (Some(Reason::TrainUnavailable | Reason::TripConflict), [only]) =
-            (refused, &choices[..])
-        {
+        // Of several choices, it is not known which one is meant. A trip conflict drops none,
+        // since it may be with the order's own hold.
+        if let (Some(Reason::TrainUnavailable), [only]) = (refused, &choices[..]) {
             self.progress.memory.dropped.push((only.key.date, only.key.train));
         }
         match (self.state, ending) {

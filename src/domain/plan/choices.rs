@@ -55,8 +55,13 @@ pub fn closes(choices: &[Offer]) -> Option<Time> {
 }
 
 /// The most that one passenger's ticket costs: the dearest fare, or the cap where one is unknown.
+/// A sleeper's fare is that of its upper berth, so a third is allowed on top for a lower one.
 pub fn most_for_one(choices: &[Offer], cap: Option<Fen>) -> Option<Fen> {
-    let fares: Option<Vec<Fen>> = choices.iter().map(|offer| offer.fare.or(cap)).collect();
+    let most = |offer: &Offer| {
+        let premium = |fare: Fen| if offer.key.class.berths().is_empty() { 0 } else { fare.0 / 3 };
+        offer.fare.map(|fare| fare + Fen(premium(fare))).into_iter().chain(cap).min()
+    };
+    let fares: Option<Vec<Fen>> = choices.iter().map(most).collect();
     fares?.into_iter().max()
 }
 

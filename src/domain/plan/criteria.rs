@@ -33,7 +33,7 @@ pub struct Criteria<'a> {
 }
 
 /// What the holds of a plan may be.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HoldLimit {
     /// In one hold.
     pub passengers: u8,

@@ -70,7 +70,7 @@ fn no_plan_has_more_holds_than_adults() {
     assert_eq!(split("aaac"), "1 G1 second VNP-AOH + 2 G1 first VNP-AOH + 1 G1 business VNP-AOH");
 
     let plenty = vec![g1([1, 4], &[(Second, 9)])];
-    let pairs = HoldLimit { passengers: 2, allows_several: true };
+    let pairs = HoldLimit { passengers: 2, ..HoldLimit::NONE };
     let held = |letters, limit| taken_with(&json!({"passengers": family(letters)}), &plenty, limit);
     assert_eq!([held("acc", pairs), held("aac", pairs)], ["", "3 G1 second VNP-AOH"]);
     assert_eq!(held("aac", HoldLimit { allows_several: false, ..pairs }), "");
@@ -292,7 +292,10 @@ fn explain_says_what_else_would_work_and_what_is_missing() {
         let adviser = Adviser { order: &order, polls: &polls, table: &table, now: NOW };
         let helps = adviser.route_filter();
         let routes = polls.iter().filter(|(route, seen)| helps(**route, seen)).map(|one| *one.0);
-        json!([adviser.alternatives(&routes.collect_vec(), Default::default()), adviser.notes()])
+        json!([
+            adviser.alternatives(&routes.collect_vec(), Default::default()),
+            adviser.notes(&Default::default())
+        ])
     };
     let plain = advice(json!({"to": "SZH"}));
     let text =

@@ -53,6 +53,11 @@ impl Throttle {
         self.rate = rate;
     }
 
+    /// The node's last process may have made a request just now, so the first waits its turn.
+    pub fn start(&mut self, now: Time) {
+        self.last = now.0 as f64;
+    }
+
     pub fn paused_until(&mut self, now: Time) -> Time {
         self.follow_clock(now);
         self.paused_until
@@ -161,6 +166,13 @@ mod tests {
             assert!((made / (rate * 10.0) - 1.0).abs() < 0.01, "{made} at {rate}");
         }
         assert_eq!(turns(&mut throttle(0.0), 100_000, 110_000, 10), 0);
+    }
+
+    #[test]
+    fn a_restart_gains_no_request() {
+        let mut throttle = throttle(2.0);
+        throttle.start(NOW);
+        assert_eq!(throttle.take(NOW), Err(Duration::from_millis(500)));
     }
 
     #[test]

@@ -5,6 +5,8 @@ use std::{
     sync::Arc,
 };
 
+use itertools::Itertools;
+
 use super::{
     adoption,
     listing::{Listed, SentOffer, What},
@@ -12,7 +14,7 @@ use super::{
 use crate::domain::{
     order::{
         Context, EntryReply, EntryState, Event, Hold, HoldId, HoldState, Mode, Order, Part, Refund,
-        RefundReply, RefundState, Reply, want::OrderId,
+        RefundReply, RefundState, Reply, masked_number, want::OrderId,
     },
     polling::observation::LastPolls,
     railway::seats::Fen,
@@ -91,9 +93,9 @@ impl Judge<'_> {
             state if state.is_closed() || is_open_here => Verdict::InOrder,
             _ if self.is_accounted_for(&item.id) => Verdict::InOrder,
             HoldState::Ticketed => {
-                let number = reply.ticket_number.clone().unwrap_or("without a number".into());
+                let ticket = describe(item, offer, &reply);
                 self.adopt(item, order, offer, max_fare, reply)
-                    .unwrap_or_else(|why| Verdict::Unexplained(format!("ticket {number}: {why}")))
+                    .unwrap_or_else(|why| Verdict::Unexplained(format!("{ticket}: {why}")))
             }
             _ => Verdict::Close,
         }
@@ -197,8 +199,15 @@ impl Judge<'_> {
         let Some(order) = order.filter(|order| order.has_ticket_from(ticket)) else {
             return unexplained("no order has that ticket");
         };
+        let is_recorded_as = |own: &Refund, places: &[u8]| {
+            let is_same_sum = reply.refund_fen.is_none_or(|sum| own.refund_fen == Some(sum));
+            own.by_hand && own.hold_id == *ticket && own.passengers == places && is_same_sum
+        };
         match adoption::places(order, &item.passengers) {
             Err(why) => unexplained(why),
+            Ok(places) if order.progress.refunds.iter().any(|own| is_recorded_as(own, &places)) => {
+                Verdict::InOrder
+            }
             Ok(places) => {
                 let refund =
                     Refund::pending(item.id.clone(), ticket.clone(), places, self.context.now);
@@ -207,6 +216,15 @@ impl Judge<'_> {
             }
         }
     }
+}
+
+/// Enough for an operator to tell whose ticket it is, when the database has lost its order.
+fn describe(item: &Listed, offer: Option<&SentOffer>, reply: &Reply) -> String {
+    let number = reply.ticket_number.as_deref().unwrap_or("without a number");
+    let facts = (offer.map(|offer| offer.key.to_string()).into_iter())
+        .chain(reply.total_fen.map(|total| total.to_string()))
+        .chain(item.passengers.iter().map(|one| masked_number(&one.id_number)));
+    format!("ticket {number} ({})", facts.format(", "))
 }
 
 /// For a ticket that the order has, at the price `paid`. An open state is from before its issue.

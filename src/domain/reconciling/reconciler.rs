@@ -90,6 +90,14 @@ pub enum StrayState {
     Ticketed,
 }
 
+/// What a run begins from.
+#[derive(Debug)]
+pub struct Stored {
+    pub reconciliation: Reconciliation,
+    /// By supplier. A listing that lacks this one cannot be trusted to have those that were lost.
+    pub latest_tickets: BTreeMap<String, HoldId>,
+}
+
 /// For the alerts. Only the node in charge has anything to say.
 #[derive(Debug, Default)]
 pub struct Status {
@@ -110,7 +118,7 @@ pub enum NotReconciled {
 pub enum Input<C> {
     Tick,
     Asked(Time, C),
-    StoredRead(Result<Box<Reconciliation>, Unavailable>),
+    StoredRead(Result<Box<Stored>, Unavailable>),
     Listed(Result<Page, CallFailure>),
     KnownRead(Result<Known, Unavailable>),
     Recorded(HoldId, Box<Outcome>),
@@ -121,8 +129,15 @@ pub enum Input<C> {
 
 #[derive(Debug)]
 pub enum Effect<C> {
-    ReadStored,
-    List { supplier: usize, since: Time, cursor: Option<String> },
+    /// With each supplier's latest ticket, if that was issued since then.
+    ReadStored {
+        tickets_since: Option<Time>,
+    },
+    List {
+        supplier: usize,
+        since: Time,
+        cursor: Option<String>,
+    },
     ReadKnown(Vec<Listed>),
     Record(HoldId, Box<Change>),
     Call(StrayCall),
@@ -217,7 +232,9 @@ impl<C> Reconciler<C> {
             (loss, same.map_or(quiet_from, |(_, quiet_from)| quiet_from))
         });
         if self.is_in_charge() || !self.waiting.is_empty() {
-            return effects.push(Effect::ReadStored);
+            let lost_from = self.loss.map(|(loss, _)| loss.from.unwrap_or_default());
+            let tickets_since = lost_from.map(|from| from.before(MARGIN / 2));
+            return effects.push(Effect::ReadStored { tickets_since });
         }
         effects.push(Effect::Publish(Status::default()));
         self.rounds.end(now);
@@ -226,10 +243,10 @@ impl<C> Reconciler<C> {
     fn stored_read(
         &mut self,
         now: Now,
-        result: Result<Box<Reconciliation>, Unavailable>,
+        result: Result<Box<Stored>, Unavailable>,
         effects: &mut Vec<Effect<C>>,
     ) {
-        let before = match result {
+        let stored = match result {
             Ok(stored) => *stored,
             Err(why) => {
                 for (_, caller) in self.waiting.drain(..) {
@@ -240,19 +257,20 @@ impl<C> Reconciler<C> {
                 return self.rounds.end(now);
             }
         };
+        let before = &stored.reconciliation;
         if self.is_in_charge() {
             let failures = before.last.iter().flat_map(|last| &last.failed);
             let failed = failures.map(|one| one.supplier.clone()).collect();
             effects.push(Effect::Publish(Status { unexplained: before.unexplained.len(), failed }));
         }
-        let Some((occasion, since, caller)) = self.next_run(now, &before) else {
+        let Some((occasion, since, caller)) = self.next_run(now, before) else {
             return self.rounds.end(now);
         };
         let is_late_enough = self.loss.is_some_and(|(_, quiet_from)| quiet_from <= now.uptime);
         let may_end_loss = self.setup.resumes && is_late_enough;
         let report = Report { since, at: now.wall, ..Report::default() };
         let run =
-            Run::begin(&self.setup.suppliers, occasion, may_end_loss, before, report, effects);
+            Run::begin(&self.setup.suppliers, occasion, may_end_loss, stored, report, effects);
         self.run = Some((run, caller));
     }
 

@@ -11,6 +11,9 @@ use crate::domain::{
     order::{EntryState, HoldId, Order, Refund, RefundState, want::OrderId},
 };
 
+/// When an urgent task is first due, and one that a callback has named.
+pub const AT_ONCE: Time = Time(0);
+
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
 pub struct FollowUp {
     /// The entry's, or the refund's.
@@ -31,6 +34,8 @@ pub enum Task {
     /// Ask whether a queued entry has become a ticket.
     Check,
     Withdraw,
+    /// Withdraw an entry that an operator has called closed. Nothing waits for it.
+    Abandon,
     Refund,
     /// Its supplier has the refund, and has not settled it.
     AwaitRefund,
@@ -50,13 +55,13 @@ impl Task {
         match self {
             Self::Withdraw | Self::Refund => Queue::Urgent,
             Self::Join => Queue::Joining,
-            Self::Check | Self::AwaitRefund => Queue::Routine,
+            Self::Check | Self::Abandon | Self::AwaitRefund => Queue::Routine,
         }
     }
 
     /// An urgent one goes ahead of every retry, whatever the clocks say.
     pub fn first_due(self, now: Time) -> Time {
-        if self.queue() == Queue::Urgent { Time(0) } else { now }
+        if self.queue() == Queue::Urgent { AT_ONCE } else { now }
     }
 
     /// Whether its call commits money, and so must not be sent if the database has lost its like.
@@ -94,16 +99,20 @@ impl FollowUp {
             Some(new(&refund.id, &order.ticket(&refund.hold_id)?.supplier, task))
         };
         let pending = order.progress.refunds.iter().filter(|one| one.state == RefundState::Pending);
-        entry.into_iter().chain(pending.filter_map(of_refund)).collect()
+        let abandoned = order.progress.abandoned_entries.iter();
+        let abandoned = abandoned.map(|entry| new(&entry.id, &entry.supplier, Task::Abandon));
+        entry.into_iter().chain(abandoned).chain(pending.filter_map(of_refund)).collect()
     }
 
     /// How long after this try the next is due. `check` is its supplier's `waitlist_check`.
-    pub fn rest(&self, check: Duration, now: Time) -> Duration {
+    pub fn rest(&self, was_due: Time, check: Duration, now: Time) -> Duration {
         let seconds = match (self.task, now.since(self.since).as_secs()) {
+            // A callback's news must not be lost with one failed call.
+            (Task::Check, _) if was_due == AT_ONCE => return check.min(Duration::from_secs(10)),
             (Task::Check, _) => return check,
             (_, ..10) => 1,
-            (Task::AwaitRefund, 3600..) => return Self::LONGEST_REFUND_REST,
-            (Task::AwaitRefund, 120..) => 30,
+            (Task::Abandon | Task::AwaitRefund, 3600..) => return Self::LONGEST_REFUND_REST,
+            (Task::Abandon | Task::AwaitRefund, 120..) => 30,
             _ => 4,
         };
         Duration::from_secs(seconds)

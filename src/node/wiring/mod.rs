@@ -279,7 +279,7 @@ impl Wiring {
             suppliers: self.suppliers.latest(),
             guard: self.guard_status.latest(),
             unsettled_holds: booking.unsettled_holds.latest(),
-            unsettled_follow_ups: follow_ups.unsettled.latest(),
+            follow_ups: follow_ups.status.latest(),
             reconciling: reconciler.status.latest(),
             unwanted_tickets: releaser.unwanted_tickets.latest(),
         };

@@ -66,7 +66,8 @@ impl Wiring {
             guard: self.guard.clone(),
             homes: self.homes.latest(),
             suppliers: self.suppliers.latest(),
-            unsettled: Publisher::default(),
+            documents: self.documents.clone(),
+            status: Publisher::default(),
         };
         let reconciler = ReconcilerActor {
             node: self.node.clone(),

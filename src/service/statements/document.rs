@@ -18,12 +18,13 @@ use crate::{
     },
 };
 
-/// A row of totals fills in only `kind`, a name and the sums.
+/// A row of totals fills in only `kind`, a name, the sums, and the counts in the last line.
 #[rustfmt::skip]
-const COLUMNS: [&str; 23] = [
+const COLUMNS: [&str; 30] = [
     "kind", "beijing_time", "distributor", "supplier", "reference", "order_id", "date", "train",
     "depart", "from", "to", "class", "passengers", "seats", "ticket_number", "hold_id", "refund_id",
     "sales_fen", "refund_fen", "fee_fen", "net_fen", "estimated", "metadata",
+    "tickets", "refunds", "orders_placed", "orders_ticketed", "orders_lost", "win_rate", "mean_ms_to_ticket",
 ];
 
 #[derive(Clone, Copy, PartialEq, ToSchema, strum::EnumString, strum::VariantNames)]
@@ -210,6 +211,22 @@ fn sums(kind: &str, totals: &Totals) -> Cells {
     ]
 }
 
+fn total_row(kind: &str, totals: &Totals, orders: Option<&OrderCounts>) -> Cells {
+    let mut cells = sums(kind, totals);
+    cells
+        .extend([("tickets", totals.tickets.to_string()), ("refunds", totals.refunds.to_string())]);
+    if let Some(orders) = orders {
+        cells.extend([
+            ("orders_placed", orders.placed.to_string()),
+            ("orders_ticketed", orders.ticketed.to_string()),
+            ("orders_lost", orders.lost.to_string()),
+        ]);
+        cells.extend(orders.win_rate.map(|rate| ("win_rate", format!("{rate:.4}"))));
+        cells.extend(orders.mean_ms_to_ticket.map(|ms| ("mean_ms_to_ticket", ms.to_string())));
+    }
+    cells
+}
+
 impl Line {
     fn cells(&self) -> Cells {
         let Self { sale, distributor, from_name, to_name, metadata } = self;
@@ -249,13 +266,14 @@ impl Summary {
     /// The last row is the total, so a file that was cut short shows it.
     fn rows(&self) -> impl Iterator<Item = Cells> {
         let row = |kind: &str, column: &'static str, one: &Subtotal| {
-            [sums(kind, &one.totals), vec![(column, one.name.clone())]].concat()
+            [total_row(kind, &one.totals, one.orders.as_ref()), vec![(column, one.name.clone())]]
+                .concat()
         };
         let distributors =
             self.by_distributor.iter().map(move |one| row("distributor_total", "distributor", one));
         let suppliers =
             self.by_supplier.iter().map(move |one| row("supplier_total", "supplier", one));
         let kind = if self.complete { "total" } else { "incomplete_total" };
-        distributors.chain(suppliers).chain([sums(kind, &self.totals)])
+        distributors.chain(suppliers).chain([total_row(kind, &self.totals, self.orders.as_ref())])
     }
 }

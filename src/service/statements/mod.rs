@@ -103,7 +103,7 @@ impl Statements {
         let filter = SalesFilter {
             days: Some(days),
             distributor: self.distributors.in_view_of(caller, query.distributor.as_deref()).await?,
-            supplier: self.distributors.supplier_named(query.supplier.as_deref())?,
+            supplier: self.distributors.supplier_named(query.supplier.as_deref()).await?,
         };
         let store = self.store.clone();
         self.documents.refresh().await?;

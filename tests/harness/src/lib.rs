@@ -2,6 +2,7 @@
 //!
 //! Everything is reaped when it is dropped. Any failure here is a panic that names its cause.
 
+pub mod after_sales;
 mod api;
 pub mod cluster;
 mod etcd;
@@ -11,6 +12,7 @@ mod load;
 mod node;
 mod process;
 pub mod released;
+mod replica;
 pub mod servers;
 mod sim;
 
@@ -25,8 +27,9 @@ pub use self::{
     etcd::Etcd,
     link::Link,
     load::Load,
-    node::{ADMIN_KEY, ALERTS, Alone, Node, Settings, TWO_SUPPLIERS},
+    node::{ADMIN_KEY, AFTER_SALES, ALERTS, Alone, Node, Settings, TWO_SUPPLIERS},
     process::{Process, free_port, seatwatch},
+    replica::Replica,
     sim::{Request, Sim, city, seats_between},
 };
 

@@ -10,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use serde_json::{Value, json};
 
 use crate::{
@@ -36,6 +36,8 @@ pub struct Load {
     /// The ids of the orders that need a plan of several parts, or a longer ride.
     journeys: Arc<Mutex<Vec<String>>>,
     stop: Arc<AtomicBool>,
+    /// Whoever holds it for writing keeps new orders from being placed.
+    pub intake: Arc<RwLock<()>>,
     threads: Vec<JoinHandle<()>>,
 }
 
@@ -55,17 +57,21 @@ impl Load {
             accepted: Arc::default(),
             journeys: Arc::default(),
             stop: Arc::default(),
+            intake: Arc::default(),
             threads: Vec::new(),
         };
         for node in 0..cluster.nodes.len() {
             let (client, sim) = (cluster.client(node), cluster.sim.api.clone());
             let (accepted, stop, date) = (load.accepted.clone(), load.stop.clone(), date.clone());
             let rest = EVERY_MS * cluster.nodes.len() as u64;
+            let intake = load.intake.clone();
             load.threads.push(thread::spawn(move || {
                 for number in (0..MAX_ORDERS).take_while(|_| !stop.load(SeqCst)) {
+                    let turn = intake.read();
                     let sent_at = now_ms();
                     let id = offer_and_order(&sim, &client, &date, node, number);
                     accepted.lock().extend(id.map(|id| (id, sent_at)));
+                    drop(turn);
                     pause(rest);
                 }
             }));
@@ -80,11 +86,14 @@ impl Load {
         let clients: Vec<Api> = (0..cluster.nodes.len()).map(|node| cluster.client(node)).collect();
         let (sim, journeys, stop) =
             (cluster.sim.api.clone(), self.journeys.clone(), self.stop.clone());
+        let intake = self.intake.clone();
         self.threads.push(thread::spawn(move || {
             for number in (0..MAX_ORDERS).take_while(|_| !stop.load(SeqCst)) {
+                let turn = intake.read();
                 let id =
                     offer_and_order_journey(&sim, &clients[number / 3 % clients.len()], number);
                 journeys.lock().extend(id);
+                drop(turn);
                 pause(EVERY_MS * 4);
             }
         }));

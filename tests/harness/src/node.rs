@@ -22,6 +22,12 @@ pub const ALERTS: &str = "alerts = [{ kind = 'webhook', url = '$SIM/sim/inbox/al
 pub const TWO_SUPPLIERS: &str = "suppliers = [\
     { name = 'east', url = '$SIM/supplier', token = 'sim-token' },\
     { name = 'west', url = '$SIM/supplier-west', token = 'sim-token' }]";
+/// Like `TWO_SUPPLIERS`, and both have the waitlist, refunds and a listing.
+pub const AFTER_SALES: &str = "suppliers = [\
+    { name = 'east', url = '$SIM/supplier', token = 'sim-token', \
+      waitlist = true, waitlist_check = '2s', refunds = true, listing = true },\
+    { name = 'west', url = '$SIM/supplier-west', token = 'sim-token', \
+      waitlist = true, waitlist_check = '2s', refunds = true, listing = true }]";
 const PASSENGER_KEY: &str = "c2VhdHdhdGNoLXRlc3RzLXBhc3Nlbmdlci1rZXktMzI=";
 
 /// TOML values under dotted keys.

@@ -88,14 +88,27 @@ impl Sim {
 
     /// Every hold that a supplier was told of, oldest first, each with its `id`.
     pub fn ledger(&self) -> Vec<Value> {
-        let Value::Object(ledger) = self.api.get("/sim/ledger") else { panic!("no ledger") };
-        let entry = |(id, mut hold): (String, Value)| {
-            hold["id"] = id.into();
-            hold
+        self.records("/sim/ledger")
+    }
+
+    /// The same for waitlist entries.
+    pub fn entries(&self) -> Vec<Value> {
+        self.records("/sim/waitlists")
+    }
+
+    pub fn refunds(&self) -> Vec<Value> {
+        self.records("/sim/refunds")
+    }
+
+    fn records(&self, path: &str) -> Vec<Value> {
+        let Value::Object(ledger) = self.api.get(path) else { panic!("no ledger") };
+        let entry = |(id, mut record): (String, Value)| {
+            record["id"] = id.into();
+            record
         };
-        let mut holds: Vec<Value> = ledger.into_iter().map(entry).collect();
-        holds.sort_by_key(|hold| hold["opened"].as_u64());
-        holds
+        let mut records: Vec<Value> = ledger.into_iter().map(entry).collect();
+        records.sort_by_key(|record| record["opened"].as_u64());
+        records
     }
 
     /// The order of each hold that is in `state`, oldest hold first.

@@ -172,7 +172,10 @@ impl World {
             started_at: self.now,
             ..Process::default()
         };
-        self.nodes[node].process.pool.throttle.set_rate(self.load.budget);
+        let now = self.clock(node).wall;
+        let throttle = &mut self.nodes[node].process.pool.throttle;
+        throttle.set_rate(self.load.budget);
+        throttle.start(now);
         self.published(node).suppliers = Suppliers::new(&self.load.abilities()).into();
         if self.load.is_alone {
             return self.take_every_shard(node);

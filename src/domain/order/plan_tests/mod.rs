@@ -1,12 +1,17 @@
 //! A plan of several parts, from its claim to its end.
 
 mod amendment_tests;
+mod limit_tests;
+mod refund_tests;
+mod rig;
+mod waitlist_tests;
 
 use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use self::rig::{MORNING, Rig, g1};
 use super::*;
 use crate::domain::{
     plan::HoldLimit,
@@ -22,131 +27,6 @@ use crate::domain::{
         stretch,
     },
 };
-
-const MORNING: &str = "2027-02-01T08:00";
-
-/// One order, the seats in its sight, and the types of its webhooks.
-struct Rig {
-    order: Order,
-    rows: Vec<(Route, Row)>,
-    limit: HoldLimit,
-    now: Time,
-    webhooks: Vec<&'static str>,
-}
-
-impl Rig {
-    fn new(changes: Value, rows: Vec<(Route, Row)>) -> Self {
-        Self {
-            order: order(1, changes),
-            rows,
-            limit: HoldLimit::NONE,
-            now: NOW,
-            webhooks: Vec::new(),
-        }
-    }
-
-    /// Three adults, claimed as two in second class and one in first.
-    fn split(mut changes: Value) -> Self {
-        changes["passengers"] = party(3);
-        (changes["split"], changes["classes"]) = (json!("classes"), json!(["second", "first"]));
-        let mut rig = Self::new(changes, vec![g1(&[(Second, 2), (First, 1)])]);
-        assert!(rig.claim());
-        rig
-    }
-
-    fn transfer(mut changes: Value) -> Self {
-        changes["transfer"] = json!({"via": ["苏州"]});
-        let legs = [[1, 3], [3, 4]].map(|stops| stretch("G1", MORNING, stops, &[(Second, 1)]));
-        let mut rig = Self::new(changes, legs.into());
-        assert!(rig.claim());
-        rig
-    }
-
-    fn apply(&mut self, event: Event) -> Result<(), Refusal> {
-        let entries = self.order.apply(event, &context_at(self.now))?;
-        let kinds = entries.iter().map(|entry| entry.kind).filter(|kind| kind.is_webhook());
-        self.webhooks.extend(kinds.map(Kind::name));
-        let stored = serde_json::from_value(json!(self.order.progress)).unwrap();
-        assert_eq!(self.order.progress, stored);
-        Ok(())
-    }
-
-    /// After every back-off. Returns whether there was a plan.
-    fn claim(&mut self) -> bool {
-        self.now = self.now + Duration::from_secs(61);
-        let Some(plan) = best_plan(&self.order, &self.rows, self.limit, self.now) else {
-            return false;
-        };
-        let attempt = Attempt { limit: self.limit, ..attempt(&self.order.version.to_string()) };
-        self.apply(Event::Claim { plan, attempt }).unwrap();
-        true
-    }
-
-    fn hold(&self, number: u8) -> Hold {
-        self.order.open_holds().find(|hold| hold.part.number == number).unwrap().clone()
-    }
-
-    fn reply(&mut self, number: u8, reply: Reply) {
-        self.apply(Event::Answer { hold: self.hold(number).id, reply, next: None }).unwrap();
-        self.apply(Event::Tick).unwrap();
-    }
-
-    fn says(&mut self, number: u8, state: HoldState) {
-        self.reply(number, Reply::bare(state));
-    }
-
-    fn refuses(&mut self, number: u8, reason: Reason) {
-        self.reply(number, Reply { reason: Some(reason), ..Reply::bare(HoldState::Refused) });
-    }
-
-    /// Holds what was asked, for an hour, with `change` made to that answer.
-    fn holds_but(&mut self, number: u8, change: impl FnOnce(&mut Reply)) {
-        let hold = self.hold(number);
-        let party = hold.passengers(&self.order.spec).len();
-        let class = hold.offer.key.class.to_string();
-        let seat = Seat { class, coach: None, seat: None, berth: None, fare_fen: hold.offer.fare };
-        let mut reply = Reply {
-            seats: Some(vec![seat; party]),
-            total_fen: hold.offer.fare.map(|fare| Fen(fare.0 * party as u32)),
-            expires_at: Some(self.now + Duration::from_secs(3600)),
-            ..Reply::bare(HoldState::Held)
-        };
-        change(&mut reply);
-        self.reply(number, reply);
-    }
-
-    fn holds(&mut self, numbers: &[u8]) {
-        numbers.iter().for_each(|number| self.holds_but(*number, |_| ()));
-    }
-
-    fn buys_one(&mut self) {
-        assert!(self.claim());
-        self.holds(&[0]);
-        self.says(0, HoldState::Ticketed);
-    }
-
-    /// The order's state, and the next call about each open hold.
-    fn shows(&self) -> String {
-        let calls = self.order.open_holds().map(|hold| format!(" {:?}", hold.next_call(None)));
-        format!("{}{}", self.order.state, calls.format(""))
-    }
-
-    fn parties(&self) -> Vec<Vec<u8>> {
-        self.order.open_holds().map(|hold| hold.passengers(&self.order.spec)).collect()
-    }
-
-    fn view(&self) -> Value {
-        json!(OrderView::new(self.order.clone(), NOW))
-    }
-
-    fn amend(&mut self, amendment: Value) -> Result<(), Refusal> {
-        self.apply(Event::Amend(serde_json::from_value::<Amendment>(amendment).unwrap().into()))
-    }
-}
-
-fn g1(seats: &[(Class, u8)]) -> (Route, Row) {
-    stretch("G1", MORNING, [1, 4], seats)
-}
 
 #[test]
 fn no_part_is_confirmed_until_all_are_held_and_then_one_at_a_time() {

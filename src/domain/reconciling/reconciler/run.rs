@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::{Effect, Phase, StrayCall, StrayState};
+use super::{Effect, Phase, Stored, StrayCall, StrayState};
 use crate::domain::{
     booking::suppliers::CallFailure,
     order::{Abilities, HoldId, Kind},
@@ -27,6 +27,8 @@ pub(super) struct Run {
     suppliers: Vec<(usize, String)>,
     may_end_loss: bool,
     before: Reconciliation,
+    /// By supplier: a ticket that its listing must have, and has not had yet.
+    awaited: BTreeMap<String, HoldId>,
     explained: BTreeSet<HoldId>,
     pass: Pass,
     step: Step,
@@ -67,7 +69,7 @@ impl Run {
         suppliers: &[Abilities],
         occasion: Occasion,
         may_end_loss: bool,
-        before: Reconciliation,
+        stored: Stored,
         mut report: Report,
         effects: &mut Vec<Effect<C>>,
     ) -> Self {
@@ -75,12 +77,14 @@ impl Run {
             .skipped
             .extend(suppliers.iter().filter(|one| !one.listing).map(|one| one.name.clone()));
         let listing = suppliers.iter().enumerate().filter(|(_, one)| one.listing);
+        let is_for_loss = matches!(occasion, Occasion::Loss(_));
         let mut run = Self {
             occasion,
             report,
             suppliers: listing.map(|(place, one)| (place, one.name.clone())).collect(),
             may_end_loss,
-            before,
+            before: stored.reconciliation,
+            awaited: if is_for_loss { stored.latest_tickets } else { BTreeMap::new() },
             explained: BTreeSet::new(),
             pass: Pass::default(),
             step: Step::Listing,
@@ -147,6 +151,7 @@ impl Run {
     pub fn judge_page(&mut self, judge: &Judge) {
         let Step::Reading(items) = std::mem::replace(&mut self.step, Step::Acting) else { return };
         self.report.compared += items.len() as u64;
+        self.awaited.retain(|_, id| items.iter().all(|item| item.id != *id));
         for item in &items {
             let finding = Finding {
                 hold_id: item.id.clone(),
@@ -180,6 +185,8 @@ impl Run {
         if matches!(self.step, Step::Acting) && self.started.is_empty() {
             if self.pass.cursor.is_some() {
                 self.list(effects)
+            } else if let Some(id) = self.awaited.get(self.supplier()) {
+                self.give_up_on_supplier(format!("its listing lacks its ticket {id}"), effects)
             } else {
                 self.next_supplier(effects)
             }
@@ -285,5 +292,50 @@ impl Run {
             is_complete,
             ends_loss: self.may_end_loss && is_complete && is_all_explained,
         })));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{
+        polling::observation::Observation,
+        railway::route::Route,
+        reconciling::Known,
+        samples::{NOW, SUPPLIERS, context_at},
+        storage::high_water::Loss,
+    };
+
+    #[test]
+    fn an_empty_listing_ends_no_loss_if_its_supplier_has_lately_sold_a_ticket() {
+        let ends_loss = |has_sold: bool| {
+            let supplier = Abilities { listing: true, ..SUPPLIERS[0].clone() };
+            let name = supplier.name.clone();
+            let latest_tickets =
+                has_sold.then(|| (name.clone(), HoldId("a".into()))).into_iter().collect();
+            let stored = Stored { reconciliation: Reconciliation::default(), latest_tickets };
+            let loss = Loss { from: Some(NOW), to: NOW, noticed_at: NOW, is_only_pause: true };
+            let effects: &mut Vec<Effect<()>> = &mut Vec::new();
+            let mut run = Run::begin(
+                &[supplier],
+                Occasion::Loss(loss),
+                true,
+                stored,
+                Report::default(),
+                effects,
+            );
+            run.listed(Ok(Page::default()), effects);
+            let polls = &BTreeMap::<Route, Observation>::new();
+            run.judge_page(&Judge {
+                supplier: &name,
+                known: &Known::default(),
+                polls,
+                context: &context_at(NOW),
+            });
+            run.go_on(effects);
+            let Some(Effect::Save(ended)) = effects.pop() else { panic!("{effects:?}") };
+            ended.ends_loss
+        };
+        assert_eq!([false, true].map(ends_loss), [true, false]);
     }
 }

@@ -94,6 +94,8 @@ fn fields_of_format_2(cluster: &Cluster, round: &str) -> Vec<(&'static str, [(u1
         ("longer_ride", json!({"longer_ride": {"after": 1, "max_extra_fen": 100}})),
         ("transfer", json!({"transfer": {"via": ["南京南"]}})),
         ("places", json!({"places": "required"})),
+        ("metadata", json!({"metadata": {"desk": "7"}})),
+        ("suppliers", json!({"suppliers": ["east"]})),
     ];
     let client = cluster.client(0);
     let try_out = |(field, changes): (&'static str, Value)| {

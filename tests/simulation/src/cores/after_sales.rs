@@ -20,7 +20,12 @@ impl Simulated for FollowUps {
 
     fn view(world: &World, node: usize) -> follow_ups::View {
         let published = &world.nodes[node].process.published;
-        follow_ups::View { homes: published.homes.clone(), suppliers: published.suppliers.clone() }
+        follow_ups::View {
+            homes: published.homes.clone(),
+            suppliers: published.suppliers.clone(),
+            frequency: published.frequency.clone(),
+            accounts: published.accounts.clone(),
+        }
     }
 
     fn perform(world: &mut World, me: Me, effect: follow_ups::Effect) {
@@ -53,7 +58,7 @@ impl Simulated for FollowUps {
                     world.feed::<Self>(me, Input::Recorded(queue, id, outcome.into()));
                 });
             }
-            Effect::PublishUnsettled(_) => {}
+            Effect::Publish(_) => {}
             Effect::Log(line) => world.log(me, line),
         }
     }
@@ -84,10 +89,10 @@ impl Simulated for Reconciler<()> {
     fn perform(world: &mut World, me: Me, effect: reconciler::Effect<()>) {
         use reconciler::{Effect, Input};
         match effect {
-            Effect::ReadStored => {
+            Effect::ReadStored { tickets_since } => {
                 world.query::<Self, _>(
                     me,
-                    |sql| sql.reconciliation.clone().into(),
+                    move |sql| sql.stored_for_reconciling(tickets_since).into(),
                     Input::StoredRead,
                 );
             }

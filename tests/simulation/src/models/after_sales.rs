@@ -77,7 +77,7 @@ impl World {
             {
                 self.open_refund(&id, supplier, record);
             }
-            (Task::Withdraw, _) => self.withdraw(&id, supplier),
+            (Task::Withdraw | Task::Abandon, _) => self.withdraw(&id, supplier),
             _ => {}
         }
         let AfterSales { entries, refunds } = &self.after_sales;

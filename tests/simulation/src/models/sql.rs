@@ -27,6 +27,7 @@ use crate::domain::{
     reconciling::{
         Known,
         listing::Listed,
+        reconciler,
         report::{Ended, Occasion, Reconciliation},
     },
     statement::Sale,
@@ -335,12 +336,21 @@ impl Sql {
                 follow_up.supplier == take.supplier && follow_up.task.queue() == take.queue;
             let record = &self.orders[&follow_up.order_id];
             if is_due && is_its && take.homes.contains(&record.order.home(shards)) {
-                *due = take.now + follow_up.rest(take.check, take.now);
+                *due = take.now + follow_up.rest(*due, take.check, take.now);
                 let record = follow_up.task.needs_order().then(|| record.clone());
                 jobs.push(Job { follow_up: follow_up.clone(), record });
             }
         }
         jobs
+    }
+
+    pub fn stored_for_reconciling(&self, tickets_since: Option<Time>) -> reconciler::Stored {
+        let is_recent = |sale: &&Sale| tickets_since.is_some_and(|since| sale.at >= since);
+        let tickets = self.sales.iter().filter(is_recent).filter(|sale| sale.spent().0 > 0);
+        reconciler::Stored {
+            reconciliation: self.reconciliation.clone(),
+            latest_tickets: tickets.map(|sale| (sale.supplier.clone(), sale.id.clone())).collect(),
+        }
     }
 
     pub fn known(&self, items: &[Listed]) -> Known {

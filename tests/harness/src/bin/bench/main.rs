@@ -9,7 +9,9 @@ mod opening;
 mod outages;
 mod season;
 mod standbys;
+mod statement;
 mod stress;
+mod waitlist;
 mod workload;
 
 use clap::{Parser, ValueEnum};
@@ -48,6 +50,8 @@ enum Part {
     Growth,
     Standbys,
     Journeys,
+    Waitlist,
+    Statement,
     Season,
 }
 
@@ -65,6 +69,8 @@ fn main() {
             Part::Growth => growth::run(most_nodes),
             Part::Standbys => standbys::run(orders as usize / 5, most_nodes, seconds),
             Part::Journeys => journeys::run(orders as usize / 5, seconds, before.clone()),
+            Part::Waitlist => waitlist::run(orders as usize / 5, seconds),
+            Part::Statement => statement::run(orders as usize / 50),
             Part::Season => season::run(orders as usize, seconds),
         }
     }

@@ -7,8 +7,9 @@ use std::{collections::BTreeMap, process::ExitCode};
 
 use clap::Parser;
 use harness::{
-    Load, TWO_SUPPLIERS,
+    AFTER_SALES, Load, after_sales,
     cluster::{Cluster, Plan},
+    day,
     history::{Faults, Service, worst_gap},
     items, now_ms, pause,
 };
@@ -18,6 +19,8 @@ use serde_json::json;
 use self::faults::{Bounds, FAULTS, Fault, Target};
 
 const PERIOD_MS: u64 = 5000;
+/// For the orders that join the waitlist. It is reached late in a run.
+const LIMIT_FEN_A_MINUTE: u64 = 2_000_000;
 const LONGEST_PROBATION_MS: i64 = 10_000;
 
 #[derive(Parser)]
@@ -68,16 +71,22 @@ fn main() -> ExitCode {
     let mut cluster = Plan { etcd_members: 3, ..Plan::default() }
         .with("cluster.shards =\npolling.period =")
         .with("railway.grab.proxies = $PROXIES")
-        .with(TWO_SUPPLIERS)
+        .with(AFTER_SALES)
         .with("booking.releases_per_day = 255")
         .start();
     let (greedy, _) = cluster.nodes[0].admin.distributor(json!({"name": "greedy"}));
     let mut load = Load::start(&cluster);
     load.add_journeys(&cluster);
+    let limit = u64::from(minutes) * LIMIT_FEN_A_MINUTE;
+    let queuers = after_sales::Load::start(&cluster, limit, load.intake.clone());
+    let mut goes_back_at = only.is_empty().then(|| now_ms() + i64::from(minutes) * 20_000);
 
     let (end, mut deck) = (now_ms() + i64::from(minutes) * 60_000, Vec::new());
     let mut costs: BTreeMap<&str, Cost> = BTreeMap::new();
     while now_ms() < end {
+        if goes_back_at.take_if(|at| *at <= now_ms()).is_some() {
+            lose_purchases(&mut cluster, &load);
+        }
         let Some(Fault { name, bounds, strike }) = deck.pop() else {
             deck = chosen.clone();
             deck.shuffle(&mut rng);
@@ -108,6 +117,7 @@ fn main() -> ExitCode {
     println!("{} of the orders were split parties, longer rides and transfers", load.journeys());
     let (orders, faults) = load.finish(&cluster.sim, &cluster.nodes[0].admin);
     print_costs(&costs);
+    let money_faults = check_money(&cluster, queuers, limit);
     let out_of_bounds = costs.values().filter(|cost| !cost.is_within_bounds()).count();
     let Faults { duplicate_holds, lost_orders, stuck_holds } = &faults;
     println!("\nseed {seed}, {minutes} minutes, {orders} orders");
@@ -116,10 +126,51 @@ fn main() -> ExitCode {
     println!("duplicate holds  {}", duplicate_holds.len());
     println!("lost orders      {}", lost_orders.len());
     println!("stuck holds      {}", stuck_holds.len());
-    if faults != Faults::default() {
-        eprintln!("{faults:?}");
+    println!("money faults     {}", money_faults.len());
+    let is_harmed = faults != Faults::default() || !money_faults.is_empty();
+    if is_harmed {
+        eprintln!("{faults:?}\n{money_faults:?}");
     }
-    ExitCode::from(u8::from(faults != Faults::default() || out_of_bounds > 0))
+    ExitCode::from(u8::from(is_harmed || out_of_bounds > 0))
+}
+
+/// No order is placed meanwhile: one that was lost itself would need an operator.
+fn lose_purchases(cluster: &mut Cluster, load: &Load) {
+    let _no_intake = load.intake.write();
+    let paused_for = after_sales::lose_purchases(cluster, "lost", 20);
+    println!("the database lost 20 purchases, and booking resumed after {paused_for:.0?}");
+    load.service_since(&cluster.sim, now_ms());
+}
+
+fn check_money(cluster: &Cluster, queuers: after_sales::Load, limit: u64) -> Vec<String> {
+    let (admin, own) = (&cluster.nodes[0].admin, queuers.finish());
+    let mut faults = after_sales::faults(admin, &cluster.sim);
+    let spent = own["totals"]["sales_fen"].as_u64().expect("a sum");
+    for date in [day(-1), day(0)] {
+        let query = format!("distributor={}&from={date}&to={date}", after_sales::DISTRIBUTOR);
+        let sales =
+            admin.get(&format!("/v1/statements?{query}&max_lines=0"))["totals"]["sales_fen"].take();
+        faults.extend(
+            (sales.as_u64() > Some(limit)).then(|| format!("{sales} fen spent, of {limit}")),
+        );
+    }
+    // A listing that gets no answer is a failure, which is not what is looked for here.
+    cluster.sim.faults("supplier", json!({}));
+    let report = admin.ok("POST", "/v1/admin/reconcile", &json!({}));
+    let found =
+        ["adopted", "unexplained", "failed"].into_iter().flat_map(|list| items(&report[list]));
+    faults.extend(found.map(|one| format!("reconciling found {one}")));
+
+    let entries = cluster.sim.entries();
+    let count = |state: &str| entries.iter().filter(|one| one["state"] == state).count();
+    println!(
+        "\nwaitlist entries: {} ticketed, {} withdrawn",
+        count("ticketed"),
+        count("withdrawn")
+    );
+    println!("their distributor spent {spent} fen, of a limit of {limit}");
+    println!("the statement: {}", after_sales::statement(admin)["totals"]);
+    faults
 }
 
 /// A node that keeps being struck would rightly get no shards for minutes. A restart ends that.
