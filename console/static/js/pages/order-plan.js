@@ -70,10 +70,12 @@ function partDetails(part, order) {
   const rider = (passenger, index) => {
     const [seat, refund] = [part.seats[index], refundOf(order, part, passenger)];
     return h("li", {},
-      h("strong", {}, order.passengers[passenger]?.name),
-      " ",
-      placeText(seat),
-      refund && [" ", status("refund", refund.state)],
+      h("p", {},
+        h("strong", {}, order.passengers[passenger]?.name),
+        " ",
+        placeText(seat),
+        refund && [" ", status("refund", refund.state)],
+      ),
       seat?.ticket_number && h("p", "muted", t("plan.ownNumber", { number: seat.ticket_number })),
     );
   };

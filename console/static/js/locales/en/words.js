@@ -260,7 +260,7 @@ export const words = {
     suppliers: "Suppliers",
     admin: "Administration",
     status: "Status",
-    holds: "Holds",
+    holds: "Holds, waitlist entries and refunds",
   },
   role: {
     admin: "admin",

@@ -258,7 +258,7 @@ export const words = {
     suppliers: "供应商",
     admin: "管理",
     status: "状态",
-    holds: "占座",
+    holds: "占座、候补与退票",
   },
   role: {
     admin: "管理员",
