@@ -11,10 +11,10 @@ use super::{Book, RouteOrders, interner::Slot, queue::Posting};
 use crate::domain::{
     calendar::Time,
     order::{
-        Buyer, Sighting,
+        Buyer, Sighting, Split,
         want::{Mismatch, OrderId, Terms},
     },
-    plan::{HoldLimit, Pick, Plan, Scene, Search, Sight},
+    plan::{HoldLimit, Pick, Plan, Scene, Search, Section, Sight},
     polling::observation::Observation,
     railway::{
         route::{Pair, Route},
@@ -304,11 +304,18 @@ struct Takers<'a> {
 }
 
 /// Whether `seats` are left of `free`, once the orders ahead have what fits of theirs.
-fn leaves(mut free: u32, mut ahead: impl Iterator<Item = (OrderId, u8)>, seats: u8) -> bool {
+fn leaves<'a>(
+    mut free: u32,
+    mut ahead: impl Iterator<Item = (OrderId, &'a Terms)>,
+    seats: u8,
+) -> bool {
     let is_enough = |free: u32| free >= seats.into();
     is_enough(free)
-        && ahead.all(|(_, party)| {
-            free = free.checked_sub(party.into()).unwrap_or(free);
+        && ahead.all(|(_, terms)| {
+            free = match terms.journey().split {
+                Split::OneByOne => free.saturating_sub(terms.seats_missing(Section::Whole).into()),
+                _ => free.checked_sub(terms.least_seats().into()).unwrap_or(free),
+            };
             is_enough(free)
         })
 }

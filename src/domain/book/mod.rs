@@ -252,7 +252,7 @@ impl Book {
         self.groups_ahead(route, offer, id, priority, table).map(|(orders, _)| orders.len()).sum()
     }
 
-    /// Those orders, each with the fewest seats that it would take. Call `sort_queues` before.
+    /// Those orders, each with its terms. Call `sort_queues` before.
     fn waiting_ahead(
         &self,
         route: Route,
@@ -260,9 +260,9 @@ impl Book {
         id: OrderId,
         priority: i32,
         table: &Stations,
-    ) -> impl Iterator<Item = (OrderId, u8)> {
+    ) -> impl Iterator<Item = (OrderId, &Terms)> {
         let groups = self.groups_ahead(route, offer, id, priority, table);
-        groups.flat_map(|(orders, seats)| orders.iter().map(move |one| (one.id(), seats)))
+        groups.flat_map(|(orders, terms)| orders.iter().map(move |one| (one.id(), terms)))
     }
 
     fn groups_ahead(
@@ -272,7 +272,7 @@ impl Book {
         id: OrderId,
         priority: i32,
         table: &Stations,
-    ) -> impl Iterator<Item = (&[Posting], u8)> {
+    ) -> impl Iterator<Item = (&[Posting], &Terms)> {
         let groups =
             self.routes.get(&route).into_iter().flat_map(|all| all.groups(offer.key.train));
         groups.filter_map(move |(slot, group)| {
@@ -286,7 +286,7 @@ impl Book {
                 let verdict = terms.judge(offer, u32::MAX, table, Time::NEVER);
                 !terms.notify && matches!(verdict, Ok(()) | Err(Mismatch::BackingOff))
             };
-            (ahead > 0 && fits()).then(|| (&group[..ahead], terms.least_seats()))
+            (ahead > 0 && fits()).then(|| (&group[..ahead], terms))
         })
     }
 

@@ -101,6 +101,7 @@ impl Order {
     ) -> Entries {
         let others: Vec<Hold> = self.open_holds().cloned().collect();
         let ending = others.iter().map(|other| other.stage).max().unwrap_or(Stage::Asking);
+        let was_paying = others.iter().any(|other| other.confirmed_version.is_some());
         let give_back = |other: Hold| HistoryEntry {
             detail: format!("{detail}; giving back hold {}", other.id),
             abandoned: Some(other),
@@ -113,6 +114,12 @@ impl Order {
         self.progress.holds.retain(Hold::is_issued);
         self.progress.holds.push(hold.clone());
         entries.extend(self.issue(Hold { stage: ending, ..hold }, reply, context));
+        // What it gives back may be a ticket by now, so to buy the rest could be to buy it twice.
+        if was_paying && self.state == State::Watching {
+            entries.retain(|entry| entry.kind != Kind::PartTicketed);
+            let why = "the others may have tickets on a hold that was being paid for";
+            entries.push(self.end(State::Failed, why));
+        }
         entries
     }
 

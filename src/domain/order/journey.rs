@@ -71,9 +71,12 @@ impl Journey {
         self.longer_ride.is_some() || self.transfer.is_some()
     }
 
-    /// Whether this shard works out its fallback routes. Once it has a ticket they stay as they are.
+    /// Whether this shard works out its fallback routes. Once it has a ticket they stay as they are,
+    /// unless the database has lost them.
     pub fn is_surveyed_here(&self) -> bool {
-        self.is_home && self.has_fallbacks() && self.booked.is_empty()
+        self.is_home
+            && self.has_fallbacks()
+            && (self.booked.is_empty() || self.fallbacks.is_empty())
     }
 
     pub fn watched_fallbacks(&self) -> impl Iterator<Item = Route> {

@@ -163,7 +163,8 @@ impl Order {
     fn watch_fallbacks(&mut self, mut routes: Vec<Route>) -> Outcome {
         let asked = &self.spec.asked;
         let has_fallbacks = asked.longer_ride.is_some() || asked.transfer.is_some();
-        if self.state != State::Watching || !has_fallbacks || self.has_tickets() {
+        let are_fixed = self.has_tickets() && !self.progress.fallbacks.is_empty();
+        if self.state != State::Watching || !has_fallbacks || are_fixed {
             return Err(Refusal::Conflict(self.state, "it needs no other routes"));
         }
         routes.truncate(MAX_ROUTES.saturating_sub(self.spec.direct_routes()));

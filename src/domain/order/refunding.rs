@@ -178,7 +178,10 @@ impl Order {
             Some(one) if one.passengers == places && one.state == RefundState::Pending => {
                 one.id.clone()
             }
-            Some(one) if one.passengers == places && one.refund_fen == reply.refund_fen => {
+            Some(one)
+                if (&one.passengers, one.refund_fen, one.fee_fen)
+                    == (&places, reply.refund_fen, reply.fee_fen) =>
+            {
                 return Ok(Vec::new());
             }
             Some(one) => {

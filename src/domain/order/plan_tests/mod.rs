@@ -337,6 +337,21 @@ fn a_late_ticket_for_one_part_is_adopted_unless_its_passenger_has_one() {
 }
 
 #[test]
+fn a_late_part_that_displaces_a_hold_being_paid_for_ends_the_buying() {
+    let changes = json!({"passengers": party(2), "split": "one_by_one"});
+    let mut rig = Rig::new(changes, vec![g1(&[(Second, 1)])]);
+    assert!(rig.claim());
+    let hold = rig.hold(0);
+    rig.says(0, HoldState::Released);
+    rig.rows = vec![g1(&[(Second, 2)])];
+    assert!(rig.claim());
+    rig.holds(&[0]);
+    let reply = Reply::bare(HoldState::Ticketed);
+    rig.apply(Event::LateTicket { hold: hold.into(), reply }).unwrap();
+    assert_eq!((rig.shows(), rig.order.tickets().count()), ("partial".into(), 1));
+}
+
+#[test]
 fn a_loss_while_the_first_part_is_being_confirmed_releases_it_unless_its_ticket_came_first() {
     for (answer, tickets) in [(HoldState::Released, 0), (HoldState::Ticketed, 1)] {
         let mut rig = Rig::transfer(json!({}));

@@ -50,6 +50,10 @@ impl World {
         let abandoned = entry.abandoned.as_ref().map(|hold| hold.id.clone());
         match entry.kind {
             Kind::HoldResolved => self.money.settled_by_hand.extend(abandoned),
+            // It ends, rather than buy for passengers whom the hold that it gives back may seat.
+            Kind::Partial if entry.detail.contains("was being paid for") => {
+                self.progress.may_fail.insert(order.id);
+            }
             Kind::WaitlistJoining => {
                 self.money.claimed.extend(order.open_entry().map(|open| open.id.clone()));
             }
