@@ -325,8 +325,9 @@ impl<C> Reconciler<C> {
         };
         let View { stations, frequency, last_polls, .. } = &self.view;
         let no_polls = BTreeMap::<Route, Observation>::new();
+        let supplier = run.supplier().to_owned();
         run.judge_page(&Judge {
-            supplier: &run.supplier().to_owned(),
+            supplier: &supplier,
             known: &known,
             polls: last_polls.as_deref().unwrap_or(&no_polls),
             context: &Context::new(

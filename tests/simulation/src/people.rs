@@ -31,8 +31,8 @@ impl World {
         if let Some(limit) = self.load.daily_limit {
             self.change_rules(|rules| rules.daily_limit_fen = Some(limit));
         }
-        let actions: [(fn(&mut Self), i64); 4] = [
-            (Self::fill_an_entry, 3),
+        let actions = [
+            (Self::fill_an_entry as fn(&mut Self), 3),
             (Self::refund_an_order, 12),
             (Self::change_a_wish_to_queue, 2),
             (Self::ask_for_reconciling, 2),

@@ -69,11 +69,11 @@ fn every_ending_waits_for_the_entry_and_gives_way_to_its_ticket() {
         assert!(rig.claim());
         rig.refuses(0, Reason::Passenger);
     };
-    let endings: [(&dyn Fn(&mut Rig), &str); 4] = [
-        (&cancel, "cancelled"),
-        (&cancel_a_hold, "cancelled"),
-        (&expire, "expired"),
-        (&fail, "failed"),
+    let endings = [
+        (cancel as fn(&mut Rig), "cancelled"),
+        (cancel_a_hold, "cancelled"),
+        (expire, "expired"),
+        (fail, "failed"),
     ];
     for ((end, state), has_won) in endings.into_iter().cartesian_product([false, true]) {
         let mut rig = Rig::queued(json!({}));
