@@ -121,7 +121,7 @@ impl Pool {
             cookie: RwLock::default(),
             page_visited: AtomicBool::new(false),
             visiting: sync::Mutex::default(),
-            throttle: Mutex::default(),
+            throttle: Throttle::new(egress.rate).into(),
             queue: Turns::new(1),
             flights: Semaphore::new((files / 4).clamp(1, MAX_IN_FLIGHT) as usize),
             requests: METRICS.requests.with_label_values(&[name]),
@@ -137,7 +137,7 @@ impl Pool {
 
     /// `rate` is as much of its `share` of the budget as it may use.
     fn set_share(&self, share: f64, rate: f64) {
-        self.throttle.lock().set_rate(rate);
+        self.throttle.lock().set_rate(rate, clock::now());
         METRICS.budget.with_label_values(&[self.name]).set(share);
     }
 

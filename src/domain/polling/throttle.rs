@@ -19,8 +19,10 @@ const MAX_LONE_ROUTES: usize = 4096;
 #[derive(Debug, Default)]
 pub struct Throttle {
     rate: f64,
-    /// When the last request was due, in milliseconds.
+    /// When the last request was due, or else the rate last changed, in milliseconds.
     last: f64,
+    /// How much of the wait for the next turn had passed by then, from 0 to 1.
+    waited: f64,
     paused_until: Time,
     /// Refusals less good replies, never below zero.
     strikes: u32,
@@ -45,12 +47,23 @@ pub enum Blame {
 }
 
 impl Throttle {
+    pub fn new(rate: f64) -> Self {
+        Self { rate, ..Self::default() }
+    }
+
     pub fn rate(&self) -> f64 {
         self.rate
     }
 
-    pub fn set_rate(&mut self, rate: f64) {
-        self.rate = rate;
+    /// The time so far counts at the old rate: another node may have been spending the difference.
+    pub fn set_rate(&mut self, rate: f64, now: Time) {
+        if rate != self.rate {
+            self.follow_clock(now);
+            let turns = (now.0 as f64 - self.last) * self.rate / 1000.0;
+            self.waited = (self.waited + turns).min(1.0);
+            self.last = now.0 as f64;
+            self.rate = rate;
+        }
     }
 
     /// The node's last process may have made a request just now, so the first waits its turn.
@@ -67,12 +80,14 @@ impl Throttle {
     pub fn take(&mut self, now: Time) -> Result<(), Duration> {
         self.follow_clock(now);
         let now_ms = now.0 as f64;
-        let due = (self.last + 1000.0 / self.rate).max(self.paused_until.0 as f64);
+        let left = if self.rate > 0.0 { (1.0 - self.waited) * 1000.0 / self.rate } else { f64::MAX };
+        let due = (self.last + left).max(self.paused_until.0 as f64);
         if due > now_ms {
             return Err(Duration::from_millis((due - now_ms).ceil().min(3.6e6) as u64));
         }
         let on_time = due >= now_ms - SLACK_MS;
         let busy = 1000.0 / self.rate < SLACK_MS;
+        self.waited = 0.0;
         self.last = if on_time { due } else { now_ms - if busy { SLACK_MS } else { 0.0 } };
         Ok(())
     }
@@ -149,6 +164,16 @@ impl Throttle {
 mod tests {
     use super::*;
     use crate::domain::samples::{NOW, route};
+
+    #[test]
+    fn a_share_that_rises_earns_nothing_for_the_time_before() {
+        let (mut throttle, second) = (Throttle::new(0.25), Duration::from_secs(1));
+        throttle.take(NOW).unwrap();
+        throttle.set_rate(1.0, NOW + second * 2);
+        assert_eq!(throttle.take(NOW + second * 2), Err(second / 2));
+        throttle.set_rate(0.0, NOW + second * 9);
+        assert!(throttle.take(NOW + second * 10).is_err());
+    }
 
     fn throttle(rate: f64) -> Throttle {
         Throttle { rate, ..Throttle::default() }

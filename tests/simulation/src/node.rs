@@ -174,7 +174,7 @@ impl World {
         };
         let now = self.clock(node).wall;
         let throttle = &mut self.nodes[node].process.pool.throttle;
-        throttle.set_rate(self.load.budget);
+        *throttle = Throttle::new(self.load.budget);
         throttle.start(now);
         self.published(node).suppliers = Suppliers::new(&self.load.abilities()).into();
         if self.load.is_alone {

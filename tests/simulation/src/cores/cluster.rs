@@ -290,7 +290,7 @@ impl World {
         let now = self.clock(node).wall;
         let throttle = &mut self.nodes[node].process.pool.throttle;
         match change {
-            PoolChange::SetGrabRate { rate, .. } => throttle.set_rate(rate),
+            PoolChange::SetGrabRate { rate, .. } => throttle.set_rate(rate, now),
             PoolChange::PauseGrab(until) => throttle.pause(until, now),
             PoolChange::LiftPauses => throttle.lift_pause(),
             PoolChange::AcceptedElsewhere => throttle.accepted_elsewhere(now),
