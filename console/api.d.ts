@@ -2,6 +2,59 @@
 // What a node of an older release leaves out is optional: any node may answer a call.
 
 declare namespace Api {
+  interface Message {
+    code: string;
+    args?: Record<string, Argument>;
+  }
+
+  type Argument =
+    | number
+    | string
+    | Argument[]
+    | Message
+    | { typed: string }
+    | { word: string }
+    | { field: string }
+    | { station: string }
+    | { time: string }
+    | { fen: number };
+
+  interface Catalogue {
+    messages: Record<string, { args: string[]; en: string; zh: string }>;
+    /** The Chinese for values and fields. */
+    words: Record<string, string>;
+  }
+
+  interface Problem extends Partial<Message> {
+    status: number;
+    detail: string;
+    field?: string;
+  }
+
+  type Role = "admin" | "agent" | "viewer";
+
+  interface Me {
+    name: string;
+    role: Role | "distributor";
+    node: string;
+    /** Empty for a distributor. */
+    distributors: string[];
+    suppliers: string[];
+    webhook_url: string | null;
+    status: Status;
+  }
+
+  /** What stops tickets from being bought, as far as everyone may know. */
+  interface Status {
+    database_down: boolean;
+    polling_paused: boolean;
+    booking_paused: boolean;
+    /** A distributor's own pause. */
+    buying_paused: boolean;
+    closed_until: string | null;
+    railway_paused_until: string | null;
+  }
+
   interface Load {
     ready_shards: number;
     routes: number;

@@ -33,9 +33,8 @@ export async function openTab(browser, options) {
   return { page, errors };
 }
 
-export async function signIn(page, name = "") {
-  await page.locator("[type=password]").fill(ADMIN_KEY);
-  await page.locator("[autocomplete=username]").fill(name);
+export async function signIn(page, key = ADMIN_KEY) {
+  await page.locator("[type=password]").fill(key);
   await page.keyboard.press("Enter");
   await page.getByRole("navigation").waitFor();
 }
@@ -72,17 +71,18 @@ export async function clickTwice(target, { between, counted = true } = {}) {
 /** Collects, from now on, each request of the tab that changes something. */
 export function watchWrites(page) {
   const writes = [];
-  page.on("request", (request) => request.method() !== "GET" && writes.push(request));
+  const isWrite = (request) => request.method() !== "GET" && !request.url().endsWith("/search");
+  page.on("request", (request) => isWrite(request) && writes.push(request));
   return writes;
 }
 
 /** The bodies of such requests. */
 export const bodies = (writes) => writes.map((one) => one.postDataJSON());
 
-/** Two more readings of the overview: by then, whatever a press was going to send is sent. */
+/** Two more of a tab's regular readings: by then, whatever a press was going to send is sent. */
 export async function settle(page) {
-  await page.waitForRequest("**/v1/admin/overview");
-  await page.waitForRequest("**/v1/admin/overview");
+  await page.waitForRequest("**/v1/me");
+  await page.waitForRequest("**/v1/me");
 }
 
 /** Passes the node's answers to one route, below `/v1/`, through `change`. */

@@ -20,9 +20,9 @@ export function suite(suppliers) {
 
   /**
    * A signed-in tab. The test fails if it logs any error but those `expected`: statuses, or the
-   * browser's names for a failed request.
+   * browser's names for a failed request. It signs in with `key`, or else with the admin key.
    */
-  async function visit(t, route, { expected = [], ...options } = {}) {
+  async function visit(t, route, { expected = [], key, ...options } = {}) {
     const { page, errors } = await openTab(browser, options);
     t.after(async () => {
       await page.close();
@@ -30,7 +30,7 @@ export function suite(suppliers) {
       assert.deepEqual(errors.filter((error) => !texts.some((text) => error.includes(text))), []);
     });
     await page.goto(`${system.url}/#/${route}`);
-    await signIn(page, "王芳");
+    await signIn(page, key);
     return page;
   }
 

@@ -76,6 +76,16 @@ export class System {
   sim = (method, path, body) => call(method, `${this.#simUrl}/sim/${path}`, body);
   inbox = (name) => `${this.#simUrl}/sim/inbox/${name}`;
 
+  /** Adds an operator, and gives its key. */
+  async operator(name, role) {
+    return (await this.admin("POST", "admin/operators", { name, role })).key;
+  }
+
+  /** Adds a distributor, and gives its key. */
+  async distributor(name, fields) {
+    return (await this.admin("POST", "admin/distributors", { name, ...fields })).key;
+  }
+
   /** An order for one second-class seat on G1, unless `fields` say otherwise. */
   order(distributor, fields) {
     return this.admin("POST", `admin/distributors/${distributor}/orders`, {

@@ -27,21 +27,47 @@ export function svg(tag, attributes, ...children) {
 
 /**
  * Makes `parent` show `children`, and keeps the elements that are already there: a refresh must
- * not cost the reader a selection, the focus or a click. Not for inputs, whose values it ignores.
+ * not cost the reader a selection, the focus or a click. It ignores the text in inputs.
  * A button whose `data-intent` changes rests, since a press may have been meant for the old one.
+ * Children with a `data-key` are matched by it, so that the focus stays with its row.
  * @param {Node} parent
  * @param {...Child} children
  */
 export function patch(parent, ...children) {
   const wanted = nodes(children);
+  if (wanted.length && wanted.every(keyOf)) arrange(parent, wanted);
   wanted.forEach((next, index) => {
     const old = parent.childNodes[index];
+    if (old === next) return;
     if (!old) parent.appendChild(next);
     else if (old.nodeName !== next.nodeName) old.replaceWith(next);
     else if (old instanceof Element && next instanceof Element) update(old, next);
     else if (old.nodeValue !== next.nodeValue) old.nodeValue = next.nodeValue;
   });
   while (parent.childNodes.length > wanted.length) parent.lastChild?.remove();
+}
+
+/** @param {Node} node */
+const keyOf = (node) => (node instanceof Element ? node.getAttribute("data-key") : null);
+
+/**
+ * Gives `parent` one child for each key, in order: the one that it has, or else the new one.
+ * @param {Node} parent @param {Node[]} wanted
+ */
+function arrange(parent, wanted) {
+  const focused = document.activeElement;
+  const keys = new Set(wanted.map(keyOf));
+  for (const old of [...parent.childNodes]) if (!keys.has(keyOf(old))) old.remove();
+  const olds = new Map([...parent.childNodes].map((old) => [keyOf(old), old]));
+  wanted.forEach((next, index) => {
+    const child = olds.get(keyOf(next)) ?? next;
+    olds.delete(keyOf(next));
+    const there = parent.childNodes[index] ?? null;
+    if (child !== there) parent.insertBefore(child, there);
+  });
+  // Moving an element takes the focus from it.
+  const isLost = focused instanceof HTMLElement && focused !== document.activeElement;
+  if (isLost) focused.focus({ preventScroll: true });
 }
 
 /** @param {Element} old @param {Element} next */
@@ -54,6 +80,9 @@ function update(old, next) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
   if (old instanceof HTMLElement && next instanceof HTMLElement) old.onclick = next.onclick;
+  if (old instanceof HTMLInputElement && next instanceof HTMLInputElement) {
+    [old.checked, old.onchange] = [next.checked, next.onchange];
+  }
   patch(old, [...next.childNodes]);
 }
 

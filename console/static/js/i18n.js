@@ -19,6 +19,7 @@ let locale = (localStorage.getItem(STORED) ?? navigator.language).startsWith("zh
   : LOCALES.en;
 document.documentElement.lang = locale.tag;
 
+export const language = () => (locale === LOCALES.zh ? "zh" : "en");
 export const languageTag = () => locale.tag;
 
 export function switchLanguage() {

@@ -2,6 +2,7 @@
 
 import { get } from "./api.js";
 import { History } from "./history.js";
+import { may, me } from "./session.js";
 
 /** @typedef {import("./scope.js").Scope} Scope */
 /**
@@ -20,9 +21,11 @@ export class Pulse {
   #history = new History();
   /** @type {Beat | undefined} */
   latest;
+  refresh = async () => {};
 
   /** @param {Scope} scope */
   constructor(scope) {
+    if (!may("view_operations")) return;
     const load = () => Promise.all([get("admin/overview"), get("admin/cluster")]);
     this.refresh = scope.every(EVERY_MS, load, ([overview, cluster]) => {
       // A node of an older release leaves these out, which does not mean that they have ended.
@@ -37,10 +40,9 @@ export class Pulse {
     });
   }
 
-  /** In the order of the settings. None if the node has never answered. */
+  /** In the order of the settings. */
   async supplierNames() {
-    if (!this.latest) await this.refresh();
-    return this.latest?.overview.suppliers.map((one) => one.name) ?? [];
+    return me().suppliers;
   }
 
   /** @param {Scope} scope @param {(beat: Beat) => void} show */

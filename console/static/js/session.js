@@ -1,22 +1,59 @@
-// Who is signed in. The key lasts as long as the tab; the operator's name is remembered.
+// Who is signed in, and what their role allows. The key lasts as long as the tab.
 
 const KEY = "seatwatch.key";
-const OPERATOR = "seatwatch.operator";
 
-/** Fires `change` on signing in and out. */
+/** The console offers only these. It is the node that refuses the rest. */
+const ROLES_THAT_MAY = {
+  edit_orders: ["admin", "agent", "distributor"],
+  record_refunds: ["admin", "agent"],
+  view_operations: ["admin", "viewer"],
+  administer: ["admin"],
+  statements: ["admin", "viewer", "distributor"],
+};
+
+/** Fires `change` on signing in and out, and when the role changes. */
 export const session = new EventTarget();
 
-export const adminKey = () => sessionStorage.getItem(KEY);
-export const operator = () => localStorage.getItem(OPERATOR) ?? "";
+/** @type {Api.Me | undefined} */
+let identity;
+let lastFarewell = "";
 
-/** @param {string} key @param {string} name */
-export function signIn(key, name) {
+export const sessionKey = () => sessionStorage.getItem(KEY);
+
+/** After a reload the key is there before the node has said whose it is. */
+export const isIdentified = () => identity !== undefined;
+
+/** The node's latest answer about the key, which is read every second. */
+export function me() {
+  if (!identity) throw new Error("nobody is signed in");
+  return identity;
+}
+
+/** @param {keyof typeof ROLES_THAT_MAY} action */
+export const may = (action) => ROLES_THAT_MAY[action].includes(identity?.role ?? "");
+
+export const isDistributor = () => identity?.role === "distributor";
+
+/** Why the node ended the last session, if it did. */
+export const farewell = () => lastFarewell;
+
+/** @param {string} key @param {Api.Me} who */
+export function signIn(key, who) {
   sessionStorage.setItem(KEY, key);
-  localStorage.setItem(OPERATOR, name);
+  [identity, lastFarewell] = [who, ""];
   session.dispatchEvent(new Event("change"));
 }
 
-export function signOut() {
+/** @param {Api.Me} who */
+export function identify(who) {
+  const isNewRole = who.role !== identity?.role;
+  identity = who;
+  if (isNewRole) session.dispatchEvent(new Event("change"));
+}
+
+/** @param {string} [why] */
+export function signOut(why = "") {
   sessionStorage.removeItem(KEY);
+  [identity, lastFarewell] = [undefined, why];
   session.dispatchEvent(new Event("change"));
 }

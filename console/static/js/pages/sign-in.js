@@ -1,31 +1,36 @@
-// Asks for the admin key, and tries it before keeping it.
+// Asks for a key, and tries it before keeping it.
 
-import { Problem, send } from "../api.js";
+import { Problem, faultIn, send } from "../api.js";
 import { h } from "../dom.js";
 import { t } from "../i18n.js";
-import { operator, signIn } from "../session.js";
+import { farewell, signIn } from "../session.js";
 import { field, form, input, submit } from "../ui/controls.js";
 import { brand } from "../ui/frame.js";
+import { notice } from "../ui/panels.js";
 
 /** @param {Node} languageButton */
 export function signInPage(languageButton) {
-  const key = input({ type: "password", required: true, autocomplete: "current-password" });
-  const name = input({ value: operator(), maxlength: 64, autocomplete: "username" });
+  const key = input({
+    name: "key",
+    type: "password",
+    required: true,
+    autocomplete: "current-password",
+  });
   const enter = async () => {
+    const typed = key.value.trim();
     try {
-      await send("GET", "admin/cluster", undefined, key.value.trim());
+      signIn(typed, await send("GET", "me", undefined, typed));
     } catch (error) {
-      const refused = error instanceof Problem && [401, 403].includes(error.status);
-      throw refused ? new Error(t("signIn.wrong")) : error;
+      const isUnknown = error instanceof Problem && error.code === "unknown_key";
+      throw isUnknown ? faultIn("key", t("signIn.wrong")) : error;
     }
-    signIn(key.value.trim(), name.value.trim());
   };
   return h("main", "door",
     brand(),
     form("card stack", enter,
       h("div", {}, h("h1", {}, t("signIn.title")), h("p", "muted", t("signIn.about"))),
-      field(t("signIn.key"), key),
-      field(t("signIn.name"), name, t("signIn.nameHint")),
+      farewell() && notice("warn", t("signIn.ended", { why: farewell() })),
+      field(t("signIn.key"), key, t("signIn.keyHint")),
       submit(t("signIn.verb")),
     ),
     h("div", "tools", h("a", { href: "docs" }, t("docs.title")), languageButton),

@@ -5,13 +5,16 @@ import { h, patch } from "../dom.js";
 import { t } from "../i18n.js";
 import { rest, turnOff } from "../presses.js";
 import { notice } from "./panels.js";
+import { clearRefusal, refusalSlot, showRefusal } from "./refusal.js";
+
+export { showRefusal };
 
 /** @typedef {import("../dom.js").Child} Child */
 /** @typedef {import("../dom.js").Attributes} Attributes */
 
 const TOAST_MS = 5000;
 
-/** @param {"good" | "bad"} tone @param {string} text */
+/** @param {"good" | "info" | "warn" | "bad"} tone @param {string} text */
 export function toast(tone, text) {
   document.querySelector(".toast")?.remove();
   const element = h("div", { class: "toast", role: "status" }, notice(tone, text));
@@ -64,13 +67,12 @@ export const submit = (label, look = "primary") => h("button", `button ${look}`,
 
 /** @param {string} look @param {() => unknown} act @param {...Child} content */
 export function form(look, act, ...content) {
-  const refusal = h("div", { class: "refusal", role: "alert" });
-  const element = h("form", look, ...content, refusal);
+  const element = h("form", look, ...content, refusalSlot());
   element.onsubmit = async (event) => {
     event.preventDefault();
     if (element.ariaBusy) return;
     element.ariaBusy = "true";
-    patch(refusal);
+    clearRefusal(element);
     try {
       await act();
     } catch (error) {
@@ -81,14 +83,6 @@ export function form(look, act, ...content) {
     element.ariaBusy = null;
   };
   return element;
-}
-
-/** @param {Element} within A form, or the dialog around one. @param {unknown} error */
-export function showRefusal(within, error) {
-  const refusal = within.querySelector(".refusal");
-  if (!refusal) return;
-  patch(refusal, notice("bad", messageOf(error)));
-  refusal.scrollIntoView({ block: "center" });
 }
 
 /**
@@ -124,9 +118,12 @@ export function input(attributes) {
 /** @param {string} label @param {HTMLInputElement} box */
 export const checkbox = (label, box) => h("label", "checkbox", box, label);
 
-/** @param {[value: string, label: string][]} options @param {string | null} [chosen] */
-export function select(options, chosen) {
-  return h("select", {},
+/**
+ * @param {[value: string, label: string][]} options @param {string | null} [chosen]
+ * @param {Attributes} [attributes]
+ */
+export function select(options, chosen, attributes = {}) {
+  return h("select", attributes,
     options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
   );
 }
@@ -134,9 +131,10 @@ export function select(options, chosen) {
 /**
  * Toggles that remember the order in which they were chosen.
  * @param {string} legend @param {[value: string, label: string][]} options
- * @param {string[]} initial @param {{ ranked: boolean }} look Whether to show that order.
+ * @param {string[]} initial
+ * @param {{ ranked: boolean, name?: string }} look Whether to show that order, and the API's field.
  */
-export function chips(legend, options, initial, { ranked }) {
+export function chips(legend, options, initial, { ranked, name }) {
   let chosen = initial;
   const row = h("div", "chips");
   /** @param {[string, string]} option */
@@ -145,6 +143,7 @@ export function chips(legend, options, initial, { ranked }) {
     const onclick = () => {
       chosen = rank ? chosen.filter((other) => other !== value) : [...chosen, value];
       patch(row, options.map(chip));
+      row.dispatchEvent(new Event("input", { bubbles: true }));
     };
     const state = {
       "aria-pressed": String(rank > 0),
@@ -154,7 +153,8 @@ export function chips(legend, options, initial, { ranked }) {
     return h("button", { type: "button", onclick, ...state }, label);
   };
   patch(row, options.map(chip));
-  return { element: h("fieldset", "wide", h("legend", {}, legend), row), chosen: () => chosen };
+  const element = h("fieldset", { class: "wide", name }, h("legend", {}, legend), row);
+  return { element, chosen: () => chosen };
 }
 
 /** @param {string} typed A list, with whichever commas the keyboard gives. */

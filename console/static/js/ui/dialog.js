@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { t } from "../i18n.js";
 import { rest } from "../presses.js";
-import { button, form, submit } from "./controls.js";
+import { button, form, submit, toast } from "./controls.js";
 
 /**
  * @typedef {object} Prompt
@@ -13,12 +13,14 @@ import { button, form, submit } from "./controls.js";
  * @property {boolean} [harmless] The action costs nothing and can be undone, so Enter in a field
  *   may start it. Any other needs a press of its own button.
  * @property {boolean} [staysOpen] The action is only a step, and the caller closes the dialog.
+ * @property {boolean} [irreplaceable] It shows something only once, so Escape leaves it open.
  * @property {boolean} [danger]
  * @property {boolean} [wide]
  */
 
 /** @param {Prompt} prompt @param {...import("../dom.js").Child} content */
-export function dialog({ title, verb, act, harmless, staysOpen, danger, wide }, ...content) {
+export function dialog(prompt, ...content) {
+  const { title, verb, act, harmless, staysOpen, irreplaceable, danger, wide } = prompt;
   const element = h("dialog", { class: wide && "wide", "aria-label": title });
   const finish = async () => {
     await act?.();
@@ -34,10 +36,24 @@ export function dialog({ title, verb, act, harmless, staysOpen, danger, wide }, 
   );
   element.append(form("stack", finish, heading, ...content, footer));
   element.onclose = () => element.remove();
+  if (irreplaceable) resistEscape(element, t("app.closeWith", { verb }));
+  else element.addEventListener("input", () => resistEscape(element, t("app.typed")));
   document.body.append(element);
   // Never a button, which the key that opened the dialog could go on to press.
   (element.querySelector("input, select") ?? heading).setAttribute("autofocus", "");
   element.showModal();
   if (!harmless) rest(proceed);
   return element;
+}
+
+/** @param {HTMLDialogElement} element @param {string} hint How to leave it instead. */
+function resistEscape(element, hint) {
+  // A browser lets a page refuse `cancel` only once in a row, so the key itself is refused too.
+  element.setAttribute("closedby", "none");
+  element.oncancel = (event) => event.preventDefault();
+  element.onkeydown = (event) => {
+    if (event.key !== "Escape" || event.defaultPrevented || event.isComposing) return;
+    event.preventDefault();
+    toast("info", hint);
+  };
 }

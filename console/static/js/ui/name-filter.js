@@ -1,11 +1,11 @@
 // A filter by one name, whose choices can arrive after it is shown.
 
-import { get } from "../api.js";
 import { h, patch } from "../dom.js";
 import { t } from "../i18n.js";
+import { me } from "../session.js";
 import { select } from "./controls.js";
 
-const DISTRIBUTORS_MS = 30_000;
+const DISTRIBUTORS_MS = 1000;
 
 /** @param {string | null} initial */
 export function nameFilter(initial) {
@@ -23,8 +23,6 @@ export function nameFilter(initial) {
 /** @param {import("../scope.js").Scope} scope @param {string | null} initial */
 export function distributorFilter(scope, initial) {
   const { element, offer } = nameFilter(initial);
-  /** @type {() => Promise<{ distributors: Api.Distributor[] }>} */
-  const load = () => get("admin/distributors");
-  scope.every(DISTRIBUTORS_MS, load, (all) => offer(all.distributors.map((one) => one.name)));
+  scope.every(DISTRIBUTORS_MS, async () => me().distributors, offer);
   return element;
 }

@@ -81,19 +81,22 @@ export const empty = (text) => h("p", "empty", text);
  * @param {Row[]} rows
  * @param {string} none Shown in place of no rows.
  * @param {Column<Row>[]} columns
+ * @param {(row: Row) => string} [keyOf] Keeps the focus with its row when rows come and go.
  */
-export function table(rows, none, columns) {
+export function table(rows, none, columns, keyOf) {
   if (!rows.length) return empty(none);
   /** @param {Row} row */
   const cells = (row) =>
     columns.map(([label, cell, look]) =>
       h("td", { "data-label": label, class: look }, h("div", label ? {} : "actions", cell(row))),
     );
-  const heads = columns.map(([label, , look]) => h("th", { scope: "col", class: look }, label));
+  const heads = columns.map(([label, , look]) =>
+    label ? h("th", { scope: "col", class: look }, label) : h("td"),
+  );
   return h("div", "table",
     h("table", {},
       h("thead", {}, h("tr", {}, heads)),
-      h("tbody", {}, rows.map((row) => h("tr", {}, cells(row)))),
+      h("tbody", {}, rows.map((row) => h("tr", { "data-key": keyOf?.(row) }, cells(row)))),
     ),
   );
 }

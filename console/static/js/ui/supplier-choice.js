@@ -9,6 +9,7 @@ export function supplierChoice(known, initial) {
   const names = [...new Set([...known, ...initial])];
   const toggles = chips(t("buying.suppliers"), names.map((name) => [name, name]), initial, {
     ranked: false,
+    name: "suppliers",
   });
   toggles.element.append(h("small", "muted", t("buying.suppliersHint")));
   toggles.element.hidden = !names.length;

@@ -2,6 +2,7 @@
 
 import { buying } from "./buying.js";
 import { concerns } from "./concerns.js";
+import { desk } from "./desk.js";
 import { distributors } from "./distributors.js";
 import { orders } from "./orders.js";
 import { plans } from "./plans.js";
@@ -13,6 +14,7 @@ export const pages = {
   "app.back": "Back",
   "app.beijing": "Beijing time",
   "app.close": "Close",
+  "app.closeWith": "This is shown only once. Press “{verb}” when you have kept it.",
   "app.comma": ", ",
   "app.copied": "Copied.",
   "app.copy": "Copy",
@@ -20,7 +22,9 @@ export const pages = {
   "app.done": "Done",
   "app.edit": "Edit",
   "app.fine": "Fine",
+  "app.forbidden": "This page is not open to your role: {role}.",
   "app.from": "From",
+  "app.inField": "{field}: {cause}",
   "app.loading": "Loading…",
   "app.name": "Name",
   "app.newer": "Newer",
@@ -29,6 +33,7 @@ export const pages = {
   "app.otherLanguage": "中文",
   "app.pause": "Pause",
   "app.paused": "Paused",
+  "app.quoted": "“{text}”",
   "app.reason": "Reason",
   "app.remove": "Remove",
   "app.resume": "Resume",
@@ -38,7 +43,9 @@ export const pages = {
   "app.signOut": "Sign out",
   "app.state": "State",
   "app.to": "To",
+  "app.typed": "What you typed is kept. Press “Back” to discard it.",
   "app.unanswered": "The node did not answer, so this may or may not have been done.",
+  "app.unexplained": "The request failed with HTTP status {status}.",
   "app.unreachable": "The node does not answer. What is shown may be out of date.",
 
   "unit.ms": "{n} ms",
@@ -47,13 +54,13 @@ export const pages = {
   "unit.hours": "{hours} h {minutes} min",
   "unit.rate": "{n}/s",
 
-  "signIn.title": "Operator console",
+  "signIn.title": "Console",
   "signIn.about": "The key is kept until you close this tab.",
-  "signIn.key": "Admin key",
-  "signIn.name": "Your name",
-  "signIn.nameHint": "Optional. The audit trail records it with what you do.",
+  "signIn.key": "Key",
+  "signIn.keyHint": "Your own as an operator or a distributor, or the admin key.",
   "signIn.verb": "Sign in",
-  "signIn.wrong": "That is not the admin key.",
+  "signIn.wrong": "That key is not known.",
+  "signIn.ended": "You were signed out. {why}.",
 
   ...concerns,
 
@@ -177,19 +184,10 @@ export const pages = {
   ...orders,
   ...plans,
   ...buying,
+  ...desk,
 
-  "seats.about": "A watched route is answered from its last poll, at no cost to the budget.",
-  "seats.prompt": "Choose two stations and a date.",
-  "seats.stationHint": "北京南, beijingnan or bjn",
   "station.unknown": "“{typed}” is not a station.",
   "station.ambiguous": "“{typed}” could be several stations. Choose one: {names}.",
-  "seats.swap": "Swap the stations",
-  "seats.found": "Trains on {date}: {n}",
-  "seats.observed": "Seen at {time}",
-  "seats.stale": "Stale: the railway cannot be asked now. This is what it showed at {time}.",
-  "seats.none": "No train runs between these stations on that date.",
-  "seats.train": "Train",
-  "seats.duration": "Takes",
 
   "suppliers.about": "Tried in the order listed. One whose circuit is open is passed over.",
   "suppliers.none": "No supplier is set up, so only notify orders are accepted.",

@@ -2,6 +2,7 @@
 
 import { buying } from "./buying.js";
 import { concerns } from "./concerns.js";
+import { desk } from "./desk.js";
 import { distributors } from "./distributors.js";
 import { orders } from "./orders.js";
 import { plans } from "./plans.js";
@@ -14,6 +15,7 @@ export const pages = {
   "app.back": "返回",
   "app.beijing": "北京时间",
   "app.close": "关闭",
+  "app.closeWith": "此内容只显示一次，保存好后请按“{verb}”。",
   "app.comma": "、",
   "app.copied": "已复制。",
   "app.copy": "复制",
@@ -21,7 +23,9 @@ export const pages = {
   "app.done": "完成",
   "app.edit": "编辑",
   "app.fine": "正常",
+  "app.forbidden": "您的角色（{role}）无权查看此页面。",
   "app.from": "出发站",
+  "app.inField": "{field}：{cause}",
   "app.loading": "正在加载…",
   "app.name": "姓名",
   "app.newer": "上一页",
@@ -30,6 +34,7 @@ export const pages = {
   "app.otherLanguage": "English",
   "app.pause": "暂停",
   "app.paused": "已暂停",
+  "app.quoted": "“{text}”",
   "app.reason": "原因",
   "app.remove": "移除",
   "app.resume": "恢复",
@@ -39,7 +44,9 @@ export const pages = {
   "app.signOut": "退出登录",
   "app.state": "状态",
   "app.to": "到达站",
+  "app.typed": "已填写的内容仍保留。如要放弃，请按“返回”。",
   "app.unanswered": "节点没有响应，无法确定本次操作是否已生效。",
+  "app.unexplained": "请求失败，HTTP 状态码为 {status}。",
   "app.unreachable": "节点无响应，当前显示的内容可能已过时。",
 
   "unit.ms": "{n} 毫秒",
@@ -48,13 +55,13 @@ export const pages = {
   "unit.hours": "{hours} 小时 {minutes} 分",
   "unit.rate": "{n} 次/秒",
 
-  "signIn.title": "运维控制台",
+  "signIn.title": "控制台",
   "signIn.about": "密钥仅保留到此标签页关闭。",
-  "signIn.key": "管理员密钥",
-  "signIn.name": "操作人",
-  "signIn.nameHint": "选填，将随操作记入审计日志。",
+  "signIn.key": "密钥",
+  "signIn.keyHint": "操作员或分销商本人的密钥，或管理员密钥。",
   "signIn.verb": "登录",
-  "signIn.wrong": "管理员密钥不正确。",
+  "signIn.wrong": "密钥不正确。",
+  "signIn.ended": "您已被退出登录：{why}。",
 
   ...concerns,
 
@@ -169,19 +176,10 @@ export const pages = {
   ...orders,
   ...plans,
   ...buying,
+  ...desk,
 
-  "seats.about": "监控中的线路直接返回最近一次轮询结果，不消耗预算。",
-  "seats.prompt": "请选择出发站、到达站和日期。",
-  "seats.stationHint": "站名、拼音或简拼",
   "station.unknown": "没有“{typed}”这个车站。",
   "station.ambiguous": "“{typed}”可能指多个车站，请选择其一：{names}。",
-  "seats.swap": "交换出发站和到达站",
-  "seats.found": "{date}，共 {n} 趟列车",
-  "seats.observed": "更新于 {time}",
-  "seats.stale": "数据已过时：当前无法查询铁路方，以下是 {time} 的结果。",
-  "seats.none": "当天这两站之间没有列车。",
-  "seats.train": "车次",
-  "seats.duration": "历时",
 
   "suppliers.about": "按所列顺序依次尝试，已熔断的会被跳过。",
   "suppliers.none": "尚未配置供应商，只接受“仅通知”订单。",

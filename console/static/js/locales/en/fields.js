@@ -1,0 +1,33 @@
+// The API's fields as the forms call them, in English. The server's catalogue names the rest.
+// `a[]` is one item of a list, and `a.b` is `b` within `a`.
+
+export const fields = {
+  "passengers[]": "Passenger",
+  "passengers.name": "Name",
+  "passengers.ticket": "Ticket",
+  "dates[]": "Date",
+  "trains[]": "Train",
+  "classes[]": "Class",
+  "orders[]": "Order",
+  "overrides[]": "Override",
+  id_type: "Document",
+  id_number: "Document number",
+  exclude_trains: "Excluded trains",
+  depart: "Departure",
+  max_fare_fen: "Fare cap",
+  max_extra_fen: "Extra fare cap",
+  total_fen: "Total",
+  refund_fen: "Refund",
+  fee_fen: "Fee",
+  reference_prefix: "Start of the reference",
+  q: "Search",
+  webhook_url: "Webhook URL",
+  max_priority: "Highest priority",
+  max_live_orders: "Live order quota",
+  daily_limit_fen: "Daily limit",
+  period_ms: "Period in ms",
+  overlap_ms: "Overlap in ms",
+  budget: "Budget",
+  overrides: "Overrides",
+  polling: "Polling",
+};
