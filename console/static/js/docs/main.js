@@ -1,109 +1,75 @@
-// Browses the node's two OpenAPI specs. It needs no key.
+// The API page: a guide for integrators, and the node's two OpenAPI specs. It needs no key.
 
 import { h } from "../dom.js";
-import { list } from "../format.js";
-import { t, word } from "../i18n.js";
-import { input } from "../ui/controls.js";
+import { t } from "../i18n.js";
 import { frame, languageButton, navLink } from "../ui/frame.js";
-import { card, heading, notice } from "../ui/panels.js";
-import { fieldList, prose, schemaView } from "./schema.js";
+import { heading, notice } from "../ui/panels.js";
+import { guide } from "./guide.js";
+import { prose } from "./prose.js";
+import { reference } from "./reference.js";
+import { parseSpec } from "./sentences.js";
+import { isChinese, texts } from "./texts.js";
 
-/** Tags in reading order; any other comes first. */
-const TAGS = ["orders", "seats", "suppliers", "admin", "status"];
+const SPECS = { api: "openapi.json", supplier: "supplier-openapi.json" };
+
+/** Any other hash is a section of the guide. */
+function chosenView() {
+  const name = location.hash.slice(1);
+  return name === "api" || name === "supplier" ? name : "guide";
+}
+
+let latestRender = 0;
 
 async function render() {
-  const { hash } = location;
-  const supplier = hash === "#supplier";
-  const file = supplier ? "supplier-openapi.json" : "openapi.json";
-  const title = t(supplier ? "docs.supplier" : "docs.api");
-  /** @type {OpenApi.Spec | null} */
-  const spec = await fetch(file)
-    .then((response) => (response.ok ? response.json() : null))
-    .catch(() => null);
-  if (hash !== location.hash) return;
+  const thisRender = ++latestRender;
+  const view = chosenView();
+  const titles = { guide: texts().guide, api: t("docs.api"), supplier: t("docs.supplier") };
+  const title = titles[view];
+  const content = view === "guide"
+    ? [heading(title, texts().about), guide()]
+    : await specView(title, SPECS[view]);
+  if (thisRender !== latestRender) return;
 
   const links = [
-    navLink("#api", "docs", t("docs.api"), !supplier),
-    navLink("#supplier", "suppliers", t("docs.supplier"), supplier),
+    navLink("#guide", "orders", titles.guide, view === "guide"),
+    navLink("#api", "docs", titles.api, view === "api"),
+    navLink("#supplier", "suppliers", titles.supplier, view === "supplier"),
   ];
   const tools = [navLink("./", "overview", t("docs.console"), false), languageButton(render)];
-  const download = h("a", { class: "button", href: file }, file);
   document.title = `${title} · seatwatch`;
-  document.body.replaceChildren(
-    frame(links, tools,
-      heading(title, prose(spec?.info.description), download),
-      spec ? browser(spec) : notice("bad", t("app.unreachable")),
-    ),
-  );
+  document.body.replaceChildren(frame(links, tools, ...content));
+  (document.getElementById(location.hash.slice(1)) ?? document.body).scrollIntoView();
 }
 
-/** @param {OpenApi.Spec} spec */
-function browser(spec) {
-  const all = Object.entries(spec.paths).flatMap(([path, item]) =>
-    Object.entries(item).map(([method, operation]) => ({
-      tag: operation.tags?.[0] ?? "holds",
-      text: `${method} ${path} ${operation.summary}`.toLowerCase(),
-      element: operationView(spec, method, path, operation),
-    })),
-  );
-  const tags = [...new Set(all.map(({ tag }) => tag))];
-  tags.sort((a, b) => TAGS.indexOf(a) - TAGS.indexOf(b));
-  const groups = tags.map((tag) => {
-    const elements = all.filter((one) => one.tag === tag).map((one) => one.element);
-    return card({ title: word("tag", tag) }, h("div", {}, elements));
-  });
-  const label = t("docs.filter");
-  const filter = input({ type: "search", placeholder: label, "aria-label": label });
-  filter.oninput = () => {
-    const wanted = filter.value.trim().toLowerCase();
-    for (const { text, element } of all) element.hidden = !text.includes(wanted);
-    for (const group of groups) group.hidden = !group.querySelector(".operation:not([hidden])");
-  };
-  return [filter, ...groups];
+/** @param {string} title @param {string} file */
+async function specView(title, file) {
+  const download = h("a", { class: "button", href: file }, file);
+  try {
+    const spec = await loadSpec(file);
+    return [heading(title, prose(spec.info.description), download), ...reference(spec)];
+  } catch (error) {
+    console.error(error);
+    return [heading(title, null, download), notice("bad", t("app.unreachable"))];
+  }
 }
 
-/**
- * @param {OpenApi.Spec} spec @param {string} method @param {string} path
- * @param {OpenApi.Operation} operation
- */
-function operationView(spec, method, path, operation) {
-  const summary = h("summary", {},
-    h("span", `method ${method}`, method.toUpperCase()),
-    h("code", {}, path),
-    h("span", "muted", operation.summary),
-  );
-  const element = h("details", "operation", summary);
-  element.addEventListener("toggle", () => element.append(details(spec, operation)), {
-    once: true,
-  });
-  return element;
+/** @param {string} file */
+async function loadSpec(file) {
+  const translations = isChinese() ? read(new URL("spec-zh.json", import.meta.url)) : "{}";
+  const [json, chinese] = await Promise.all([read(file), translations]);
+  const byEnglish = new Map(Object.entries(JSON.parse(chinese)));
+  return parseSpec(json, (sentence) => byEnglish.get(sentence) ?? sentence);
 }
 
-/** @param {OpenApi.Spec} spec @param {OpenApi.Operation} operation */
-function details(spec, { description, security, parameters, requestBody, responses }) {
-  const roles = (security ?? spec.security ?? []).flatMap(Object.keys);
-  const keys = list(roles.map((role) => word("role", role)));
-  /** @param {OpenApi.Body} body */
-  const shape = ({ content = {} }) =>
-    Object.values(content).map(({ schema }) => schemaView(spec, schema ?? {}));
-  /** @param {[string, OpenApi.Body]} entry */
-  const response = ([code, body]) =>
-    h("details", { open: code === Object.keys(responses)[0] },
-      h("summary", {},
-        h("span", `badge ${code.startsWith("2") ? "good" : "plain"}`, code),
-        prose(body.description),
-      ),
-      shape(body),
-    );
-  return h("div", "stack tight",
-    description && h("p", {}, prose(description)),
-    h("p", "muted", keys ? t("docs.key", { keys }) : t("docs.noKey")),
-    !!parameters?.length && [h("h3", {}, t("docs.parameters")), fieldList(spec, parameters)],
-    requestBody && [h("h3", {}, t("docs.body")), shape(requestBody)],
-    h("h3", {}, t("docs.responses")),
-    Object.entries(responses).map(response),
-  );
+/** @param {string | URL} address */
+async function read(address) {
+  const response = await fetch(address);
+  if (!response.ok) throw new Error(`${address} answered ${response.status}`);
+  return response.text();
 }
 
-addEventListener("hashchange", render);
+addEventListener("hashchange", () => {
+  const isSectionInView = document.getElementById(location.hash.slice(1));
+  if (!isSectionInView) render();
+});
 render();

@@ -2,23 +2,23 @@
 
 import { h } from "../dom.js";
 import { t } from "../i18n.js";
+import { prose } from "./prose.js";
 
-/** @typedef {OpenApi.Schema} Schema */
+/** @typedef {OpenApi.Schema & { additionalProperties?: OpenApi.Schema | boolean }} Schema */
 
 /** @param {OpenApi.Spec} spec @param {Schema} schema */
 export function schemaView(spec, schema) {
   const fields = fieldsOf(spec, schema);
-  return fields.length ? fieldList(spec, fields) : h("p", "type", typeName(spec, schema));
+  const { description } = resolve(spec, schema);
+  return [
+    description && h("p", "muted", prose(description)),
+    fields.length ? fieldList(spec, fields) : h("span", "type", typeName(spec, schema)),
+  ];
 }
 
 /** @param {OpenApi.Spec} spec @param {OpenApi.Parameter[]} fields */
 export function fieldList(spec, fields) {
   return h("ul", "schema", fields.map((field) => fieldView(spec, field)));
-}
-
-/** Text in which backticks mark code. @param {string} [text] */
-export function prose(text = "") {
-  return text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
 }
 
 /**
@@ -65,12 +65,13 @@ function resolve(spec, { $ref, allOf, ...own }) {
 }
 
 /**
- * The fields of an object, or of a list's items, with the required ones first.
+ * The fields of an object, or of a list's or a map's items, with the required ones first.
  * @param {OpenApi.Spec} spec @param {Schema} schema @returns {OpenApi.Parameter[]}
  */
 function fieldsOf(spec, schema) {
-  const { items, properties = {}, required = [] } = resolve(spec, schema);
+  const { items, additionalProperties, properties = {}, required = [] } = resolve(spec, schema);
   if (items) return fieldsOf(spec, items);
+  if (typeof additionalProperties === "object") return fieldsOf(spec, additionalProperties);
   const names = new Set([...required, ...Object.keys(properties)]);
   return [...names].map((name) => ({
     name,
