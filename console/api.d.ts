@@ -131,7 +131,57 @@ declare namespace Api {
     suppliers: Supplier[];
     /** The node's own sentence for each, by `KIND` or `KIND:NAME`. */
     incidents: Record<string, string>;
+    incident_messages?: Record<string, Message>;
     lost?: Loss | null;
+    /** The one that answers. */
+    node?: string;
+    /** When it last read the database. */
+    as_of?: string | null;
+    /** It cannot read the database now, so its figures are frozen. */
+    stale?: boolean;
+    closed_until?: string | null;
+    /** The distributors whose webhooks fail. */
+    failing_webhooks?: string[];
+  }
+
+  interface Departure {
+    train: string;
+    date: string;
+  }
+
+  interface Minute {
+    at: string;
+    /** A second, like `failed_polls` and `requests`. */
+    polls: number;
+    failed_polls: number;
+    requests: number;
+    /** The mean. */
+    lateness_ms: number;
+    tickets: number;
+  }
+
+  interface RouteFigures {
+    from: string;
+    to: string;
+    date: string;
+    orders: number;
+    /** Null if it is not polled. */
+    seats_now: number | null;
+    seats_seen: number;
+    seats_last_seen_at: string | null;
+    tickets: number;
+    opens_at: string | null;
+  }
+
+  interface Routes {
+    routes: RouteFigures[];
+    openings: RouteFigures[];
+  }
+
+  interface Operator {
+    name: string;
+    role: Role;
+    disabled: boolean;
   }
 
   interface Override {
@@ -148,7 +198,10 @@ declare namespace Api {
     effective_period_ms: number;
     slowest_period_ms: number;
     required_rate: number;
+    /** The budget in force. */
     rate: number;
+    /** Only if it is set over the settings file. */
+    budget?: number;
   }
 
   interface Wish {
@@ -388,6 +441,7 @@ declare namespace Api {
     supplier: string;
     order_id: string | null;
     detail: string;
+    message?: Message;
   }
 
   interface ReconcileReport {
@@ -399,7 +453,7 @@ declare namespace Api {
     unexplained: Finding[];
     /** Findings beyond the first 1,000 of a list. */
     omitted: number;
-    failed: { supplier: string; cause: string }[];
+    failed: { supplier: string; cause: string; message?: Message }[];
     skipped: string[];
   }
 
@@ -509,6 +563,10 @@ declare namespace Api {
     order_id: string;
     supplier: string;
     waiting_since: string | null;
+    /** These three are null if its order is damaged. */
+    stage?: string | null;
+    reference?: string | null;
+    distributor?: string | null;
   }
 
   /** The order of a hold that was resolved. Nothing if that order is damaged. */
@@ -572,7 +630,7 @@ declare namespace Api {
     id: string;
     /** Empty if the stored event is damaged. */
     type: string;
-    order_id: string;
+    order_id: string | null;
     attempts: number;
     last_error: string;
     /** Nothing after a day of retries, after a 410, or with no URL to send to. */
@@ -584,6 +642,12 @@ declare namespace Api {
     actor: string;
     action: string;
     detail: string;
+    /** Who was authenticated. Null for a node, a distributor, or an old entry. */
+    operator?: string | null;
+    role?: Role | null;
+    /** A sentence without its subject. */
+    message?: Message;
+    changes?: Message[];
   }
 }
 

@@ -23,3 +23,13 @@ export function onlyGiven(values) {
   const given = Object.entries(values).filter(([, value]) => value !== null);
   return /** @type {Partial<Values>} */ (Object.fromEntries(given));
 }
+
+/**
+ * Adds what each changed field was when it was read. The node refuses if one differs by now.
+ * @param {object} changed @param {object} read
+ */
+export function expecting(changed, read) {
+  const old = new Map(Object.entries(read));
+  const expected = Object.keys(changed).map((name) => [name, old.get(name) ?? null]);
+  return { ...changed, expected: Object.fromEntries(expected) };
+}

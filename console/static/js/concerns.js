@@ -1,48 +1,111 @@
-// What needs an operator's attention, gravest first.
+// What needs attention, gravest first.
 
-import { clock, list, moment, rate } from "./format.js";
+import { clock, dayAndTime, list, moment, rate } from "./format.js";
+import { frozenSince, healthOf } from "./health.js";
 import { t } from "./i18n.js";
+import { incidents } from "./incidents.js";
 
+/** @typedef {import("./pulse.js").Beat} Beat */
 /**
  * @typedef {object} Concern
  * @property {"bad" | "warn"} tone
  * @property {string} text
- * @property {string} page Where to look further. The overview, if no page says more.
+ * @property {string} [page] Where to look further. That page tells of it too.
+ * @property {boolean} [isGeneral] It is a pause or an outage, which every page tells of.
  * @property {string} [cause] The node's own sentence, where it says what `text` cannot.
  * @property {string} [order] The id of the one order that it is about.
+ * @property {Api.Departure} [suspended] The train that it is about.
  * @property {boolean} [liftable] It is a pause that the railway's refusal brought.
  */
 
-/** @param {import("./pulse.js").Beat} beat @returns {Concern[]} */
-export function concerns({ overview, cluster }) {
-  const { paused, lost } = overview;
-  /** @type {(tone: Concern["tone"], ...told: ReturnType<typeof incident>) => Concern} */
-  const concern = (tone, page, text, cause, order) => ({ tone, page, text, cause, order });
+/** @type {(tone: Concern["tone"], text: string, page?: string) => Concern} */
+const general = (tone, text, page) => ({ tone, text, page, isGeneral: true });
+/** @type {(text: string, page: string) => Concern} */
+const warning = (text, page) => ({ tone: "warn", text, page });
+
+/** @param {Beat} beat @returns {Concern[]} */
+export function concerns(beat) {
+  const { overview } = beat;
   const budget = { needed: rate(overview.required_rate), budget: rate(overview.rate) };
-  // The loss itself says more than its incident does.
-  const incidents = Object.entries(overview.incidents).filter(
-    ([key]) => !(lost && key === "database_went_back"),
-  );
-  const outdated = cluster.outdated_nodes ?? [];
-  return [
-    lost && concern("bad", "reconciling", lossText(lost)),
-    cluster.coordination !== "ok" && concern("bad", "cluster", t("concern.degraded")),
-    ...incidents.map(([key, text]) => concern("bad", ...incident(key, text, overview))),
+  const failing = overview.failing_webhooks ?? [];
+  const all = [
+    freeze(beat),
+    overview.lost && general("bad", lossText(overview.lost), "reconciling"),
+    ...incidents(overview),
     ...railwayPauses(overview),
-    paused.polling && concern("warn", "frequency", t("concern.polling")),
-    paused.booking && concern("warn", "frequency", t("concern.booking")),
-    ...paused.suppliers.map((name) => concern("warn", "suppliers", t("concern.paused", { name }))),
-    overview.required_rate > overview.rate &&
-      concern("warn", "frequency", t("concern.budget", budget)),
-    outdated.length > 0 &&
-      concern("warn", "cluster", t("concern.outdated", { names: list(outdated) })),
+    ...pauses(overview),
+    ...clusterConcerns(beat),
+    overview.required_rate > overview.rate && warning(t("concern.budget", budget), "frequency"),
+    failing.length > 0 && warning(t("concern.webhooks", { names: list(failing) }), "distributors"),
   ].filter((one) => !!one);
+  return ["bad", "warn"].flatMap((tone) => all.filter((one) => one.tone === tone));
+}
+
+/** For the roles that do not see the cluster. @param {Api.Status} status @returns {Concern[]} */
+export function statusConcerns(status) {
+  const { closed_until: closed, railway_paused_until: refused } = status;
+  return [
+    status.database_down && general("bad", t("concern.outage")),
+    refused && general("bad", t("concern.grab", { time: clock(refused) })),
+    status.polling_paused && general("warn", t("concern.polling")),
+    status.booking_paused && general("warn", t("concern.booking")),
+    status.buying_paused && general("warn", t("concern.ownBuying")),
+    closed && closure(closed),
+  ].filter((one) => !!one);
+}
+
+/** @param {Beat} beat */
+function freeze(beat) {
+  const since = frozenSince(beat);
+  if (since === undefined) return undefined;
+  const told = { time: clock(since), name: beat.overview.node ?? "" };
+  return general("bad", t(beat.isSilent ? "concern.silent" : "concern.frozen", told));
+}
+
+/** @param {string} until */
+const closure = (until) => general("warn", t("concern.closed", { time: dayAndTime(until) }));
+
+/** @param {Api.Overview} overview */
+function pauses({ paused, closed_until }) {
+  return [
+    paused.polling && general("warn", t("concern.polling"), "frequency"),
+    paused.booking && general("warn", t("concern.booking"), "frequency"),
+    ...paused.suppliers.map((name) => general("warn", t("concern.paused", { name }), "suppliers")),
+    closed_until && closure(closed_until),
+  ];
+}
+
+/** @param {Beat} beat */
+function clusterConcerns(beat) {
+  const { overview, cluster } = beat;
+  /** @param {Api.Node} node */
+  const isQuiet = (node) => ["silent", "overdue"].includes(healthOf(node, beat));
+  /** @type {(text: import("./i18n.js").Key, ids: string[]) => Concern | false} */
+  const about = (text, ids) => ids.length > 0 && warning(t(text, { names: list(ids) }), "cluster");
+  /** @param {(node: Api.Node) => unknown} is */
+  const those = (is) => cluster.nodes.filter(is).map((node) => node.id);
+
+  const isExplained = ["database", "no_leader"].some((key) => key in overview.incidents);
+  const isDegraded = cluster.coordination !== "ok" && !isExplained;
+  const pollers = cluster.nodes.filter((node) => node.healthy && !node.lookups_only);
+  const areAllDraining = pollers.length > 0 && pollers.every((node) => node.draining);
+  const shards = { ready: overview.load.ready_shards, all: cluster.shard_count };
+  return [
+    isDegraded && general("bad", t("concern.degraded"), "cluster"),
+    areAllDraining
+      ? general("bad", t("concern.allDraining"), "cluster")
+      : about("concern.draining", those((node) => node.draining)),
+    about("concern.quiet", those(isQuiet)),
+    about("concern.recovering", those((node) => node.recovering)),
+    shards.ready < shards.all && warning(t("concern.shards", shards), "cluster"),
+    about("concern.outdated", cluster.outdated_nodes ?? []),
+  ];
 }
 
 /** @param {Api.Overview} overview @returns {Concern[]} */
 export function railwayPauses({ grab_paused_until: grab, query_paused_until: query }) {
   /** @type {(tone: Concern["tone"], text: string) => Concern} */
-  const pause = (tone, text) => ({ tone, text, page: "frequency", liftable: true });
+  const pause = (tone, text) => ({ ...general(tone, text, "frequency"), liftable: true });
   return [
     grab && pause("bad", t("concern.grab", { time: clock(grab) })),
     query && pause("warn", t("concern.query", { time: clock(query) })),
@@ -54,73 +117,4 @@ export function lossText({ from, to, noticed_at }) {
   const times = { to: moment(to), noticed: moment(noticed_at) };
   if (!from) return t("concern.lostUntil", times);
   return t("concern.lost", { from: moment(from), ...times });
-}
-
-/**
- * @param {string} key @param {string} text The node's own sentence. @param {Api.Overview} overview
- * @returns {[page: string, text: string, cause?: string, order?: string]}
- */
-function incident(key, text, overview) {
-  const [kind] = key.split(":");
-  const name = key.slice(kind.length + 1);
-  switch (kind) {
-    case "stale_routes":
-      return ["frequency", t("concern.stale", { n: overview.load.stale_routes })];
-    case "unsettled_holds":
-      return ["suppliers", t("concern.unsettled")];
-    case "node_lost":
-      return ["cluster", t("concern.nodeLost", { name })];
-    case "circuit_open":
-      return ["suppliers", t("concern.circuit", { name })];
-    case "account_refused":
-      return ["suppliers", t("concern.account", { name })];
-    case "database_went_back":
-      return ["reconciling", t("concern.wentBack")];
-    case "unexplained":
-      return ["reconciling", t("concern.unexplained")];
-    case "reconcile_failed":
-      return ["reconciling", t("concern.reconcileFailed", { name })];
-    case "no_high_water_mark":
-      return ["cluster", t("concern.noMark", { name })];
-    case "unwanted_ticket":
-      return ["suppliers", t("concern.unwanted", { name })];
-    case "missing_part":
-      return ["orders", t("concern.missingPart", { name }), undefined, name];
-    case "supplier_busy":
-      return ["suppliers", t("concern.busy", { name })];
-    case "proxy_down":
-      return ["overview", t("concern.proxy", { name })];
-    case "unreadable":
-      return ["overview", unreadableText(name), text];
-    case "idle_shards":
-      return ["cluster", t("concern.idle"), text];
-    case "database":
-      return ["cluster", t("concern.database"), text];
-    case "database_unwritable":
-      return ["cluster", t("concern.unwritable"), text];
-    case "service_down":
-      return serviceDown(name, text);
-    case "no_leader":
-      return ["cluster", t("concern.noLeader")];
-    default:
-      return ["overview", text];
-  }
-}
-
-/**
- * @param {string} service @param {string} text The node's own sentence, which names the nodes.
- * @returns {[page: string, text: string, cause?: string]}
- */
-function serviceDown(service, text) {
-  if (service === "etcd") return ["cluster", t("concern.etcdDown"), text];
-  if (service === "nats") return ["cluster", t("concern.natsDown"), text];
-  if (service === "redis") return ["cluster", t("concern.redisDown"), text];
-  return ["cluster", text];
-}
-
-/** @param {string} kind Of the row, message or reply. */
-function unreadableText(kind) {
-  if (kind === "order") return t("concern.unreadableOrder");
-  if (kind === "railway_row") return t("concern.unreadableRailway");
-  return t("concern.unreadable");
 }

@@ -7,8 +7,8 @@ import { rest } from "./presses.js";
 /** @typedef {string | number | boolean | null | undefined | ((event: any) => unknown)} Value */
 /** @typedef {Record<string, Value>} Attributes */
 
-/** What a press has put on a button, and a refresh must not take off. */
-const PRESS_STATE = ["aria-busy", "aria-disabled"];
+/** What a press has put on a button or a fold, and a refresh must not take off. */
+const PRESS_STATE = ["aria-busy", "aria-disabled", "open"];
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag

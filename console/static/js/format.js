@@ -29,7 +29,7 @@ export function day(date) {
   });
 }
 
-/** To the minute, as a timetable gives it. @param {string} time */
+/** To the minute, as a timetable gives it. @param {string | number} time */
 export function dayAndTime(time) {
   const local = beijing(time);
   return `${day(local.slice(0, 10))} ${local.slice(11, 16)}`;

@@ -15,6 +15,23 @@ export const KEPT_MS = 300_000;
 /** Rates are means over this long, so that the default period draws a line and not a comb. */
 const WINDOW_MS = 5000;
 
+/**
+ * The saved minutes of the latest span.
+ * @param {Api.Minute[]} minutes @param {number} spanMs @returns {Sample[]}
+ */
+export function minuteSamples(minutes, spanMs) {
+  const start = Date.parse(minutes.at(-1)?.at ?? "") - spanMs;
+  let tickets = 0;
+  return minutes.filter(({ at }) => Date.parse(at) >= start).map((minute) => ({
+    at: Date.parse(minute.at),
+    polls: minute.polls,
+    failures: minute.failed_polls,
+    requests: minute.requests,
+    lateness: minute.lateness_ms,
+    tickets: (tickets += minute.tickets),
+  }));
+}
+
 export class History {
   /** @type {Sample[]} */
   samples = [];

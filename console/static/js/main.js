@@ -1,6 +1,6 @@
 // The console's entry: signs in, then shows the page that the address names.
 
-import { get } from "./api.js";
+import { Problem, get } from "./api.js";
 import { concerns } from "./concerns.js";
 import { h, patch } from "./dom.js";
 import { t, word } from "./i18n.js";
@@ -8,6 +8,7 @@ import { keepPlace } from "./memory.js";
 import { PAGES } from "./menu.js";
 import { loadMessages } from "./messages.js";
 import { signInPage } from "./pages/sign-in.js";
+import { warnings } from "./pages/warnings.js";
 import { ignoreRepeats } from "./presses.js";
 import { Pulse } from "./pulse.js";
 import { Scope, trouble } from "./scope.js";
@@ -32,8 +33,25 @@ function begin() {
   signedIn?.scope.end();
   const scope = new Scope();
   signedIn = sessionKey() ? { scope, pulse: new Pulse(scope) } : undefined;
-  if (signedIn) scope.every(IDENTITY_MS, () => get("me"), identify);
+  if (signedIn) scope.every(IDENTITY_MS, whoIsSignedIn, identify);
   render();
+}
+
+/** A key that has been disabled ends the session. @returns {Promise<Api.Me>} */
+async function whoIsSignedIn() {
+  try {
+    return await get("me");
+  } catch (error) {
+    if (error instanceof Problem && error.status === 403) signOut(error.message);
+    throw error;
+  }
+}
+
+/** A key that is shown only once outlasts even Back. @param {Element} screen */
+function display(screen) {
+  const replaced = document.querySelectorAll("body > :not([data-irreplaceable])");
+  replaced.forEach((element) => element.remove());
+  document.body.prepend(screen);
 }
 
 async function render() {
@@ -41,12 +59,12 @@ async function render() {
   const scope = (visiting = new Scope());
   if (!signedIn) {
     document.title = "seatwatch";
-    document.body.replaceChildren(signInPage(languageButton(render)));
+    display(signInPage(languageButton(render)));
     document.querySelector("input")?.focus();
     return;
   }
   if (!isIdentified()) {
-    document.body.replaceChildren(h("main", "door", trouble));
+    display(h("main", "door", trouble));
     return;
   }
   await Promise.all([loadMessages(), loadStations()]);
@@ -57,18 +75,22 @@ async function render() {
   const allowed = PAGES.filter((one) => one.isAllowed());
   const { name, show, isAllowed } = PAGES.find((one) => one.name === named) ?? allowed[0];
   const { pulse } = signedIn;
-  const page = isAllowed()
-    ? show({ scope, pulse, id, query: new URLSearchParams(search) })
-    : heading(word("page", name), t("app.forbidden", { role: word("role", me().role) }));
+  const visit = { scope, pulse, id, query: new URLSearchParams(search) };
+  const role = word("role", me().role);
+  const refusal = () => heading(word("page", name), t("app.forbidden", { role }));
+  const page = isAllowed() ? show(visit) : refusal();
+  // The overview has them below its heading, as its main content.
+  const banner = !(name === "overview" && isAllowed()) && warnings(name, visit);
   const links = allowed.map((one) => pageLink(one.name, one.name === name, scope, pulse));
   const tools = [
+    h("p", "who", h("strong", {}, me().name), h("small", {}, role)),
     navLink("docs", "docs", t("docs.title"), false),
     languageButton(render),
     h("button", { onclick: () => signOut() }, icon("leave"), h("span", "label", t("app.signOut"))),
   ];
   document.title = `${word("page", name)} · seatwatch`;
-  const shown = frame(links, tools, trouble, page);
-  document.body.replaceChildren(shown);
+  const shown = frame(links, tools, trouble, banner, page);
+  display(shown);
   document.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   scrollTo(0, 0);
   keepPlace(`${name}/${id}`, shown, scope);

@@ -4,10 +4,12 @@ import { auditPage } from "./pages/audit.js";
 import { clusterPage } from "./pages/cluster.js";
 import { distributorsPage } from "./pages/distributors.js";
 import { frequencyPage } from "./pages/frequency.js";
+import { operatorsPage } from "./pages/operators.js";
 import { orderPage } from "./pages/order.js";
 import { ordersPage } from "./pages/orders.js";
 import { overviewPage } from "./pages/overview.js";
 import { reconcilingPage } from "./pages/reconciling.js";
+import { routesPage } from "./pages/routes.js";
 import { seatsPage } from "./pages/seats.js";
 import { statementsPage } from "./pages/statements.js";
 import { suppliersPage } from "./pages/suppliers.js";
@@ -34,11 +36,13 @@ export const PAGES = [
     show: (visit) => (visit.id ? orderPage(visit) : ordersPage(visit)),
     isAllowed: everyone,
   },
+  { name: "routes", show: routesPage, isAllowed: operations },
   { name: "seats", show: seatsPage, isAllowed: everyone },
   { name: "suppliers", show: suppliersPage, isAllowed: operations },
   { name: "distributors", show: distributorsPage, isAllowed: operations },
   { name: "statements", show: statementsPage, isAllowed: () => may("statements") },
   { name: "webhooks", show: webhooksPage, isAllowed: isDistributor },
   { name: "reconciling", show: reconcilingPage, isAllowed: operations },
+  { name: "operators", show: operatorsPage, isAllowed: () => may("administer") },
   { name: "audit", show: auditPage, isAllowed: operations },
 ];

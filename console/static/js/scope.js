@@ -5,7 +5,7 @@ import { h, patch } from "./dom.js";
 import { notice } from "./ui/panels.js";
 
 /** Says why refreshes are failing, so that old figures are not taken for live ones. */
-export const trouble = h("div", { class: "stack", role: "alert" });
+export const trouble = h("div", { class: "stack tight trouble", role: "alert" });
 
 /** Of every view, so that a cause that they share is told once. @type {Map<unknown, string>} */
 const failures = new Map();

@@ -11,7 +11,7 @@ const ROLES_THAT_MAY = {
   statements: ["admin", "viewer", "distributor"],
 };
 
-/** Fires `change` on signing in and out, and when the role changes. */
+/** Fires `change` on signing in and out and when the role changes, and `status` at each reading. */
 export const session = new EventTarget();
 
 /** @type {Api.Me | undefined} */
@@ -48,7 +48,12 @@ export function signIn(key, who) {
 export function identify(who) {
   const isNewRole = who.role !== identity?.role;
   identity = who;
-  if (isNewRole) session.dispatchEvent(new Event("change"));
+  session.dispatchEvent(new Event(isNewRole ? "change" : "status"));
+}
+
+/** Keeps signed in someone who has rotated their own key. @param {string} key */
+export function replaceKey(key) {
+  if (identity) sessionStorage.setItem(KEY, key);
 }
 
 /** @param {string} [why] */

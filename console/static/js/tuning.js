@@ -30,7 +30,8 @@ export const setPaused = (work, paused) => send("PUT", FREQUENCY, { paused: { [w
 export function setSupplierPaused(name, isPaused) {
   return revise(({ paused }) => {
     const others = paused.suppliers.filter((other) => other !== name);
-    return { paused: { suppliers: isPaused ? [...others, name] : others } };
+    const suppliers = isPaused ? [...others, name] : others;
+    return { paused: { suppliers }, expected: { paused } };
   });
 }
 
@@ -48,7 +49,7 @@ export function replaceOverride(seen, wanted) {
     const kept = overrides.filter((one) => one !== stored);
     const rival = kept.find((one) => isSameRoute(one, wanted));
     if (rival) throw new Error(t("frequency.overrideExists", describe(rival)));
-    return { overrides: wanted ? [...kept, wanted] : kept };
+    return { overrides: wanted ? [...kept, wanted] : kept, expected: { overrides } };
   });
 }
 

@@ -4,8 +4,9 @@ import { path, send } from "../api.js";
 import { h } from "../dom.js";
 import { moment } from "../format.js";
 import { t } from "../i18n.js";
-import { button, field, input } from "../ui/controls.js";
-import { dialog } from "../ui/dialog.js";
+import { may } from "../session.js";
+import { button } from "../ui/controls.js";
+import { askReason } from "../ui/dialog.js";
 import { badge, card, facts, notice, orderLink, table } from "../ui/panels.js";
 
 /** Nothing if there is none. @param {Api.AbandonedHold[]} holds @param {() => unknown} refresh */
@@ -24,22 +25,22 @@ export function abandonedHolds(holds, refresh) {
         ticketed ? badge("bad", t("abandoned.unwanted")) : badge("info", t("abandoned.releasing")),
         ticket_number && h("p", {}, ticket_number),
       ]],
-      ["", (hold) => hold.ticketed && button(t("abandoned.dismiss"), () => dismiss(hold, refresh))],
-    ]),
+      ["", (hold) => hold.ticketed && may("administer") &&
+        button(t("abandoned.dismiss"), () => dismiss(hold, refresh))],
+    ], (hold) => hold.id),
   );
 }
 
 /** @param {Api.AbandonedHold} hold @param {() => unknown} refresh */
 function dismiss(hold, refresh) {
-  const reason = input({ required: true, maxlength: 1000 });
-  const act = () =>
-    send("POST", path`admin/holds/${hold.id}/dismiss`, { reason: reason.value }).then(refresh);
-  dialog({ title: t("abandoned.dismissTitle"), verb: t("abandoned.dismiss"), act, danger: true },
+  /** @param {string} reason */
+  const act = (reason) =>
+    send("POST", path`admin/holds/${hold.id}/dismiss`, { reason }).then(refresh);
+  askReason({ title: t("abandoned.dismissTitle"), verb: t("abandoned.dismiss"), act },
     facts([
       [t("suppliers.hold"), h("code", {}, hold.id)],
       [t("order.ticketNumber"), hold.ticket_number],
     ]),
     notice("warn", t("abandoned.dismissAbout", { name: hold.supplier })),
-    field(t("app.reason"), reason, t("abandoned.reasonHint")),
   );
 }

@@ -1,17 +1,25 @@
 // Nodes, the leader, and who owns each shard.
 
 import { path, send } from "../api.js";
+import { concerns } from "../concerns.js";
 import { h, patch } from "../dom.js";
 import { clock, moment, number } from "../format.js";
+import { healthOf, isFrozen } from "../health.js";
 import { t, word } from "../i18n.js";
+import { may } from "../session.js";
 import { button, directButton } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
 import { badge, card, heading, notice, table } from "../ui/panels.js";
+
+/** @typedef {import("../pulse.js").Beat} Beat */
 
 /** The `hue-N` classes in the style sheet. */
 const HUES = 8;
 /** A shard stays marked this long after changing hands. */
 const MARKED_MS = 8000;
+
+/** @type {Record<ReturnType<typeof healthOf>, import("../ui/panels.js").Tone>} */
+const TONES = { healthy: "good", overdue: "warn", silent: "bad", lost: "bad", unknown: "plain" };
 
 /** Nodes as first seen, so that one keeps its colour when another leaves. @type {string[]} */
 const seen = [];
@@ -26,18 +34,20 @@ function hue(id) {
 export function clusterPage({ scope, pulse }) {
   const content = h("div", "stack");
   const map = shardMap();
-  pulse.follow(scope, ({ cluster }) =>
+  pulse.follow(scope, (beat) => {
+    const { cluster } = beat;
+    const isSound = !isFrozen(beat) && concerns(beat).every((one) => one.page !== "cluster");
     patch(content,
-      cluster.coordination === "ok"
-        ? notice("good", t("cluster.led", { name: cluster.leader ?? "" }))
-        : notice("bad", t("concern.degraded")),
-      h("div", "stack tight", outdatedNotices(cluster, pulse.refresh), recoveryNotices(cluster)),
+      h("div", "stack tight",
+        isSound && notice("good", t("cluster.led", { name: cluster.leader ?? "" })),
+        outdatedNotices(cluster, pulse.refresh),
+      ),
       card({ title: t("cluster.nodes"), about: t("cluster.nodesAbout") },
-        nodeTable(cluster, pulse.refresh),
+        nodeTable(beat, pulse.refresh),
       ),
       map(cluster),
-    ),
-  );
+    );
+  });
   return [heading(word("page", "cluster"), t("cluster.about")), content];
 }
 
@@ -46,15 +56,9 @@ function outdatedNotices({ nodes, outdated_nodes: outdated = [] }, refresh) {
   return outdated.map((name) => {
     const isRunning = nodes.some((node) => node.id === name && node.healthy);
     if (isRunning) return notice("warn", t("cluster.outdatedRunning", { name }));
-    const action = forgetButton(name, outdated, refresh);
+    const action = may("administer") && forgetButton(name, outdated, refresh);
     return notice("warn", t("cluster.outdatedStopped", { name }), action);
   });
-}
-
-/** @param {Api.Cluster} cluster */
-function recoveryNotices({ nodes }) {
-  const recovering = nodes.filter((node) => node.recovering);
-  return recovering.map(({ id }) => notice("warn", t("cluster.recoveringAbout", { name: id })));
 }
 
 /** @param {string} name @param {string[]} outdated @param {() => Promise<void>} refresh */
@@ -73,14 +77,18 @@ function drainButton({ id, draining }, refresh) {
   return button(t("cluster.drain"), () => dialog(prompt, h("p", {}, t("cluster.drainAbout"))));
 }
 
-/** @param {Api.Cluster} cluster @param {() => Promise<void>} refresh */
-function nodeTable({ nodes, leader, outdated_nodes: outdated = [] }, refresh) {
+/** @param {Beat} beat @param {() => Promise<void>} refresh */
+function nodeTable(beat, refresh) {
+  const { nodes, outdated_nodes: outdated = [] } = beat.cluster;
+  /** @param {Api.Node} node */
+  const action = (node) =>
+    node.lost_at ? forgetButton(node.id, outdated, refresh) : drainButton(node, refresh);
   /** @type {[string, (node: Api.Node) => Element][]} */
   const zoneColumn = [[t("cluster.zone"), (node) => h("div", "zone", node.zone || "–")]];
   return table(nodes, t("cluster.none"), [
     [t("cluster.node"), (node) => h("strong", `key ${hue(node.id)}`, node.id)],
     ...(nodes.some((node) => node.zone) ? zoneColumn : []),
-    [t("app.state"), (node) => stateOf(node, leader)],
+    [t("app.state"), (node) => stateOf(node, beat)],
     // A node's last heartbeat may count shards that others have taken since.
     [t("cluster.shards"), ({ healthy, ready_shards: ready, shards }) =>
       `${healthy ? Math.min(ready, shards.length) : 0} / ${shards.length}`],
@@ -89,24 +97,23 @@ function nodeTable({ nodes, leader, outdated_nodes: outdated = [] }, refresh) {
       `${number(node.routes)} `,
       node.stale_routes > 0 && badge("bad", t("cluster.stale", { n: node.stale_routes })),
     ]],
-    [t("overview.orders"), (node) => number(node.orders)],
+    [t("cluster.orders"), (node) => number(node.orders)],
     [t("cluster.format"), (node) => node.format ?? "–"],
     [t("cluster.heartbeat"), (node) => (node.lost_at ? "–" : clock(node.heartbeat_at))],
-    ["", (node) =>
-      node.lost_at ? forgetButton(node.id, outdated, refresh) : drainButton(node, refresh)],
+    ["", (node) => may("administer") && action(node)],
   ]);
 }
 
-/** @param {Api.Node} node @param {string | null} leader */
-function stateOf(node, leader) {
+/** @param {Api.Node} node @param {Beat} beat */
+function stateOf(node, beat) {
+  const health = healthOf(node, beat);
+  const state = badge(TONES[health], t(`cluster.${health}`));
   if (node.lost_at) {
-    const since = t("cluster.lostSince", { time: moment(node.lost_at) });
-    return [badge("bad", t("cluster.lost")), h("small", "muted", since)];
+    return [state, h("small", "muted", t("cluster.lostSince", { time: moment(node.lost_at) }))];
   }
   return [
-    // Silent and not lost: it was told to stop, or the database takes no heartbeats.
-    node.healthy ? badge("good", t("cluster.healthy")) : badge("bad", t("cluster.silent")),
-    node.id === leader && badge("info", t("cluster.leader")),
+    state,
+    node.id === beat.cluster.leader && badge("info", t("cluster.leader")),
     node.recovering && badge("warn", t("cluster.recovering")),
     node.draining && badge("warn", t("cluster.draining")),
     node.lookups_only && badge("plain", t("cluster.lookupsOnly")),

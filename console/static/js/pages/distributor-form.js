@@ -1,33 +1,29 @@
 // The form that creates a distributor, or changes one.
 
 import { path, send } from "../api.js";
-import { changes, onlyGiven } from "../changes.js";
+import { changes, expecting, onlyGiven } from "../changes.js";
 import { h } from "../dom.js";
-import { t } from "../i18n.js";
+import { choices, t } from "../i18n.js";
+import { me } from "../session.js";
 import { checkbox, field, input, integer } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
 import { supplierChoice } from "../ui/supplier-choice.js";
 import { showCredentials } from "./distributor-keys.js";
 
-/** The one webhook that is about no order, and that a distributor must opt into. */
-export const LOSS_EVENT = "database.went_back";
-
-/**
- * @param {Api.Distributor | undefined} old @param {string[]} supplierNames
- * @param {() => Promise<void>} refresh
- */
-export function editDistributor(old, supplierNames, refresh) {
-  const name = input({ required: true, maxlength: 100 });
-  const { elements, values } = settingFields(old ?? {}, supplierNames);
+/** @param {Api.Distributor | undefined} old @param {() => Promise<void>} refresh */
+export function editDistributor(old, refresh) {
+  const name = input({ name: "name", required: true, maxlength: 100 });
+  const { elements, values } = settingFields(old ?? {});
   const before = values();
   const act = async () => {
     if (old) {
-      await send("PATCH", path`admin/distributors/${old.name}`, changes(before, values()));
+      const change = expecting(changes(before, values()), old);
+      await send("PATCH", path`admin/distributors/${old.name}`, change).finally(refresh);
     } else {
       const created = { name: name.value, ...onlyGiven(values()) };
       showCredentials(await send("POST", "admin/distributors", created));
+      await refresh();
     }
-    await refresh();
   };
   const title = old ? t("distributors.edit", { name: old.name }) : t("distributors.create");
   // A distributor can be edited again, but never deleted.
@@ -37,28 +33,21 @@ export function editDistributor(old, supplierNames, refresh) {
   );
 }
 
-/** @param {Partial<Api.Distributor>} old @param {string[]} supplierNames */
-function settingFields(old, supplierNames) {
-  const url = input({ type: "url", value: old.webhook_url, placeholder: "https://" });
-  const quota = input({ type: "number", min: 0, value: old.max_live_orders });
-  const priority = input({ type: "number", value: old.max_priority ?? 0 });
+/** @param {Partial<Api.Distributor>} old */
+function settingFields(old) {
+  const url = input({ name: "webhook_url", type: "url", value: old.webhook_url });
+  /** @type {(name: string, value?: number | null, more?: object) => HTMLInputElement} */
+  const numeric = (name, value, more) => input({ name, type: "number", value, ...more });
+  const quota = numeric("max_live_orders", old.max_live_orders, { min: 0 });
+  const priority = numeric("max_priority", old.max_priority ?? 0);
   const yuan = old.daily_limit_fen && old.daily_limit_fen / 100;
-  const limit = input({ type: "number", min: 0, step: 0.01, value: yuan });
-  const suppliers = supplierChoice(supplierNames, old.suppliers ?? []);
-  const oldEvents = old.extra_events ?? [];
-  const hearsOfLoss = input({ type: "checkbox", checked: oldEvents.includes(LOSS_EVENT) });
-  const extraEvents = () => {
-    const others = oldEvents.filter((type) => type !== LOSS_EVENT);
-    const all = hearsOfLoss.checked ? [...others, LOSS_EVENT] : others;
-    return all.length ? all : null;
-  };
+  const limit = numeric("daily_limit_fen", yuan, { min: 0, step: 0.01 });
+  const suppliers = supplierChoice(me().suppliers, old.suppliers ?? []);
+  const events = eventChoice(old.extra_events ?? []);
   return {
     elements: [
       field(t("distributors.webhook"), url, t("distributors.webhookHint")),
-      h("div", {},
-        checkbox(t("distributors.lossEvent"), hearsOfLoss),
-        h("small", "muted", t("distributors.lossEventHint")),
-      ),
+      events.element,
       h("div", "fields",
         field(t("distributors.quota"), quota, t("distributors.quotaHint")),
         field(t("distributors.priority"), priority),
@@ -72,7 +61,25 @@ function settingFields(old, supplierNames) {
       max_priority: integer(priority) ?? 0,
       daily_limit_fen: integer(limit, 100),
       suppliers: suppliers.value(),
-      extra_events: extraEvents(),
+      extra_events: events.value(),
     }),
   };
+}
+
+/** The webhooks that a distributor must opt into. @param {string[]} old May have newer types. */
+function eventChoice(old) {
+  const offered = choices("extraEvent").map(([type, label]) => (
+    { type, label, box: input({ type: "checkbox", checked: old.includes(type) }) }
+  ));
+  const element = h("fieldset", { name: "extra_events" },
+    h("legend", {}, t("distributors.extraEvents")),
+    offered.map(({ label, box }) => checkbox(label, box)),
+    h("small", "muted", t("distributors.extraEventsHint")),
+  );
+  const value = () => {
+    const unknown = old.filter((type) => !offered.some((one) => one.type === type));
+    const all = [...unknown, ...offered.filter(({ box }) => box.checked).map(({ type }) => type)];
+    return all.length ? all : null;
+  };
+  return { element, value };
 }

@@ -4,9 +4,11 @@ import { get, path, send } from "../api.js";
 import { h } from "../dom.js";
 import { moment } from "../format.js";
 import { t } from "../i18n.js";
-import { button, copyButton, field, input, select } from "../ui/controls.js";
+import { may } from "../session.js";
+import { button, field, select } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
 import { notice } from "../ui/panels.js";
+import { showSecrets } from "../ui/secrets.js";
 
 /** @typedef {() => Promise<void>} Refresh */
 /**
@@ -109,7 +111,7 @@ export function overlapNotice(distributor, refresh) {
       notice("warn", t("rotation.endAbout")),
     );
   const lines = sentences.map((text) => h("span", "line", text));
-  return notice("info", [h("strong", {}, name), lines], button(verb, ask));
+  return notice("info", [h("strong", {}, name), lines], may("administer") && button(verb, ask));
 }
 
 /** @param {Api.Overlaps} overlaps */
@@ -136,19 +138,10 @@ async function refuseIfRotatedSince(shown, affected, refresh) {
 
 /** @param {Api.Credentials} credentials */
 export function showCredentials(credentials) {
-  const boxes = CREDENTIALS.flatMap(({ label, value }) => {
-    const secret = credentials[value];
-    return secret ? [secretBox(t(label), secret)] : [];
-  });
-  dialog({ title: t("distributors.credentials", { name: credentials.name }), verb: t("app.done") },
-    notice("warn", t(boxes.length > 1 ? "distributors.shownOnce" : "distributors.oneShownOnce")),
-    boxes,
+  /** @type {[label: string, secret: string][]} */
+  const all = CREDENTIALS.map(({ label, value }) => [t(label), credentials[value] ?? ""]);
+  showSecrets(t("distributors.credentials", { name: credentials.name }),
+    all.filter(([, secret]) => secret),
     overlapSentences(credentials).map((text) => h("p", {}, text)),
   );
-}
-
-/** @param {string} label @param {string} value */
-function secretBox(label, value) {
-  const box = input({ class: "secret", readonly: true, value, onfocus: () => box.select() });
-  return h("div", "bar", field(label, box), copyButton(value));
 }

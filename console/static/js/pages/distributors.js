@@ -2,13 +2,15 @@
 
 import { get, path, send } from "../api.js";
 import { h, patch } from "../dom.js";
-import { amount, list, moment, number } from "../format.js";
+import { amount, list, number } from "../format.js";
 import { t, word } from "../i18n.js";
-import { button, checkbox, directButton, input, toast } from "../ui/controls.js";
+import { may } from "../session.js";
+import { button, checkbox, directButton, input } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
-import { badge, card, empty, heading, orderLink, table } from "../ui/panels.js";
-import { LOSS_EVENT, editDistributor } from "./distributor-form.js";
+import { badge, card, empty, heading, keyBadge, table } from "../ui/panels.js";
+import { editDistributor } from "./distributor-form.js";
 import { overlapNotice, rotate } from "./distributor-keys.js";
+import { redeliver, webhookTable } from "./webhook-table.js";
 
 /** @typedef {() => Promise<void>} Refresh */
 /** @typedef {Api.Distributor & { webhooks: Api.FailedWebhook[] }} Failures */
@@ -21,21 +23,20 @@ const REFRESH_MS = 5000;
 const routeOf = (name) => path`admin/distributors/${name}`;
 
 /** @param {import("../main.js").Visit} visit */
-export function distributorsPage({ scope, pulse }) {
+export function distributorsPage({ scope }) {
   const content = h("div", "stack");
-  /** @param {Api.Distributor} [old] */
-  const edit = async (old) => editDistributor(old, await pulse.supplierNames(), refresh);
   const refresh = scope.every(REFRESH_MS, load, ({ distributors, failures }) =>
     patch(content,
-      h("section", "card distributors", distributorTable(distributors, edit, refresh)),
+      h("section", "card distributors", distributorTable(distributors, refresh)),
       h("div", "stack tight", distributors.map((one) => overlapNotice(one, refresh))),
       card({ title: t("webhooks.title"), about: t("webhooks.about") },
         failures.length ? failures.map((one) => failed(one, refresh)) : empty(t("webhooks.none")),
       ),
     ),
   );
-  const create = button(t("distributors.create"), () => edit(), "primary");
-  return [heading(word("page", "distributors"), t("distributors.about"), create), content];
+  const create = () => editDistributor(undefined, refresh);
+  const add = may("administer") && button(t("distributors.create"), create, "primary");
+  return [heading(word("page", "distributors"), t("distributors.about"), add), content];
 }
 
 async function load() {
@@ -51,11 +52,8 @@ async function load() {
   return { distributors, failures: failures.filter((one) => one.webhooks.length) };
 }
 
-/**
- * @param {Api.Distributor[]} distributors @param {(one: Api.Distributor) => unknown} edit
- * @param {Refresh} refresh
- */
-function distributorTable(distributors, edit, refresh) {
+/** @param {Api.Distributor[]} distributors @param {Refresh} refresh */
+function distributorTable(distributors, refresh) {
   /** @param {string} distributor */
   const orders = (distributor) => `#/orders?${new URLSearchParams({ distributor })}`;
   return table(distributors, t("distributors.none"), [
@@ -67,19 +65,19 @@ function distributorTable(distributors, edit, refresh) {
       most == null ? t("distributors.unlimited") : number(most)],
     [t("distributors.priority"), (one) => one.max_priority],
     [t("distributors.webhook"), ({ webhook_url: url }) => (url ? h("code", {}, url) : "–")],
-    ["", (one) => [
-      button(t("app.edit"), () => edit(one)),
+    ["", (one) => may("administer") && [
+      button(t("app.edit"), () => editDistributor(one, refresh)),
       button(t("distributors.rotate"), () => rotate(one, refresh)),
       buyingButton(one, refresh),
       disableButton(one, refresh),
     ]],
-  ]);
+  ], (one) => one.name);
 }
 
 /** @param {Api.Distributor} distributor */
 function standing({ disabled, buying_paused }) {
   return h("div", "badges",
-    disabled ? badge("bad", t("distributors.disabled")) : badge("good", t("distributors.active")),
+    keyBadge(disabled),
     buying_paused && badge("warn", t("distributors.buyingPaused")),
   );
 }
@@ -110,8 +108,8 @@ function disableButton({ name, disabled, buying_paused }, refresh) {
   /** @param {object} change */
   const save = (change) => send("PATCH", routeOf(name), change).then(refresh);
   const enable = () => save({ disabled: false });
-  if (disabled) return directButton(t("distributors.enable"), name, enable);
-  const [title, verb] = [t("distributors.disableTitle", { name }), t("distributors.disable")];
+  if (disabled) return directButton(t("app.enable"), name, enable);
+  const [title, verb] = [t("app.disableTitle", { name }), t("app.disable")];
   const ask = () => {
     const pauses = input({ type: "checkbox" });
     const act = () => save({ disabled: true, ...(pauses.checked && { buying_paused: true }) });
@@ -125,25 +123,14 @@ function disableButton({ name, disabled, buying_paused }, refresh) {
 
 /** @param {Failures} failures @param {Refresh} refresh */
 function failed({ name, webhook_url: url, webhooks }, refresh) {
-  const redeliver = async () => {
-    const { queued } = await send("POST", `${routeOf(name)}/redeliver`);
-    toast("good", t("webhooks.queued", { n: queued }));
-    await refresh();
-  };
+  const act = () => redeliver(`${routeOf(name)}/redeliver`, refresh);
   return h("div", "route stack tight",
     h("header", {},
       h("h3", {}, name),
       url
-        ? directButton(t("webhooks.redeliver"), name, redeliver)
+        ? may("administer") && directButton(t("webhooks.redeliver"), name, act)
         : h("small", "muted", t("webhooks.noUrl")),
     ),
-    table(webhooks, t("webhooks.none"), [
-      [t("webhooks.event"), (hook) => (hook.type ? h("code", {}, hook.type) : "–")],
-      [t("app.order"), (hook) => (hook.type === LOSS_EVENT ? "–" : orderLink(hook.order_id))],
-      [t("webhooks.attempts"), (hook) => hook.attempts],
-      [t("webhooks.error"), (hook) => hook.last_error],
-      [t("webhooks.next"), ({ next_attempt_at: at }) =>
-        at ? h("time", {}, moment(at)) : badge("bad", t("webhooks.givenUp"))],
-    ]),
+    webhookTable(webhooks),
   );
 }

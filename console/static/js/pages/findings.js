@@ -3,14 +3,17 @@
 import { path, send } from "../api.js";
 import { h } from "../dom.js";
 import { t, word } from "../i18n.js";
-import { button, field, input } from "../ui/controls.js";
-import { dialog } from "../ui/dialog.js";
+import { capitalised, say } from "../messages.js";
+import { may } from "../session.js";
+import { button } from "../ui/controls.js";
+import { askReason } from "../ui/dialog.js";
 import { card, facts, notice, orderLink, table } from "../ui/panels.js";
 
 /** @param {Api.Finding[]} findings @param {() => Promise<void>} refresh */
 export function unexplainedCard(findings, refresh) {
   /** @param {Api.Finding} one */
-  const action = (one) => button(t("findings.dismiss"), () => dismiss(one, refresh));
+  const action = (one) =>
+    may("administer") && button(t("findings.dismiss"), () => dismiss(one, refresh));
   return card({ title: t("reconciling.unexplained"), about: t("findings.about") },
     findingTable(findings, ["", action]),
   );
@@ -28,22 +31,25 @@ export function findingTable(findings, ...more) {
     ]],
     [t("suppliers.supplier"), (one) => one.supplier],
     [t("app.order"), ({ order_id }) => (order_id ? orderLink(order_id) : "–")],
-    [t("audit.detail"), (one) => h("span", { lang: "en" }, one.detail)],
+    [t("findings.detail"), (one) => h("p", "sentence", explanation(one))],
     ...more,
   ]);
 }
 
+/** @param {Api.Finding} finding */
+const explanation = ({ message, detail }) => capitalised(say(message, detail));
+
 /** @param {Api.Finding} finding @param {() => Promise<void>} refresh */
-function dismiss({ hold_id, kind, supplier, detail }, refresh) {
-  const reason = input({ required: true, maxlength: 1000 });
-  const act = () =>
-    send("POST", path`admin/reconcile/${hold_id}/dismiss`, { reason: reason.value }).then(refresh);
-  dialog({ title: t("findings.dismissTitle"), verb: t("findings.dismiss"), act, danger: true },
+function dismiss(finding, refresh) {
+  const { hold_id, kind, supplier } = finding;
+  /** @param {string} reason */
+  const act = (reason) =>
+    send("POST", path`admin/reconcile/${hold_id}/dismiss`, { reason }).then(refresh);
+  askReason({ title: t("findings.dismissTitle"), verb: t("findings.dismiss"), act },
     facts([
       [word("listed", kind), h("code", {}, hold_id)],
-      [t("audit.detail"), detail],
+      [t("findings.detail"), explanation(finding)],
     ]),
     notice("warn", t("findings.dismissAbout", { name: supplier })),
-    field(t("app.reason"), reason, t("abandoned.reasonHint")),
   );
 }

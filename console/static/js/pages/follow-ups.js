@@ -4,6 +4,7 @@ import { get, path } from "../api.js";
 import { h } from "../dom.js";
 import { moment } from "../format.js";
 import { t, word } from "../i18n.js";
+import { may } from "../session.js";
 import { button } from "../ui/controls.js";
 import { badge, card, orderLink, table } from "../ui/panels.js";
 import { openEntry } from "./order-waitlist.js";
@@ -22,8 +23,9 @@ export function followUps(all, refresh) {
       [t("app.order"), (one) => orderLink(one.order_id)],
       [t("suppliers.supplier"), (one) => one.supplier],
       [t("followUps.since"), (one) => h("time", {}, moment(one.since))],
-      ["", (one) => button(t("suppliers.resolve"), () => resolve(one, refresh))],
-    ]),
+      ["", (one) =>
+        may("administer") && button(t("suppliers.resolve"), () => resolve(one, refresh))],
+    ], (one) => one.id),
   );
 }
 

@@ -1,20 +1,16 @@
-// The polling period, its overrides, and the pauses.
+// The polling period, the request budget, the overrides, and the pauses.
 
-import { get, send } from "../api.js";
-import { railwayPauses } from "../concerns.js";
+import { get } from "../api.js";
 import { h, patch } from "../dom.js";
-import { day, duration, rate } from "../format.js";
+import { duration, rate } from "../format.js";
 import { t, word } from "../i18n.js";
-import { cities, findStation, routeKey, stationName } from "../stations.js";
-import { FREQUENCY, replaceOverride } from "../tuning.js";
-import {
-  button, directButton, field, form, input, integer, submit, toast,
-} from "../ui/controls.js";
-import { dialog } from "../ui/dialog.js";
-import { card, figure, heading, notice, table } from "../ui/panels.js";
-import { stationInput } from "../ui/station-input.js";
+import { may } from "../session.js";
+import { FREQUENCY } from "../tuning.js";
+import { button, input, integer } from "../ui/controls.js";
+import { card, figure, heading } from "../ui/panels.js";
+import { editOverride, overrideTable, periodInput } from "./overrides.js";
 import { pauseList } from "./pauses.js";
-import { liftButton } from "./railway-pause.js";
+import { tuningForm } from "./tuning-form.js";
 
 /** @typedef {() => Promise<unknown>} Refresh */
 
@@ -23,104 +19,76 @@ const REFRESH_MS = 2000;
 /** @param {import("../main.js").Visit} visit */
 export function frequencyPage({ scope, pulse }) {
   const [figures, pauses, overrides] = [h("div", "figures"), h("div"), h("div")];
-  const refusals = h("div", "stack tight");
-  const period = periodInput();
   /** @type {Refresh} */
   const refresh = () => Promise.all([reload(), pulse.refresh()]);
+  const [period, budget] = [periodForm(refresh), budgetForm(refresh)];
   /** @type {() => Promise<Api.Frequency>} */
   const load = () => get(FREQUENCY);
   const reload = scope.every(REFRESH_MS, load, (now) => {
-    // A default gives way to whatever the operator has typed.
-    period.defaultValue = String(now.period_ms / 1000);
+    period.show(now);
+    budget.show(now);
     patch(figures, effect(now));
     patch(overrides, overrideTable(now.overrides, refresh));
   });
-  pulse.follow(scope, (beat) => {
-    patch(pauses, pauseList(beat, refresh));
-    patch(refusals, railwayPauses(beat.overview).map(({ tone, text }) =>
-      notice(tone, text, liftButton(beat.overview, refresh)),
-    ));
-  });
+  pulse.follow(scope, (beat) => patch(pauses, pauseList(beat, refresh)));
 
-  const save = async () => {
-    const saved = period.value;
-    await send("PUT", FREQUENCY, { period_ms: integer(period, 1000) });
-    // The field follows the stored period again, so that it cannot bring this one back later.
-    period.defaultValue = saved;
-    if (period.value === saved) period.form?.reset();
-    toast("good", t("frequency.saved"));
-    await refresh();
-  };
-  const add = button(t("frequency.add"), () => editOverride(undefined, refresh));
+  const isAdmin = may("administer");
+  const add = isAdmin && button(t("frequency.add"), () => editOverride(undefined, refresh));
   return [
     heading(word("page", "frequency"), t("frequency.about")),
     figures,
-    h("div", "columns",
-      card({ title: t("frequency.default"), about: t("frequency.defaultAbout") },
-        form("bar", save, field(t("frequency.seconds"), period), submit(t("app.save"))),
-      ),
-      // Refusals come and go, so they stand below the switches, which must not move under a press.
-      card({ title: t("frequency.pauses"), about: t("frequency.pausesAbout") }, pauses, refusals),
+    isAdmin && h("div", "columns",
+      card({ title: t("frequency.default"), about: t("frequency.defaultAbout") }, period.element),
+      card({ title: t("frequency.budget"), about: t("frequency.budgetAbout") }, budget.element),
     ),
+    card({ title: t("frequency.pauses"), about: t("frequency.pausesAbout") }, pauses),
     card({ title: t("frequency.overrides"), about: t("frequency.overridesAbout"), action: add },
       overrides,
     ),
   ];
 }
 
-/** @param {number} [ms] */
-function periodInput(ms) {
-  const value = ms && ms / 1000;
-  return input({ type: "number", min: 0.1, max: 600, step: "any", required: true, value });
+/** @param {Refresh} refresh */
+function periodForm(refresh) {
+  const control = periodInput();
+  return tuningForm({
+    name: "period_ms",
+    control,
+    scale: 1000,
+    read: () => integer(control, 1000),
+    describe: (ms) => duration(ms ?? 0),
+    texts: { label: t("frequency.seconds"), verb: t("app.save"), saved: t("frequency.saved") },
+  }, refresh);
+}
+
+/** @param {Refresh} refresh */
+function budgetForm(refresh) {
+  const control = input({ name: "budget", type: "number", min: 0, step: "any" });
+  return tuningForm({
+    name: "budget",
+    control,
+    scale: 1,
+    read: () => (control.value ? control.valueAsNumber : null),
+    describe: (budget) => (budget === null ? t("frequency.fromFile") : rate(budget)),
+    texts: {
+      label: t("frequency.perSecond"),
+      verb: t("frequency.setBudget"),
+      saved: t("frequency.budgetSaved"),
+    },
+  }, refresh);
 }
 
 /** @param {Api.Frequency} now */
 function effect(now) {
   const tone = now.required_rate > now.rate ? "warn" : "plain";
   const slowest = t("frequency.slowest", { period: duration(now.slowest_period_ms) });
+  const source = t(now.budget == null ? "frequency.fromFile" : "frequency.setLive");
   return [
     figure(t("frequency.set"), duration(now.period_ms), t("frequency.setNote")),
-    figure(t("frequency.effective"), duration(now.effective_period_ms), slowest, tone),
+    now.paused.polling
+      ? figure(t("frequency.effective"), t("app.paused"), t("frequency.noPolls"), "warn")
+      : figure(t("frequency.effective"), duration(now.effective_period_ms), slowest, tone),
     figure(t("frequency.required"), rate(now.required_rate), t("frequency.requiredNote"), tone),
-    figure(t("frequency.budget"), rate(now.rate), "railway.grab.rate"),
+    figure(t("frequency.budget"), rate(now.rate), source),
   ];
-}
-
-/** @param {Api.Override[]} overrides @param {Refresh} refresh */
-function overrideTable(overrides, refresh) {
-  /** @param {Api.Override} override */
-  const removeButton = (override) => {
-    const remove = () => replaceOverride(override, undefined).finally(refresh);
-    return directButton(t("app.remove"), routeKey(override), remove, "danger");
-  };
-  return table(overrides, t("frequency.noOverrides"), [
-    [t("frequency.cities"), (one) => h("strong", {}, cities(one))],
-    [t("app.date"), (one) => (one.date ? day(one.date) : t("frequency.everyDate"))],
-    [t("frequency.period"), (one) => duration(one.period_ms)],
-    ["", (one) => [button(t("app.edit"), () => editOverride(one, refresh)), removeButton(one)]],
-  ]);
-}
-
-/** @param {Api.Override | undefined} old @param {Refresh} refresh */
-function editOverride(old, refresh) {
-  const [from, to] = [old?.from, old?.to].map((code) => stationInput(code && stationName(code)));
-  const [date, period] = [input({ type: "date", value: old?.date }), periodInput(old?.period_ms)];
-  const act = async () => {
-    const wanted = {
-      date: date.value || undefined,
-      period_ms: integer(period, 1000) ?? 0,
-      from: await findStation(from.box.value),
-      to: await findStation(to.box.value),
-    };
-    await replaceOverride(old, wanted).finally(refresh);
-  };
-  const title = t(old ? "frequency.edit" : "frequency.add");
-  dialog({ title, verb: t("app.save"), act, harmless: true },
-    h("div", "fields",
-      field(t("app.from"), from.element),
-      field(t("app.to"), to.element),
-      field(t("app.date"), date, t("frequency.dateHint")),
-      field(t("frequency.seconds"), period),
-    ),
-  );
 }

@@ -4,6 +4,7 @@ import { lossText } from "../concerns.js";
 import { h } from "../dom.js";
 import { list, moment } from "../format.js";
 import { t } from "../i18n.js";
+import { may } from "../session.js";
 import { setPaused } from "../tuning.js";
 import { button, copyButton } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
@@ -20,7 +21,7 @@ export function lossCard(loss, all, refresh) {
     ? { title: t("loss.title") }
     : { title: t("loss.pastTitle"), about: t("loss.past", { time: moment(loss.noticed_at) }) };
   return card(head,
-    all.lost && [notice("bad", lossText(loss)), ...outlook(loss, all, refresh)],
+    all.lost && outlook(loss, all, refresh),
     h("h3", {}, t("loss.tell")),
     h("div", "bar", h("blockquote", {}, words), copyButton(words)),
     h("small", "muted", t("loss.webhook")),
@@ -43,7 +44,7 @@ function outlook(loss, all, refresh) {
       h("strong", {}, t(isAutomatic ? "loss.automatic" : "loss.manual")),
       obstacles.map((text) => h("span", "line", text)),
     ]),
-    h("div", "actions",
+    may("administer") && h("div", "actions",
       isAutomatic && button(t("loss.keepPaused"), () => keepPaused(refresh)),
       button(t("loss.resumeNow"), () => confirmResume(lossText(loss), refresh), "danger"),
     ),

@@ -1,99 +1,68 @@
-// The first page: what is wrong, the load, and live charts.
+// The first page: what is wrong, the load, and charts.
 
-import { concerns } from "../concerns.js";
 import { h, patch } from "../dom.js";
-import { duration, number, rate } from "../format.js";
+import { clock, number } from "../format.js";
+import { frozenSince, healthOf, standingOf } from "../health.js";
 import { t, word } from "../i18n.js";
-import { chart } from "../ui/chart.js";
-import { figure, heading, nodeWords, notice, orderLink } from "../ui/panels.js";
-import { liftButton } from "./railway-pause.js";
+import { figure, heading } from "../ui/panels.js";
+import { activityCharts } from "./activity.js";
+import { warnings } from "./warnings.js";
+
+/** @typedef {import("../pulse.js").Beat} Beat */
+/** @typedef {Parameters<typeof figure>} Figure */
 
 /** @param {import("../main.js").Visit} visit */
-export function overviewPage({ scope, pulse }) {
-  const [notices, figures] = [h("div", "stack tight"), h("div", "figures")];
-  const all = charts(() => pulse.latest?.overview.rate ?? 1);
-  pulse.follow(scope, (beat) => {
-    const open = concerns(beat).map(({ tone, text, cause, page, order, liftable }) =>
-      notice(tone,
-        [text, cause && nodeWords(cause)],
-        liftable ? liftButton(beat.overview, pulse.refresh) : link(page, order),
-      ),
-    );
-    patch(notices, open.length ? open : notice("good", t("overview.well")));
-    patch(figures, load(beat));
-    all.forEach((one) => one.show(beat.samples));
+export function overviewPage(visit) {
+  const figures = h("div", "figures");
+  visit.pulse.follow(visit.scope, (beat) => {
+    const since = frozenSince(beat);
+    const frozen = since === undefined ? undefined : t("overview.frozen", { time: clock(since) });
+    const all = [...load(beat), nodes(beat), suppliers(beat)];
+    patch(figures, all.map(([label, value, note, tone]) =>
+      figure(label, value, frozen ?? note, frozen ? "plain" : tone),
+    ));
   });
   return [
     heading(word("page", "overview"), t("overview.about")),
-    notices,
+    warnings("overview", visit),
     figures,
-    h("div", "columns", all.map((one) => one.element)),
+    ...activityCharts(visit),
   ];
 }
 
-/** @param {string} page @param {string} [id] Of an order, which says more than the list. */
-function link(page, id) {
-  if (id) return orderLink(id, t("order.id", { id }));
-  return page !== "overview" && h("a", { href: `#/${page}` }, word("page", page));
-}
-
-/** @param {import("../pulse.js").Beat} beat */
-function load({ overview, cluster }) {
-  const { orders, routes, stale_routes: stale, ready_shards: ready } = overview.load;
-  const healthy = cluster.nodes.filter((node) => node.healthy).length;
-  const failing = overview.suppliers.filter((one) => one.circuit_open || one.account_refused);
-  const suppliers = overview.suppliers.length;
+/** @param {Beat} beat @returns {Figure[]} */
+function load({ overview }) {
+  const { orders, routes, stale_routes: stale } = overview.load;
   return [
-    figure(t("overview.orders"), number(orders), t("overview.onRoutes", { n: number(routes) })),
-    figure(t("overview.stale"), number(stale), t("overview.staleNote"), stale ? "bad" : "plain"),
-    figure(
-      t("overview.nodes"),
-      `${healthy} / ${cluster.nodes.length}`,
-      t("overview.shards", { ready, all: cluster.shard_count }),
-      healthy < cluster.nodes.length ? "bad" : "plain",
-    ),
-    figure(
-      t("overview.suppliers"),
-      `${suppliers - failing.length} / ${suppliers}`,
-      t("overview.failing", { n: failing.length }),
-      failing.length ? "bad" : "plain",
-    ),
+    [t("overview.orders"), number(orders), t("overview.onRoutes", { n: number(routes) })],
+    [t("overview.stale"), number(stale), t("overview.staleNote"), stale ? "bad" : "plain"],
   ];
 }
 
-/** @param {() => number} budget Requests a second. */
-function charts(budget) {
+/** @param {Beat} beat @returns {Figure} */
+function nodes(beat) {
+  const { overview, cluster } = beat;
+  const states = cluster.nodes.map((node) => healthOf(node, beat));
+  const healthy = states.filter((state) => state === "healthy").length;
   return [
-    chart({
-      title: t("overview.polls"),
-      series: [
-        { label: t("overview.allPolls"), colour: "hue-0", value: (one) => one.polls },
-        { label: t("overview.failedPolls"), colour: "bad", value: (one) => one.failures },
-      ],
-      format: rate,
-      floor: 1,
-    }),
-    chart({
-      title: t("overview.lateness"),
-      series: [{ label: t("overview.dueToSent"), colour: "hue-3", value: (one) => one.lateness }],
-      format: duration,
-      floor: 10,
-    }),
-    chart({
-      title: t("overview.budget"),
-      series: [{
-        label: t("overview.ofBudget"),
-        colour: "hue-2",
-        value: (one) => (100 * one.requests) / budget(),
-      }],
-      format: (percent) => `${number(percent)}%`,
-      floor: 100,
-    }),
-    chart({
-      title: t("overview.tickets"),
-      series: [{ label: t("overview.sinceOpened"), colour: "hue-1", value: (one) => one.tickets }],
-      format: number,
-      floor: 4,
-    }),
+    t("overview.nodes"),
+    `${states.includes("unknown") ? "?" : healthy} / ${states.length}`,
+    t("overview.shards", { ready: overview.load.ready_shards, all: cluster.shard_count }),
+    healthy < states.length ? "bad" : "plain",
+  ];
+}
+
+/** @param {Beat} beat @returns {Figure} */
+function suppliers({ overview }) {
+  const all = overview.suppliers.map((one) => standingOf(one, overview));
+  const [working, paused] = ["working", "paused"].map(
+    (standing) => all.filter((one) => one === standing).length,
+  );
+  const failing = all.length - working - paused;
+  return [
+    t("overview.suppliers"),
+    `${working} / ${all.length}`,
+    t("overview.failing", { failing, paused }),
+    failing ? "bad" : paused ? "warn" : "plain",
   ];
 }

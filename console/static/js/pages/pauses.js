@@ -3,7 +3,9 @@
 import { get } from "../api.js";
 import { lossText } from "../concerns.js";
 import { h, patch } from "../dom.js";
+import { isFrozen, standingOf } from "../health.js";
 import { t } from "../i18n.js";
+import { may } from "../session.js";
 import { setPaused, setSupplierPaused } from "../tuning.js";
 import { directButton } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
@@ -18,27 +20,42 @@ const STALE_MS = 10_000;
 /** @param {Beat} beat @param {Refresh} refresh */
 export function pauseList(beat, refresh) {
   const { paused, suppliers } = beat.overview;
-  /** @type {(label: string, isPaused: boolean, toggle: Node) => Node} */
-  const row = (label, isPaused, toggle) =>
-    h("li", {},
-      h("strong", {}, label),
-      isPaused ? badge("warn", t("app.paused")) : badge("good", t("app.running")),
-      toggle,
-    );
+  /** @type {(label: string, state: Node, toggle: Node | false) => Node} */
+  const row = (label, state, toggle) => h("li", {}, h("strong", {}, label), state, toggle);
   /** @param {"polling" | "booking"} work */
   const workRow = (work) => {
     const resumesBooking = work === "booking" && paused.booking;
     const act = resumesBooking
       ? () => resumeBooking(beat.overview, refresh)
       : () => setPaused(work, !paused[work]).then(refresh);
-    return row(t(`frequency.${work}`), paused[work], pauseButton(work, paused[work], beat, act));
+    const toggle = pauseButton(work, paused[work], beat, act);
+    return row(t(`frequency.${work}`), workBadge(work, beat), toggle);
   };
   /** @param {Api.Supplier} supplier */
-  const supplierRow = ({ name }) => {
+  const supplierRow = (supplier) => {
+    const { name } = supplier;
     const toggle = supplierPauseButton(name, beat, refresh);
-    return row(t("frequency.supplier", { name }), paused.suppliers.includes(name), toggle);
+    return row(t("frequency.supplier", { name }), supplierBadge(supplier, beat), toggle);
   };
   return h("ul", "switches", workRow("polling"), workRow("booking"), suppliers.map(supplierRow));
+}
+
+/** @param {"polling" | "booking"} work @param {Beat} beat */
+function workBadge(work, beat) {
+  const { paused, closed_until, grab_paused_until } = beat.overview;
+  if (paused[work]) return badge("warn", t("app.paused"));
+  if (isFrozen(beat)) return badge("plain", t("cluster.unknown"));
+  const isResting = work === "polling" && (closed_until || grab_paused_until);
+  return isResting ? badge("warn", t("frequency.resting")) : badge("good", t("app.running"));
+}
+
+/** Whether tickets can be bought through it. @param {Api.Supplier} supplier @param {Beat} beat */
+export function supplierBadge(supplier, beat) {
+  const standing = standingOf(supplier, beat.overview);
+  const isOwnPause = beat.overview.paused.suppliers.includes(supplier.name);
+  if (standing === "paused") return badge("warn", t(isOwnPause ? "app.paused" : "suppliers.idle"));
+  if (standing !== "working") return badge("bad", t(`suppliers.${standing}`));
+  return isFrozen(beat) ? badge("plain", t("cluster.unknown")) : badge("good", t("app.running"));
 }
 
 /** @param {string} name @param {Beat} beat @param {Refresh} refresh */
@@ -53,6 +70,7 @@ export function supplierPauseButton(name, beat, refresh) {
  * @param {string} subject @param {boolean} isPaused @param {Beat} shown @param {() => unknown} act
  */
 function pauseButton(subject, isPaused, shown, act) {
+  if (!may("administer")) return false;
   if (!isPaused) return directButton(t("app.pause"), subject, act);
   return directButton(t("app.resume"), subject, () => {
     if (Date.now() - shown.at > STALE_MS) throw new Error(t("frequency.stalePage"));

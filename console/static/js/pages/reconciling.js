@@ -2,16 +2,20 @@
 
 import { get, sendSlow } from "../api.js";
 import { h, patch } from "../dom.js";
-import { beijing, list, moment, number } from "../format.js";
+import { beijing, dateIn, list, moment, number } from "../format.js";
 import { t, word } from "../i18n.js";
+import { say } from "../messages.js";
+import { may } from "../session.js";
 import { field, form, input, submit, toast } from "../ui/controls.js";
-import { card, facts, figure, heading, nodeWords, notice } from "../ui/panels.js";
+import { card, facts, figure, heading, notice } from "../ui/panels.js";
 import { findingTable, unexplainedCard } from "./findings.js";
 import { lossCard } from "./loss.js";
 
 const ROUTE = "admin/reconcile";
 const REFRESH_MS = 2000;
 const USUAL_SPAN_MS = 24 * 3_600_000;
+/** A start before this is a slip in the year, and would read every listing whole. */
+const FURTHEST_BACK_DAYS = 366;
 
 /** @param {import("../main.js").Visit} visit */
 export function reconcilingPage({ scope, pulse }) {
@@ -33,7 +37,7 @@ export function reconcilingPage({ scope, pulse }) {
     heading(word("page", "reconciling"), t("reconciling.about")),
     loss,
     standing,
-    runner,
+    may("administer") && runner,
     findings,
     pastLoss,
   ];
@@ -42,7 +46,8 @@ export function reconcilingPage({ scope, pulse }) {
 /** @param {() => Promise<void>} refresh */
 function runCard(refresh) {
   const value = beijing(Date.now() - USUAL_SPAN_MS).slice(0, 16);
-  const since = input({ type: "datetime-local", required: true, value });
+  const days = { min: `${dateIn(-FURTHEST_BACK_DAYS)}T00:00`, max: `${dateIn(1)}T00:00` };
+  const since = input({ name: "since", type: "datetime-local", required: true, value, ...days });
   const run = async () => {
     /** @type {Api.ReconcileReport} */
     const report = await sendSlow("POST", ROUTE, { since: `${since.value}:00+08:00` });
@@ -77,8 +82,8 @@ function figures({ unexplained, last, nightly_at, with_listing, without_listing 
 function warnings({ last, with_listing, without_listing }) {
   if (!with_listing.length) return [notice("warn", t("reconciling.noListing"))];
   return [
-    ...(last?.failed ?? []).map(({ supplier: name, cause }) =>
-      notice("bad", [t("concern.reconcileFailed", { name }), nodeWords(cause)]),
+    ...(last?.failed ?? []).map(({ supplier: name, message, cause }) =>
+      notice("bad", t("reconciling.failedFor", { name, cause: say(message, cause) })),
     ),
     without_listing.length > 0 &&
       notice("info", t("reconciling.withoutListing", { names: list(without_listing) })),

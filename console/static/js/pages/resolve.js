@@ -29,7 +29,7 @@ export function resolveHold(hold, refresh) {
 export function resolveEntry(entry, refresh) {
   /** @type {[string, string][]} */
   const offers = entry.choices.map((one, index) => [String(index), offerText(one)]);
-  const choice = requiredSelect(offers);
+  const choice = requiredSelect("choice", offers);
   const outcome = outcomeFields(choices("entryOutcome"), field(t("followUps.choice"), choice));
   const act = async () => {
     const typed = outcome.read();
@@ -49,11 +49,12 @@ function offerText(offer) {
   return [offer.train, day(offer.date), trip(offer), word("class", offer.class)].join(" · ");
 }
 
-/** Nothing is the default: a wrong answer can buy a second ticket. */
-function requiredSelect(/** @type {[value: string, label: string][]} */ options) {
-  const element = select([["", ""], ...options]);
-  element.required = true;
-  return element;
+/**
+ * Nothing is the default: a wrong answer can buy a second ticket.
+ * @param {string} name @param {[value: string, label: string][]} options
+ */
+function requiredSelect(name, options) {
+  return select([["", ""], ...options], "", { name, required: true });
 }
 
 /**
@@ -61,10 +62,10 @@ function requiredSelect(/** @type {[value: string, label: string][]} */ options)
  * @param {HTMLElement} [ofTicket] A further field that a ticket needs.
  */
 function outcomeFields(outcomes, ofTicket) {
-  const state = requiredSelect(outcomes);
-  const reason = input({ required: true, maxlength: 1000 });
-  const number = input({ required: true, pattern: ".*\\S.*" });
-  const total = input({ type: "number", min: 0, step: 0.01 });
+  const state = requiredSelect("state", outcomes);
+  const reason = input({ name: "reason", required: true, maxlength: 1000 });
+  const number = input({ name: "ticket_number", required: true, pattern: ".*\\S.*" });
+  const total = input({ name: "total_fen", type: "number", min: 0, step: 0.01 });
   const ticket = h("fieldset", { class: "stack", hidden: true, disabled: true },
     ofTicket,
     h("div", "fields",

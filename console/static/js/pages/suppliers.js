@@ -4,11 +4,12 @@ import { get } from "../api.js";
 import { h, patch } from "../dom.js";
 import { duration } from "../format.js";
 import { t, word } from "../i18n.js";
+import { may } from "../session.js";
 import { button } from "../ui/controls.js";
 import { badge, card, heading, orderLink, table } from "../ui/panels.js";
 import { abandonedHolds } from "./abandoned-holds.js";
 import { followUps } from "./follow-ups.js";
-import { supplierPauseButton } from "./pauses.js";
+import { supplierBadge, supplierPauseButton } from "./pauses.js";
 import { resolveHold } from "./resolve.js";
 import { supplierFigures } from "./supplier-figures.js";
 
@@ -41,20 +42,13 @@ export function suppliersPage({ scope, pulse, query }) {
 
 /** @param {import("../pulse.js").Beat} beat @param {() => Promise<void>} refresh */
 function supplierTable(beat, refresh) {
-  const { suppliers, paused, incidents } = beat.overview;
-  /** @param {Api.Supplier} supplier */
-  const booking = ({ name }) => {
-    if (paused.booking || paused.suppliers.includes(name)) return badge("warn", t("app.paused"));
-    if (`supplier_busy:${name}` in incidents) return badge("bad", t("suppliers.busy"));
-    return badge("good", t("app.running"));
-  };
-  return table(suppliers, t("suppliers.none"), [
+  return table(beat.overview.suppliers, t("suppliers.none"), [
     [t("suppliers.supplier"), (one) => h("strong", {}, one.name)],
     [t("suppliers.circuit"), (one) =>
       one.circuit_open ? badge("bad", t("suppliers.open")) : badge("good", t("suppliers.closed"))],
     [t("suppliers.account"), (one) =>
       one.account_refused ? badge("bad", t("suppliers.refused")) : badge("good", t("app.fine"))],
-    [t("frequency.booking"), booking],
+    [t("frequency.booking"), (one) => supplierBadge(one, beat)],
     ["", (one) => supplierPauseButton(one.name, beat, refresh)],
   ]);
 }
@@ -72,9 +66,14 @@ function holdTable(holds, refresh) {
   };
   return table(holds, t("suppliers.noHolds"), [
     [t("suppliers.hold"), (hold) => h("code", {}, hold.id)],
-    [t("app.order"), (hold) => orderLink(hold.order_id)],
+    [t("app.order"), ({ order_id, reference, distributor }) => [
+      h("p", "reference", orderLink(order_id, reference ?? order_id)),
+      h("small", "muted", distributor),
+    ]],
     [t("suppliers.supplier"), (hold) => hold.supplier],
+    [t("suppliers.stage"), ({ stage }) => (stage ? word("stage", stage) : "–")],
     [t("app.state"), waiting],
-    ["", (hold) => button(t("suppliers.resolve"), () => resolveHold(hold, refresh))],
-  ]);
+    ["", (hold) =>
+      may("administer") && button(t("suppliers.resolve"), () => resolveHold(hold, refresh))],
+  ], (hold) => hold.id);
 }

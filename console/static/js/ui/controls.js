@@ -5,7 +5,7 @@ import { h, patch } from "../dom.js";
 import { t } from "../i18n.js";
 import { rest, turnOff } from "../presses.js";
 import { notice } from "./panels.js";
-import { clearRefusal, refusalSlot, showRefusal } from "./refusal.js";
+import { clearRefusal, refusalSlot, showInvalid, showRefusal } from "./refusal.js";
 
 export { showRefusal };
 
@@ -68,6 +68,7 @@ export const submit = (label, look = "primary") => h("button", `button ${look}`,
 /** @param {string} look @param {() => unknown} act @param {...Child} content */
 export function form(look, act, ...content) {
   const element = h("form", look, ...content, refusalSlot());
+  element.addEventListener("invalid", (event) => showInvalid(element, event), { capture: true });
   element.onsubmit = async (event) => {
     event.preventDefault();
     if (element.ariaBusy) return;

@@ -1,5 +1,6 @@
 // A form that asks for a range of Beijing days. What it loads is too costly to refresh unasked.
 
+import { faultIn } from "../api.js";
 import { h } from "../dom.js";
 import { dateIn } from "../format.js";
 import { t } from "../i18n.js";
@@ -16,6 +17,17 @@ const USUAL_RANGES = [
   ["days.lastMonth", () => monthUpTo(dateIn(-Number(dateIn(0).slice(8))))],
 ];
 
+/** Longer than any record is likely to be kept. A day before it is a slip in the year. */
+const FURTHEST_BACK_DAYS = 3653;
+
+/**
+ * For a day on which something may have happened. Tomorrow is allowed, since midnight may pass.
+ * @param {import("../dom.js").Attributes} attributes
+ */
+export function pastDayInput(attributes) {
+  return input({ type: "date", min: dateIn(-FURTHEST_BACK_DAYS), max: dateIn(1), ...attributes });
+}
+
 /** @param {string} to */
 const monthUpTo = (to) => ({ from: `${to.slice(0, 8)}01`, to });
 
@@ -26,10 +38,10 @@ const monthUpTo = (to) => ({ from: `${to.slice(0, 8)}01`, to });
  */
 export function daysForm(query, show, ...filters) {
   const [from, to] = ["from", "to"].map((name) =>
-    input({ type: "date", required: true, value: query.get(name) ?? dateIn(0) }),
+    pastDayInput({ name, required: true, value: query.get(name) ?? dateIn(0) }),
   );
   const act = () => {
-    if (to.value < from.value) throw new Error(t("days.backwards"));
+    if (to.value < from.value) throw faultIn("to", t("days.backwards"));
     return show({ from: from.value, to: to.value });
   };
   /** @param {typeof USUAL_RANGES[number]} range */

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { t } from "../i18n.js";
 import { rest } from "../presses.js";
-import { button, form, submit, toast } from "./controls.js";
+import { button, field, form, input, submit, toast } from "./controls.js";
 
 /**
  * @typedef {object} Prompt
@@ -36,6 +36,7 @@ export function dialog(prompt, ...content) {
   );
   element.append(form("stack", finish, heading, ...content, footer));
   element.onclose = () => element.remove();
+  element.toggleAttribute("data-irreplaceable", !!irreplaceable);
   if (irreplaceable) resistEscape(element, t("app.closeWith", { verb }));
   else element.addEventListener("input", () => resistEscape(element, t("app.typed")));
   document.body.append(element);
@@ -44,6 +45,19 @@ export function dialog(prompt, ...content) {
   element.showModal();
   if (!harmless) rest(proceed);
   return element;
+}
+
+/**
+ * For ending an alert, which the audit trail records with a reason.
+ * @param {{ title: string, verb: string, act: (reason: string) => unknown }} prompt
+ * @param {...import("../dom.js").Child} content
+ */
+export function askReason({ title, verb, act }, ...content) {
+  const reason = input({ name: "reason", required: true, maxlength: 1000 });
+  dialog({ title, verb, act: () => act(reason.value), danger: true },
+    ...content,
+    field(t("app.reason"), reason, t("app.reasonHint")),
+  );
 }
 
 /** @param {HTMLDialogElement} element @param {string} hint How to leave it instead. */

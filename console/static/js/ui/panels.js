@@ -1,7 +1,7 @@
 // The pieces that show things: headings, cards, figures, tables and badges.
 
 import { h } from "../dom.js";
-import { word } from "../i18n.js";
+import { t, word } from "../i18n.js";
 import { icon } from "./icons.js";
 
 /** @typedef {import("../dom.js").Child} Child */
@@ -27,13 +27,15 @@ export const badge = (tone, text) => h("span", `badge ${tone}`, text);
 /** @param {import("../i18n.js").Kind} kind @param {string} value */
 export const status = (kind, value) => badge(toneOf(value), word(kind, value));
 
+/** Whether an operator's or a distributor's key works. @param {boolean} isDisabled */
+export function keyBadge(isDisabled) {
+  return isDisabled ? badge("bad", t("app.disabled")) : badge("good", t("app.active"));
+}
+
 /** @param {Exclude<Tone, "plain">} tone @param {Child} text @param {Child} [action] */
 export function notice(tone, text, action) {
   return h("div", `notice ${tone}`, icon(tone), h("p", {}, text), action);
 }
-
-/** The node's own sentence, which is always in English. @param {string} text */
-export const nodeWords = (text) => h("code", { class: "cause muted", lang: "en" }, text);
 
 /** @param {Child} title @param {Child} about @param {...Child} actions */
 export function heading(title, about, ...actions) {

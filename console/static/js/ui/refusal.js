@@ -2,6 +2,7 @@
 
 import { Problem, messageOf } from "../api.js";
 import { h, patch } from "../dom.js";
+import { t } from "../i18n.js";
 import { notice } from "./panels.js";
 
 /** How to take each form's mark off again. @type {WeakMap<Element, () => void>} */
@@ -15,12 +16,39 @@ export function refusalSlot() {
 
 /** @param {Element} within A form, or the dialog around one. @param {unknown} error */
 export function showRefusal(within, error) {
+  const path = error instanceof Problem ? error.field : undefined;
+  refuse(within, messageOf(error), controlFor(within, path ?? ""));
+}
+
+/**
+ * In place of the browser's bubble, which speaks the browser's language and not the console's.
+ * @param {HTMLFormElement} form @param {Event} event Each control at fault fires one.
+ */
+export function showInvalid(form, event) {
+  event.preventDefault();
+  const control = /** @type {HTMLInputElement} */ (event.target);
+  if (control !== form.querySelector("input:invalid, select:invalid, textarea:invalid")) return;
+  const field = control.labels?.[0]?.textContent ?? control.ariaLabel;
+  const cause = faultOf(control);
+  refuse(form, field ? t("app.inField", { field, cause }) : cause, control);
+}
+
+/** @param {HTMLInputElement} control */
+function faultOf({ validity, validationMessage, type, min, max }) {
+  if (validity.customError) return validationMessage;
+  if (validity.valueMissing) return t(type === "checkbox" ? "fault.unticked" : "fault.missing");
+  if (validity.rangeUnderflow) return t(isNaN(+min) ? "fault.early" : "fault.low", { min });
+  if (validity.rangeOverflow) return t(isNaN(+max) ? "fault.late" : "fault.high", { max });
+  return t(validity.stepMismatch ? "fault.step" : "fault.form");
+}
+
+/** @param {Element} within @param {string} text @param {HTMLElement | undefined} control */
+function refuse(within, text, control) {
   const slot = within.querySelector(".refusal");
   if (!slot) return;
   clearRefusal(within);
-  patch(slot, notice("bad", messageOf(error)));
+  patch(slot, notice("bad", text));
   slot.scrollIntoView({ block: "center" });
-  const control = error instanceof Problem && error.field && controlFor(within, error.field);
   if (control) unmarks.set(slot, mark(control, slot));
 }
 
@@ -53,7 +81,7 @@ function mark(control, slot) {
   control.setAttribute("aria-invalid", "true");
   control.setAttribute("aria-describedby", [slot.id, hint].filter(Boolean).join(" "));
   // In a long form, the slot is out of sight once the control has the focus.
-  const box = control.closest(".field, fieldset");
+  const box = control.closest("dialog.wide :is(.field, fieldset)");
   box?.setAttribute("data-fault", slot.textContent ?? "");
   control.closest("details")?.setAttribute("open", "");
   const inner = control.querySelector("input, select, button");

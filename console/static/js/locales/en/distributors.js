@@ -6,8 +6,6 @@ export const distributors = {
   "distributors.create": "New distributor",
   "distributors.edit": "Edit {name}",
   "distributors.name": "Name",
-  "distributors.active": "Active",
-  "distributors.disabled": "Disabled",
   "distributors.quota": "Live order quota",
   "distributors.quotaHint": "Leave empty for no limit.",
   "distributors.unlimited": "No limit",
@@ -26,24 +24,19 @@ export const distributors = {
   "distributors.resumeTitle": "Resume buying for {name}?",
   "distributors.resumeAbout":
     "Its orders have kept their places, and are bought as soon as seats match.",
-  "distributors.lossEvent": "Tell it when the database loses data",
-  "distributors.lossEventHint":
-    "The event database.went_back has no order, so its code must be ready for that.",
+  "distributors.extraEvents": "Also tell it when",
+  "distributors.extraEventsHint":
+    "Its code must be ready for each. The event for lost data has no order.",
   "distributors.webhook": "Webhook URL",
   "distributors.webhookHint": "Optional. Without it, events are read from /v1/events.",
   "distributors.rotate": "Rotate keys",
   "distributors.rotateTitle": "Rotate the keys of {name}?",
-  "distributors.enable": "Enable",
-  "distributors.disable": "Disable",
-  "distributors.disableTitle": "Disable {name}?",
   "distributors.disableAbout":
     "Its key is refused. Its webhooks go on, and its orders are still bought unless buying is " +
     "paused too.",
   "distributors.disablePaused": "Its key is refused. Its webhooks go on, and buying stays paused.",
   "distributors.pauseToo": "Pause buying too",
   "distributors.credentials": "Keys for {name}",
-  "distributors.shownOnce": "Copy these now. They are not shown again.",
-  "distributors.oneShownOnce": "Copy this now. It is not shown again.",
   "distributors.key": "API key",
   "distributors.secret": "Webhook secret",
 

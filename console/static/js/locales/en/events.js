@@ -50,5 +50,23 @@ export const events = {
   "distributor.key_rotated": "API key rotated",
   "distributor.webhook_secret_rotated": "Webhook secret rotated",
   "distributor.overlap_ended": "Overlap ended",
+  "operator.created": "Operator added",
+  "operator.changed": "Operator changed",
   "webhooks.redelivered": "Webhooks redelivered",
+};
+
+/** What the audit trail is filtered by: the start of an action. */
+export const audited = {
+  "order": "Orders",
+  "refund.": "Refunds",
+  "hold.": "Holds",
+  "distributor.": "Distributors",
+  "webhooks.": "Webhooks",
+  "operator.": "Operators",
+  "frequency.": "Frequency and pauses",
+  "railway.": "Railway's pauses",
+  "node.": "Nodes",
+  "suppliers.": "Reconciling",
+  "finding.": "Findings",
+  "database.": "Lost data",
 };

@@ -5,11 +5,15 @@ import { concerns } from "./concerns.js";
 import { desk } from "./desk.js";
 import { distributors } from "./distributors.js";
 import { orders } from "./orders.js";
+import { people } from "./people.js";
 import { plans } from "./plans.js";
 import { reconciling } from "./reconciling.js";
+import { routes } from "./routes.js";
 import { statements } from "./statements.js";
+import { suppliers } from "./suppliers.js";
 
 export const pages = {
+  "app.active": "Active",
   "app.any": "Any",
   "app.back": "Back",
   "app.beijing": "Beijing time",
@@ -19,8 +23,12 @@ export const pages = {
   "app.copied": "Copied.",
   "app.copy": "Copy",
   "app.date": "Date",
+  "app.disable": "Disable",
+  "app.disabled": "Disabled",
+  "app.disableTitle": "Disable {name}?",
   "app.done": "Done",
   "app.edit": "Edit",
+  "app.enable": "Enable",
   "app.fine": "Fine",
   "app.forbidden": "This page is not open to your role: {role}.",
   "app.from": "From",
@@ -35,6 +43,7 @@ export const pages = {
   "app.paused": "Paused",
   "app.quoted": "“{text}”",
   "app.reason": "Reason",
+  "app.reasonHint": "Goes in the audit trail.",
   "app.remove": "Remove",
   "app.resume": "Resume",
   "app.running": "Running",
@@ -47,6 +56,15 @@ export const pages = {
   "app.unanswered": "The node did not answer, so this may or may not have been done.",
   "app.unexplained": "The request failed with HTTP status {status}.",
   "app.unreachable": "The node does not answer. What is shown may be out of date.",
+
+  "fault.missing": "this is needed",
+  "fault.unticked": "tick this first",
+  "fault.low": "must be at least {min}",
+  "fault.high": "must be at most {max}",
+  "fault.early": "must not be before {min}",
+  "fault.late": "must not be after {max}",
+  "fault.step": "has too many decimal places",
+  "fault.form": "is not in the right form",
 
   "unit.ms": "{n} ms",
   "unit.seconds": "{n} s",
@@ -73,16 +91,22 @@ export const pages = {
   "overview.nodes": "Healthy nodes",
   "overview.shards": "{ready} of {all} shards ready",
   "overview.suppliers": "Working suppliers",
-  "overview.failing": "{n} failing",
   "overview.polls": "Polls",
   "overview.allPolls": "All",
   "overview.failedPolls": "Failed",
   "overview.lateness": "Lateness",
   "overview.dueToSent": "Mean ms, from due to sent",
-  "overview.budget": "Budget use",
-  "overview.ofBudget": "% of the request rate",
   "overview.tickets": "Tickets",
-  "overview.sinceOpened": "Since the console opened",
+  "overview.failing": "{failing} failing, {paused} paused",
+  "overview.frozen": "Frozen at {time}",
+  "overview.span": "Span of the charts",
+  "overview.day": "24 hours",
+  "overview.hour": "1 hour",
+  "overview.live": "Live",
+  "overview.requests": "Requests to the railway",
+  "overview.sent": "Sent",
+  "overview.budget": "Budget now",
+  "overview.inSpan": "Running total",
   "overview.collecting": "Collecting…",
 
   "cluster.about": "Each shard has one owner, which polls its routes.",
@@ -96,9 +120,10 @@ export const pages = {
   "cluster.lost": "Lost",
   "cluster.lostSince": "since {time}",
   "cluster.silent": "No heartbeat",
+  "cluster.overdue": "Heartbeat overdue",
+  "cluster.unknown": "Unknown",
+  "cluster.orders": "Orders in its shards",
   "cluster.recovering": "Recovering",
-  "cluster.recoveringAbout":
-    "Node {name} is recovering: it lost shards by being slow, and gets them back once steady.",
   "cluster.leader": "Leader",
   "cluster.draining": "Draining",
   "cluster.lookupsOnly": "Look-ups only",
@@ -138,6 +163,18 @@ export const pages = {
   "frequency.required": "Requests needed",
   "frequency.requiredNote": "To keep the set periods",
   "frequency.budget": "Budget",
+  "frequency.budgetAbout":
+    "For the whole cluster. Leave it empty to follow railway.grab.rate in the settings file.",
+  "frequency.perSecond": "Requests a second",
+  "frequency.setBudget": "Set budget",
+  "frequency.budgetSaved": "The budget is saved.",
+  "frequency.fromFile": "As in the settings file",
+  "frequency.setLive": "Set here, over the settings file",
+  "frequency.setMeanwhile":
+    "Someone has changed this meanwhile, so nothing was saved. It is now: {value}. Send it " +
+    "again to replace that.",
+  "frequency.noPolls": "No route is polled",
+  "frequency.resting": "Waiting for the railway",
   "frequency.default": "Default period",
   "frequency.defaultAbout": "From 0.1 to 600 seconds. It wins over the settings file.",
   "frequency.seconds": "Period in seconds",
@@ -189,76 +226,12 @@ export const pages = {
   "station.unknown": "“{typed}” is not a station.",
   "station.ambiguous": "“{typed}” could be several stations. Choose one: {names}.",
 
-  "suppliers.about": "Tried in the order listed. One whose circuit is open is passed over.",
-  "suppliers.none": "No supplier is set up, so only notify orders are accepted.",
-  "suppliers.supplier": "Supplier",
-  "suppliers.circuit": "Circuit",
-  "suppliers.open": "Open: no answer",
-  "suppliers.closed": "Closed",
-  "suppliers.account": "Account",
-  "suppliers.refused": "Refused",
-  "suppliers.busy": "Keeps answering busy",
-  "suppliers.holds": "Open holds",
-  "suppliers.holdsAbout":
-    "Each is asked about until it is settled. Resolve by hand as a last resort.",
-  "suppliers.noHolds": "No hold is open.",
-  "suppliers.hold": "Hold",
-  "suppliers.awaitsDistributor": "Waiting for the distributor",
-  "suppliers.awaitsSupplier": "Asked {time} ago",
-  "suppliers.unsettled": "Unsettled for {time}",
-  "suppliers.resolve": "Resolve",
-  "suppliers.resolveTitle": "Resolve a hold by hand",
-  "suppliers.resolveWarning":
-    "Ask {name} first. A hold wrongly called closed can buy a second ticket.",
-  "suppliers.outcome": "Outcome",
-  "suppliers.totalYuan": "Total in yuan",
-  "suppliers.reasonHint": "Goes in the order's timeline and the audit trail.",
-  "suppliers.settled": "The hold is settled",
-  "suppliers.settledDamaged":
-    "Order {id} is damaged in the database, and cannot be shown until its row is mended. " +
-    "The outcome, with any ticket number, is in the audit trail.",
-  "suppliers.record": "Record outcome",
-  "suppliers.figures": "Performance and spend",
-  "suppliers.figuresAbout":
-    "The win rate is the share of holds that it granted. Latency runs from seeing the seats to " +
-    "its answer.",
-  "suppliers.abilities": "Also offers",
-  "suppliers.onlyHolds": "Holds only",
-  "suppliers.winRate": "Win rate",
-  "suppliers.latency": "Mean latency",
-
-  "followUps.title": "Unanswered withdrawals and refunds",
-  "followUps.about": "Each is sent again until its supplier answers.",
-  "followUps.none": "No withdrawal or refund is unanswered.",
-  "followUps.request": "Request",
-  "followUps.since": "Since",
-  "followUps.answered": "It has been settled meanwhile, so there is nothing to resolve.",
-  "followUps.resolveTitle": "Resolve a waitlist entry by hand",
-  "followUps.resolveWarning":
-    "Ask {name} first. An entry that is called closed is no longer withdrawn, so if it is still " +
-    "queued it can buy a second ticket.",
-  "followUps.choice": "Choice that was ticketed",
-
-  "abandoned.title": "Abandoned holds",
-  "abandoned.about": "No order waits on these. Each is released again until its supplier answers.",
-  "abandoned.since": "Given up at {time}",
-  "abandoned.releasing": "Releasing",
-  "abandoned.unwanted": "Unwanted ticket",
-  "abandoned.dismiss": "Dismiss",
-  "abandoned.dismissTitle": "Dismiss the alert for this ticket?",
-  "abandoned.dismissAbout": "This refunds nothing. Have {name} refund the ticket first.",
-  "abandoned.reasonHint": "Goes in the audit trail.",
-
+  ...suppliers,
   ...distributors,
   ...statements,
   ...reconciling,
-
-  "audit.about": "What was done with the admin key, newest first.",
-  "audit.none": "Nothing has been done yet.",
-  "audit.time": "Time",
-  "audit.actor": "Operator",
-  "audit.action": "Action",
-  "audit.detail": "Detail",
+  ...routes,
+  ...people,
 
   "docs.title": "API reference",
   "docs.api": "HTTP API",

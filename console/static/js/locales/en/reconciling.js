@@ -29,6 +29,7 @@ export const reconciling = {
   "reconciling.released": "Released",
   "reconciling.omitted": "Further findings, not listed",
   "reconciling.failed": "Failed",
+  "reconciling.failedFor": "The last run failed for {name}: {cause}.",
   "reconciling.skipped": "Skipped",
   "reconciling.adoptedAbout": "Adopted by their orders",
   "reconciling.releasedAbout": "Released or withdrawn",
@@ -36,6 +37,7 @@ export const reconciling = {
   "findings.about": "Each stays until a later run explains it, or it is dismissed.",
   "findings.none": "Nothing is unexplained.",
   "findings.record": "Supplier's record",
+  "findings.detail": "Detail",
   "findings.dismiss": "Dismiss",
   "findings.dismissTitle": "Dismiss this finding?",
   "findings.dismissAbout":

@@ -1,6 +1,6 @@
 // Names for the API's values, in English. Forms offer them in this order.
 
-import { events } from "./events.js";
+import { audited, events } from "./events.js";
 import { fields } from "./fields.js";
 
 export const words = {
@@ -9,12 +9,14 @@ export const words = {
     cluster: "Cluster",
     frequency: "Frequency",
     orders: "Orders",
+    routes: "Routes",
     seats: "Seats",
     suppliers: "Suppliers",
     distributors: "Distributors",
     statements: "Statements",
     webhooks: "Webhooks",
     reconciling: "Reconciling",
+    operators: "Operators",
     audit: "Audit trail",
   },
   state: {
@@ -219,6 +221,23 @@ export const words = {
     waitlist: "Waitlist entry",
     refund: "Refund",
   },
+  stage: {
+    asking: "Asking for seats",
+    held: "Seats held",
+    confirming: "Paying",
+    releasing: "Releasing",
+  },
+  extraEvent: {
+    "train.suspended": "A train of its orders is suspended",
+    "order.amended": "An order is amended",
+    "database.went_back": "The database loses data",
+  },
+  roleAbout: {
+    admin: "Does everything that the admin key does.",
+    agent: "Finds, places, changes and cancels orders, and makes refunds. Nothing else.",
+    viewer: "Sees everything but the operators, and changes nothing.",
+  },
+  audited,
   event: events,
   field: fields,
   tag: {

@@ -51,5 +51,23 @@ export const events = {
   "distributor.key_rotated": "更换 API 密钥",
   "distributor.webhook_secret_rotated": "更换 Webhook 签名密钥",
   "distributor.overlap_ended": "结束过渡期",
+  "operator.created": "新建操作员",
+  "operator.changed": "修改操作员",
   "webhooks.redelivered": "重新投递 Webhook",
+};
+
+/** @type {typeof import("../en/events.js").audited} */
+export const audited = {
+  "order": "订单",
+  "refund.": "退票",
+  "hold.": "占座",
+  "distributor.": "分销商",
+  "webhooks.": "Webhook",
+  "operator.": "操作员",
+  "frequency.": "轮询频率与暂停",
+  "railway.": "铁路方暂停",
+  "node.": "节点",
+  "suppliers.": "对账",
+  "finding.": "对账差异",
+  "database.": "数据丢失",
 };

@@ -27,6 +27,7 @@ export const reconciling = {
   "reconciling.released": "已释放",
   "reconciling.omitted": "另有未列出的记录",
   "reconciling.failed": "对账失败",
+  "reconciling.failedFor": "最近一次与 {name} 对账失败：{cause}。",
   "reconciling.skipped": "已跳过",
   "reconciling.adoptedAbout": "已补录到订单",
   "reconciling.releasedAbout": "已释放或撤销",
@@ -34,6 +35,7 @@ export const reconciling = {
   "findings.about": "差异会一直保留，直到后续对账核平或人工核销。",
   "findings.none": "没有待查差异。",
   "findings.record": "供应商记录",
+  "findings.detail": "详情",
   "findings.dismiss": "核销",
   "findings.dismissTitle": "核销这笔差异？",
   "findings.dismissAbout":

@@ -1,6 +1,6 @@
 // Names for the API's values, in Chinese. Forms offer them in this order.
 
-import { events } from "./events.js";
+import { audited, events } from "./events.js";
 import { fields } from "./fields.js";
 
 /** @type {typeof import("../en/words.js").words} */
@@ -10,12 +10,14 @@ export const words = {
     cluster: "集群",
     frequency: "轮询频率",
     orders: "订单",
+    routes: "线路",
     seats: "余票",
     suppliers: "供应商",
     distributors: "分销商",
     statements: "结算单",
     webhooks: "Webhook",
     reconciling: "对账",
+    operators: "操作员",
     audit: "审计日志",
   },
   state: {
@@ -217,6 +219,23 @@ export const words = {
     waitlist: "候补",
     refund: "退票",
   },
+  stage: {
+    asking: "正在占座",
+    held: "已占座",
+    confirming: "正在付款",
+    releasing: "正在释放",
+  },
+  extraEvent: {
+    "train.suspended": "订单涉及的列车停运",
+    "order.amended": "订单被修改",
+    "database.went_back": "数据库丢失数据",
+  },
+  roleAbout: {
+    admin: "拥有与管理员密钥相同的全部权限。",
+    agent: "可查询、提交、修改和取消订单，并办理退票，没有其他权限。",
+    viewer: "可查看除操作员以外的全部内容，不能做任何修改。",
+  },
+  audited,
   event: events,
   field: fields,
   tag: {

@@ -1,0 +1,62 @@
+// The texts of the suppliers page, in Chinese.
+
+/** @type {typeof import("../en/suppliers.js").suppliers} */
+export const suppliers = {
+  "suppliers.about": "按所列顺序依次尝试，已熔断的会被跳过。",
+  "suppliers.none": "尚未配置供应商，只接受“仅通知”订单。",
+  "suppliers.supplier": "供应商",
+  "suppliers.circuit": "熔断器",
+  "suppliers.open": "已熔断",
+  "suppliers.closed": "正常",
+  "suppliers.account": "账户",
+  "suppliers.refused": "被拒绝",
+  "suppliers.busy": "持续繁忙",
+  "suppliers.failing": "无法购票",
+  "suppliers.idle": "购票已全部暂停",
+  "suppliers.stage": "阶段",
+  "suppliers.holds": "未结占座",
+  "suppliers.holdsAbout": "系统会持续查询直至得到结果，人工处理是最后手段。",
+  "suppliers.noHolds": "没有未结的占座。",
+  "suppliers.hold": "占座编号",
+  "suppliers.awaitsDistributor": "等待分销商确认",
+  "suppliers.awaitsSupplier": "已等待 {time}",
+  "suppliers.unsettled": "已 {time}未答复",
+  "suppliers.resolve": "人工处理",
+  "suppliers.resolveTitle": "人工处理占座",
+  "suppliers.resolveWarning": "请先向 {name} 核实。若误将占座记为已关闭，可能重复购票。",
+  "suppliers.outcome": "结果",
+  "suppliers.totalYuan": "总价（元）",
+  "suppliers.reasonHint": "将记入订单时间线和审计日志。",
+  "suppliers.settled": "占座已处理",
+  "suppliers.settledDamaged":
+    "订单 {id} 在数据库中已损坏，修复其记录前无法显示。" +
+    "处理结果及票号（如有）已记入审计日志。",
+  "suppliers.record": "记录结果",
+  "suppliers.figures": "业绩与支出",
+  "suppliers.figuresAbout":
+    "占座成功率是其答复的占座请求中成功的比例；响应用时从发现余票算到供应商答复。",
+  "suppliers.abilities": "支持的功能",
+  "suppliers.onlyHolds": "仅占座出票",
+  "suppliers.winRate": "占座成功率",
+  "suppliers.latency": "平均响应用时",
+
+  "followUps.title": "未答复的候补撤单和退票",
+  "followUps.about": "系统会持续重试，直到供应商答复。",
+  "followUps.none": "没有未答复的撤单或退票。",
+  "followUps.request": "请求",
+  "followUps.since": "发起时间",
+  "followUps.answered": "这笔请求刚刚已有结果，无需人工处理。",
+  "followUps.resolveTitle": "人工处理候补",
+  "followUps.resolveWarning":
+    "请先向 {name} 核实。记为已关闭后系统不再撤单，若候补其实仍在排队，可能重复购票。",
+  "followUps.choice": "兑现的车次",
+
+  "abandoned.title": "已放弃的占座",
+  "abandoned.about": "已没有订单在等待这些占座，系统会持续请求释放，直到供应商答复。",
+  "abandoned.since": "放弃于 {time}",
+  "abandoned.releasing": "释放中",
+  "abandoned.unwanted": "多余的车票",
+  "abandoned.dismiss": "解除告警",
+  "abandoned.dismissTitle": "解除这张车票的告警？",
+  "abandoned.dismissAbout": "此操作不会退票，请先联系 {name} 办理退票。",
+};
