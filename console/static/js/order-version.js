@@ -1,6 +1,7 @@
 // Acts on an order only if it is still the version that the operator was looking at.
 
 import { Problem, get, path, send } from "./api.js";
+import { hasStatus } from "./problems.js";
 
 /**
  * Each gives nothing once it is done, or the order as it is now if it changed first.
@@ -20,8 +21,9 @@ export function amendAsSeen(seen, terms) {
     try {
       await send("PATCH", route, { ...terms, version: seen.version });
     } catch (error) {
-      // A node of the first release refuses `version` as a field that it does not know.
-      if (!isRefusal(error, 422, /^version: unknown field/)) throw error;
+      // A node of the first release gives no code, and refuses `version` as an unknown field.
+      const mayBeThat = error instanceof Problem && error.status === 422 && !error.code;
+      if (!mayBeThat) throw error;
       await send("PATCH", route, terms);
     }
   });
@@ -37,12 +39,8 @@ async function unlessChanged(seen, act) {
     await act();
     return undefined;
   } catch (error) {
-    if (isRefusal(error, 409, /^version:/)) return read();
+    const after = hasStatus(error, 409) ? await read() : seen;
+    if (after.version !== seen.version) return after;
     throw error;
   }
-}
-
-/** @param {unknown} error @param {number} status @param {RegExp} detail */
-function isRefusal(error, status, detail) {
-  return error instanceof Problem && error.status === status && detail.test(error.message);
 }

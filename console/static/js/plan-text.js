@@ -6,6 +6,12 @@ import { stationName, trip } from "./stations.js";
 
 /** @typedef {import("./plan.js").Leg<Api.Ride>} Leg */
 
+/** The railway counts to 20, and this stands for more. */
+const PLENTY = 21;
+
+/** @param {number} count */
+export const seatsLeft = (count) => (count === PLENTY ? `${count}+` : count);
+
 /** Its number where the party gets on. @param {Leg} leg */
 export const trainOf = ({ parts: [first] }) => first.board_train ?? first.train;
 

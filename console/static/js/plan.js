@@ -63,6 +63,17 @@ export function totalOf(parts) {
   return parts.reduce((sum, part) => sum + (part.total_fen ?? 0), 0);
 }
 
+/**
+ * Where the party gets on and off. With `same_city`, its tickets may name other stations than
+ * it asked for.
+ * @param {Api.Order} order
+ */
+export function endsOf(order) {
+  const legs = legsOf(partsOf(order));
+  const sections = legs.length ? sectionsOf(order, legs) : [order];
+  return { from: sections[0].from, to: sections[sections.length - 1].to };
+}
+
 /** None unless the order has only some of its tickets. @param {Api.Order} order */
 export function gapsOf(order) {
   if (order.state === "ticketed" || !hasTickets(order)) return [];

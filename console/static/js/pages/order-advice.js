@@ -3,11 +3,10 @@
 import { h } from "../dom.js";
 import { clock, day, money } from "../format.js";
 import { t, word } from "../i18n.js";
-import { changeText, legText, ticketText, trainOf } from "../plan-text.js";
+import { changeText, legText, seatsLeft, ticketText, trainOf } from "../plan-text.js";
 import { isLonger, legsOf } from "../plan.js";
 import { cities } from "../stations.js";
 import { badge, card, table } from "../ui/panels.js";
-import { seatsLeft } from "./order-explanation.js";
 
 /** @param {Api.Order} order @param {Api.Explanation} explanation */
 export function advice(order, { alternatives = [], fallback_routes: fallbacks = [] }) {

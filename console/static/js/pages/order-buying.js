@@ -1,5 +1,6 @@
 // The fields for how an order is bought, and for its distributor's own texts.
 
+import { faultIn } from "../api.js";
 import { h } from "../dom.js";
 import { t } from "../i18n.js";
 import { rest } from "../presses.js";
@@ -10,7 +11,7 @@ const METADATA = { pairs: 20, keyLength: 64, valueLength: 500 };
 
 /** @param {Api.Buying} asked @param {string[]} supplierNames */
 export function buyingFields(asked, supplierNames) {
-  const queues = input({ type: "checkbox", checked: !!asked.waitlist });
+  const queues = input({ type: "checkbox", name: "waitlist", checked: !!asked.waitlist });
   const waitlist = h("div", "wide",
     checkbox(t("buying.joinWaitlist"), queues),
     h("small", "muted", t("buying.waitlistHint")),
@@ -69,7 +70,7 @@ function metadataFields(initial) {
 
   for (const [key, value] of Object.entries(initial)) addRow(key, value);
   return {
-    element: h("fieldset", "party",
+    element: h("fieldset", { class: "party", name: "metadata" },
       h("legend", {}, t("buying.metadata")),
       h("small", "muted", t("buying.metadataHint")),
       rows,
@@ -79,7 +80,7 @@ function metadataFields(initial) {
       const pairs = [...readers].map((read) => read());
       const keys = pairs.map(([key]) => key);
       const key = keys.find((one, index) => keys.indexOf(one) < index);
-      if (key !== undefined) throw new Error(t("buying.keyTwice", { key }));
+      if (key !== undefined) throw faultIn("metadata", t("buying.keyTwice", { key }));
       return pairs.length ? Object.fromEntries(pairs) : null;
     },
   };

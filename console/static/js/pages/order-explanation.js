@@ -2,30 +2,48 @@
 
 import { h } from "../dom.js";
 import { clock, day, duration, moment, money } from "../format.js";
-import { choices, t, word } from "../i18n.js";
+import { t, word } from "../i18n.js";
+import { capitalised, say } from "../messages.js";
+import { seatsLeft } from "../plan-text.js";
 import { hasTickets } from "../plan.js";
-import { cities } from "../stations.js";
-import { card, nodeWords, notice, status, table } from "../ui/panels.js";
+import { cities, trip } from "../stations.js";
+import { button } from "../ui/controls.js";
+import { badge, card, notice, status, table } from "../ui/panels.js";
+import { sightings } from "./order-seen.js";
 import { openEntry } from "./order-waitlist.js";
 
-/** The railway counts to 20, and this stands for more. */
-const PLENTY = 21;
+/** The summaries that neither the order's state nor a route's status already gives. */
+const ALARMING_SUMMARIES = ["nothing_can_be_bought", "polling_rests"];
+const ALARMING_NOTES = ["distributor_limit", "refused", "suspended"];
+const ENDED = ["cancelled", "expired", "failed"];
 
-/** @param {Api.Order} order @param {Api.Explanation} answer @param {Api.Overview} [overview] */
-export function explanation(order, { routes, notes = [] }, overview) {
-  const { state, mode } = order;
-  const blocked = state === "watching" && mode !== "notify" && overview && !canBuy(overview);
-  const title = t(hasTickets(order) ? "order.whyMissing" : "order.why");
-  return card({ title, about: stateText(order) },
-    blocked && notice("warn", t("order.cannotBuy")),
+/**
+ * @param {Api.Order} order @param {Api.Explanation} answer
+ * @param {() => void} [widen] Offers `same_city`, to one who may amend the order.
+ */
+export function explanation(order, answer, widen) {
+  const { routes, notes = [], seen = [], summary_message: summary } = answer;
+  const isHeldBack = notes.some(({ kind }) => kind === "distributor_limit");
+  const canBuy = order.mode === "notify" || (answer.can_buy !== false && !isHeldBack);
+  /** @param {Api.Note} note */
+  const noteNotice = ({ kind, message, text }) =>
+    notice(ALARMING_NOTES.includes(kind) ? "warn" : "info", capitalised(say(message, text)),
+      kind === "same_city" && widen && button(t("seats.widen"), widen),
+    );
+  return card({ title: titleOf(order), about: stateText(order) },
+    summary && ALARMING_SUMMARIES.includes(summary.code) && notice("warn", say(summary)),
     order.refusal && notice("warn", refusalText(order.refusal, order.passengers)),
     notes.filter((note) => !isToldInFull(note, order)).map(noteNotice),
-    routes.map(routeReport),
+    routes.map((route) => routeReport(route, canBuy)),
+    sightings(seen),
   );
 }
 
-/** @param {number} count */
-export const seatsLeft = (count) => (count === PLENTY ? `${count}+` : count);
+/** @param {Api.Order} order */
+function titleOf(order) {
+  if (hasTickets(order)) return t("order.whyMissing");
+  return t(ENDED.includes(order.state) ? "order.whyEnded" : "order.why");
+}
 
 /** @param {Api.Order} order */
 function stateText(order) {
@@ -46,47 +64,48 @@ function refusalText({ supplier, reason, passenger, message }, party) {
 
 /** Whether the order's own fields say it better. @param {Api.Note} note @param {Api.Order} order */
 function isToldInFull({ kind }, order) {
-  return (kind === "refused" && !!order.refusal) || (kind === "waitlist" && !!openEntry(order));
+  if (kind === "refused") return !!order.refusal;
+  if (kind === "suspended") return !!order.suspended_trains;
+  return kind === "waitlist" && !!openEntry(order);
 }
 
-/** One from a newer node is shown in the node's own words. @param {Api.Note} note */
-function noteNotice({ kind, text }) {
-  const known = new Map(choices("note")).get(kind);
-  // Only the node's sentence tells a pause from a limit, and says what is left.
-  if (kind === "distributor_limit") return notice("warn", [known, nodeWords(text)]);
-  return notice("info", known ?? text);
-}
-
-/** @param {Api.Overview} overview */
-function canBuy({ paused, suppliers }) {
-  const usable = suppliers.some((one) => !one.circuit_open && !paused.suppliers.includes(one.name));
-  return usable && !paused.booking;
-}
-
-/** @param {Api.RouteReport} route */
-function routeReport(route) {
+/** @param {Api.RouteReport} route @param {boolean} canBuy */
+function routeReport(route, canBuy) {
   const period = ["watching", "failing"].includes(route.status) && route.period_ms;
   const notes = [
     route.until && t("order.until", { time: moment(route.until) }),
     route.observed_at && t("seats.observed", { time: clock(route.observed_at) }),
     period && t("order.every", { period: duration(period) }),
   ];
+  const failure = route.last_error && capitalised(say(route.last_error_message, route.last_error));
   return h("div", "route verdicts stack tight",
     h("header", {},
       h("h3", {}, `${cities(route)} · ${day(route.date)}`),
       status("route", route.status),
       h("small", "muted", notes.filter(Boolean).join(" · ")),
     ),
-    route.last_error && notice("bad", route.last_error),
+    failure && notice("bad", failure),
     route.observed_at && table(route.trains, t("order.noTrains"), [
       [t("seats.train"), (line) => h("strong", {}, line.train)],
       [t("order.class"), (line) => (line.class ? word("class", line.class) : "–")],
       [t("order.left"), ({ count }) => (count == null ? "–" : seatsLeft(count))],
       [t("order.fare"), (line) => money(line.fare_fen)],
-      [t("app.reason"), ({ reason, ahead }) => [
-        status("why", reason),
-        !!ahead && h("small", "muted", t("order.ahead", { n: ahead })),
-      ]],
+      [t("app.reason"), (line) => verdict(line, canBuy)],
     ]),
   );
+}
+
+/** @param {Api.Verdict} line @param {boolean} canBuy */
+function verdict({ reason, ahead, refusal, sale_start: opens, from, to }, canBuy) {
+  const details = [
+    refusal &&
+      t("order.refusedBy", { name: refusal.supplier, why: word("refusal", refusal.reason) }),
+    opens && Date.parse(opens) > Date.now() && t("seats.opensAt", { time: moment(opens) }),
+    reason === "other_stations" && from && to && trip({ from, to }),
+  ];
+  return [
+    reason === "matches" && !canBuy ? badge("warn", t("order.matchesIdle")) : status("why", reason),
+    !!ahead && h("small", "muted", t("order.ahead", { n: ahead })),
+    details.map((text) => text && h("p", "muted detail", text)),
+  ];
 }

@@ -1,46 +1,47 @@
-// The fields of an order's terms and passengers.
+// The fields of an order's terms.
 
+import { faultIn } from "../api.js";
 import { readDate } from "../dates.js";
-import { h } from "../dom.js";
 import { beijing, dateIn, day } from "../format.js";
+import { refuseFar } from "../horizon.js";
 import { choices, t } from "../i18n.js";
-import { rest } from "../presses.js";
-import { button, chips, field, input, integer, items, select } from "../ui/controls.js";
-import { wishFields } from "./order-options.js";
+import { chips, field, input, integer, items } from "../ui/controls.js";
 
-export const MAX_PASSENGERS = 9;
 /** The usual presale. Later dates are typed. */
 const DAYS_OFFERED = 15;
 
 /** @param {Partial<Api.Terms> & Pick<Api.Terms, "dates" | "classes">} terms */
 export function termFields(terms) {
-  /** @param {string[] | undefined} all @param {string} placeholder */
-  const listInput = (all, placeholder) => input({ value: all?.join(", "), placeholder });
-  /** @param {string | null | undefined} time */
-  const timeInput = (time) =>
-    input({ type: "datetime-local", value: time && beijing(time).slice(0, 16) });
-  /** @param {HTMLInputElement} control */
-  const timeOf = ({ value }) => (value ? `${value}:00+08:00` : null);
-
-  const offered = Array.from({ length: DAYS_OFFERED }, (_, days) => dateIn(days));
-  const days = [...new Set([...offered, ...terms.dates])].sort();
-  const dates = chips(t("order.dates"), days.map((one) => [one, day(one)]), terms.dates, {
-    ranked: false,
-  });
+  const dates = dateFields(terms.dates);
   const classes = chips(t("order.classesRanked"), choices("class"), terms.classes, {
     ranked: true,
+    name: "classes",
   });
-  const laterDates = listInput([], dateIn(DAYS_OFFERED));
-  const trains = listInput(terms.trains, "G1, G7");
-  const excluded = listInput(terms.exclude_trains, "G3");
-  const types = listInput(terms.train_types, "G, D");
-  const depart = input({ value: terms.depart, placeholder: "22:00-06:00" });
+  /** @param {"trains" | "exclude_trains" | "train_types"} name @param {string} placeholder */
+  const listInput = (name, placeholder) =>
+    input({ name, value: terms[name]?.join(", "), placeholder });
+  const trains = listInput("trains", "G1, G7");
+  const excluded = listInput("exclude_trains", "G3");
+  const types = listInput("train_types", "G, D");
+  const depart = input({ name: "depart", value: terms.depart, placeholder: "22:00-06:00" });
   const yuan = terms.max_fare_fen && terms.max_fare_fen / 100;
-  const fare = input({ type: "number", min: 0, step: 0.01, value: yuan });
-  const [arriveBy, deadline] = [timeInput(terms.arrive_by), timeInput(terms.deadline)];
+  const fare = input({ name: "max_fare_fen", type: "number", min: 0, step: 0.01, value: yuan });
+  const arriveBy = timeInput("arrive_by", terms.arrive_by);
+  const deadline = timeInput("deadline", terms.deadline);
+  const all = {
+    dates: [dates.offered, dates.later],
+    classes: [classes.element],
+    trains: [field(t("order.trains"), trains, t("order.trainsHint"))],
+    exclude_trains: [field(t("order.excluded"), excluded)],
+    train_types: [field(t("order.trainTypes"), types)],
+    depart: [field(t("order.departWindow"), depart)],
+    max_fare_fen: [field(t("order.maxFareYuan"), fare, t("order.maxFareHint"))],
+    arrive_by: [field(t("order.arriveBy"), arriveBy, t("app.beijing"))],
+    deadline: [field(t("order.deadline"), deadline, t("app.beijing"))],
+  };
   /** @returns {Api.Terms} */
   const values = () => ({
-    dates: [...new Set([...dates.chosen(), ...items(laterDates.value).map(travelDate)])],
+    dates: dates.value(),
     classes: classes.chosen(),
     trains: items(trains.value),
     exclude_trains: items(excluded.value),
@@ -50,87 +51,61 @@ export function termFields(terms) {
     arrive_by: timeOf(arriveBy),
     deadline: timeOf(deadline),
   });
-  const fareField = field(t("order.maxFareYuan"), fare, t("order.maxFareHint"));
-  const deadlineField = field(t("order.deadline"), deadline, t("app.beijing"));
   return {
-    main: [
-      dates.element,
-      classes.element,
-      field(t("order.trains"), trains, t("order.trainsHint")),
-      field(t("order.departWindow"), depart),
-      fareField,
-    ],
-    limits: [
-      field(t("order.laterDates"), laterDates),
-      field(t("order.trainTypes"), types),
-      field(t("order.excluded"), excluded),
-      field(t("order.arriveBy"), arriveBy, t("app.beijing")),
-      deadlineField,
-    ],
+    byName: all,
+    main: [dates.offered, all.classes, all.trains, all.depart, all.max_fare_fen].flat(),
+    limits: [dates.later, all.train_types, all.exclude_trains, all.arrive_by, all.deadline].flat(),
     /** Those that may change once a ticket is issued. */
-    besideTickets: [classes.element, fareField, deadlineField],
+    besideTickets: [all.classes, all.max_fare_fen, all.deadline].flat(),
     values,
     /** The values, if they are enough for an order. */
     read() {
       const typed = values();
-      if (!typed.dates.length) throw new Error(t("order.needDate"));
-      if (!typed.classes.length) throw new Error(t("order.needClass"));
+      refuseEmpty(typed);
       return typed;
     },
   };
 }
 
+/** @param {Partial<Api.Terms>} terms */
+export function refuseEmpty({ dates, classes }) {
+  if (dates?.length === 0) throw faultIn("dates", t("order.needDate"));
+  if (classes?.length === 0) throw faultIn("classes", t("order.needClass"));
+}
+
+/** @param {string[]} initial */
+function dateFields(initial) {
+  const soon = Array.from({ length: DAYS_OFFERED }, (_, days) => dateIn(days));
+  const days = [...new Set([...soon, ...initial])].sort();
+  const offered = chips(t("order.dates"), days.map((one) => [one, day(one)]), initial, {
+    ranked: false,
+    name: "dates",
+  });
+  const later = input({ name: "later_dates", placeholder: dateIn(DAYS_OFFERED) });
+  return {
+    offered: offered.element,
+    later: field(t("order.laterDates"), later),
+    value: () => [...new Set([...offered.chosen(), ...items(later.value).map(laterDate)])],
+  };
+}
+
 /** @param {string} typed */
-function travelDate(typed) {
+function laterDate(typed) {
   const date = readDate(typed, dateIn(0));
-  if (!date) throw new Error(t("order.badDate", { typed, example: dateIn(DAYS_OFFERED) }));
+  const example = dateIn(DAYS_OFFERED);
+  if (!date) throw faultIn("later_dates", t("order.badDate", { typed, example }));
+  refuseFar("later_dates", date);
   return date;
 }
 
-export function passengerFields() {
-  /** @type {Set<() => Api.Passenger>} */
-  const readers = new Set();
-  const [rows, wishes] = [h("div", "stack tight"), h("div", "wishes")];
-  const add = button(t("order.addPassenger"), addRow);
+/** @param {string} name @param {string | null | undefined} time */
+function timeInput(name, time) {
+  return input({ name, type: "datetime-local", value: time && beijing(time).slice(0, 16) });
+}
 
-  function addRow() {
-    const [name, number] = [input({ required: true }), input({ required: true })];
-    const [idType, ticket] = [select(choices("idType")), select(choices("ticket"))];
-    const wish = wishFields("", {});
-    name.oninput = () => wish.rename(name.value);
-    const read = () => ({
-      name: name.value,
-      id_type: idType.value,
-      id_number: number.value,
-      ticket: ticket.value,
-      ...wish.value(),
-    });
-    const remove = () => {
-      readers.delete(read);
-      row.remove();
-      wish.element.remove();
-      // The next row's button has moved under the pointer.
-      rows.querySelectorAll("button").forEach(rest);
-      add.hidden = false;
-    };
-    const row = h("div", "bar passenger",
-      field(t("app.name"), name),
-      field(t("order.idType"), idType),
-      field(t("order.idNumber"), number),
-      field(t("order.ticketKind"), ticket),
-      button(t("app.remove"), remove),
-    );
-    readers.add(read);
-    rows.append(row);
-    wishes.append(wish.element);
-    add.hidden = readers.size >= MAX_PASSENGERS;
-  }
-
-  addRow();
-  return {
-    element: h("fieldset", "wide party", h("legend", {}, t("order.passengers")), rows, add),
-    /** Their berths and seats, which a form shows apart. */
-    wishes,
-    read: () => [...readers].map((read) => read()),
-  };
+/** One that the order has already is let stand. @param {HTMLInputElement} control */
+function timeOf({ name, value, defaultValue }) {
+  if (!value) return null;
+  if (value !== defaultValue) refuseFar(name, value.split("T")[0]);
+  return `${value}:00+08:00`;
 }

@@ -3,13 +3,14 @@
 import { h } from "../dom.js";
 import { list } from "../format.js";
 import { choices, t } from "../i18n.js";
-import { findStation, stationName } from "../stations.js";
+import { stationName } from "../stations.js";
 import { checkbox, field, input, integer, items, select } from "../ui/controls.js";
 import { stationInput } from "../ui/station-input.js";
 
-const MAX_STOPS = 5;
+const STOPS = { type: "number", min: 0, max: 5 };
+const YUAN = { type: "number", min: 0, step: 0.01 };
 /** In minutes. */
-const WAITS = { min: 15, max: 1440 };
+const WAITS = { type: "number", min: 15, max: 1440 };
 const USUAL_TRANSFER = { via: [], min_wait: 30, max_wait: 240 };
 
 /**
@@ -17,8 +18,8 @@ const USUAL_TRANSFER = { via: [], min_wait: 30, max_wait: 240 };
  * @param {HTMLElement} wishes Each passenger's `wishFields`.
  */
 export function optionFields(asked, wishes) {
-  const split = select(choices("split"), asked.split);
-  const places = select(choices("places"), asked.places);
+  const split = select(choices("split"), asked.split, { name: "split" });
+  const places = select(choices("places"), asked.places, { name: "places" });
   const [longerRide, transfer] = [longerRideFields(asked), transferFields(asked)];
   const buying = h("fieldset", "stack",
     h("div", "fields halves",
@@ -45,17 +46,6 @@ export function optionFields(asked, wishes) {
   };
 }
 
-/**
- * Puts telecodes in place of the stations typed, so that those reviewed are those ordered.
- * @template {Api.Options} Typed
- * @param {Typed} typed @returns {Promise<Typed>}
- */
-export async function withTelecodes(typed) {
-  if (!typed.transfer) return typed;
-  const via = await Promise.all(typed.transfer.via.map(findStation));
-  return { ...typed, transfer: { ...typed.transfer, via } };
-}
-
 /** @param {string} name @param {Api.Wish} wish */
 export function wishFields(name, wish) {
   /** @param {"berth" | "seat"} kind */
@@ -71,6 +61,7 @@ export function wishFields(name, wish) {
       legend,
       h("div", "bar passenger", field(t("options.berth"), berth), field(t("options.seat"), seat)),
     ),
+    controls: { berth, seat },
     rename,
     /** JSON leaves out one that is not named, which is how it is taken away. */
     value: () => ({ berth: berth.value || undefined, seat: seat.value || undefined }),
@@ -79,17 +70,18 @@ export function wishFields(name, wish) {
 
 /** @param {Api.Options} asked */
 function longerRideFields({ longer_ride: ride }) {
-  const [before, after] = [ride?.before, ride?.after].map((value) =>
-    input({ type: "number", min: 0, max: MAX_STOPS, placeholder: 0, value }),
-  );
+  /** @param {"before" | "after"} end */
+  const stops = (end) =>
+    input({ ...STOPS, name: `longer_ride.${end}`, placeholder: 0, value: ride?.[end] });
+  const [before, after] = [stops("before"), stops("after")];
   const yuan = ride && ride.max_extra_fen / 100;
-  const extra = input({ type: "number", min: 0, step: 0.01, required: true, value: yuan });
+  const extra = input({ ...YUAN, name: "longer_ride.max_extra_fen", required: true, value: yuan });
   const read = () => ({
     before: integer(before) ?? 0,
     after: integer(after) ?? 0,
     max_extra_fen: integer(extra, 100) ?? 0,
   });
-  return optional(t("options.allowLonger"), !!ride, read, [
+  return optional("longer_ride", t("options.allowLonger"), !!ride, read, [
     field(t("options.before"), before),
     field(t("options.after"), after),
     field(t("options.maxExtraYuan"), extra, t("order.maxFareHint")),
@@ -99,17 +91,17 @@ function longerRideFields({ longer_ride: ride }) {
 /** @param {Api.Options} asked */
 function transferFields({ transfer }) {
   const shown = transfer ?? USUAL_TRANSFER;
-  const via = stationInput(list(shown.via.map(stationName)));
-  via.box.required = false;
-  const [least, most] = [shown.min_wait, shown.max_wait].map((value) =>
-    input({ type: "number", ...WAITS, required: true, value }),
-  );
+  const via = stationInput(list(shown.via.map(stationName)), { name: "transfer.via" });
+  /** @param {"min_wait" | "max_wait"} end */
+  const wait = (end) =>
+    input({ ...WAITS, name: `transfer.${end}`, required: true, value: shown[end] });
+  const [least, most] = [wait("min_wait"), wait("max_wait")];
   const read = () => ({
     via: items(via.box.value),
     min_wait: least.valueAsNumber,
     max_wait: most.valueAsNumber,
   });
-  return optional(t("options.allowTransfer"), !!transfer, read, [
+  return optional("transfer", t("options.allowTransfer"), !!transfer, read, [
     field(t("options.via"), via.element, t("options.viaHint")),
     field(t("options.minWait"), least),
     field(t("options.maxWait"), most),
@@ -119,11 +111,11 @@ function transferFields({ transfer }) {
 /**
  * Fields that are shown, checked and read only while their box is ticked.
  * @template Value
- * @param {string} label @param {boolean} checked @param {() => Value} read
+ * @param {string} name @param {string} label @param {boolean} checked @param {() => Value} read
  * @param {HTMLElement[]} fields
  */
-function optional(label, checked, read, fields) {
-  const box = input({ type: "checkbox", checked });
+function optional(name, label, checked, read, fields) {
+  const box = input({ type: "checkbox", name, checked });
   const group = h("fieldset", { class: "fields", "aria-label": label }, fields);
   const follow = () => {
     group.hidden = group.disabled = !box.checked;

@@ -1,34 +1,46 @@
 // The form that places an order, and the review that stands between it and the order book.
 
-import { Problem, get, path, send } from "../api.js";
+import { Problem, faultIn, messageOf, problemOf } from "../api.js";
 import { onlyGiven } from "../changes.js";
 import { h } from "../dom.js";
-import { choices, t } from "../i18n.js";
-import { findStation } from "../stations.js";
-import {
-  checkbox, field, folded, input, integer, items, select, showRefusal,
-} from "../ui/controls.js";
+import { choices, t, word } from "../i18n.js";
+import { isRepeat, placeOrders } from "../order-intake.js";
+import { mayBeDone } from "../problems.js";
+import { me } from "../session.js";
+import { field, folded, input, integer, select, showRefusal } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
 import { notice } from "../ui/panels.js";
-import { stationInput } from "../ui/station-input.js";
 import { buyingFields } from "./order-buying.js";
-import { MAX_PASSENGERS, passengerFields, termFields } from "./order-fields.js";
-import { optionFields, withTelecodes } from "./order-options.js";
+import { termFields } from "./order-fields.js";
+import { optionFields } from "./order-options.js";
+import { ownerField } from "./order-owner.js";
+import { MAX_PASSENGERS, newPartyFields } from "./order-passengers.js";
+import { stationFields, withTelecodes } from "./order-stations.js";
 import { metadataFacts, passengerList, requestFacts } from "./order-summary.js";
 
-/** @param {import("../pulse.js").Pulse} pulse */
-export async function placeOrder(pulse) {
-  const owner = await distributorSelect();
+/**
+ * @typedef {object} Entry
+ * @property {HTMLDialogElement} form It waits under the review with all that was typed.
+ * @property {Set<string>} unanswered The references that were sent from it, and may be placed.
+ */
+
+const PARTY_SIZE = { type: "number", min: 1, max: MAX_PASSENGERS };
+const ENDED_EARLY = ["cancelling", "cancelled", "expired", "failed"];
+
+export function placeOrder() {
+  const owner = ownerField();
   // Chosen once, so that sending again after a lost answer cannot place a second order.
-  const reference = input({ required: true, value: `console-${Date.now().toString(36)}` });
-  const [mode, priority] = [select(choices("mode")), input({ type: "number", placeholder: 0 })];
-  const [from, to, sameCity] = [stationInput(), stationInput(), input({ type: "checkbox" })];
+  const suggested = `console-${Date.now().toString(36)}`;
+  const reference = input({ name: "reference", required: true, value: suggested });
+  const mode = select(choices("mode"), null, { name: "mode" });
+  const priority = input({ name: "priority", type: "number", placeholder: 0 });
+  const stations = stationFields({ from: [], to: [], same_city: false });
   // Nothing is chosen beforehand: it would stay chosen beside what the operator picks.
   const terms = termFields({ dates: [], classes: [] });
-  const party = passengerFields();
+  const party = newPartyFields();
   const options = optionFields({}, party.wishes);
-  const buying = buyingFields({}, await pulse.supplierNames());
-  const seats = input({ type: "number", min: 1, max: MAX_PASSENGERS, placeholder: 1 });
+  const buying = buyingFields({}, me().suppliers);
+  const seats = input({ name: "seats", ...PARTY_SIZE, placeholder: 1 });
   const seatsField = field(t("order.seatsWanted"), seats);
   const notifies = () => mode.value === "notify";
   const followMode = () => {
@@ -40,28 +52,25 @@ export async function placeOrder(pulse) {
   mode.onchange = followMode;
   followMode();
 
+  const unanswered = new Set();
   const act = async () => {
-    const request = {
-      reference: reference.value,
+    const request = await withTelecodes({
+      reference: reference.value.trim(),
       mode: mode.value,
       priority: integer(priority),
-      same_city: sameCity.checked,
+      ...stations.values(),
       ...terms.read(),
-      ...onlyGiven(await withTelecodes(options.values())),
+      ...onlyGiven(options.values()),
       ...onlyGiven(buying.values()),
       ...(notifies() ? { seats: integer(seats) } : { passengers: party.read() }),
-      from: await telecodes(from.box.value),
-      to: await telecodes(to.box.value),
-    };
-    if (entry.open) review(owner.value, request, entry);
+    });
+    if (form.open) review(owner.value(), request, { form, unanswered });
   };
   const [title, verb] = [t("orders.place"), t("orders.review")];
-  const entry = dialog({ title, verb, act, harmless: true, staysOpen: true, wide: true },
+  const form = dialog({ title, verb, act, harmless: true, staysOpen: true, wide: true },
     h("div", "fields",
-      field(t("app.from"), from.element),
-      field(t("app.to"), to.element),
-      checkbox(t("order.sameCity"), sameCity),
-      field(t("order.distributor"), owner),
+      stations.elements,
+      owner.element,
       field(t("order.reference"), reference),
       field(t("order.mode"), mode),
       terms.main,
@@ -77,41 +86,26 @@ export async function placeOrder(pulse) {
   );
 }
 
-/** Of several, none is the default: the order is charged to the one that is chosen. */
-async function distributorSelect() {
-  /** @type {{ distributors: Api.Distributor[] }} */
-  const { distributors } = await get("admin/distributors");
-  const names = distributors.filter((one) => !one.disabled).map((one) => one.name);
-  if (!names.length) throw new Error(t("orders.needDistributor"));
-  const offered = names.length > 1 ? ["", ...names] : names;
-  const owner = select(offered.map((name) => [name, name]));
-  owner.required = true;
-  return owner;
-}
-
-/** Sent in place of the text, so that the stations reviewed are those ordered. */
-const telecodes = (/** @type {string} */ typed) => Promise.all(items(typed).map(findStation));
-
-/**
- * @param {string} distributor @param {Api.OrderRequest} request
- * @param {HTMLDialogElement} entry The form, which waits underneath with all that was typed.
- */
-function review(distributor, request, entry) {
+/** @param {string} distributor @param {Api.OrderRequest} request @param {Entry} entry */
+function review(distributor, request, { form, unanswered }) {
   const act = async () => {
     try {
-      const order = await send("POST", path`admin/distributors/${distributor}/orders`, request);
-      entry.close();
+      const order = await place(distributor, request, unanswered.has(request.reference));
+      form.close();
       location.hash = `#/orders/${order.id}`;
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      const mayBePlaced = error.status === 0 || error.status >= 500;
-      if (mayBePlaced) throw new Error(t("orders.maybePlaced", { why: error.message }));
-      // The review closes, and the refusal stands beside the fields that can answer it.
-      showRefusal(entry, error);
+      if (mayBeDone(error)) {
+        unanswered.add(request.reference);
+        throw new Error(t("orders.maybePlaced", { why: messageOf(error) }));
+      }
+      // The refusal stands beside the fields that can answer it, and one of them takes the focus.
+      shown.close();
+      showRefusal(form, error);
     }
   };
   const title = t("orders.reviewTitle", { name: request.reference });
-  dialog({ title, verb: t("orders.placeVerb"), act },
+  const shown = dialog({ title, verb: t("orders.placeVerb"), act },
     request.mode === "ticket" && notice("warn", t("orders.buysAtOnce")),
     request.waitlist && notice("warn", t("buying.prepaid")),
     requestFacts({ ...request, distributor }),
@@ -121,4 +115,19 @@ function review(distributor, request, entry) {
       passengerList(request.passengers),
     ],
   );
+}
+
+/**
+ * A node answers a repeat with the order that it has. That is a success only if this form may
+ * have placed it, and it has not been ended since.
+ * @param {string} distributor @param {Api.OrderRequest} request @param {boolean} isRetry
+ */
+async function place(distributor, request, isRetry) {
+  const [result] = await placeOrders(distributor, [request]);
+  const { order, problem = { status: result.status, detail: "" } } = result;
+  if (!order) throw problemOf(problem);
+  const isOwn = isRetry && !ENDED_EARLY.includes(order.state);
+  if (!isRepeat(result) || isOwn) return order;
+  const state = word("state", order.state);
+  throw faultIn("reference", t("orders.placedBefore", { id: order.id, state }));
 }

@@ -1,102 +1,112 @@
-// The list of orders, newest first.
+// The orders that match a search, newest first.
 
-import { Problem, get } from "../api.js";
 import { h, patch } from "../dom.js";
-import { beijing, day, list, moment } from "../format.js";
-import { choices, t, word } from "../i18n.js";
-import { trainOf } from "../plan-text.js";
-import { legsOf, partsOf } from "../plan.js";
-import { trip } from "../stations.js";
-import { button, field, form, input, select, submit } from "../ui/controls.js";
-import { distributorFilter } from "../ui/name-filter.js";
+import { t, word } from "../i18n.js";
+import { recall } from "../memory.js";
+import { findPage } from "../order-search.js";
+import { hasStatus } from "../problems.js";
+import { isDistributor, may } from "../session.js";
+import { onEdit, valuesOf } from "../ui/answer.js";
+import { button, showRefusal } from "../ui/controls.js";
 import { Pager } from "../ui/pager.js";
-import { heading, orderLink, status, table } from "../ui/panels.js";
+import { empty, heading, notice } from "../ui/panels.js";
+import { importOrders } from "./order-import.js";
 import { placeOrder } from "./order-place.js";
-import { planLines } from "./order-plan.js";
-import { refundBadge } from "./order-refunds.js";
-import { entryBadge } from "./order-waitlist.js";
+import { isForgotten, searchForm } from "./order-search-form.js";
+import { Selection } from "./order-selection.js";
+import { orderTable } from "./order-table.js";
+
+/** @typedef {Awaited<ReturnType<typeof findPage>>} Page */
 
 const REFRESH_MS = 2000;
-/** A longer list in a cell is cut short, with a count of the rest. */
-const LISTED = 2;
+
+/** Where the list was last read, with its search and its page. */
+export const lastList = () => recall("orders.list", () => ({ address: "#/orders" }));
 
 /** @param {import("../main.js").Visit} visit */
-export function ordersPage({ scope, pulse, query }) {
-  const reference = input({ type: "search", value: query.get("reference") });
-  const state = select([["", t("app.any")], ...choices("state")], query.get("state"));
-  const distributor = distributorFilter(scope, query.get("distributor"));
-
-  const typed = () => ({
-    reference: reference.value.trim(),
-    state: state.value,
-    distributor: distributor.value,
+export function ordersPage(visit) {
+  const [pager, selection] = [new Pager(), new Selection(draw)];
+  const [news, results] = [h("div", "stack"), h("div", "stack tight orders")];
+  const form = searchForm(visit, () => {
+    patch(news);
+    restart();
+    ask();
+    refresh();
   });
-  let filter = typed();
-  const [pager, results] = [new Pager(), h("div")];
-  const load = () => find({ ...filter, ...pager.query });
-  const refresh = scope.every(REFRESH_MS, load, ({ orders, next_cursor }) =>
-    patch(results, orderTable(orders), pager.buttons(next_cursor, refresh)),
-  );
-  const search = () => {
-    filter = typed();
+  /** Nothing once it is refused. @type {Api.OrderSearch | undefined} */
+  let search;
+  /** @type {Page | undefined} */
+  let page;
+  /** The form's values when it was last sent. */
+  let asked = "";
+
+  function restart() {
     pager.rewind();
-    history.replaceState(null, "", `#/orders?${new URLSearchParams(filter)}`);
-    return refresh();
-  };
-  state.onchange = distributor.onchange = search;
-
-  const place = button(t("orders.place"), () => placeOrder(pulse), "primary");
-  return [
-    heading(word("page", "orders"), t("orders.about"), place),
-    h("section", "card",
-      form("bar", search,
-        field(t("orders.reference"), reference),
-        field(t("app.state"), state),
-        field(t("order.distributor"), distributor),
-        submit(t("app.search")),
-      ),
-      results,
-    ),
-  ];
-}
-
-/**
- * Digits that are no order's reference are tried as an id.
- * @param {Record<string, string>} filter
- */
-async function find(filter) {
-  const page = await get("orders", { ...filter, newest_first: "true" });
-  if (page.orders.length || !/^\d+$/.test(filter.reference)) return page;
-  try {
-    return { orders: [await get(`orders/${filter.reference}`)], next_cursor: null };
-  } catch (error) {
-    if (error instanceof Problem && error.status === 404) return page;
-    throw error;
+    form.remember();
   }
-}
 
-/** @param {Api.Order[]} orders */
-function orderTable(orders) {
-  /** @param {string[]} all */
-  const few = (all) =>
-    list(all.slice(0, LISTED)) + (all.length > LISTED ? ` +${all.length - LISTED}` : "");
-  return table(orders, t("orders.none"), [
-    [t("order.reference"), (order) => h("strong", {}, orderLink(order.id, order.reference))],
-    [t("app.state"), (order) =>
-      h("div", "badges", status("state", order.state), entryBadge(order), refundBadge(order))],
-    [t("order.trip"), (order) => [trip(order), planLines(order)]],
-    [t("order.dates"), (order) => few(travelDates(order).map(day))],
-    [t("order.trains"), (order) =>
-      legsOf(partsOf(order)).map(trainOf).join(" → ") || few(order.trains) || t("app.any")],
-    [t("order.passengers"), (order) =>
-      few(order.passengers.map((one) => one.name)) || word("mode", order.mode)],
-    [t("order.distributor"), (order) => order.distributor],
-    [t("order.placed"), (order) => h("time", "muted", moment(order.created_at))],
-  ]);
-}
+  function ask() {
+    [asked, page] = [valuesOf(form.element), undefined];
+    try {
+      search = form.read();
+      selection.belongTo(search);
+    } catch (error) {
+      refuse(error);
+    }
+    draw();
+  }
 
-/** A longer ride's ticket can bear the day before the party boards. @param {Api.Order} order */
-function travelDates(order) {
-  const boarded = partsOf(order).map((part) => beijing(part.board_at).slice(0, 10));
-  return boarded.length ? [...new Set(boarded)] : order.dates;
+  /** @param {unknown} error */
+  function refuse(error) {
+    [search, page] = [undefined, undefined];
+    showRefusal(form.element, error);
+  }
+
+  /** @returns {Promise<{ found?: Page, refusal?: unknown }>} */
+  async function load() {
+    lastList().address = location.hash || "#/orders";
+    try {
+      return { found: search && (await findPage(search, pager.query)) };
+    } catch (error) {
+      if (hasStatus(error, 400, 404, 422)) return { refusal: error };
+      throw error;
+    }
+  }
+
+  function draw() {
+    if (!page) return patch(results, search && empty(t("app.loading")));
+    const { orders, next_cursor: next, complete } = page;
+    const isAsked = asked === valuesOf(form.element);
+    patch(results,
+      h("div", "stack", !complete && notice("warn", t("search.incomplete"))),
+      h("div", "list-head",
+        !isAsked && notice("info", t("search.edited")),
+        isAsked && orders.length > 0 && selection.bar(orders, page.search, refresh),
+      ),
+      orderTable(orders, t(next ? "search.noneYet" : "orders.none"), (one) => selection.box(one)),
+      pager.buttons(next, refresh),
+    );
+  }
+
+  if (isForgotten(visit.query)) {
+    patch(news, notice("info", t("search.forgotten")));
+    restart();
+  }
+  ask();
+  const refresh = visit.scope.every(REFRESH_MS, load, ({ found, refusal }) => {
+    page = found;
+    if (refusal) refuse(refusal);
+    draw();
+  });
+  onEdit(form.element, draw);
+
+  return [
+    heading(word("page", "orders"), t(isDistributor() ? "orders.aboutOwn" : "orders.about"),
+      may("edit_orders") && [
+        button(t("import.title"), () => importOrders(refresh)),
+        button(t("orders.place"), placeOrder, "primary"),
+      ],
+    ),
+    h("section", "card", form.element, news, results),
+  ];
 }

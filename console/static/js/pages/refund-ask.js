@@ -1,10 +1,12 @@
 // The dialog that asks suppliers to refund some of an order's passengers.
 
-import { Problem, get, messageOf, path, send } from "../api.js";
+import { faultIn, get, messageOf, path, send } from "../api.js";
 import { h, patch } from "../dom.js";
 import { list, money } from "../format.js";
 import { t, word } from "../i18n.js";
+import { hasCode } from "../problems.js";
 import { passengersToRefund, ticketsToRefund } from "../refunds.js";
+import { may } from "../session.js";
 import { checkbox, input } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
 import { facts, notice } from "../ui/panels.js";
@@ -33,7 +35,7 @@ export function askForRefund(order, refresh) {
 
   const act = async () => {
     const passengers = chosen();
-    if (!passengers.length) throw new Error(t("refund.needPassenger"));
+    if (!passengers.length) throw faultIn("passengers", t("refund.needPassenger"));
     // The node checks no version here, so the console looks first.
     /** @type {Api.Order} */
     const latest = await get(route);
@@ -51,16 +53,16 @@ export function askForRefund(order, refresh) {
   offer(order.passengers.length === 1 ? [0] : []);
   const title = t("refund.askTitle", { name: order.reference });
   dialog({ title, verb: t("refund.askVerb"), act, danger: true },
-    h("fieldset", {}, h("legend", {}, t("order.passengers")), people),
+    h("fieldset", { name: "passengers" }, h("legend", {}, t("order.passengers")), people),
     estimate.element,
     notice("warn", t("refund.askAbout")),
   );
 }
 
-/** Only its words tell this refusal from any other 409. @param {unknown} error */
+/** @param {unknown} error */
 function explainRefusal(error) {
-  const isNotOffered = error instanceof Problem && error.message.includes("makes no refunds");
-  throw isNotOffered ? new Error(t("refund.notOffered")) : error;
+  if (!hasCode(error, "supplier_makes_no_refunds")) throw error;
+  throw new Error(t(may("record_refunds") ? "refund.notOffered" : "order.refundElsewhere"));
 }
 
 /** @param {Api.Order} order @param {number} passenger */
@@ -86,7 +88,7 @@ function estimatePanel(route) {
   /** @param {number[]} passengers @returns {Promise<Estimate>} */
   const load = (passengers) =>
     get(`${route}/refund`, { passengers: passengers.join() }).catch((error) => {
-      if (error instanceof Problem && error.status === 409) return null;
+      if (hasCode(error, "fare_unknown")) return null;
       throw error;
     });
   /** @param {Estimate} estimate */

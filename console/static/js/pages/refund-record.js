@@ -1,6 +1,6 @@
 // The dialog that records a refund made outside seatwatch, such as at a station's counter.
 
-import { path, send } from "../api.js";
+import { faultIn, path, send } from "../api.js";
 import { h } from "../dom.js";
 import { money } from "../format.js";
 import { t, word } from "../i18n.js";
@@ -16,7 +16,9 @@ import { notice } from "../ui/panels.js";
  */
 export function recordRefund(order, refresh, pending) {
   const tickets = unrefundedTickets(order);
-  const which = select(tickets.map((one) => [one.hold_id, ticketText(one)]), pending?.hold_id);
+  const which = select(tickets.map((one) => [one.hold_id, ticketText(one)]), pending?.hold_id, {
+    name: "hold_id",
+  });
   const people = h("div");
   /** @type {Map<number, HTMLInputElement>} */
   let boxes = new Map();
@@ -38,12 +40,12 @@ export function recordRefund(order, refresh, pending) {
   which.onchange = offer;
   offer();
 
-  const back = input({ type: "number", min: 0, step: 0.01, required: true });
-  const fee = input({ type: "number", min: 0, step: 0.01 });
-  const reason = input({ required: true, maxlength: 200 });
+  const back = input({ name: "refund_fen", type: "number", min: 0, step: 0.01, required: true });
+  const fee = input({ name: "fee_fen", type: "number", min: 0, step: 0.01 });
+  const reason = input({ name: "reason", required: true, maxlength: 200 });
   const act = async () => {
     const passengers = [...boxes].filter(([, box]) => box.checked).map(([one]) => one);
-    if (!passengers.length) throw new Error(t("refund.needPassenger"));
+    if (!passengers.length) throw faultIn("passengers", t("refund.needPassenger"));
     await send("POST", path`admin/orders/${order.id}/refunds`, {
       hold_id: which.value,
       passengers,
@@ -57,7 +59,7 @@ export function recordRefund(order, refresh, pending) {
   dialog({ title, verb: t("refund.recordVerb"), act, danger: true },
     notice("warn", t("refund.recordAbout")),
     field(t("refund.ticket"), which),
-    h("fieldset", {}, h("legend", {}, t("order.passengers")), people),
+    h("fieldset", { name: "passengers" }, h("legend", {}, t("order.passengers")), people),
     h("div", "fields",
       field(t("refund.backYuan"), back, t("refund.backHint")),
       field(t("refund.feeYuan"), fee, t("refund.feeHint")),

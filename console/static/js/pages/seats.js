@@ -1,35 +1,43 @@
 // Looks up the trains and seats between two stations.
 
+import { keepInAddress } from "../address.js";
 import { get } from "../api.js";
-import { h, patch } from "../dom.js";
+import { h } from "../dom.js";
 import { dateIn, day, duration, moment, money } from "../format.js";
+import { refuseFar } from "../horizon.js";
 import { t, word } from "../i18n.js";
-import { trip } from "../stations.js";
-import { checkbox, field, form, input, submit } from "../ui/controls.js";
+import { stationName, trip } from "../stations.js";
+import { Answer } from "../ui/answer.js";
+import { button, checkbox, field, form, input, submit } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
-import { card, empty, heading, notice, status, table } from "../ui/panels.js";
+import { card, heading, notice, status, table } from "../ui/panels.js";
 import { stationInput } from "../ui/station-input.js";
 
 const DAY_MINUTES = 24 * 60;
 
 /** @param {import("../main.js").Visit} visit */
 export function seatsPage({ query }) {
-  const [from, to] = ["from", "to"].map((end) => stationInput(query.get(end) ?? ""));
-  const date = input({ type: "date", required: true, value: query.get("date") ?? dateIn(1) });
+  const [from, to] = ["from", "to"].map((name) =>
+    stationInput(stationName(query.get(name) ?? ""), { name, required: true }),
+  );
+  const value = query.get("date") ?? dateIn(1);
+  const date = input({ name: "date", type: "date", required: true, value });
   const sameCity = input({ type: "checkbox", checked: query.get("same_city") === "true" });
-  const results = h("div", "stack", h("section", "card", empty(t("seats.prompt"))));
 
-  const lookUp = async () => {
+  const lookUp = () => {
+    refuseFar("date", date.value);
     const asked = {
       from: from.box.value,
       to: to.box.value,
       date: date.value,
       same_city: String(sameCity.checked),
     };
-    history.replaceState(null, "", `#/seats?${new URLSearchParams(asked)}`);
-    // An earlier answer must not stand under a question that has failed.
-    patch(results);
-    patch(results, timetable(await get("seats", asked)));
+    keepInAddress(asked);
+    answer.show(async () => timetable(await get("seats", asked), widen));
+  };
+  const widen = () => {
+    sameCity.checked = true;
+    search.requestSubmit();
   };
   const onclick = () => ([from.box.value, to.box.value] = [to.box.value, from.box.value]);
   const swap = { type: "button", class: "button swap", "aria-label": t("seats.swap"), onclick };
@@ -41,34 +49,49 @@ export function seatsPage({ query }) {
     checkbox(t("order.sameCity"), sameCity),
     submit(t("app.search")),
   );
-  if (query.has("from")) search.dispatchEvent(new Event("submit", { cancelable: true }));
-  return [heading(word("page", "seats"), t("seats.about")), search, results];
+  const answer = new Answer(search, t("seats.prompt"));
+  // Once it is on the page.
+  if (query.has("from")) queueMicrotask(() => search.requestSubmit());
+  return [heading(word("page", "seats"), t("seats.about")), search, answer.element];
 }
 
-/** @param {Api.Timetable} answer */
-function timetable({ date, observed_at, stale, trains }) {
+/** @param {Api.Timetable} answer @param {() => void} widen Asks again, for the whole cities. */
+function timetable({ date, observed_at, stale, trains, other_trains: others }, widen) {
   const time = moment(observed_at);
   const title = t("seats.found", { date: day(date), n: trains.length });
+  const [opens] = trains.flatMap((train) => opening(train) ?? []).sort();
   return [
     stale && notice("warn", t("seats.stale", { time })),
+    opens && notice("info", t("seats.firstOpens", { time: opens })),
+    !!others && notice("info", t("seats.others", { n: others }), button(t("seats.widen"), widen)),
     card({ title, about: t("seats.observed", { time }) },
       table(trains, t("seats.none"), [
         [t("seats.train"), (train) => h("strong", {}, train.train)],
-        [t("order.trip"), (train) => [times(train), h("p", "muted", trip(train))]],
-        [t("seats.duration"), (train) => duration(train.duration_min * 60_000)],
-        [t("app.state"), (train) => [
-          status("train", train.status),
-          train.status === "not_on_sale" && opening(train),
-        ]],
+        [t("order.trip"), (train) => [runs(train) && times(train), h("p", "muted", trip(train))]],
+        [t("seats.duration"), (train) =>
+          runs(train) ? duration(train.duration_min * 60_000) : "–"],
+        [t("app.state"), standing],
         [t("order.seats"), (train) => h("div", "offers", Object.entries(train.seats).map(offer))],
       ]),
     ),
   ];
 }
 
+/** The railway gives a suspended one nonsense for times. @param {Api.Train} train */
+const runs = (train) => train.status !== "suspended";
+
+/** Nothing unless its sale is still to open. @param {Api.Train} train */
+function opening({ status: state, sale_start: start }) {
+  return state === "not_on_sale" && start && Date.parse(start) > Date.now() ? moment(start) : null;
+}
+
 /** @param {Api.Train} train */
-function opening({ sale_start: start }) {
-  return start && Date.parse(start) > Date.now() && h("p", "muted", moment(start));
+function standing(train) {
+  const time = opening(train);
+  return [
+    status("train", train.status),
+    time && h("p", "muted detail", t("seats.opensAt", { time })),
+  ];
 }
 
 /** @param {Api.Train} train */

@@ -4,7 +4,9 @@ import { h } from "../dom.js";
 import { amount, moment, number } from "../format.js";
 import { t, word } from "../i18n.js";
 import { placeText } from "../plan-text.js";
-import { badge, card, orderLink, table } from "../ui/panels.js";
+import { isDistributor } from "../session.js";
+import { badge, card, table } from "../ui/panels.js";
+import { referenceLink } from "./order-table.js";
 
 /** @param {Api.Statement} statement */
 export function linesCard({ lines, totals }) {
@@ -19,8 +21,8 @@ export function linesCard({ lines, totals }) {
         h("p", "muted", h("time", {}, moment(at))),
       ]],
       [t("order.reference"), (line) => [
-        h("strong", {}, orderLink(line.order_id, line.reference)),
-        h("p", "muted", line.distributor),
+        referenceLink(line.order_id, line.reference),
+        !isDistributor() && h("p", "muted", line.distributor),
       ]],
       [t("order.trip"), (line) => [
         `${line.from_name} → ${line.to_name}`,

@@ -3,6 +3,7 @@
 import { h } from "../dom.js";
 import { amount, duration, number, percent } from "../format.js";
 import { t } from "../i18n.js";
+import { isDistributor } from "../session.js";
 import { card, figure, table } from "../ui/panels.js";
 
 /** @param {Api.SalesTotals} totals */
@@ -43,7 +44,7 @@ export function subtotalCards({ orders, by_distributor, by_supplier }) {
     [t("statements.toTicket"), (one) => timeToTicket(one.orders), "numeric"],
   ];
   return [
-    by_distributor.length > 0 && card({ title: t("statements.byDistributor") },
+    !isDistributor() && by_distributor.length > 0 && card({ title: t("statements.byDistributor") },
       table(by_distributor, "", [
         [t("order.distributor"), (one) => h("strong", {}, one.name)],
         ...(orders ? orderColumns : []),

@@ -1,13 +1,17 @@
 // What was sold and refunded in some Beijing days, on the page and as a file.
 
+import { keepInAddress } from "../address.js";
 import { getFile, sendSlow } from "../api.js";
-import { h, patch } from "../dom.js";
+import { h } from "../dom.js";
+import { saveFile } from "../download.js";
 import { dayRange } from "../format.js";
 import { t, word } from "../i18n.js";
+import { isDistributor, me } from "../session.js";
+import { Answer } from "../ui/answer.js";
 import { button, field } from "../ui/controls.js";
 import { daysForm } from "../ui/days-form.js";
 import { distributorFilter, nameFilter } from "../ui/name-filter.js";
-import { empty, heading, notice } from "../ui/panels.js";
+import { heading, notice } from "../ui/panels.js";
 import { linesCard } from "./statement-lines.js";
 import { moneyFigures, orderFigures, subtotalCards } from "./statement-totals.js";
 
@@ -15,44 +19,36 @@ import { moneyFigures, orderFigures, subtotalCards } from "./statement-totals.js
 
 /** A file has them all. */
 const LINES_SHOWN = 100;
-/** Long enough for a browser to have begun saving a file. */
-const FILE_KEPT_MS = 60_000;
 
 /** @param {import("../main.js").Visit} visit */
-export function statementsPage({ scope, pulse, query }) {
-  const distributor = distributorFilter(scope, query.get("distributor"));
+export function statementsPage({ scope, query }) {
+  const distributor = isDistributor() ? null : distributorFilter(scope, query.get("distributor"));
   const supplier = nameFilter(query.get("supplier"));
-  /** A supplier that has left the settings still has its sales. @type {string[]} */
-  let sellers = [];
-  pulse.follow(scope, ({ overview }) =>
-    supplier.offer([...overview.suppliers.map((one) => one.name), ...sellers]),
-  );
+  supplier.offer(me().suppliers);
 
-  const results = h("div", "stack");
+  /** @param {Filter} filter */
+  const load = async (filter) => {
+    /** @type {Api.Statement} */
+    const statement = await sendSlow("GET", routeOf(filter, { max_lines: `${LINES_SHOWN}` }));
+    // A supplier that has left the settings still has its sales.
+    supplier.offer([...me().suppliers, ...statement.by_supplier.map((one) => one.name)]);
+    return details(statement, filter);
+  };
   /** @param {import("../ui/days-form.js").Days} days */
   const show = async (days) => {
-    const filter = { ...days, distributor: distributor.value, supplier: supplier.element.value };
-    history.replaceState(null, "", `#/statements?${new URLSearchParams(filter)}`);
-    patch(results, empty(t("app.loading")));
-    try {
-      /** @type {Api.Statement} */
-      const statement = await sendSlow("GET", routeOf(filter, { max_lines: `${LINES_SHOWN}` }));
-      sellers = [...sellers, ...statement.by_supplier.map((one) => one.name)];
-      patch(results, details(statement, filter));
-    } catch (error) {
-      patch(results);
-      throw error;
-    }
+    const names = { distributor: distributor?.value ?? "", supplier: supplier.element.value };
+    keepInAddress({ ...days, ...names });
+    answer.show(() => load({ ...days, ...names }));
   };
+  const form = daysForm(query, show,
+    ...(distributor ? [field(t("order.distributor"), distributor)] : []),
+    field(t("suppliers.supplier"), supplier.element),
+  );
+  const answer = new Answer(form, t("statements.prompt"));
   return [
     heading(word("page", "statements"), t("statements.about")),
-    h("section", "card",
-      daysForm(query, show,
-        field(t("order.distributor"), distributor),
-        field(t("suppliers.supplier"), supplier.element),
-      ),
-    ),
-    results,
+    h("section", "card", form),
+    answer.element,
   ];
 }
 
@@ -63,7 +59,7 @@ const routeOf = (filter, form) => `statements?${new URLSearchParams({ ...filter,
 function details(statement, filter) {
   const subject = [
     dayRange(statement),
-    filter.distributor || t("statements.allDistributors"),
+    isDistributor() ? me().name : filter.distributor || t("statements.allDistributors"),
     filter.supplier || t("statements.allSuppliers"),
   ];
   return [
@@ -82,11 +78,9 @@ function details(statement, filter) {
   ];
 }
 
-/** A plain link could not carry the key. @param {Filter} filter @param {"csv" | "json"} format */
+/** @param {Filter} filter @param {"csv" | "json"} format */
 async function download(filter, format) {
-  const href = URL.createObjectURL(new Blob([await getFile(routeOf(filter, { format }))]));
   const { from, to, distributor, supplier } = filter;
   const name = ["statement", from, to, distributor, supplier].filter(Boolean).join("-");
-  h("a", { href, download: `${name}.${format}` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), FILE_KEPT_MS);
+  saveFile(`${name}.${format}`, await getFile(routeOf(filter, { format })));
 }

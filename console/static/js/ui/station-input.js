@@ -11,13 +11,13 @@ const SHOWN = 8;
 
 let boxes = 0;
 
-/** @param {string} [value] */
-export function stationInput(value = "") {
+/** @param {string} [value] @param {import("../dom.js").Attributes} [attributes] */
+export function stationInput(value = "", attributes = { required: true }) {
   const id = `stations-${++boxes}`;
-  const menu = h("ul", { id, role: "listbox", hidden: true });
+  const menu = h("ul", { id, role: "listbox", "aria-label": t("seats.matches"), hidden: true });
   const box = input({
     value,
-    required: true,
+    ...attributes,
     placeholder: t("seats.stationHint"),
     role: "combobox",
     "aria-autocomplete": "list",
@@ -34,7 +34,8 @@ export function stationInput(value = "") {
     menu.replaceChildren(...matches.map(option));
     menu.hidden = !matches.length;
     box.ariaExpanded = String(!menu.hidden);
-    box.setAttribute("aria-activedescendant", menu.hidden ? "" : `${id}-${active}`);
+    if (menu.hidden) box.removeAttribute("aria-activedescendant");
+    else box.setAttribute("aria-activedescendant", `${id}-${active}`);
   }
 
   /** @param {Api.Station} station @param {number} index */

@@ -2,6 +2,10 @@
 
 export const orders = {
   "orders.about": "Every distributor's orders, newest first.",
+  "orders.aboutOwn": "Your orders, newest first.",
+  "orders.placedBefore":
+    "Nothing was placed: this reference belongs to order {id}, whose state is “{state}”. For a " +
+    "new order, use another reference.",
   "orders.reference": "Reference or id",
   "orders.none": "No order matches.",
   "orders.place": "New order",
@@ -97,7 +101,6 @@ export const orders = {
   "order.onlyByTransfer":
     "No direct train runs between these stations on the dates that have been looked at, " +
     "so only a transfer can match.",
-  "order.cannotBuy": "Nothing can be bought: booking is paused, or no supplier answers.",
   "order.refused": "Supplier {supplier} last refused it: {reason}.",
   "order.refusedPassenger": "Supplier {supplier} last refused it over {name}: {reason}.",
   "order.supplierSays": "It says: “{message}”",
@@ -107,4 +110,30 @@ export const orders = {
   "order.left": "Left",
   "order.fare": "Fare",
   "order.ahead": "{n} ahead in the queue",
+  "order.farAhead": "{date} is over a year ahead. Check the year.",
+  "order.farBack": "{date} is over a year ago. Check the year.",
+  "order.otherTrains": "Those with no letter",
+  "order.reasonHint": "Goes in each order's timeline, and to its distributor.",
+  "order.reasonOptional": "Optional. Goes in the timeline, and to the distributor.",
+  "order.lastReason": "Latest reason",
+  "order.correctHint":
+    "A masked number stays as it is. To correct a name, type the whole number again too.",
+  "order.amendNothing": "Nothing has been changed.",
+  "order.missing": "No such order",
+  "order.missingAbout": "Check the address, or search for it among the orders.",
+  "order.damagedTold":
+    "This order exists, but its record cannot be read, so it is not bought. An administrator has " +
+    "been alerted.",
+  "order.refundElsewhere":
+    "This ticket's supplier makes no refunds through seatwatch, so nothing was refunded. Have it " +
+    "refunded another way, then ask an operator to record that.",
+  "order.suspended": "The railway has suspended {train} on {date}.",
+  "order.suspendedBadge": "Train suspended",
+  "order.whyEnded": "Why it got no ticket",
+  "order.matchesIdle": "Fits, but cannot be bought now",
+  "order.refusedBy": "{name}: {why}",
+
+  "seen.title": "Seats seen while it watched",
+  "seen.at": "Last seen",
+  "seen.missed": "Fitted, but was not won",
 };

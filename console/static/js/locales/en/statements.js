@@ -13,6 +13,7 @@ export const statements = {
   "days.lastMonth": "Last month",
 
   "statements.about": "Each ticket and refund, by the Beijing day on which it was made.",
+  "statements.prompt": "Choose the days, then press Show.",
   "statements.allDistributors": "All distributors",
   "statements.allSuppliers": "All suppliers",
   "statements.csv": "Download CSV",

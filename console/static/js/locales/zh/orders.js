@@ -3,6 +3,10 @@
 /** @type {typeof import("../en/orders.js").orders} */
 export const orders = {
   "orders.about": "所有分销商的订单，最新的在前。",
+  "orders.aboutOwn": "您的订单，最新的在前。",
+  "orders.placedBefore":
+    "本次没有下单：该单号已属于订单 {id}，其状态为“{state}”。如需重新下单，" +
+    "请换一个单号。",
   "orders.reference": "分销商单号或订单号",
   "orders.none": "没有符合条件的订单。",
   "orders.place": "新建订单",
@@ -86,7 +90,6 @@ export const orders = {
   "order.noDirectTrain":
     "在已查询的日期里，这两站之间没有直达列车。可尝试包含同城车站，或指定中转站换乘。",
   "order.onlyByTransfer": "在已查询的日期里，这两站之间没有直达列车，只能中转换乘。",
-  "order.cannotBuy": "当前无法购票：购票已暂停，或没有可用的供应商。",
   "order.refused": "供应商 {supplier} 最近一次拒单：{reason}。",
   "order.refusedPassenger": "供应商 {supplier} 最近一次因乘客 {name} 拒单：{reason}。",
   "order.supplierSays": "供应商说明：“{message}”",
@@ -96,4 +99,26 @@ export const orders = {
   "order.left": "余票",
   "order.fare": "票价",
   "order.ahead": "前面还有 {n} 单",
+  "order.farAhead": "{date} 距今超过一年，请检查年份。",
+  "order.farBack": "{date} 已过去一年以上，请检查年份。",
+  "order.otherTrains": "纯数字车次",
+  "order.reasonHint": "将记入每个订单的时间线，并告知分销商。",
+  "order.reasonOptional": "选填，将记入时间线，并告知分销商。",
+  "order.lastReason": "最近操作原因",
+  "order.correctHint": "打码的证件号码保持不变。如要更正姓名，请同时重新输入完整号码。",
+  "order.amendNothing": "没有任何改动。",
+  "order.missing": "没有这个订单",
+  "order.missingAbout": "请检查地址，或在订单列表中搜索。",
+  "order.damagedTold": "该订单存在，但记录无法读取，因此不会购票。已通知管理员。",
+  "order.refundElsewhere":
+    "该车票的供应商不支持在线退票，本次操作未退票。请通过其他渠道退票后，联系运营人员登记。",
+  "order.suspended": "{date} 的 {train} 次列车已停运。",
+  "order.suspendedBadge": "列车停运",
+  "order.whyEnded": "为何没有出票",
+  "order.matchesIdle": "符合条件，但暂时无法购买",
+  "order.refusedBy": "{name}：{why}",
+
+  "seen.title": "监控期间出现过的余票",
+  "seen.at": "最近出现",
+  "seen.missed": "符合条件，但未抢到",
 };

@@ -14,6 +14,7 @@ export const statements = {
   "days.lastMonth": "上月",
 
   "statements.about": "按北京时间的出票日和退票日，汇总每笔出票与退票。",
+  "statements.prompt": "请选择日期，然后点击“查询”。",
   "statements.allDistributors": "全部分销商",
   "statements.allSuppliers": "全部供应商",
   "statements.csv": "下载 CSV",
