@@ -67,7 +67,7 @@ fn dates(text: &str) {
 
 fn import(file: &[u8]) {
     let source = || Ok(Source::Csv(Box::new(Cursor::new(file.to_vec())), 0, None));
-    let outcome = read(source, &ProgressBar::hidden(), |entry| {
+    let outcome = read(source, &ProgressBar::hidden(), drop, |entry| {
         entry.order.map(|order| want(order, &STATIONS, NOW)).ok();
         Ok(())
     });

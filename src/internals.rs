@@ -5,8 +5,10 @@ use crate::domain::order::{
     want::{Memory, Want},
 };
 pub use crate::{
-    adapters::railway::reply::{Reply, parse},
-    cli::import::{Source, read},
+    adapters::{
+        railway::reply::{Reply, parse},
+        sheets::{Source, read},
+    },
     domain::{
         book::{Book, Poll, explain::verdicts},
         calendar::{Day, SalesRules, Time, Window},

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::driver::Performer;
 use crate::{
-    adapters::{alerts::Channel, latest::Latest, log::log, store::Store, tasks::Tasks},
+    adapters::{
+        alerts::Channel, documents::Documents, latest::Latest, log::log, store::Store, tasks::Tasks,
+    },
     domain::{
         alerts::alerter::{Alerter, Effect, Input, View},
-        cluster::{registry::MembershipStatus, status::ClusterStatus},
-        polling::frequency::Frequency,
-        storage::Versioned,
+        cluster::registry::MembershipStatus,
+        message::Language,
     },
 };
 
@@ -17,9 +18,9 @@ pub struct AlerterActor {
     pub node: String,
     pub store: Arc<Store>,
     pub channels: Vec<Channel>,
-    pub cluster: Latest<ClusterStatus>,
+    pub language: Language,
+    pub documents: Arc<Documents>,
     pub membership: Latest<MembershipStatus>,
-    pub frequency: Latest<Versioned<Frequency>>,
 }
 
 impl Performer for AlerterActor {
@@ -27,16 +28,15 @@ impl Performer for AlerterActor {
     const NAME: &'static str = "alerter";
 
     fn start(&mut self, _: &mut Tasks<Alerter>) -> Alerter {
-        Alerter::new(self.node.clone(), self.channels.iter().map(Channel::limits).collect())
+        Alerter::new(
+            self.node.clone(),
+            self.language,
+            self.channels.iter().map(Channel::limits).collect(),
+        )
     }
 
     fn view(&self) -> View {
-        View {
-            cluster: self.cluster.get(),
-            membership: self.membership.get(),
-            lost: self.frequency.get().value.lost,
-            writes: self.store.write_health().writability(),
-        }
+        View { situation: self.documents.situation(), membership: self.membership.get() }
     }
 
     fn perform(&mut self, effect: Effect, tasks: &mut Tasks<Alerter>) {

@@ -17,3 +17,4 @@ pub mod releaser;
 pub mod shard;
 pub mod standby;
 pub mod supervisor;
+pub mod suspensions;

@@ -7,7 +7,9 @@ use tokio::sync::oneshot;
 
 use super::{driver::Performer, supervisor::Address};
 use crate::{
-    adapters::{bus::Bus, latest::Latest, metrics::METRICS, store::Store, tasks::Tasks},
+    adapters::{
+        bus::Bus, cache::SeatCache, latest::Latest, metrics::METRICS, store::Store, tasks::Tasks,
+    },
     domain::{
         booking::{self, follow_ups, releaser},
         order::{Event, Kind, want::OrderId},
@@ -30,6 +32,7 @@ pub struct RecorderActor {
     pub releases_per_day: u8,
     pub store: Arc<Store>,
     pub bus: Arc<Bus>,
+    pub seats: Arc<SeatCache>,
     pub stations: Latest<Stations>,
     pub frequency: Latest<Versioned<Frequency>>,
     pub booking: Address<booking::Input>,
@@ -48,7 +51,11 @@ impl Performer for RecorderActor {
     }
 
     fn view(&self) -> View {
-        View { stations: self.stations.get(), frequency: self.frequency.get() }
+        View {
+            stations: self.stations.get(),
+            frequency: self.frequency.get(),
+            last_polls: Some(self.seats.clone()),
+        }
     }
 
     fn perform(&mut self, effect: Effect<Caller>, tasks: &mut Tasks<Self::Core>) {

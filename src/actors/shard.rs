@@ -4,7 +4,7 @@ use std::{rc::Rc, sync::Arc};
 
 use futures_util::{FutureExt, StreamExt, stream};
 
-use super::{driver::Performer, recorder::Recorders};
+use super::{driver::Performer, recorder::Recorders, suspensions::SuspensionTeller};
 use crate::{
     adapters::{
         book_copier::BookCopier,
@@ -39,6 +39,7 @@ pub struct ShardParts {
     pub railway: Arc<Railway>,
     pub loader: Arc<BookLoader>,
     pub recorders: Recorders,
+    pub suspensions: Arc<SuspensionTeller>,
     pub stations: Latest<Stations>,
     pub frequency: Latest<Versioned<Frequency>>,
     pub allowances: Latest<Allowances>,
@@ -152,6 +153,10 @@ impl Performer for ShardActor {
                 let outcomes = recorders.record_all(Lane::Background, changes);
                 tasks.call(outcomes.map(Input::SurveysRecorded));
             }
+            Effect::TellSuspension(one) => tasks
+                .call_with(&self.parts.suspensions, async move |teller| {
+                    Input::SuspensionTold(one, teller.tell(one).await)
+                }),
             Effect::SaveRoutes(routes) => tasks.call_with(store, async move |store| {
                 Input::RoutesSaved(store.checkpoint_routes(id, &routes).await)
             }),

@@ -12,7 +12,7 @@ use super::{clock, metrics::METRICS, vault::key_hash, web};
 use crate::{
     config::{Alert, AlertKind},
     domain::alerts::{
-        incident::Incidents,
+        incident::Texts,
         messages::{ChannelLimits, Listener, Sent, Style},
     },
 };
@@ -73,7 +73,7 @@ impl Channel {
     pub async fn tell(
         &self,
         listener: &mut Listener,
-        open: &Incidents,
+        open: &Texts,
         style: Style,
         title: &str,
     ) -> Option<Duration> {

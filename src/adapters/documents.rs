@@ -15,11 +15,13 @@ use super::{
     unreadable,
 };
 use crate::domain::{
+    alerts::incident::Situation,
     calendar::Time,
     cluster::{placement::Assignment, status::ClusterStatus},
+    operator::Operator,
     order::{Accounts, Distributor},
     polling::frequency::Frequency,
-    railway::stations::Stations,
+    railway::{stations::Stations, suspension::SuspendedTrain},
     storage::{Unavailable, Versioned},
 };
 
@@ -36,6 +38,8 @@ pub struct Documents {
     frequency: Publisher<Versioned<Frequency>>,
     distributors: Publisher<Versioned<Vec<Arc<Distributor>>>>,
     accounts: Publisher<Accounts>,
+    operators: Publisher<Versioned<Vec<Operator>>>,
+    suspended_trains: Publisher<Versioned<Vec<SuspendedTrain>>>,
     assignment: Publisher<Assignment>,
     cluster: Publisher<ClusterStatus>,
 }
@@ -58,6 +62,8 @@ impl Documents {
             frequency: Publisher::default(),
             distributors: Publisher::default(),
             accounts: Publisher::default(),
+            operators: Publisher::default(),
+            suspended_trains: Publisher::default(),
             assignment,
             cluster: Publisher::default(),
         }
@@ -85,6 +91,19 @@ impl Documents {
 
     pub fn cluster(&self) -> Latest<ClusterStatus> {
         self.cluster.latest()
+    }
+
+    pub fn operators(&self) -> Latest<Versioned<Vec<Operator>>> {
+        self.operators.latest()
+    }
+
+    pub fn situation(&self) -> Situation {
+        Situation {
+            cluster: self.cluster.get(),
+            lost: self.frequency.get().value.lost,
+            writes: self.store.write_health().writability(),
+            suspended_trains: self.suspended_trains.get(),
+        }
     }
 
     /// Like `refresh`, and reads the shard rows and the heartbeats too.
@@ -117,6 +136,12 @@ impl Documents {
         if distributors_changed {
             let value = self.store.distributors().await?.into_iter().map(Arc::new).collect();
             self.distributors.set(Versioned { version: version(Document::Distributors), value });
+        }
+        if version(Document::Operators) != self.operators.get().version {
+            self.operators.set(self.store.list(Document::Operators).await?);
+        }
+        if version(Document::SuspendedTrains) != self.suspended_trains.get().version {
+            self.suspended_trains.set(self.store.list(Document::SuspendedTrains).await?);
         }
         if !self.has_stations_file && version(Document::Stations) > self.stations_fetched_at().0 {
             let (version, script) = self.store.document(Document::Stations).await?;

@@ -1,7 +1,26 @@
-//! Rewriting stored JSON without losing the fields that a newer release put there.
+//! Reading JSON by path, and rewriting it without losing the fields that a newer release put there.
 
+use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn field(object: &Value, path: &str) -> String {
+    object.pointer(&format!("/{path}")).map(plain).unwrap_or_default()
+}
+
+/// Without control characters, which a terminal would obey.
+pub fn plain(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.replace(char::is_control, " "),
+        Value::Array(all) => all.iter().map(plain).join(", "),
+        other => other.to_string(),
+    }
+}
 
 /// The JSON of `after`, with whatever `stored` holds beyond `before`, which was read from it.
 pub fn rewrite<T: Serialize + PartialEq>(stored: &str, before: &T, after: &T) -> String {

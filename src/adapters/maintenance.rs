@@ -28,6 +28,9 @@ impl Maintainer {
                 let page = store.backfill().await?.map(|news| self.bus.send_all_changes(news));
                 return Ok(extent(page.is_some()));
             }
+            Task::IndexOrders => return Ok(extent(store.index_orders().await?)),
+            Task::SaveActivity(reading) => store.save_activity(&reading).await?,
+            Task::PurgeActivity { before } => store.purge_activity(before).await?,
             Task::PurgeOrders { ended_before } => {
                 return Ok(extent(store.purge_orders(ended_before).await? > 0));
             }

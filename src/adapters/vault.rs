@@ -44,6 +44,11 @@ impl Vault {
     pub fn fingerprint(&self, content: &[u8]) -> Vec<u8> {
         hmac::sign(&self.mac, content).as_ref()[..16].to_vec()
     }
+
+    /// For an index, whose hits are checked.
+    pub fn short_fingerprint(&self, content: &[u8]) -> i64 {
+        self.fingerprint(content).iter().take(8).fold(0, |hash, byte| hash << 8 | i64::from(*byte))
+    }
 }
 
 /// Keys are compared by their hashes, so timing tells nothing about them.

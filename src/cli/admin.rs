@@ -95,6 +95,7 @@ impl Cluster {
 #[command(after_help = "Examples:
   seatwatch frequency set 2s
   seatwatch frequency override 北京 上海 500ms --date 2027-02-01
+  seatwatch frequency budget 20
   seatwatch frequency pause booking
   seatwatch frequency resume east")]
 pub struct Frequency {
@@ -108,6 +109,8 @@ pub struct Frequency {
 enum FrequencyAction {
     /// Set the default period, from 100ms to 10m
     Set { period: humantime::Duration },
+    /// Set the requests a second for monitoring; without a number, go back to railway.grab.rate
+    Budget { rate: Option<f64> },
     /// Give a city pair a period of its own
     Override {
         #[command(flatten)]
@@ -195,6 +198,7 @@ impl FrequencyAction {
                 return Ok(None);
             }
             Self::Set { period } => json!({"period_ms": millis(*period)}),
+            Self::Budget { rate } => json!({"budget": rate}),
             Self::Pause { what } => pause(what, true),
             Self::Resume { what } => pause(what, false),
             Self::Override { cities: Cities { from, to, date }, period } => {

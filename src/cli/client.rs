@@ -8,8 +8,8 @@ use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde_json::Value;
 use url::Url;
 
-use super::output::plain;
-use crate::adapters::web;
+use super::output::{field, items, plain};
+use crate::adapters::{sheets::journey::StationNames, web};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// For an answer that grows with the season, such as a statement.
@@ -20,7 +20,7 @@ pub struct Target {
     /// Any node
     #[arg(long, global = true, env = "SEATWATCH_URL", default_value = "http://127.0.0.1:8080")]
     url: Url,
-    /// The admin key or a distributor's
+    /// The admin key, an operator's or a distributor's
     #[arg(long, global = true, env = "SEATWATCH_KEY", hide_env_values = true)]
     key: Option<String>,
     /// Print the API's answer as JSON
@@ -71,6 +71,16 @@ impl Client {
 
     pub async fn get(&self, path: &[&str]) -> anyhow::Result<Value> {
         self.send(self.request(Method::GET, path)).await
+    }
+
+    /// A node that has no table yet leaves the telecodes as they are.
+    pub async fn station_names(&self) -> StationNames {
+        let table = self.get(&["stations"]).await.unwrap_or_else(|why| {
+            eprintln!("Stations are shown by telecode: {why:#}");
+            Value::Null
+        });
+        let named = |station| (field(station, "code"), field(station, "name"));
+        StationNames(items(&table["stations"]).iter().map(named).collect())
     }
 
     pub async fn call(&self, method: Method, path: &[&str], body: &Value) -> anyhow::Result<Value> {

@@ -14,11 +14,10 @@ use url::Url;
 
 use super::{
     client::Client,
-    journey::{self, StationNames},
     output::{field, items, say},
 };
 use crate::{
-    adapters::{clock, web},
+    adapters::{clock, sheets::journey, web},
     config::{self, Keys, Settings},
     node::Node,
     sim,
@@ -92,7 +91,7 @@ async fn show(url: Url, admin_key: &str, sim: SocketAddr) -> anyhow::Result<()> 
     );
 
     let (client, mut cursor) = (Client::new(url, &key)?, String::new());
-    let names = StationNames::fetch(&client).await;
+    let names = client.station_names().await;
     for (what, order, seats) in journeys() {
         let control =
             web::client(BEAT * 10).no_proxy().build()?.post(format!("http://{sim}/sim/seats"));

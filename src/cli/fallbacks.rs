@@ -6,6 +6,7 @@ use crate::{
     adapters::{clock, railway::Railway},
     domain::{
         calendar::Time,
+        message::{Language, Message, msg},
         order::{
             Intake, OrderRequest,
             want::{Memory, Want},
@@ -51,6 +52,7 @@ impl Flags {
         mut order: serde_json::Value,
         classes: &[Class],
         stations: &Stations,
+        language: Language,
     ) -> anyhow::Result<Want> {
         use serde_json::json;
         let seated =
@@ -71,7 +73,7 @@ impl Flags {
             suppliers: &[],
             outdated_nodes: &[],
         })?;
-        spec.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+        spec.warning_messages.iter().for_each(|warning| eprintln!("{}", warning.text(language)));
         Ok(spec.want(Memory::default()))
     }
 }
@@ -98,6 +100,7 @@ impl Looks {
         want: &mut Want,
         railway: &Railway,
         table: &Stations,
+        language: Language,
     ) -> Vec<Route> {
         if want.terms.journey.is_none() {
             return Vec::new();
@@ -112,15 +115,12 @@ impl Looks {
             .survey();
             let Some(query) = survey.missing_stops.first() else { break survey.routes };
             if self.stop_lists.is_empty() {
-                eprintln!(
-                    "Reading the stops of {} trains, one a second.",
-                    survey.missing_stops.len()
-                );
+                eprintln!("{}", msg::reading_stops(survey.missing_stops.len()).text(language));
             }
             let (list, life) = match railway.stops(query, table).await {
                 Ok(list) => (list, StopList::LIFE),
                 Err(why) => {
-                    eprintln!("A train's stops were not read, so a ride may be missed: {why}.");
+                    eprintln!("{}", msg::stops_not_read(why.message()).text(language));
                     (StopList::default(), Duration::from_secs(600))
                 }
             };
@@ -145,17 +145,16 @@ impl Looks {
 }
 
 /// What to buy, and where to get on and off.
-pub fn plan_line(plan: &Plan, table: &Stations) -> String {
-    let (Some(first), Some(last)) = (plan.0.first(), plan.0.last()) else { return String::new() };
+pub fn plan_line(plan: &Plan, table: &Stations) -> Message {
+    let (Some(first), Some(last)) = (plan.0.first(), plan.0.last()) else { return plan.offers() };
     let (start, end) = (first.trip(), last.trip());
-    let mut line = plan.describe(table);
-    if first.longer.is_some() {
-        line += &format!("; board at {} at {}", table.name(start.stations.from), start.depart);
+    let how = if first.longer.is_some() {
+        msg::board_at(table.name(start.stations.from), start.depart)
     } else if start.train_id == end.train_id {
-        line += "; stay aboard and change seats";
+        msg::stay_aboard()
     } else {
-        line += &format!("; {} min to change", end.departs().since(start.arrives).as_secs() / 60);
-    }
-    let (station, arrives) = (table.name(end.stations.to), end.arrives);
-    line + &format!(", get off at {station} at {} on {}", arrives.clock(), arrives.day())
+        msg::time_to_change(end.departs().since(start.arrives).as_secs() / 60)
+    };
+    let station = table.name(end.stations.to);
+    msg::whole_way(plan.describe(table), how, station, end.arrives.clock(), end.arrives.day())
 }

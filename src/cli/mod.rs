@@ -1,21 +1,22 @@
 //! The command line.
 
 mod admin;
+mod bulk;
 mod check;
 mod client;
 mod conformance;
 mod demo;
 mod distributors;
-mod export;
 mod fallbacks;
-pub mod import;
-mod journey;
+mod import;
+mod operators;
 mod order_filter;
 mod orders;
 mod output;
 mod query;
 mod reconcile;
 mod refund;
+mod seat_table;
 mod statement;
 mod stops;
 mod watch;
@@ -76,7 +77,7 @@ enum Command {
     Stops(stops::Options),
     /// Watch for seats in this terminal, and send an alert when they appear
     Watch(watch::Options),
-    /// Import, export, list, show, cancel and refund orders
+    /// Import, export, search, show, cancel and refund orders
     Orders(orders::Options),
     /// Show the cluster, or drain or forget a node
     Cluster(admin::Cluster),
@@ -84,6 +85,8 @@ enum Command {
     Frequency(admin::Frequency),
     /// List and manage distributors
     Distributors(distributors::Options),
+    /// List and manage operators, or read the audit trail
+    Operators(operators::Options),
     /// Show or save the tickets and refunds of some days, with their totals
     Statement(statement::Options),
     /// Show each supplier's win rate, latency and spend
@@ -173,6 +176,7 @@ async fn dispatch(command: Command) -> anyhow::Result<()> {
         Command::Cluster(options) => options.run().await,
         Command::Frequency(options) => options.run().await,
         Command::Distributors(options) => options.run().await,
+        Command::Operators(options) => options.run().await,
         Command::Statement(options) => options.run().await,
         Command::Suppliers(options) => options.run().await,
         Command::Reconcile(options) => options.run().await,

@@ -6,17 +6,23 @@ use anyhow::bail;
 use clap::{Args, Subcommand};
 use itertools::Itertools;
 use reqwest::Method;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
+    bulk,
     client::{Client, Target},
-    export, import,
-    journey::{self, StationNames},
+    import,
     order_filter::Filter,
     output::{field, items, listing, plain, say, table},
     refund,
 };
-use crate::domain::railway::seats::Fen;
+use crate::{
+    adapters::sheets::{
+        export,
+        journey::{self, StationNames},
+    },
+    domain::railway::seats::Fen,
+};
 
 const COLUMNS: [&str; 9] = [
     "id",
@@ -35,7 +41,9 @@ const COLUMNS: [&str; 9] = [
   seatwatch orders import orders.xlsx --dry-run
   seatwatch orders import 订单.csv --encoding gbk
   seatwatch orders list --state watching
+  seatwatch orders search --name 测试甲
   seatwatch orders show A-1001
+  seatwatch orders cancel-all --train G1 --date 2027-02-01 --state watching --reason 停运
   seatwatch orders refund A-1001 --passengers 0 --estimate
   seatwatch orders export --state ticketed > tickets.csv")]
 pub struct Options {
@@ -56,12 +64,13 @@ enum Action {
         #[command(flatten)]
         filter: Filter,
     },
-    /// List orders, newest first
+    /// List or search orders, newest first
+    #[command(visible_alias = "search")]
     List {
         #[command(flatten)]
         filter: Filter,
         #[arg(long, default_value_t = 100)]
-        limit: u32,
+        limit: usize,
     },
     /// Show an order, its history, and why it has no ticket
     Show {
@@ -72,6 +81,19 @@ enum Action {
     Cancel {
         /// Its id or its reference
         order: String,
+        /// Why, for its history and its distributor
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// Cancel every order that the filters find
+    CancelAll(bulk::Selection),
+    /// Amend every order that the filters find
+    AmendAll {
+        /// The fields to change, as for PATCH, such as '{"trains":["G3"]}'
+        #[arg(value_name = "JSON", value_parser = |typed: &str| typed.parse::<Value>())]
+        amendment: Value,
+        #[command(flatten)]
+        selection: bulk::Selection,
     },
     /// Ask the supplier to refund an order's tickets
     Refund {
@@ -81,7 +103,7 @@ enum Action {
         #[arg(long)]
         estimate: bool,
     },
-    /// With the admin key: record a refund that was made outside seatwatch
+    /// With an operator's key: record a refund that was made outside seatwatch
     RecordRefund(refund::Outside),
 }
 
@@ -98,16 +120,19 @@ pub async fn run(Options { target, action }: Options) -> anyhow::Result<()> {
     };
     match action.unwrap_or(Action::List { filter: Filter::default(), limit: 100 }) {
         Action::Import(options) => import::run(&client, options, target.json).await?,
-        Action::Export { file, filter } => export::run(&client, &filter, file).await?,
+        Action::Export { file, filter } => bulk::export(&client, &filter, file).await?,
         Action::List { filter, limit } => {
-            let page = filter
-                .page(&client, &[("limit", &limit.to_string()), ("newest_first", "true")])
-                .await?;
+            let page = filter.newest(&client, limit).await?;
             if target.json {
                 say!("{page:#}")
             } else {
-                let orders = items(&page["orders"]).iter().map(with_every_part).collect();
+                let names = client.station_names().await;
+                let orders =
+                    items(&page["orders"]).iter().map(|one| as_listed(one, &names)).collect();
                 say!("{}", listing(&orders, &COLUMNS))
+            }
+            if page["complete"] == false {
+                eprintln!("Stored orders are still being indexed, so some may be missing.");
             }
             if !page["next_cursor"].is_null() {
                 eprintln!("There are more; raise --limit, or use `seatwatch orders export`.");
@@ -117,10 +142,15 @@ pub async fn run(Options { target, action }: Options) -> anyhow::Result<()> {
             let order = find(&client, &order).await?;
             if target.json { say!("{order:#}") } else { show(&client, order).await? }
         }
-        Action::Cancel { order } => {
+        Action::CancelAll(selection) => bulk::change(&client, selection, None, target.json).await?,
+        Action::AmendAll { amendment, selection } => {
+            bulk::change(&client, selection, Some(amendment), target.json).await?;
+        }
+        Action::Cancel { order, reason } => {
             let id = id_of(&order).await?;
-            let order =
-                client.send(client.request(Method::POST, &["orders", &id, "cancel"])).await?;
+            let order = client
+                .call(Method::POST, &["orders", &id, "cancel"], &json!({"reason": reason}))
+                .await?;
             if target.json { say!("{order:#}") } else { say!("{id} is {}", field(&order, "state")) }
         }
         Action::Refund { who, estimate: true } => {
@@ -136,9 +166,14 @@ pub async fn run(Options { target, action }: Options) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Puts the trains and ticket numbers of all its parts where a listing reads those of one.
-fn with_every_part(order: &Value) -> Value {
+/// Names its stations, which are those of its tickets once it has any, and puts the trains and
+/// ticket numbers of all its parts where a listing reads those of one.
+fn as_listed(order: &Value, names: &StationNames) -> Value {
     let mut shown = order.clone();
+    let parts = items(&order["tickets"]);
+    for (end, part, stop) in [("from", parts.first(), "board"), ("to", parts.last(), "alight")] {
+        shown[end] = part.map_or_else(|| names.of(order, end), |part| names.of(part, stop)).into();
+    }
     for name in
         ["train", "ticket_number"].into_iter().filter(|_| items(&order["tickets"]).len() > 1)
     {
@@ -150,8 +185,9 @@ fn with_every_part(order: &Value) -> Value {
 
 async fn find(client: &Client, typed: &str) -> anyhow::Result<Value> {
     anyhow::ensure!(!typed.trim().is_empty(), "give an order's id or reference");
-    let by_reference =
-        Filter { reference: Some(typed.into()), ..Filter::default() }.page(client, &[]).await?;
+    let by_reference = Filter { reference: Some(typed.into()), ..Filter::default() }
+        .page(client, false, 100, None)
+        .await?;
     match items(&by_reference["orders"]) {
         [] => client.get(&["orders", typed.trim()]).await,
         [order] => Ok(order.clone()),
@@ -160,8 +196,12 @@ async fn find(client: &Client, typed: &str) -> anyhow::Result<Value> {
 }
 
 async fn show(client: &Client, order: Value) -> anyhow::Result<()> {
-    let id = field(&order, "id");
-    let line = |column: &&str| vec![column.replace(['_', '/'], " "), field(&order, column)];
+    let (id, names) = (field(&order, "id"), client.station_names().await);
+    let line = |column: &&str| {
+        let is_station = ["from", "to", "via"].iter().any(|end| column.ends_with(end));
+        let value = if is_station { names.of(&order, column) } else { field(&order, column) };
+        vec![column.replace(['_', '/'], " "), value]
+    };
     let lines = export::COLUMNS
         .iter()
         .chain(&export::LATER_COLUMNS)
@@ -181,7 +221,7 @@ async fn show(client: &Client, order: Value) -> anyhow::Result<()> {
             "{}",
             listing(&seats, &["class", "coach", "seat", "berth", "fare_fen", "ticket_number"])
         );
-        for line in journey::lines(&order, &StationNames::fetch(client).await) {
+        for line in journey::lines(&order, &names) {
             say!("{line}");
         }
         let total: Option<u64> = parts.iter().map(|part| part["total_fen"].as_u64()).sum();
@@ -215,9 +255,13 @@ async fn show(client: &Client, order: Value) -> anyhow::Result<()> {
     for other in items(&why["alternatives"]).iter().skip(1) {
         say!("Also on sale: {}.", field(other, "text"));
     }
+    if !items(&why["seen"]).is_empty() {
+        let columns = ["at", "date", "train", "class", "count", "fare_fen", "mismatch"];
+        say!("{}", listing(&why["seen"], &columns));
+    }
     for route in items(&why["routes"]) {
-        let [from, to, date, status, error] =
-            ["from", "to", "date", "status", "last_error"].map(|name| field(route, name));
+        let [from, to] = ["from", "to"].map(|end| names.of(route, end));
+        let [date, status, error] = ["date", "status", "last_error"].map(|name| field(route, name));
         let status = format!("{}; {error}", status.replace('_', " "));
         say!("{from} → {to} on {date}: {}", status.trim_end_matches("; "));
         if !items(&route["trains"]).is_empty() {

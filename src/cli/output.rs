@@ -4,6 +4,13 @@ use comfy_table::{Table, presets};
 use itertools::Itertools;
 use serde_json::Value;
 
+pub use crate::adapters::json::{field, items, plain};
+use crate::domain::{
+    message::{Arg, Language, Message},
+    polling::query::Failure,
+    text::Invalid,
+};
+
 /// `println!` that returns an error from the caller, rather than panicking, on a closed pipe.
 macro_rules! say {
     ($($format:tt)*) => {
@@ -33,24 +40,6 @@ pub fn listing(objects: &Value, columns: &[&str]) -> Table {
     )
 }
 
-pub fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub fn field(object: &Value, path: &str) -> String {
-    object.pointer(&format!("/{path}")).map(plain).unwrap_or_default()
-}
-
-/// Without control characters, which a terminal would obey.
-pub fn plain(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.replace(char::is_control, " "),
-        Value::Array(all) => all.iter().map(plain).join(", "),
-        other => other.to_string(),
-    }
-}
-
 /// A sum in fen, for a person to read. Empty if it is not a number.
 pub fn yuan(fen: &Value) -> String {
     let shown = |fen: i64| {
@@ -58,4 +47,19 @@ pub fn yuan(fen: &Value) -> String {
         format!("{sign}¥{}.{:02}", fen.abs() / 100, fen.abs() % 100)
     };
     fen.as_i64().map(shown).unwrap_or_default()
+}
+
+pub fn words<const N: usize>(english: [&str; N], language: Language) -> [String; N] {
+    english.map(|word| Arg::word(word).text(language))
+}
+
+/// The error in the user's language, if it is one of those that have a message.
+pub fn translated(error: anyhow::Error, language: Language) -> anyhow::Error {
+    let invalid = error.downcast_ref::<Invalid>().cloned().map(Message::from);
+    let failure = error.downcast_ref::<Failure>().map(Failure::message);
+    let message = invalid.or(failure).or_else(|| error.downcast_ref::<Message>().cloned());
+    match message.filter(|_| language != Language::En) {
+        Some(message) => anyhow::Error::msg(message.text(language)),
+        None => error,
+    }
 }

@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use anyhow::Context;
-use comfy_table::Table;
+use itertools::Itertools;
 use serde_json::json;
-use strum::IntoEnumIterator;
 use url::Url;
 
 use super::{
     SettingsFile,
     fallbacks::{Flags, Looks, plan_line},
-    output::{say, table},
+    output::{say, translated},
+    seat_table::seat_table,
 };
 use crate::{
     adapters::{
@@ -20,23 +19,24 @@ use crate::{
     },
     config::Settings,
     domain::{
-        calendar::{Clock, Day, Time},
+        calendar::{Day, Time, Window},
+        message::{Language, Message, msg},
         order::want::Want,
         plan::{Plan, PlanView},
         polling::budget::Rank,
         railway::{
-            places::Berth,
             route::{Pair, Route},
-            seats::{Class, Fen, Row, Seats, Snapshot, TrainStatus},
+            seats::{Class, Fen, Row, Seats, Snapshot, TrainNumber, TrainStatus, TrainType},
             stations::Stations,
             timetable::{Timetable, Train},
         },
+        text::Invalid,
     },
 };
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  seatwatch query 北京 上海 tomorrow\n  seatwatch query beijingxi xian 2027/2/1 --json\n  seatwatch query 北京南 南京南 tomorrow --longer 2 --via 天津"
+    after_help = "Examples:\n  seatwatch query 北京 上海 tomorrow\n  seatwatch query 北京 上海 tomorrow --type G --class 二等座 --available --sort duration\n  seatwatch query beijingxi xian 2027/2/1 --json\n  seatwatch query 北京南 南京南 tomorrow --longer 2 --via 天津"
 )]
 pub struct Options {
     /// A station's name, pinyin or telecode
@@ -49,9 +49,79 @@ pub struct Options {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    filters: Filters,
+    /// Default: as the railway lists them
+    #[arg(long, value_enum)]
+    sort: Option<Sort>,
+    #[command(flatten)]
     fallbacks: Flags,
     #[command(flatten)]
     source: Source,
+}
+
+#[derive(clap::Args)]
+struct Filters {
+    /// Only these trains
+    #[arg(long, value_delimiter = ',')]
+    train: Vec<TrainNumber>,
+    /// Only trains with these leading letters, or `other`
+    #[arg(long = "type", value_name = "LETTER", value_delimiter = ',')]
+    types: Vec<TrainType>,
+    /// Only these classes, in English or Chinese
+    #[arg(long, value_delimiter = ',')]
+    class: Vec<Class>,
+    /// Only trains that leave in this window, such as 22:00-06:00
+    #[arg(long, value_name = "WINDOW")]
+    depart: Option<Window>,
+    /// Only trains that have seats now
+    #[arg(long)]
+    available: bool,
+    /// Only the two stations named, not the others of their cities
+    #[arg(long)]
+    exact: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Sort {
+    Depart,
+    Arrive,
+    Duration,
+    /// The lowest of the classes that count
+    Fare,
+}
+
+impl Filters {
+    /// The classes of a row that count.
+    fn seats(&self, row: &Row) -> impl Iterator<Item = Seats> {
+        row.seats.clone().into_iter().filter(move |seats| {
+            let has_some = row.status == TrainStatus::OnSale && seats.count > 0;
+            (self.class.is_empty() || self.class.contains(&seats.class))
+                && (has_some || !self.available)
+        })
+    }
+
+    fn pass(&self, row: &Row, trip: Pair) -> bool {
+        let is_about_seats = self.available || !self.class.is_empty();
+        (self.train.is_empty() || self.train.contains(&row.train))
+            && (self.types.is_empty() || self.types.contains(&row.train.kind()))
+            && self.depart.is_none_or(|window| window.contains(row.depart))
+            && (!self.exact || row.stations == trip)
+            && (!is_about_seats || self.seats(row).next().is_some())
+    }
+
+    /// A suspended train has no times, and comes last like one with no fare.
+    fn rank(&self, row: &Row, sort: Sort) -> u32 {
+        let [depart, duration] = [row.depart.0, row.duration_min].map(u32::from);
+        match sort {
+            _ if row.status == TrainStatus::Suspended => u32::MAX,
+            Sort::Depart => depart,
+            Sort::Arrive => depart + duration,
+            Sort::Duration => duration,
+            Sort::Fare => {
+                self.seats(row).filter_map(|seats| seats.fare).min().unwrap_or(Fen(u32::MAX)).0
+            }
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -61,9 +131,12 @@ pub struct Source {
     /// Ask this railway in place of railway.url
     #[arg(long, value_name = "URL")]
     railway: Option<Url>,
+    /// en or zh; default: messages.language, or else the locale
+    #[arg(long)]
+    language: Option<Language>,
 }
 
-pub fn day(typed: &str) -> Result<Day, String> {
+pub fn day(typed: &str) -> Result<Day, Message> {
     Day::typed(typed, clock::now().day())
 }
 
@@ -71,6 +144,7 @@ impl Source {
     pub fn settings(&self) -> anyhow::Result<Settings> {
         let mut settings = self.file.load()?;
         settings.railway.url = self.railway.clone().unwrap_or(settings.railway.url);
+        settings.messages.language = self.language.or(settings.messages.language);
         settings.check()?;
         Ok(settings)
     }
@@ -103,8 +177,13 @@ pub struct Look {
 
 pub async fn look(source: &Source, from: &str, to: &str, date: Day) -> anyhow::Result<Look> {
     let settings = source.settings()?;
+    let language = settings.messages.language();
+    ask(settings, from, to, date).await.map_err(|error| translated(error, language))
+}
+
+async fn ask(settings: Settings, from: &str, to: &str, date: Day) -> anyhow::Result<Look> {
     let on_sale = settings.railway.rules().check_on_sale(date, clock::now());
-    on_sale.map_err(anyhow::Error::msg).context("date")?;
+    on_sale.map_err(|why| Invalid::new("date", why))?;
     let (railway, stations) = connect(&settings).await?;
     let trip = stations.trip(from, to)?;
     let route = Route { pair: stations.cities(trip), date };
@@ -115,15 +194,24 @@ pub async fn look(source: &Source, from: &str, to: &str, date: Day) -> anyhow::R
 }
 
 pub async fn run(
-    Options { from, to, date, json, fallbacks, source }: Options,
+    Options { from, to, date, json, filters, sort, fallbacks, source }: Options,
 ) -> anyhow::Result<()> {
     let look = look(&source, &from, &to, date).await?;
     let Look { stations, trip, snapshot, observed_at, .. } = &look;
-    let order = json!({"from": from, "to": to, "same_city": true, "dates": [date]});
-    let want = fallbacks.are_set().then(|| fallbacks.want(order, &[], stations)).transpose()?;
+    let language = look.settings.messages.language();
+    let order = json!({
+        "from": from, "to": to, "same_city": !filters.exact, "dates": [date],
+        "trains": filters.train, "train_types": filters.types, "depart": filters.depart,
+    });
+    let want =
+        fallbacks.are_set().then(|| fallbacks.want(order, &filters.class, stations, language));
+    let want = want.transpose().map_err(|error| translated(error, language))?;
+    let rows = snapshot.rows.iter().filter(|row| filters.pass(row, *trip)).cloned();
+    let rows = rows.sorted_by_key(|row| sort.map(|sort| filters.rank(row, sort))).collect_vec();
     if json {
-        let trains: Vec<Train> = snapshot.rows.iter().map(Train::from).collect();
-        let timetable = Timetable { date, observed_at: *observed_at, stale: false, trains };
+        let trains: Vec<Train> = rows.iter().map(Train::from).collect();
+        let timetable =
+            Timetable { date, observed_at: *observed_at, stale: false, trains, other_trains: None };
         let plans = match want {
             Some(want) => {
                 Some(plans(&look, date, want).await.iter().map(|one| one.view(1)).collect())
@@ -135,16 +223,19 @@ pub async fn run(
     }
     let [from, to] = [trip.from, trip.to].map(|code| stations.name(code));
     if snapshot.rows.is_empty() {
-        say!("No train runs from {from} to {to} on {date}.");
+        say!("{}", msg::no_train_runs(from, to, date).text(language));
+    } else if rows.is_empty() {
+        say!("{}", msg::no_train_fits().text(language));
     } else {
-        say!("{from} → {to} on {date}");
-        say!("{}", seat_table(&snapshot.rows, stations, &[]));
+        say!("{}", msg::route_title(from, to, date).text(language));
+        say!("{}", seat_table(&rows, stations, &filters.class, language));
     }
     if let Some(want) = want {
         let plans = plans(&look, date, want).await;
-        say!("{}", if plans.is_empty() { "No other way has seats." } else { "Other ways:" });
+        let title = if plans.is_empty() { msg::no_other_way() } else { msg::other_ways() };
+        say!("{}", title.text(language));
         for plan in plans {
-            say!("  {}", plan_line(&plan, stations));
+            say!("  {}", plan_line(&plan, stations).text(language));
         }
     }
     Ok(())
@@ -161,11 +252,11 @@ struct Document {
 /// Looks at each fallback route once. A first leg's times can bring in the next day's route.
 async fn plans(look: &Look, date: Day, mut want: Want) -> Vec<Plan> {
     let Look { settings, railway, stations, .. } = look;
-    let mut looks = Looks::default();
+    let (mut looks, language) = (Looks::default(), settings.messages.language());
     looks.keep(Route { pair: stations.cities(look.trip), date }, look.snapshot.clone());
     let mut asked = Vec::new();
     loop {
-        let routes = looks.survey(&mut want, railway, stations).await;
+        let routes = looks.survey(&mut want, railway, stations, language).await;
         let is_on_sale =
             |one: &Route| settings.railway.rules().check_on_sale(one.date, clock::now()).is_ok();
         let Some(route) = routes.into_iter().find(|one| is_on_sale(one) && !asked.contains(one))
@@ -173,67 +264,14 @@ async fn plans(look: &Look, date: Day, mut want: Want) -> Vec<Plan> {
             return looks.plans(&want, stations, settings.railway.stop_sale);
         };
         asked.push(route);
-        let [from, to] = [route.pair.from, route.pair.to].map(|code| stations.name(code));
-        eprintln!("Looking at {from} → {to} on {}.", route.date);
+        eprintln!("{}", msg::looking_at(title(route, stations)).text(language));
         match railway.query(route, None, Rank::Ordinary, stations).await.outcome {
             Ok(snapshot) => looks.keep(route, snapshot.unwrap_or_default()),
-            Err(why) => eprintln!("Its seats are left out: {why}."),
+            Err(why) => eprintln!("{}", msg::seats_left_out(why.message()).text(language)),
         }
     }
 }
 
-/// A column for each of `classes`, or else for each class on offer.
-pub fn seat_table(rows: &[Row], stations: &Stations, classes: &[Class]) -> Table {
-    let offered = |class: &Class| rows.iter().any(|row| row.seats_of(*class).is_some());
-    let classes: Vec<Class> =
-        if classes.is_empty() { Class::iter().filter(offered).collect() } else { classes.into() };
-    let line = |row: &Row| {
-        let days = row.depart.0.saturating_add(row.duration_min) / 1440;
-        let [depart, arrive, time] = match row.status {
-            TrainStatus::Suspended => ["-"; 3].map(String::from),
-            _ if days > 0 => [
-                row.depart.to_string(),
-                format!("{} +{days}", row.arrive),
-                Clock(row.duration_min).to_string(),
-            ],
-            _ => [row.depart, row.arrive, Clock(row.duration_min)].map(|clock| clock.to_string()),
-        };
-        let status = match row.status {
-            TrainStatus::OnSale => "on sale",
-            TrainStatus::SoldOut => "sold out",
-            TrainStatus::NotOnSale => "not on sale",
-            TrainStatus::Suspended => "suspended",
-        };
-        let ends = [row.stations.from, row.stations.to].map(|code| stations.name(code));
-        let fixed = [row.train.to_string()].into_iter().chain(ends).chain([
-            depart,
-            arrive,
-            time,
-            status.into(),
-        ]);
-        fixed
-            .chain(classes.iter().map(|&class| {
-                row.seats_of(class).map(|seats| seat_cell(row, seats)).unwrap_or_default()
-            }))
-            .collect()
-    };
-    let header = ["Train", "From", "To", "Depart", "Arrive", "Time", "Status"].into_iter();
-    table(header.chain(classes.iter().map(|class| class.chinese())), rows.iter().map(line))
-}
-
-/// A sleeper has a line for each berth's fare.
-fn seat_cell(row: &Row, Seats { class, count, fare }: Seats) -> String {
-    let yuan = |fare: Fen| fare.to_string().trim_end_matches(".00").to_owned();
-    let berth = |berth: &Berth| {
-        Some(format!("\n{} {}", berth.chinese(), yuan(row.berth_fare(class, *berth)?)))
-    };
-    let berths: String = Berth::ALL.iter().filter_map(berth).collect();
-    let fare =
-        fare.filter(|_| berths.is_empty() && count > 0).map(|fare| format!(" {}", yuan(fare)));
-    let count = match count {
-        0 => "无".into(),
-        Seats::PLENTY.. => "有".into(),
-        count => count.to_string(),
-    };
-    format!("{count}{}{berths}", fare.unwrap_or_default())
+pub fn title(Route { pair, date }: Route, stations: &Stations) -> Message {
+    msg::route_title(stations.name(pair.from), stations.name(pair.to), date)
 }

@@ -4,11 +4,12 @@ use anyhow::Context;
 use serde_json::json;
 
 use super::{
-    output::{say, table},
+    output::{say, table, words},
     query::{Source, day, look},
 };
 use crate::domain::{
     calendar::{Clock, Day},
+    message::{Arg, msg},
     railway::{
         seats::TrainNumber,
         stops::{DAY_MINUTES, Stop, StopsQuery},
@@ -64,6 +65,7 @@ pub async fn run(Options { train, from, to, date, json, source }: Options) -> an
         say!("{:#}", json!({"train": train, "origin_date": query.origin_day, "stops": stops}));
         return Ok(());
     }
+    let language = look.settings.messages.language();
     let line = |(place, stop): (usize, &Stop)| {
         let [arrive, depart] = times(place, stop)
             .map(|time| time.map(|at| format!("{} {}", day(at), clock(at))).unwrap_or_default());
@@ -73,12 +75,15 @@ pub async fn run(Options { train, from, to, date, json, source }: Options) -> an
             _ => "",
         };
         let name = stop.name.replace(char::is_control, " ");
-        vec![stop.number.to_string(), name, arrive, depart, mark.into()]
+        vec![stop.number.to_string(), name, arrive, depart, Arg::word(mark).text(language)]
     };
-    say!("{train}, leaving its origin on {}", query.origin_day);
+    say!("{}", msg::run_title(train, query.origin_day).text(language));
     say!(
         "{}",
-        table(["Stop", "Station", "Arrive", "Depart", ""], stops.iter().enumerate().map(line))
+        table(
+            words(["Stop", "Station", "Arrive", "Depart", ""], language),
+            stops.iter().enumerate().map(line)
+        )
     );
     Ok(())
 }

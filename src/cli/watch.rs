@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, io::IsTerminal, time::Duration};
 
 use anyhow::ensure;
+use futures_util::future::join_all;
 use itertools::Itertools;
 use tokio::{
     sync::watch,
@@ -12,19 +13,21 @@ use url::Url;
 
 use super::{
     fallbacks::{Flags, Looks, plan_line},
-    output::say,
-    query::{Source, connect, day, seat_table},
+    output::{say, translated},
+    query::{Source, connect, day, title},
+    seat_table::seat_table,
 };
 use crate::{
-    adapters::{alerts::Channel, clock, railway::Railway},
+    adapters::{alerts::Channel, clock, railway::Railway, sheets},
     config::{Alert, AlertKind, Settings},
     domain::{
         alerts::{
-            incident::Incidents,
-            messages::{Listener, Style},
+            incident::Texts,
+            messages::{Listener, Sent, Style},
         },
         book::explain::{Why, verdicts},
         calendar::{Day, Time, Window},
+        message::{Arg, Language, Message, msg},
         order::want::{Backoff, Want},
         polling::{
             budget::Rank,
@@ -36,11 +39,14 @@ use crate::{
             seats::{Class, OfferKey, Snapshot, TrainNumber},
             stations::Stations,
         },
+        text::Invalid,
     },
 };
 
 /// A traveller is told when seats cannot be looked for during this long.
 const BLIND_TOO_LONG: Duration = Duration::from_secs(60);
+/// How long `--once` waits for its channels.
+const ALERTS_SENT_WITHIN: Duration = Duration::from_secs(30);
 /// Its key among what the channels are told.
 const BLIND: &str = "blind";
 
@@ -67,6 +73,18 @@ pub struct Options {
     /// Only trains that leave in this window, such as 22:00-06:00
     #[arg(long, value_name = "WINDOW")]
     depart: Option<Window>,
+    /// The most to pay for each passenger
+    #[arg(long, value_name = "YUAN", value_parser = sheets::fen)]
+    max_fare: Option<u32>,
+    /// The latest arrival, such as "2027-02-01 18:00" in Beijing; with one date, 18:00 will do
+    #[arg(long, value_name = "TIME")]
+    arrive_by: Option<String>,
+    /// Look once, alert, and stop; it fails if there are no seats
+    #[arg(long)]
+    once: bool,
+    /// Send a test to each alert channel, and stop
+    #[arg(long, conflicts_with = "once")]
+    test_alert: bool,
     /// Only the two stations named, not the others of their cities
     #[arg(long)]
     exact: bool,
@@ -100,32 +118,48 @@ impl Options {
         Ok(settings)
     }
 
-    fn want(&self, stations: &Stations) -> anyhow::Result<Want> {
+    /// As RFC 3339.
+    fn arrive_by(&self) -> Result<Option<String>, Invalid> {
+        let read = |typed: &String| {
+            let today = clock::now().day();
+            let on_the_date = || match self.dates[..] {
+                [date] => sheets::time(&format!("{date} {typed}"), today),
+                _ => None,
+            };
+            let unreadable = || Invalid::new("arrive_by", msg::not_a_sheet_time(Arg::typed(typed)));
+            sheets::time(typed, today).or_else(on_the_date).ok_or_else(unreadable)
+        };
+        self.arrive_by.as_ref().map(read).transpose()
+    }
+
+    fn want(&self, stations: &Stations, language: Language) -> anyhow::Result<Want> {
         stations.trip(&self.from, &self.to)?;
         let order = serde_json::json!({
             "from": self.from, "to": self.to, "same_city": !self.exact, "dates": self.dates,
             "trains": self.train, "seats": self.seats, "depart": self.depart,
+            "max_fare_fen": self.max_fare, "arrive_by": self.arrive_by()?,
         });
-        self.fallbacks.want(order, &self.class, stations)
+        self.fallbacks.want(order, &self.class, stations, language)
     }
 }
 
 struct Watch {
     settings: Settings,
+    language: Language,
     stations: Stations,
     want: Want,
     columns: Vec<Class>,
     /// A line for each offer at each route's last good look. It is announced once while it stays.
-    found: BTreeMap<Route, Incidents>,
+    found: BTreeMap<Route, Texts>,
     looks: Looks,
     /// The same for longer rides and transfers.
-    found_plans: Incidents,
+    found_plans: Texts,
     /// The routes whose last look failed.
     trouble: BTreeMap<Route, Trouble>,
 }
 
 struct Trouble {
-    cause: String,
+    cause: Message,
     since: Instant,
     /// Times in a row that the railway turned the route away.
     rejections: u32,
@@ -134,20 +168,49 @@ struct Trouble {
 
 pub async fn run(options: Options) -> anyhow::Result<()> {
     let settings = options.settings()?;
-    let (railway, stations) = connect(&settings).await?;
-    let (want, rules) = (options.want(&stations)?, settings.railway.rules());
-    let news = watch::Sender::new(Incidents::new());
-    for channel in Channel::all(&settings.alerts)? {
-        actix::spawn(keep_told(channel, news.subscribe()));
+    let language = settings.messages.language();
+    let channels = Channel::all(&settings.alerts)?;
+    let outcome = if options.test_alert {
+        test_channels(&channels, language).await
+    } else {
+        keep_watching(&options, settings, channels).await
+    };
+    outcome.map_err(|error| translated(error, language))
+}
+
+async fn test_channels(channels: &[Channel], language: Language) -> anyhow::Result<()> {
+    ensure!(!channels.is_empty(), msg::no_channels());
+    let mut has_failed = false;
+    for channel in channels {
+        let sent = channel.deliver("seatwatch", &msg::test_alert().text(language)).await;
+        has_failed |= sent != Sent::Delivered;
+        let outcome = if sent == Sent::Delivered { msg::test_delivered } else { msg::test_failed };
+        say!("{}", outcome(channel.name()).text(language));
     }
+    ensure!(!has_failed, msg::channels_failed());
+    Ok(())
+}
+
+async fn keep_watching(
+    options: &Options,
+    settings: Settings,
+    channels: Vec<Channel>,
+) -> anyhow::Result<()> {
+    let language = settings.messages.language();
+    let (railway, stations) = connect(&settings).await?;
+    let want = options.want(&stations, language)?;
+    let news = watch::Sender::new(Texts::new());
+    let tell = |channel| actix::spawn(keep_told(channel, news.subscribe(), language));
+    let tellers = channels.into_iter().map(tell).collect_vec();
     let mut watch = Watch {
         settings,
+        language,
         stations,
         want,
         columns: options.class.clone(),
         found: BTreeMap::new(),
         looks: Looks::default(),
-        found_plans: Incidents::new(),
+        found_plans: Texts::new(),
         trouble: BTreeMap::new(),
     };
     let (routes, mut shown) = (watch.want.itinerary.routes().collect_vec(), String::new());
@@ -155,43 +218,28 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
         let next = Instant::now() + watch.settings.polling.period;
         ensure!(
             routes.iter().any(|route| route.date >= clock::now().day()),
-            "the last date has passed"
+            msg::all_dates_passed()
         );
         let mut screen = Vec::new();
         for &route in &routes {
-            let idle = idle(route, &rules, clock::now());
-            if idle.is_some() {
-                watch.found.remove(&route);
-                watch.trouble.remove(&route);
-                watch.looks.forget(route);
-            }
-            let body = match idle {
-                Some(Idle::Past) => "This date has passed.".into(),
-                Some(Idle::BeforePresale(at)) => {
-                    format!("Waiting for presale, which opens on {}.", at.day())
-                }
-                Some(Idle::Closed(at)) => {
-                    format!("Waiting for closed hours to end at {} Beijing time.", at.clock())
-                }
-                None => match watch.ask(&railway, route).await {
-                    Ok(snapshot) => watch.look(route, &snapshot, clock::now()),
-                    Err(why) => why,
-                },
-            };
+            screen.push(watch.look_at_route(&railway, route).await);
             news.send_replace(watch.news(&railway));
-            let [from, to] = [route.pair.from, route.pair.to].map(|code| watch.stations.name(code));
-            screen.push(format!("{from} → {to} on {}\n{body}", route.date));
         }
         if options.fallbacks.are_set() {
             screen.push(watch.look_at_fallbacks(&railway).await);
             news.send_replace(watch.news(&railway));
         }
         let screen = screen.join("\n\n");
+        if options.once {
+            say!("{screen}");
+            drop(news);
+            let told = tokio::time::timeout(ALERTS_SENT_WITHIN, join_all(tellers)).await;
+            ensure!(told.is_ok(), msg::alerts_not_sent());
+            return Ok(watch.verdict()?);
+        }
         if std::io::stdout().is_terminal() {
-            let (now, seconds) = (clock::now().clock(), clock::now().0 / 1000 % 60);
-            say!(
-                "\x1b[H\x1b[J{screen}\n\nChecked at {now}:{seconds:02} Beijing time. Ctrl-C stops."
-            );
+            let now = format!("{}:{:02}", clock::now().clock(), clock::now().0 / 1000 % 60);
+            say!("\x1b[H\x1b[J{screen}\n\n{}", msg::checked_at(now).text(language));
         } else if screen != shown {
             say!("{screen}\n");
         }
@@ -201,16 +249,45 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
 }
 
 impl Watch {
+    /// Returns what to show.
+    async fn look_at_route(&mut self, railway: &Railway, route: Route) -> String {
+        let idle = idle(route, &self.settings.railway.rules(), clock::now());
+        if idle.is_some() {
+            self.found.remove(&route);
+            self.trouble.remove(&route);
+            self.looks.forget(route);
+        }
+        let asked = match idle {
+            Some(Idle::Past) => Err(msg::date_has_passed()),
+            Some(Idle::BeforePresale(at)) => Err(msg::waiting_for_presale(at.day())),
+            Some(Idle::Closed(at)) => Err(msg::waiting_for_opening(at.clock())),
+            None => self.ask(railway, route).await,
+        };
+        let body = match asked {
+            Ok(snapshot) => self.look(route, &snapshot, clock::now()),
+            Err(why) => why.text(self.language),
+        };
+        format!("{}\n{body}", title(route, &self.stations).text(self.language))
+    }
+
+    /// An error unless the last looks found seats.
+    fn verdict(&self) -> Result<(), Message> {
+        match self.found.is_empty() && self.found_plans.is_empty() {
+            false => Ok(()),
+            true if self.trouble.is_empty() => Err(msg::no_seats_now()),
+            true => Err(msg::not_looked_at()),
+        }
+    }
+
     /// An error is what to show instead.
-    async fn ask(&mut self, railway: &Railway, route: Route) -> Result<Snapshot, String> {
+    async fn ask(&mut self, railway: &Railway, route: Route) -> Result<Snapshot, Message> {
         let (now, paused_until) = (Instant::now(), railway.paused_until());
         let waiting = self.trouble.get(&route).filter(|trouble| now < trouble.next_try);
         if let Some(Trouble { cause, .. }) = waiting {
-            return Err(format!("Trying again soon: {cause}."));
+            return Err(msg::trying_again(cause.clone()));
         }
         if paused_until > clock::now() + self.settings.polling.period {
-            let until = paused_until.clock();
-            return Err(format!("The railway has refused. Waiting until {until} Beijing time."));
+            return Err(msg::waiting_after_refusal(paused_until.clock()));
         }
         match railway.query(route, None, Rank::Ordinary, &self.stations).await.outcome {
             Ok(snapshot) => {
@@ -220,16 +297,20 @@ impl Watch {
                 Ok(snapshot)
             }
             Err(failure) => {
-                let new =
-                    || Trouble { cause: String::new(), since: now, rejections: 0, next_try: now };
+                let new = || Trouble {
+                    cause: failure.message(),
+                    since: now,
+                    rejections: 0,
+                    next_try: now,
+                };
                 let trouble = self.trouble.entry(route).or_insert_with(new);
-                trouble.cause = failure.to_string();
+                trouble.cause = failure.message();
                 if let Failure::Rejected(_) = failure {
                     trouble.next_try =
                         now + Backoff::length(self.settings.polling.period, trouble.rejections);
                     trouble.rejections += 1;
                 }
-                Err(format!("Trying again soon: {failure}."))
+                Err(msg::trying_again(failure.message()))
             }
         }
     }
@@ -237,23 +318,22 @@ impl Watch {
     /// Records the longer rides and transfers that were found, and returns what to show.
     async fn look_at_fallbacks(&mut self, railway: &Railway) -> String {
         let rules = self.settings.railway.rules();
-        let routes = self.looks.survey(&mut self.want, railway, &self.stations).await;
+        let routes =
+            self.looks.survey(&mut self.want, railway, &self.stations, self.language).await;
         let direct = self.want.itinerary.routes().collect_vec();
         self.trouble.retain(|route, _| routes.contains(route) || direct.contains(route));
-        let mut lines = vec![format!("Other ways, on {} more routes", routes.len())];
+        let mut lines = vec![msg::other_ways_on(routes.len()).text(self.language)];
         for route in routes {
             if idle(route, &rules, clock::now()).is_some() {
                 self.looks.forget(route);
                 self.trouble.remove(&route);
             } else if let Err(why) = self.ask(railway, route).await {
-                let [from, to] =
-                    [route.pair.from, route.pair.to].map(|code| self.stations.name(code));
-                lines.push(format!("{from} → {to} on {}: {why}", route.date));
+                lines.push(msg::because(title(route, &self.stations), why).text(self.language));
             }
         }
         let before = std::mem::take(&mut self.found_plans);
         for plan in self.looks.plans(&self.want, &self.stations, rules.stop_sale) {
-            let line = format!("SEATS FOUND: {}", plan_line(&plan, &self.stations));
+            let line = msg::seats_found(plan_line(&plan, &self.stations)).text(self.language);
             ring_if_new(&before, &plan.to_string());
             self.found_plans.insert(plan.to_string(), line.clone());
             lines.push(line);
@@ -262,13 +342,13 @@ impl Watch {
     }
 
     /// What the alert channels should know now.
-    fn news(&self, railway: &Railway) -> Incidents {
-        let mut news: Incidents = self.found.values().flat_map(Incidents::clone).collect();
+    fn news(&self, railway: &Railway) -> Texts {
+        let mut news: Texts = self.found.values().flat_map(Texts::clone).collect();
         news.extend(self.found_plans.clone());
         let pause = railway.paused_until().since(clock::now());
         let is_long = |trouble: &&Trouble| trouble.since.elapsed() + pause >= BLIND_TOO_LONG;
         if let Some(Trouble { cause, .. }) = self.trouble.values().find(is_long) {
-            news.insert(BLIND.into(), format!("Seats are NOT being watched: {cause}"));
+            news.insert(BLIND.into(), msg::not_being_watched(cause.clone()).text(self.language));
         }
         news
     }
@@ -298,48 +378,49 @@ impl Watch {
                 class.chinese(),
                 offer.count
             );
-            let (key, line) = (offer.key.to_string(), format!("SEATS FOUND: {line}"));
+            let (key, line) = (offer.key.to_string(), msg::seats_found(line).text(self.language));
             ring_if_new(&before, &key);
             self.found.entry(route).or_default().insert(key, line.clone());
             lines.push(line);
         }
-        lines.extend(verdicts.iter().filter_map(|one| match one.reason {
-            Why::NoSuchTrain | Why::OtherStations if !self.want.trains.is_empty() => {
-                Some(format!("{} does not run between these stations on this date.", one.train))
-            }
-            Why::ClassNotOffered if !self.want.trains.is_empty() => {
-                Some(format!("{} has no such class.", one.train))
-            }
+        let of_named_trains = verdicts.iter().filter(|_| !self.want.trains.is_empty());
+        let remarks = of_named_trains.filter_map(|one| match one.reason {
+            Why::NoSuchTrain | Why::OtherStations => Some(msg::train_does_not_run(one.train)),
+            Why::ClassNotOffered => Some(msg::train_lacks_class(one.train)),
+            Why::Suspended => Some(msg::train_is_suspended(one.train)),
             _ => None,
-        }));
+        });
+        lines.extend(remarks.map(|remark| remark.text(self.language)));
         let Want { terms, trains, .. } = &self.want;
         let mut rows = snapshot.rows.clone();
         rows.retain(|row| {
             (trains.is_empty() || trains.contains(&row.train))
                 && terms.serves(row.stations, row.sold_as, &self.stations)
                 && terms.depart.is_none_or(|window| window.contains(row.depart))
+                && terms.arrive_by.is_none_or(|latest| row.arrives(route.date) <= latest)
         });
         let table = if rows.is_empty() {
-            "No train fits.".into()
+            msg::no_train_fits().text(self.language)
         } else {
-            seat_table(&rows, &self.stations, &self.columns).to_string()
+            seat_table(&rows, &self.stations, &self.columns, self.language).to_string()
         };
         [table].into_iter().chain(lines).join("\n")
     }
 }
 
-fn ring_if_new(found_before: &Incidents, key: &str) {
+fn ring_if_new(found_before: &Texts, key: &str) {
     if !found_before.contains_key(key) && std::io::stdout().is_terminal() {
         eprint!("\x07");
     }
 }
 
 /// Tells a channel of whatever is true and new to it, for as long as that stays true.
-async fn keep_told(channel: Channel, mut news: watch::Receiver<Incidents>) {
+async fn keep_told(channel: Channel, mut news: watch::Receiver<Texts>, language: Language) {
     let mut listener = Listener::default();
+    let good_news = msg::seats_found_title().text(language);
     loop {
         let now = news.borrow_and_update().clone();
-        let title = if now.contains_key(BLIND) { "seatwatch" } else { "seatwatch: seats found" };
+        let title = if now.contains_key(BLIND) { "seatwatch" } else { &good_news };
         match channel.tell(&mut listener, &now, Style::News, title).await {
             Some(wait) => sleep(wait).await,
             None if news.changed().await.is_ok() => {}

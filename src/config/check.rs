@@ -1,40 +1,39 @@
 //! Checks settings against their limits and against each other.
 
+use anyhow::Context;
 use itertools::Itertools;
 use secrecy::ExposeSecret;
 use url::Url;
 
 use super::{AlertKind, Cluster, Settings, Supplier, keys};
-use crate::domain::{
-    polling::frequency::PERIODS,
-    text::{self, Invalid},
-};
+use crate::domain::{polling::frequency::PERIODS, text};
 
 const MAX_SHARDS: u16 = 4096;
 const MIN_KEY: usize = 16;
 
-fn require(holds: bool, key: &str, otherwise: &str) -> Result<(), Invalid> {
-    if holds { Ok(()) } else { Err(Invalid::new(key, otherwise)) }
+fn require(holds: bool, key: &str, otherwise: &str) -> anyhow::Result<()> {
+    anyhow::ensure!(holds, "{key}: {otherwise}");
+    Ok(())
 }
 
-fn scheme(key: &str, url: &Url, allowed: &[&str]) -> Result<(), Invalid> {
+fn scheme(key: &str, url: &Url, allowed: &[&str]) -> anyhow::Result<()> {
     let otherwise = format!("must start with {}://", allowed.join(":// or "));
     require(allowed.contains(&url.scheme()) && url.has_host(), key, &otherwise)
 }
 
-fn http(key: &str, url: &Url) -> Result<(), Invalid> {
+fn http(key: &str, url: &Url) -> anyhow::Result<()> {
     scheme(key, url, &["http", "https"])
 }
 
 /// Names that go into URLs, etcd keys and NATS subjects.
-fn plain_name(key: &str, name: &str) -> Result<(), Invalid> {
+fn plain_name(key: &str, name: &str) -> anyhow::Result<()> {
     text::check(key, name, 64)?;
     let plain = name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
     require(plain, key, "may hold only letters, digits, - and _")
 }
 
 impl Settings {
-    pub fn check(&self) -> Result<(), Invalid> {
+    pub fn check(&self) -> anyhow::Result<()> {
         let Self { node, auth, database, railway, polling, .. } = self;
         node.id.iter().try_for_each(|id| text::check("node.id", id, 128))?;
         if !node.zone.is_empty() {
@@ -93,7 +92,7 @@ impl Settings {
         require(auth.passenger_key.is_some(), "auth.passenger_key", same)
     }
 
-    fn check_partners(&self) -> Result<(), Invalid> {
+    fn check_partners(&self) -> anyhow::Result<()> {
         for (index, supplier) in self.suppliers.iter().enumerate() {
             let key = |name: &str| format!("suppliers[{index}].{name}");
             plain_name(&key("name"), &supplier.name)?;
@@ -128,7 +127,7 @@ impl Settings {
 }
 
 impl Cluster {
-    fn check(&self) -> Result<(), Invalid> {
+    fn check(&self) -> anyhow::Result<()> {
         require(!self.etcd.is_empty(), "cluster.etcd", "needs at least one URL")?;
         self.etcd.iter().try_for_each(|url| http("cluster.etcd", url))?;
         let paired = self.etcd_user.is_some() == self.etcd_password.is_some();
@@ -137,8 +136,7 @@ impl Cluster {
         self.nats.iter().try_for_each(|url| scheme("cluster.nats", url, &["nats", "tls"]))?;
         let one_login = self.nats.iter().map(|url| (url.username(), url.password())).all_equal();
         require(one_login, "cluster.nats", "every URL needs the same credentials")?;
-        let redis =
-            self.redis.as_ref().ok_or_else(|| Invalid::new("cluster.redis", "is needed"))?;
+        let redis = self.redis.as_ref().context("cluster.redis: is needed")?;
         scheme("cluster.redis", redis, &["redis", "rediss"])?;
         // NATS has no such trap: it starts TLS on a plain connection.
         let etcd_is_plain = self.etcd.iter().any(|url| url.scheme() == "http");

@@ -12,7 +12,6 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::Settings;
-use crate::domain::text::Invalid;
 
 pub struct Keys {
     pub admin: SecretString,
@@ -60,10 +59,10 @@ pub fn random_token(prefix: &str) -> String {
     format!("{prefix}{:032x}", rand::random::<u128>())
 }
 
-pub(super) fn decode(name: &str, key: &SecretString) -> Result<[u8; 32], Invalid> {
+pub(super) fn decode(name: &str, key: &SecretString) -> anyhow::Result<[u8; 32]> {
     let bytes = BASE64_STANDARD.decode(key.expose_secret().trim()).unwrap_or_default();
     let help = "must be 32 bytes in base64; make one with `openssl rand -base64 32`";
-    bytes.try_into().map_err(|_| Invalid::new(name, help))
+    bytes.try_into().map_err(|_| anyhow::anyhow!("{name}: {help}"))
 }
 
 fn kept(path: &Path, fresh: String) -> anyhow::Result<SecretString> {

@@ -13,6 +13,7 @@ use url::Url;
 pub use self::keys::{Keys, random_token};
 use crate::domain::{
     calendar::{SalesRules, Window},
+    message::Language,
     order::{Abilities, Context, MAX_PASSENGERS},
 };
 
@@ -28,6 +29,24 @@ pub struct Settings {
     pub booking: Booking,
     pub suppliers: Vec<Supplier>,
     pub alerts: Vec<Alert>,
+    pub messages: Messages,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Messages {
+    /// Of alerts, and of `query`, `watch` and `stops`.
+    pub language: Option<Language>,
+}
+
+impl Messages {
+    /// Unless it is set, that of the locale.
+    pub fn language(&self) -> Language {
+        let set = |name: &str| std::env::var(name).ok().filter(|locale| !locale.is_empty());
+        let locale = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(set);
+        let is_chinese = locale.is_some_and(|locale| locale.starts_with("zh"));
+        self.language.unwrap_or(if is_chinese { Language::Zh } else { Language::En })
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]

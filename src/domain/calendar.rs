@@ -5,7 +5,10 @@ use std::{fmt, ops::Add, str::FromStr, time::Duration};
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, SecondsFormat};
 use serde::{Deserialize, Serialize};
 
-use super::text::{self, Invalid, text_or_compact};
+use super::{
+    message::{Arg, Message, as_arg, msg},
+    text::{self, Invalid, text_or_compact},
+};
 
 const MINUTE_MS: i64 = 60_000;
 const DAY_MINUTES: i64 = 24 * 60;
@@ -72,17 +75,24 @@ impl fmt::Display for Time {
     }
 }
 
-impl FromStr for Time {
-    type Err = String;
+impl From<Time> for Arg {
+    fn from(time: Time) -> Self {
+        Self::Time { time: time.to_string() }
+    }
+}
 
-    fn from_str(typed: &str) -> Result<Self, String> {
+as_arg!(Text: Day, Clock, Window);
+
+impl FromStr for Time {
+    type Err = Message;
+
+    fn from_str(typed: &str) -> Result<Self, Message> {
         rfc3339(typed).map(Self::from)
     }
 }
 
-pub fn rfc3339(typed: &str) -> Result<DateTime<FixedOffset>, String> {
-    DateTime::parse_from_rfc3339(typed.trim())
-        .map_err(|_| format!("{typed:?} is not a time such as 2027-01-31T20:00:00+08:00"))
+pub fn rfc3339(typed: &str) -> Result<DateTime<FixedOffset>, Message> {
+    DateTime::parse_from_rfc3339(typed.trim()).map_err(|_| msg::not_a_time(Arg::typed(typed)))
 }
 
 /// A calendar day in Beijing, counted from 1970-01-01.
@@ -102,7 +112,7 @@ impl Day {
     }
 
     /// Like `parse`, and also reads `today`, `tomorrow`, their Chinese forms and `2月1日`.
-    pub fn typed(typed: &str, today: Self) -> Result<Self, String> {
+    pub fn typed(typed: &str, today: Self) -> Result<Self, Message> {
         match text::code(typed).as_str() {
             "TODAY" | "今天" => Ok(today),
             "TOMORROW" | "明天" => Ok(today.plus(1)),
@@ -114,7 +124,7 @@ impl Day {
 
     /// Like `parse`, and reads `2月1日` as the nearest such day. A file may be read days after it
     /// was written, and a date in it that has just passed must not become next year's.
-    pub fn written(typed: &str, today: Self) -> Result<Self, String> {
+    pub fn written(typed: &str, today: Self) -> Result<Self, Message> {
         let nearest = today.namesakes(typed).min_by_key(|day| day.0.abs_diff(today.0));
         nearest.map_or_else(|| typed.parse(), Ok)
     }
@@ -128,10 +138,10 @@ impl Day {
 }
 
 impl FromStr for Day {
-    type Err = String;
+    type Err = Message;
 
     /// Only forms that start with a four-digit year: `1/2/27` could be three different days.
-    fn from_str(typed: &str) -> Result<Self, String> {
+    fn from_str(typed: &str) -> Result<Self, Message> {
         const FORMS: [&str; 6] =
             ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%Y年%m月%d号", "%Y%m%d"];
         let clean = text::code(typed);
@@ -141,7 +151,7 @@ impl FromStr for Day {
             .find_map(|form| NaiveDate::parse_from_str(&clean, form).ok())
             .filter(|_| matches!(year_first, 4 | 8))
             .map(|date| Self(date.to_epoch_days()))
-            .ok_or_else(|| format!("{typed:?} is not a date such as 2027-02-01, year first"))
+            .ok_or_else(|| msg::not_a_date(Arg::typed(typed)))
     }
 }
 
@@ -175,8 +185,8 @@ impl Days {
         let first = from.or(to).unwrap_or(today);
         let last = to.unwrap_or(today.max(first));
         match last.0 - first.0 {
-            ..0 => Err(Invalid::new("to", format!("{last} is before {first}"))),
-            Self::MOST.. => Err(Invalid::new("to", format!("the limit is {} days", Self::MOST))),
+            ..0 => Err(Invalid::new("to", msg::is_before(last, first))),
+            Self::MOST.. => Err(Invalid::new("to", msg::too_many_days(Self::MOST))),
             _ => Ok(Self { first, last }),
         }
     }
@@ -188,6 +198,32 @@ impl Days {
     /// The first instant after them.
     pub fn end(self) -> Time {
         self.last.plus(1).at(0)
+    }
+}
+
+/// From one instant to another, both included.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Span {
+    pub since: Option<Time>,
+    pub until: Option<Time>,
+}
+
+impl Span {
+    /// Each end is a time, or a day that counts whole.
+    pub fn typed(since: Option<&str>, until: Option<&str>, today: Day) -> Result<Self, Invalid> {
+        let read = |field: &str, typed: Option<&str>, of_day: fn(Day) -> Time| {
+            let time = |typed: &str| match Day::written(typed, today) {
+                Ok(day) => Ok(of_day(day)),
+                Err(_) => typed.parse().map_err(|why| Invalid::new(field, why)),
+            };
+            typed.map(time).transpose()
+        };
+        let since = read("since", since, |day| day.at(0))?;
+        let until = read("until", until, |day| Time(day.plus(1).at(0).0 - 1))?;
+        match since.zip(until).filter(|(since, until)| until < since) {
+            Some((since, until)) => Err(Invalid::new("until", msg::is_before(until, since))),
+            None => Ok(Self { since, until }),
+        }
     }
 }
 
@@ -204,13 +240,13 @@ pub fn minutes(text: &str) -> Option<u16> {
 }
 
 impl FromStr for Clock {
-    type Err = String;
+    type Err = Message;
 
-    fn from_str(typed: &str) -> Result<Self, String> {
+    fn from_str(typed: &str) -> Result<Self, Message> {
         minutes(typed)
             .filter(|&minutes| i64::from(minutes) <= DAY_MINUTES)
             .map(Self)
-            .ok_or_else(|| format!("{typed:?} is not a time of day such as 06:30"))
+            .ok_or_else(|| msg::not_a_clock(Arg::typed(typed)))
     }
 }
 
@@ -234,13 +270,13 @@ impl Window {
 }
 
 impl FromStr for Window {
-    type Err = String;
+    type Err = Message;
 
-    fn from_str(typed: &str) -> Result<Self, String> {
+    fn from_str(typed: &str) -> Result<Self, Message> {
         text::code(typed)
             .split_once(['-', '~', '–', '—', '至'])
             .and_then(|(start, end)| Some(Self((start.parse().ok()?, end.parse().ok()?))))
-            .ok_or_else(|| format!("{typed:?} is not a window such as 22:00-06:00"))
+            .ok_or_else(|| msg::not_a_window(Arg::typed(typed)))
     }
 }
 
@@ -267,12 +303,12 @@ impl SalesRules {
     }
 
     /// The railway answers a date outside presale with its refusal page, so none is asked about.
-    pub fn check_on_sale(&self, date: Day, now: Time) -> Result<(), String> {
+    pub fn check_on_sale(&self, date: Day, now: Time) -> Result<(), Message> {
         let opens = self.presale_opens(date);
         if date < now.day() {
-            Err(format!("{date} is past; today is {} in Beijing", now.day()))
+            Err(msg::date_is_past(date, now.day()))
         } else if now < opens {
-            Err(format!("{date} is not on sale until {}", opens.day()))
+            Err(msg::date_not_on_sale(date, opens.day()))
         } else {
             Ok(())
         }

@@ -2,11 +2,14 @@
 //!
 //! A protocol is a core, in the shape that `protocol.rs` gives. An actor performs its effects.
 
+pub mod activity;
 pub mod alerts;
 pub mod book;
 pub mod booking;
 pub mod calendar;
 pub mod cluster;
+pub mod message;
+pub mod operator;
 pub mod order;
 pub mod plan;
 pub mod polling;

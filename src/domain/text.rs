@@ -1,25 +1,31 @@
 //! Text as people type it, and the error that names a bad field.
 
-use std::fmt::Display;
-
 use unicode_normalization::UnicodeNormalization;
 
-/// Input that cannot be accepted, with the field at fault.
+use super::message::{Arg, Message, msg};
+
+/// What is wrong with some input, and the field at fault.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("{field}: {cause}")]
 pub struct Invalid {
     pub field: String,
-    pub cause: String,
+    pub cause: Message,
 }
 
 impl Invalid {
-    pub fn new(field: impl Into<String>, cause: impl Display) -> Self {
-        Self { field: field.into(), cause: cause.to_string() }
+    pub fn new(field: impl Into<String>, cause: Message) -> Self {
+        Self { field: field.into(), cause }
     }
 
     /// The same fault, in a field of `outer`.
     pub fn within(self, outer: &str) -> Self {
         Self { field: format!("{outer}.{}", self.field), ..self }
+    }
+}
+
+impl From<Invalid> for Message {
+    fn from(Invalid { field, cause }: Invalid) -> Self {
+        msg::in_field(Arg::field(&field), cause)
     }
 }
 
@@ -39,13 +45,13 @@ pub fn word(typed: &str) -> String {
 /// Checks free text that is stored and shown again: 1 to `limit` characters, none a control.
 pub fn check(field: &str, text: &str, limit: usize) -> Result<(), Invalid> {
     if text.is_empty() {
-        return Err(Invalid::new(field, "is empty"));
+        return Err(Invalid::new(field, msg::empty()));
     }
     if text.chars().any(char::is_control) {
-        return Err(Invalid::new(field, "contains a control character"));
+        return Err(Invalid::new(field, msg::control_character()));
     }
     if text.chars().count() > limit {
-        return Err(Invalid::new(field, format!("is longer than {limit} characters")));
+        return Err(Invalid::new(field, msg::too_long(limit)));
     }
     Ok(())
 }
@@ -92,8 +98,8 @@ pub fn one_of<T: std::str::FromStr + strum::VariantNames>(
     field: &str,
     typed: &str,
 ) -> Result<T, Invalid> {
-    let known = || T::VARIANTS.join(", ");
-    typed.parse().map_err(|_| Invalid::new(field, format!("{typed:?} is not one of {}", known())))
+    let known = || Arg::list(T::VARIANTS.iter().map(Arg::word));
+    typed.parse().map_err(|_| Invalid::new(field, msg::not_one_of(Arg::typed(typed), known())))
 }
 
 /// Reads a list, keeping the first of any repeats.
@@ -101,11 +107,9 @@ pub fn list<T: PartialEq>(
     field: &str,
     typed: &[String],
     most: usize,
-    parse: impl Fn(&str) -> Result<T, String>,
+    parse: impl Fn(&str) -> Result<T, Message>,
 ) -> Result<Vec<T>, Invalid> {
-    if typed.len() > most {
-        return Err(Invalid::new(field, format!("lists {}; the limit is {most}", typed.len())));
-    }
+    at_most(field, typed.len(), most)?;
     let mut values = Vec::with_capacity(typed.len());
     for (index, text) in typed.iter().enumerate() {
         let value =
@@ -117,12 +121,12 @@ pub fn list<T: PartialEq>(
     Ok(values)
 }
 
+pub fn at_most(field: &str, count: usize, most: usize) -> Result<(), Invalid> {
+    if count > most { Err(Invalid::new(field, msg::too_many(count, most))) } else { Ok(()) }
+}
+
 pub fn required<T, L: AsRef<[T]>>(field: &str, values: L) -> Result<L, Invalid> {
-    if values.as_ref().is_empty() {
-        Err(Invalid::new(field, "needs at least one"))
-    } else {
-        Ok(values)
-    }
+    if values.as_ref().is_empty() { Err(Invalid::new(field, msg::needs_one())) } else { Ok(values) }
 }
 
 /// A leading apostrophe keeps a spreadsheet from running text as a formula.

@@ -6,15 +6,22 @@ use actix_web::{
 };
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Answer, auth::Key, input};
+use super::{
+    Answer,
+    auth::{Admin, Anybody, Key, Reader, Viewer},
+    input,
+};
 use crate::{
     domain::order::{HoldId, OrderView},
     service::{
-        Paging, Result,
-        access::{Access, Admin, Caller},
-        cluster::{AuditPage, ClusterService, ClusterView, Overview},
+        Result,
+        access::Access,
+        audit::{AuditPage, AuditQuery, AuditTrail},
+        cluster::{ClusterService, ClusterView},
         frequency::{FrequencyService, FrequencyView, Tuning},
         holds::{Callback, Dismissal, Holds, OpenHolds, Resolution},
+        overview::{Activity, Me, Overview, OverviewService, SuspensionDismissal},
+        routes::{RouteList, Routes},
     },
 };
 
@@ -22,20 +29,57 @@ pub fn routes(config: &mut ServiceConfig) {
     config.service(get_overview).service(get_cluster).service(drain_node).service(undrain_node);
     config.service(forget_node).service(get_frequency).service(set_frequency).service(audit_trail);
     config.service(lift_railway_pause).service(list_holds).service(resolve_hold);
-    config.service(dismiss_hold).service(supplier_callback);
+    config.service(dismiss_hold).service(supplier_callback).service(get_me);
+    config.service(get_activity).service(list_routes).service(dismiss_suspension);
 }
 
 /// Read the load, the budget, suppliers and open incidents
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The overview", body = Overview)))]
 #[get("/v1/admin/overview")]
-async fn get_overview(service: Data<ClusterService>, _: Key<Admin>) -> Json<Overview> {
-    Json(service.overview())
+async fn get_overview(service: Data<OverviewService>, _: Key<Viewer>) -> Json<Overview> {
+    Json(service.overview().await)
+}
+
+/// Read whose key this is, and what keeps orders from being bought
+#[utoipa::path(tag = "status", responses((status = 200, description = "The caller", body = Me)))]
+#[get("/v1/me")]
+async fn get_me(service: Data<OverviewService>, Key(caller): Key<Reader>) -> Answer<Me> {
+    service.me(&caller).map(Json)
+}
+
+/// Read the last day's polls and tickets
+#[utoipa::path(tag = "admin", responses((status = 200, description = "Each minute", body = Activity)))]
+#[get("/v1/admin/activity")]
+async fn get_activity(service: Data<OverviewService>, _: Key<Viewer>) -> Answer<Activity> {
+    service.activity().await.map(Json)
+}
+
+/// List the busiest routes, and the sales that are about to open
+#[utoipa::path(tag = "admin", responses((status = 200, description = "The routes", body = RouteList)))]
+#[get("/v1/admin/routes")]
+async fn list_routes(service: Data<Routes>, _: Key<Viewer>) -> Answer<RouteList> {
+    service.busiest().await.map(Json)
+}
+
+/// End the alert about a suspended train
+#[utoipa::path(tag = "admin", request_body = SuspensionDismissal, responses(
+    (status = 204, description = "Dismissed"),
+    (status = 404, description = "There is no such alert"),
+))]
+#[post("/v1/admin/suspensions/dismiss")]
+async fn dismiss_suspension(
+    service: Data<OverviewService>,
+    Key(admin): Key<Admin>,
+    payload: Payload,
+) -> Result<HttpResponse> {
+    service.dismiss_suspension(&admin, input::body(payload).await?).await?;
+    Ok(HttpResponse::NoContent().finish())
 }
 
 /// Read the leader, the nodes and their shards
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The cluster", body = ClusterView)))]
 #[get("/v1/admin/cluster")]
-async fn get_cluster(service: Data<ClusterService>, _: Key<Admin>) -> Json<ClusterView> {
+async fn get_cluster(service: Data<ClusterService>, _: Key<Viewer>) -> Json<ClusterView> {
     Json(service.cluster())
 }
 
@@ -82,13 +126,14 @@ async fn forget_node(
 /// Read the periods and pauses
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The frequency", body = FrequencyView)))]
 #[get("/v1/admin/frequency")]
-async fn get_frequency(service: Data<FrequencyService>, _: Key<Admin>) -> Answer<FrequencyView> {
+async fn get_frequency(service: Data<FrequencyService>, _: Key<Viewer>) -> Answer<FrequencyView> {
     service.frequency().await.map(Json)
 }
 
 /// Change the periods, or pause and resume
 #[utoipa::path(tag = "admin", request_body = Tuning, responses(
     (status = 200, description = "The frequency, and what the budget allows", body = FrequencyView),
+    (status = 409, description = "A field is not as `expected`, or an older node is known"),
 ))]
 #[put("/v1/admin/frequency")]
 async fn set_frequency(
@@ -113,21 +158,22 @@ async fn lift_railway_pause(
 
 /// Read the audit trail
 ///
-/// An admin request may name its sender in `X-Seatwatch-Actor`.
-#[utoipa::path(tag = "admin", params(Paging), responses((status = 200, description = "One page", body = AuditPage)))]
+/// It names the operator whose key was used. Beside the admin key, `X-Seatwatch-Actor` adds a name
+/// that nobody checks.
+#[utoipa::path(tag = "admin", params(AuditQuery), responses((status = 200, description = "One page", body = AuditPage)))]
 #[get("/v1/admin/audit")]
 async fn audit_trail(
-    service: Data<ClusterService>,
-    _: Key<Admin>,
+    service: Data<AuditTrail>,
+    _: Key<Viewer>,
     request: HttpRequest,
 ) -> Answer<AuditPage> {
-    service.audit_trail(&input::query::<Paging>(&request)?).await.map(Json)
+    service.page(input::query(&request)?).await.map(Json)
 }
 
 /// List open and abandoned holds
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The holds", body = OpenHolds)))]
 #[get("/v1/admin/holds")]
-async fn list_holds(service: Data<Holds>, _: Key<Admin>) -> Answer<OpenHolds> {
+async fn list_holds(service: Data<Holds>, _: Key<Viewer>) -> Answer<OpenHolds> {
     service.open_holds().await.map(Json)
 }
 
@@ -176,7 +222,7 @@ async fn dismiss_hold(
 async fn supplier_callback(
     service: Data<Holds>,
     access: Data<Access>,
-    Key(caller): Key<Caller>,
+    Key(caller): Key<Anybody>,
     name: Path<String>,
     payload: Payload,
 ) -> Result<HttpResponse> {

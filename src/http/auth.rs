@@ -1,4 +1,4 @@
-//! Reads the bearer key, and holds a handler to its role.
+//! Reads the bearer key, and holds a handler to the roles that it is for.
 
 use std::sync::Arc;
 
@@ -7,73 +7,105 @@ use futures_util::future::LocalBoxFuture;
 use percent_encoding::percent_decode;
 
 use crate::{
-    domain::order::Distributor,
+    domain::{
+        message::{Arg, msg},
+        operator::Role,
+        order::Distributor,
+    },
     service::{
         Error, Result,
-        access::{Access, Admin, Caller},
+        access::{Access, Caller, Sender, Staff},
     },
 };
 
-/// An admin's own name, for the audit trail; percent-encoded if it is not ASCII.
+/// A name that a user of the admin key gives itself; percent-encoded if it is not ASCII.
 const ACTOR: &str = "x-seatwatch-actor";
 
-/// A caller in the role `R`.
-pub struct Key<R>(pub R);
-/// The admin or a distributor.
-pub struct Either(pub Caller);
+/// A caller that `A` admits.
+pub struct Key<A: Admits>(pub A::Who);
 
-pub trait Role: Sized + 'static {
-    fn of(caller: Caller) -> Result<Self>;
+pub trait Admits: 'static {
+    type Who;
+
+    fn admit(caller: Caller) -> Result<Self::Who>;
 }
 
-impl Role for Caller {
-    fn of(caller: Caller) -> Result<Self> {
-        Ok(caller)
-    }
-}
+/// An admin.
+pub struct Admin;
+/// An admin or an agent.
+pub struct Agent;
+/// An admin or a viewer.
+pub struct Viewer;
+/// A distributor.
+pub struct Owner;
+/// Whoever may read orders: any operator, or a distributor.
+pub struct Reader;
+/// Whoever may change them: an admin, an agent or a distributor.
+pub struct Editor;
+/// Whoever may read statements: an admin, a viewer or a distributor.
+pub struct Accountant;
+/// Any key that is known.
+pub struct Anybody;
 
-impl Role for Admin {
-    fn of(caller: Caller) -> Result<Self> {
-        if let Caller::Admin(admin) = caller {
-            Ok(admin)
-        } else {
-            Err(Error::Forbidden("the admin key"))
-        }
-    }
-}
+macro_rules! admits {
+    ($($gate:ident: $who:ty = $admit:expr;)+) => {$(
+        impl Admits for $gate {
+            type Who = $who;
 
-impl Role for Arc<Distributor> {
-    fn of(caller: Caller) -> Result<Self> {
-        if let Caller::Distributor(own) = caller {
-            Ok(own)
-        } else {
-            Err(Error::Forbidden("a distributor's key"))
-        }
-    }
-}
-
-impl Role for Either {
-    fn of(caller: Caller) -> Result<Self> {
-        match caller {
-            Caller::Admin(_) | Caller::Distributor(_) => Ok(Self(caller)),
-            Caller::Metrics | Caller::Supplier(_) => {
-                Err(Error::Forbidden("the admin's or a distributor's key"))
+            fn admit(caller: Caller) -> Result<$who> {
+                $admit(caller)
             }
         }
+    )+};
+}
+
+admits! {
+    Admin: Staff = |caller| staff(caller, &[Role::Admin]);
+    Agent: Staff = |caller| staff(caller, &[Role::Admin, Role::Agent]);
+    Viewer: Staff = |caller| staff(caller, &[Role::Admin, Role::Viewer]);
+    Owner: Arc<Distributor> = distributor;
+    Reader: Caller = |caller| distributor_or(caller, &[Role::Admin, Role::Agent, Role::Viewer]);
+    Editor: Caller = |caller| distributor_or(caller, &[Role::Admin, Role::Agent]);
+    Accountant: Caller = |caller| distributor_or(caller, &[Role::Admin, Role::Viewer]);
+    Anybody: Caller = Ok;
+}
+
+fn staff(caller: Caller, roles: &[Role]) -> Result<Staff> {
+    match (caller, roles) {
+        (Caller::Staff(one), _) if roles.contains(&one.role) => Ok(one),
+        (_, [Role::Admin]) => Err(Error::forbidden(msg::needs_admin())),
+        _ => Err(Error::forbidden(msg::needs_role(Arg::list(roles.to_vec())))),
     }
 }
 
-impl<R: Role> FromRequest for Key<R> {
+fn distributor(caller: Caller) -> Result<Arc<Distributor>> {
+    match caller {
+        Caller::Distributor(own) => Ok(own),
+        _ => Err(Error::forbidden(msg::needs_distributor())),
+    }
+}
+
+fn distributor_or(caller: Caller, roles: &[Role]) -> Result<Caller> {
+    match &caller {
+        Caller::Distributor(_) => Ok(caller),
+        Caller::Staff(one) if roles.contains(&one.role) => Ok(caller),
+        _ => {
+            let all = roles.iter().map(Arg::word).chain([Arg::word("distributor")]);
+            Err(Error::forbidden(msg::needs_role(Arg::list(all))))
+        }
+    }
+}
+
+impl<A: Admits> FromRequest for Key<A> {
     type Error = Error;
     type Future = LocalBoxFuture<'static, Result<Self>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
         let request = request.clone();
         Box::pin(async move {
-            let key =
-                bearer(&request).ok_or(Error::Unauthorised("send the header as `Bearer KEY`"))?;
+            let key = bearer(&request).ok_or_else(|| Error::unauthorised(msg::no_key()))?;
             let access = request.app_data::<Data<Access>>().expect("the app holds the service");
-            R::of(access.identify(key, || actor(&request)).await?).map(Self)
+            A::admit(access.identify(key, || sender(&request)).await?).map(Self)
         })
     }
 }
@@ -85,11 +117,10 @@ fn bearer(request: &HttpRequest) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then_some(key.trim())
 }
 
-fn actor(request: &HttpRequest) -> String {
-    let name = request
-        .headers()
-        .get(ACTOR)
-        .map(|name| percent_decode(name.as_bytes()).decode_utf8_lossy());
-    let name: String = name.as_deref().unwrap_or("admin").chars().take(64).collect();
-    request.peer_addr().map_or(name.clone(), |peer| format!("{name} ({})", peer.ip()))
+fn sender(request: &HttpRequest) -> Sender {
+    let name = request.headers().get(ACTOR).map(|name| percent_decode(name.as_bytes()));
+    Sender {
+        address: request.peer_addr().map(|peer| peer.ip()),
+        claimed_name: name.map(|name| name.decode_utf8_lossy().chars().take(64).collect()),
+    }
 }

@@ -13,7 +13,10 @@ use super::{
     problem::{MEDIA_TYPE, Problem},
     spec::operations,
 };
-use crate::service::{Error, Result};
+use crate::{
+    domain::message::msg,
+    service::{Error, Result},
+};
 
 /// The console loads nothing from elsewhere, and runs no inline script.
 const POLICY: &str =
@@ -40,9 +43,12 @@ pub async fn fallback(request: HttpRequest, spec: Data<OpenApi>) -> Result<HttpR
             .body(file.data.into_owned()));
     }
     let known = request.match_pattern().and_then(|pattern| spec.paths.paths.get(&pattern).cloned());
-    let mut item = known.ok_or(Error::NotFound("path: no such route; /docs lists them"))?;
+    let mut item = known.ok_or_else(|| Error::not_found("path", msg::no_such_route()))?;
     let allowed = operations(&mut item).map(|(method, _)| method).join(", ");
-    let problem = Problem::new(StatusCode::METHOD_NOT_ALLOWED, format!("method: use {allowed}"));
+    let problem = Problem::new(
+        StatusCode::METHOD_NOT_ALLOWED,
+        &Error::invalid("method", msg::wrong_method(&allowed)),
+    );
     Ok(HttpResponse::MethodNotAllowed()
         .insert_header((header::ALLOW, allowed))
         .content_type(MEDIA_TYPE)

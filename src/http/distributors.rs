@@ -1,36 +1,33 @@
 //! The operator's routes for distributors.
 
 use actix_web::{
-    HttpResponse, get,
-    http::StatusCode,
-    patch, post,
+    HttpResponse, get, patch, post,
     web::{Data, Json, Path, Payload},
 };
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Answer, auth::Key, input, orders::place_one};
+use super::{
+    Answer,
+    auth::{Admin, Key, Viewer},
+    input,
+};
 use crate::{
-    domain::{
-        order::{OrderRequest, OrderView},
-        text::Invalid,
-    },
+    domain::message::msg,
     service::{
-        Result,
-        access::Admin,
-        cluster::ClusterService,
+        Error, Result,
+        access::Caller,
         distributors::{
             Credentials, DistributorChange, DistributorList, DistributorView, Distributors,
             NewDistributor, NewKey, NewWebhookSecret, Rotation,
         },
         events::{Events, FailedWebhooks, Redelivery},
-        intake::IntakeService,
     },
 };
 
 pub fn routes(config: &mut ServiceConfig) {
     config.service(create_distributor).service(list_distributors).service(change_distributor);
     config.service(rotate_distributor).service(rotate_key).service(rotate_webhook_secret);
-    config.service(end_overlap).service(create_order_for);
+    config.service(end_overlap);
     config.service(failed_webhooks).service(redeliver_webhooks);
 }
 
@@ -50,15 +47,21 @@ async fn create_distributor(
 }
 
 /// List distributors
+///
+/// A viewer sees only the origin of each webhook URL.
 #[utoipa::path(tag = "admin", responses((status = 200, description = "All of them", body = DistributorList)))]
 #[get("/v1/admin/distributors")]
-async fn list_distributors(service: Data<Distributors>, _: Key<Admin>) -> Answer<DistributorList> {
-    service.distributors().await.map(Json)
+async fn list_distributors(
+    service: Data<Distributors>,
+    Key(reader): Key<Viewer>,
+) -> Answer<DistributorList> {
+    service.distributors(&reader).await.map(Json)
 }
 
 /// Change, disable or enable a distributor
 #[utoipa::path(tag = "admin", request_body = DistributorChange, responses(
     (status = 200, description = "The distributor", body = DistributorView),
+    (status = 409, description = "A field is not as `expected`, or an older node is known"),
 ))]
 #[patch("/v1/admin/distributors/{name}")]
 async fn change_distributor(
@@ -84,8 +87,7 @@ async fn rotate_distributor(
     // It takes no body, but whoever asks for an overlap must not be cut off without one.
     let body = input::optional_body::<serde_json::Value>(payload).await;
     if body.is_ok_and(|body| body.get("overlap_ms").is_some()) {
-        let why = "is for rotate-key and rotate-webhook-secret; rotate has no overlap";
-        return Err(Invalid::new("overlap_ms", why).into());
+        return Err(Error::invalid("overlap_ms", msg::rotate_has_no_overlap()));
     }
     service.rotate_distributor(&admin, &name).await.map(Json)
 }
@@ -136,41 +138,16 @@ async fn end_overlap(
     service.end_overlap(&admin, &name).await.map(Json)
 }
 
-/// Place an order on a distributor's behalf
-#[utoipa::path(tag = "admin", request_body = OrderRequest, responses(
-    (status = 201, description = "Accepted and durable", body = OrderView),
-    (status = 200, description = "The same reference and content again", body = OrderView),
-    (status = 409, description = "The reference is in use for other content"),
-    (status = 429, description = "The distributor's quota of live orders is used up"),
-))]
-#[post("/v1/admin/distributors/{name}/orders")]
-async fn create_order_for(
-    service: Data<IntakeService>,
-    distributors: Data<Distributors>,
-    cluster: Data<ClusterService>,
-    Key(admin): Key<Admin>,
-    name: Path<String>,
-    payload: Payload,
-) -> Result<HttpResponse> {
-    let (status, order) =
-        place_one(&service, &*distributors.distributor_named(&name).await?, payload).await?;
-    if status == StatusCode::CREATED {
-        cluster
-            .audit(admin.did("order.accepted", format!("order {} for {name}", order.id)))
-            .await?;
-    }
-    Ok(HttpResponse::build(status).json(order))
-}
-
 /// List a distributor's failed webhooks
 #[utoipa::path(tag = "admin", responses((status = 200, description = "The latest 100", body = FailedWebhooks)))]
 #[get("/v1/admin/distributors/{name}/failed-webhooks")]
 async fn failed_webhooks(
     service: Data<Events>,
-    _: Key<Admin>,
+    distributors: Data<Distributors>,
+    _: Key<Viewer>,
     name: Path<String>,
 ) -> Answer<FailedWebhooks> {
-    service.failed_webhooks(&name).await.map(Json)
+    service.failed_webhooks(&*distributors.distributor_named(&name).await?).await.map(Json)
 }
 
 /// Send a distributor's failed webhooks again now
@@ -178,8 +155,10 @@ async fn failed_webhooks(
 #[post("/v1/admin/distributors/{name}/redeliver")]
 async fn redeliver_webhooks(
     service: Data<Events>,
+    distributors: Data<Distributors>,
     Key(admin): Key<Admin>,
     name: Path<String>,
 ) -> Answer<Redelivery> {
-    service.redeliver(&admin, &name).await.map(Json)
+    let owner = distributors.distributor_named(&name).await?;
+    service.redeliver(&Caller::Staff(admin), &owner).await.map(Json)
 }

@@ -2,13 +2,20 @@
 
 use std::time::Duration;
 
-use actix_web::{HttpRequest, http::header, web::Bytes, web::Payload};
-use serde::{Deserialize, de::DeserializeOwned, de::IgnoredAny};
+use actix_web::{
+    HttpRequest,
+    http::header,
+    web::{Bytes, Payload},
+};
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use tokio::time::timeout;
 
 use crate::{
-    domain::text::Invalid,
-    service::{Error, Result},
+    domain::message::{Arg, Message, msg},
+    service::{Error, ErrorKind, Result},
 };
 
 pub const MAX_BODY: usize = 64 << 10;
@@ -16,7 +23,11 @@ pub const MAX_BODY: usize = 64 << 10;
 const UPLOAD: Duration = Duration::from_secs(15);
 
 pub fn too_large(limit: usize) -> Error {
-    Error::TooLarge(format!("body: it is over the limit of {} KiB", limit >> 10))
+    Error::new(ErrorKind::TooLarge, "body", msg::body_too_large(limit >> 10))
+}
+
+fn unreadable(cause: Message) -> Error {
+    Error::new(ErrorKind::Unreadable, "body", cause)
 }
 
 /// The size that a request declares, or else `limit`.
@@ -29,10 +40,10 @@ pub fn declared_size(request: &HttpRequest, limit: usize) -> Result<usize> {
 }
 
 pub async fn bytes(payload: Payload, limit: usize) -> Result<Bytes> {
-    let late = |_| Error::Unreadable(format!("body: it did not arrive within {UPLOAD:?}"));
+    let late = |_| unreadable(msg::body_too_slow(UPLOAD.as_secs()));
     let read = timeout(UPLOAD, payload.to_bytes_limited(limit)).await.map_err(late)?;
     let read = read.map_err(|_| too_large(limit))?;
-    read.map_err(|_| Error::Unreadable("body: it was cut off".into()))
+    read.map_err(|_| unreadable(msg::body_cut_off()))
 }
 
 pub async fn body<T: DeserializeOwned>(payload: Payload) -> Result<T> {
@@ -41,7 +52,11 @@ pub async fn body<T: DeserializeOwned>(payload: Payload) -> Result<T> {
 
 /// No body, or `null`, gives the default.
 pub async fn optional_body<T: DeserializeOwned + Default>(payload: Payload) -> Result<T> {
-    match bytes(payload, MAX_BODY).await?.trim_ascii() {
+    optional_json(&bytes(payload, MAX_BODY).await?)
+}
+
+pub fn optional_json<T: DeserializeOwned + Default>(bytes: &[u8]) -> Result<T> {
+    match bytes.trim_ascii() {
         b"" | b"null" => Ok(T::default()),
         body => json(body),
     }
@@ -53,12 +68,11 @@ pub fn json<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
     if is_object && let Ok(value) = serde_json::from_slice(bytes) {
         return Ok(value);
     }
-    let unreadable =
-        |why: &dyn std::fmt::Display| Error::Unreadable(format!("body: it is not JSON: {why}"));
-    let text = str::from_utf8(bytes).map_err(|why| unreadable(&why))?;
-    serde_json::from_str::<IgnoredAny>(text).map_err(|why| unreadable(&why))?;
+    let not_json = |why: String| unreadable(msg::not_json(why));
+    let text = str::from_utf8(bytes).map_err(|why| not_json(why.to_string()))?;
+    serde_json::from_str::<IgnoredAny>(text).map_err(|why| not_json(why.to_string()))?;
     if !is_object {
-        return Err(Invalid::new("body", "must be a JSON object").into());
+        return Err(Error::invalid("body", msg::not_an_object()));
     }
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
         .map_err(|error| named(&error, "body"))
@@ -76,12 +90,22 @@ pub fn query<T: DeserializeOwned>(request: &HttpRequest) -> Result<T> {
 fn named(error: &serde_path_to_error::Error<impl std::fmt::Display>, root: &str) -> Error {
     let (path, message) = (error.path().to_string(), error.inner().to_string());
     let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-    // The parser quotes a value of the wrong type, which could be an id number.
-    let cause = match message.rsplit_once(", expected ") {
-        Some((_, wanted)) if message.starts_with("invalid type") => {
-            format!("has the wrong type; expected {wanted}")
-        }
-        _ => message.into(),
-    };
-    Invalid::new(if path == "." { root.into() } else { path }, cause).into()
+    Error::invalid(if path == "." { root } else { &path }, parser_message(message))
+}
+
+/// The parser has only English sentences, of which these are the common ones.
+fn parser_message(english: &str) -> Message {
+    let quoted_after = |start: &str| english.strip_prefix(start)?.split_once('`');
+    if let Some((name, _)) = quoted_after("missing field `") {
+        msg::missing_field(Arg::field(name))
+    } else if let Some((name, known)) = quoted_after("unknown field `") {
+        msg::unknown_field(name, known.trim_start_matches(", "))
+    } else if let Some((_, wanted)) = english.rsplit_once(", expected ")
+        && english.starts_with("invalid type")
+    {
+        // It quotes the value, which could be an id number.
+        msg::wrong_type(wanted)
+    } else {
+        msg::unreadable_value(english)
+    }
 }

@@ -5,6 +5,8 @@ mod auth;
 mod console;
 mod distributors;
 mod input;
+mod intake;
+mod operators;
 mod orders;
 mod problem;
 mod sales;
@@ -23,11 +25,15 @@ use actix_web::{
 use utoipa::{OpenApi, openapi};
 use utoipa_actix_web::{AppExt, service_config::ServiceConfig};
 
-use crate::service::{
-    access::Access, cluster::ClusterService, distributors::Distributors, events::Events,
-    explain::Explainer, frequency::FrequencyService, holds::Holds, intake::IntakeService,
-    orders::Orders, reconciling::Reconciling, refunds::Refunds, seats::Lookups,
-    statements::Statements,
+use crate::{
+    domain::message::msg,
+    service::{
+        Error, access::Access, audit::AuditTrail, cluster::ClusterService,
+        distributors::Distributors, events::Events, explain::Explainer, files::Files,
+        frequency::FrequencyService, holds::Holds, intake::IntakeService, operators::Operators,
+        orders::Orders, overview::OverviewService, reconciling::Reconciling, refunds::Refunds,
+        routes::Routes, search::Search, seats::Lookups, statements::Statements,
+    },
 };
 
 /// Requests in flight get this long to finish when the node stops.
@@ -38,17 +44,23 @@ type Answer<T> = crate::service::Result<web::Json<T>>;
 /// A handler names the ones that it uses.
 pub struct Services {
     pub access: Arc<Access>,
+    pub audit: Arc<AuditTrail>,
     pub cluster: Arc<ClusterService>,
     pub distributors: Arc<Distributors>,
     pub events: Arc<Events>,
     pub explainer: Arc<Explainer>,
+    pub files: Arc<Files>,
     pub frequency: Arc<FrequencyService>,
     pub holds: Arc<Holds>,
     pub intake: Arc<IntakeService>,
     pub lookups: Arc<Lookups>,
+    pub operators: Arc<Operators>,
     pub orders: Arc<Orders>,
+    pub overview: Arc<OverviewService>,
     pub reconciling: Arc<Reconciling>,
     pub refunds: Arc<Refunds>,
+    pub routes: Arc<Routes>,
+    pub search: Arc<Search>,
     pub statements: Arc<Statements>,
 }
 
@@ -58,17 +70,23 @@ pub fn serve(services: Services, listener: TcpListener) -> std::io::Result<Serve
     let app = move || {
         App::new()
             .app_data(Data::from(services.access.clone()))
+            .app_data(Data::from(services.audit.clone()))
             .app_data(Data::from(services.cluster.clone()))
             .app_data(Data::from(services.distributors.clone()))
             .app_data(Data::from(services.events.clone()))
             .app_data(Data::from(services.explainer.clone()))
+            .app_data(Data::from(services.files.clone()))
             .app_data(Data::from(services.frequency.clone()))
             .app_data(Data::from(services.holds.clone()))
             .app_data(Data::from(services.intake.clone()))
             .app_data(Data::from(services.lookups.clone()))
+            .app_data(Data::from(services.operators.clone()))
             .app_data(Data::from(services.orders.clone()))
+            .app_data(Data::from(services.overview.clone()))
             .app_data(Data::from(services.reconciling.clone()))
             .app_data(Data::from(services.refunds.clone()))
+            .app_data(Data::from(services.routes.clone()))
+            .app_data(Data::from(services.search.clone()))
             .app_data(Data::from(services.statements.clone()))
             .app_data(spec.clone())
             .into_utoipa_app()
@@ -83,9 +101,7 @@ pub fn serve(services: Services, listener: TcpListener) -> std::io::Result<Serve
 
 /// For a node that cannot start yet: it is alive, and says why it serves nothing.
 pub fn serve_while_waiting(listener: TcpListener) -> std::io::Result<Server> {
-    let refuse = async || -> Answer<()> {
-        Err(crate::service::Error::Unavailable("the node waits for its database".into()))
-    };
+    let refuse = async || -> Answer<()> { Err(Error::unavailable(msg::waiting_for_database())) };
     let app = move || App::new().service(status::alive).default_service(web::to(refuse));
     // A connection that was kept would go on to be refused after the node has started.
     let server = HttpServer::new(app).workers(1).keep_alive(None).disable_signals();
@@ -95,10 +111,12 @@ pub fn serve_while_waiting(listener: TcpListener) -> std::io::Result<Server> {
 fn routes(config: &mut ServiceConfig) {
     for resource in [
         seats::routes,
+        intake::routes,
         orders::routes,
         sales::routes,
         admin::routes,
         distributors::routes,
+        operators::routes,
         status::routes,
     ] {
         resource(config);

@@ -1,150 +1,45 @@
-//! Orders, and the feed of their events.
-
-use std::sync::Arc;
+//! Finding, reading and changing orders, and a distributor's events.
 
 use actix_web::{
     HttpRequest, HttpResponse, get,
-    http::StatusCode,
+    http::{StatusCode, header::ContentDisposition},
     patch, post,
     web::{Data, Json, Path, Payload},
 };
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
-use utoipa::{IntoParams, ToSchema};
+use serde::Deserialize;
+use utoipa::ToSchema;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{
     Answer,
-    auth::{Either, Key},
-    input::{self, MAX_BODY},
-    problem::Problem,
+    auth::{Editor, Key, Owner, Reader},
+    input,
+    problem::{BatchResult, BatchResults},
 };
 use crate::{
-    domain::{
-        order::{Amendment, Distributor, Event, OrderRequest, OrderView},
-        text::Invalid,
-    },
+    domain::order::{Amendment, Event, OrderView},
     service::{
         Paging, Result,
-        events::{Events, Feed},
+        access::Caller,
+        events::{Events, FailedWebhooks, Feed, Redelivery},
         explain::{Explainer, Explanation},
-        intake::{IntakeService, Placed},
-        orders::{History, OrderPage, OrderQuery, Orders},
+        orders::{BulkChange, History, Orders},
+        search::{OrderPage, OrderQuery, OrderSearch, Search},
     },
 };
 
-const MAX_BATCH: usize = 1000;
-const MAX_BATCH_BYTES: usize = 4 << 20;
+/// Room for a search that lists 10,000 ids.
+const MAX_SEARCH_BYTES: usize = 256 << 10;
 
 pub fn routes(config: &mut ServiceConfig) {
-    config.service(create_order).service(create_orders).service(list_orders).service(get_order);
-    config.service(amend_order).service(order_events).service(explain_order);
+    config
+        .service(list_orders)
+        .service(search_orders)
+        .service(export_orders)
+        .service(change_orders);
+    config.service(get_order).service(amend_order).service(order_events).service(explain_order);
     config.service(cancel_order).service(confirm_order).service(event_feed);
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct Batch<'a> {
-    #[serde(borrow)]
-    #[schema(value_type = Vec<OrderRequest>, max_items = 1000)]
-    orders: Vec<&'a RawValue>,
-}
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-struct BatchOptions {
-    /// Answers with the statuses alone, and places nothing.
-    #[serde(default)]
-    dry_run: bool,
-}
-
-#[derive(Serialize, ToSchema)]
-struct BatchResults {
-    /// One for each order, in the order sent.
-    results: Vec<BatchResult>,
-}
-
-#[serde_with::skip_serializing_none]
-#[derive(Serialize, ToSchema)]
-struct BatchResult {
-    /// As for one order.
-    status: u16,
-    order: Option<OrderView>,
-    problem: Option<Problem>,
-}
-
-fn status(placed: &Placed) -> StatusCode {
-    if placed.is_new { StatusCode::CREATED } else { StatusCode::OK }
-}
-
-pub async fn place_one(
-    service: &IntakeService,
-    by: &Distributor,
-    payload: Payload,
-) -> Result<(StatusCode, OrderView)> {
-    let _room = service.intake_room(by, 0)?;
-    let request = input::body(payload).await?;
-    let placed = service.place(by, [Ok(request)].into_iter(), false).await?.remove(0)?;
-    Ok((status(&placed), placed.order))
-}
-
-/// Place an order
-#[utoipa::path(tag = "orders", security(("distributor" = [])), request_body = OrderRequest, responses(
-    (status = 201, description = "Accepted and durable", body = OrderView),
-    (status = 200, description = "The same reference and content again", body = OrderView),
-    (status = 409, description = "The reference is in use for other content"),
-    (status = 429, description = "The distributor's quota of live orders is used up"),
-))]
-#[post("/v1/orders")]
-async fn create_order(
-    service: Data<IntakeService>,
-    Key(own): Key<Arc<Distributor>>,
-    payload: Payload,
-) -> Result<HttpResponse> {
-    place_one(&service, &own, payload)
-        .await
-        .map(|(status, order)| HttpResponse::build(status).json(order))
-}
-
-/// Place up to 1,000 orders
-///
-/// Each is accepted or refused on its own. The body may be 4 MiB.
-#[utoipa::path(tag = "orders", security(("distributor" = [])), params(BatchOptions), request_body = Batch, responses(
-    (status = 200, description = "A result for each order", body = BatchResults),
-))]
-#[post("/v1/orders/batch")]
-async fn create_orders(
-    service: Data<IntakeService>,
-    Key(own): Key<Arc<Distributor>>,
-    request: HttpRequest,
-    payload: Payload,
-) -> Answer<BatchResults> {
-    let _room = service.intake_room(&own, input::declared_size(&request, MAX_BATCH_BYTES)?)?;
-    let BatchOptions { dry_run } = input::query(&request)?;
-    let bytes = input::bytes(payload, MAX_BATCH_BYTES).await?;
-    let Batch { orders } = input::json(&bytes)?;
-    if orders.len() > MAX_BATCH {
-        return Err(Invalid::new(
-            "orders",
-            format!("lists {}; the limit is {MAX_BATCH}", orders.len()),
-        )
-        .into());
-    }
-    let read = |raw: &RawValue| match raw.get().as_bytes() {
-        text if text.len() > MAX_BODY => Err(input::too_large(MAX_BODY)),
-        text => input::json(text),
-    };
-    let result = |placed: Result<Placed>| match placed.map_err(|error| Problem::from(&error)) {
-        Ok(placed) => BatchResult {
-            status: status(&placed).as_u16(),
-            order: (!dry_run).then_some(placed.order),
-            problem: None,
-        },
-        Err(problem) => BatchResult { status: problem.status, order: None, problem: Some(problem) },
-    };
-    let placed = service.place(&own, orders.into_iter().map(read), dry_run).await?;
-    Ok(Json(BatchResults { results: placed.into_iter().map(result).collect() }))
+    config.service(own_failed_webhooks).service(redeliver_own_webhooks);
 }
 
 /// List orders
@@ -154,11 +49,74 @@ async fn create_orders(
 ))]
 #[get("/v1/orders")]
 async fn list_orders(
-    service: Data<Orders>,
-    Key(Either(caller)): Key<Either>,
+    service: Data<Search>,
+    Key(caller): Key<Reader>,
     request: HttpRequest,
 ) -> Answer<OrderPage> {
-    service.orders(&caller, input::query(&request)?).await.map(Json)
+    service.page(&caller, input::query::<OrderQuery>(&request)?.into()).await.map(Json)
+}
+
+async fn search_in(payload: Payload) -> Result<OrderSearch> {
+    input::optional_json(&input::bytes(payload, MAX_SEARCH_BYTES).await?)
+}
+
+/// Search orders
+///
+/// It is a POST, so that no log holds a passenger.
+#[utoipa::path(tag = "orders", request_body = Option<OrderSearch>,
+    security(("distributor" = []), ("admin" = []), ("agent" = []), ("viewer" = [])),
+    responses(
+        (status = 200, description = "One page", body = OrderPage),
+        (status = 404, description = "No such distributor"),
+    ),
+)]
+#[post("/v1/orders/search")]
+async fn search_orders(
+    service: Data<Search>,
+    Key(caller): Key<Reader>,
+    payload: Payload,
+) -> Answer<OrderPage> {
+    service.page(&caller, search_in(payload).await?).await.map(Json)
+}
+
+/// Export the orders that a search finds
+///
+/// All of them, whatever `limit` says, with id numbers masked.
+#[utoipa::path(tag = "orders", request_body = Option<OrderSearch>,
+    security(("distributor" = []), ("admin" = []), ("agent" = []), ("viewer" = [])),
+    responses(
+        (status = 200, description = "A row for each order", body = String, content_type = "text/csv"),
+        (status = 404, description = "No such distributor"),
+    ),
+)]
+#[post("/v1/orders/export")]
+async fn export_orders(
+    service: Data<Search>,
+    Key(caller): Key<Reader>,
+    payload: Payload,
+) -> Result<HttpResponse> {
+    let body = service.export(caller, search_in(payload).await?).await?;
+    Ok(HttpResponse::Ok()
+        .content_type("text/csv; charset=utf-8")
+        .insert_header(ContentDisposition::attachment("orders.csv"))
+        .streaming(body))
+}
+
+/// Cancel or amend up to 1,000 orders
+///
+/// Each takes or refuses the change on its own. A repeat changes nothing more.
+#[utoipa::path(tag = "orders", request_body = BulkChange, responses(
+    (status = 200, description = "A result for each order", body = BatchResults),
+))]
+#[post("/v1/orders/bulk")]
+async fn change_orders(
+    service: Data<Orders>,
+    Key(caller): Key<Editor>,
+    payload: Payload,
+) -> Answer<BatchResults> {
+    let changed = service.change_many(&caller, input::body(payload).await?).await?;
+    let result = |one: Result<_>| BatchResult::of(one.map(|order| (StatusCode::OK, Some(order))));
+    Ok(Json(BatchResults { results: changed.into_iter().map(result).collect() }))
 }
 
 /// Read an order
@@ -166,7 +124,7 @@ async fn list_orders(
 #[get("/v1/orders/{id}")]
 async fn get_order(
     service: Data<Orders>,
-    Key(Either(caller)): Key<Either>,
+    Key(caller): Key<Reader>,
     id: Path<String>,
 ) -> Answer<OrderView> {
     service.order(&caller, &id).await.map(Json)
@@ -182,7 +140,7 @@ async fn get_order(
 #[patch("/v1/orders/{id}")]
 async fn amend_order(
     service: Data<Orders>,
-    Key(Either(caller)): Key<Either>,
+    Key(caller): Key<Editor>,
     id: Path<String>,
     payload: Payload,
 ) -> Answer<OrderView> {
@@ -194,7 +152,7 @@ async fn amend_order(
 #[get("/v1/orders/{id}/events")]
 async fn order_events(
     service: Data<Orders>,
-    Key(Either(caller)): Key<Either>,
+    Key(caller): Key<Reader>,
     id: Path<String>,
 ) -> Answer<History> {
     service.history(&caller, &id).await.map(Json)
@@ -205,26 +163,37 @@ async fn order_events(
 #[get("/v1/orders/{id}/explain")]
 async fn explain_order(
     service: Data<Explainer>,
-    Key(Either(caller)): Key<Either>,
+    Key(caller): Key<Reader>,
     id: Path<String>,
 ) -> Answer<Explanation> {
     service.explain(&caller, &id).await.map(Json)
 }
 
+#[derive(Default, Deserialize, ToSchema)]
+struct Cancellation {
+    /// Why, for the order's history and its distributor.
+    #[schema(max_length = 200)]
+    reason: Option<String>,
+}
+
 /// Cancel an order
 ///
 /// While a hold is open it is `cancelling`, until the supplier has released the seats.
-#[utoipa::path(tag = "orders", responses(
+#[utoipa::path(tag = "orders", request_body = Option<Cancellation>, responses(
     (status = 200, description = "The order", body = OrderView),
     (status = 409, description = "It is confirming or ticketed"),
 ))]
 #[post("/v1/orders/{id}/cancel")]
 async fn cancel_order(
     service: Data<Orders>,
-    Key(Either(caller)): Key<Either>,
+    Key(caller): Key<Editor>,
     id: Path<String>,
+    payload: Payload,
 ) -> Answer<OrderView> {
-    service.act(&caller, &id, Event::Cancel).await.map(Json)
+    // Whatever else a client sends with it, the order is cancelled.
+    let Cancellation { reason } = input::optional_body(payload).await.unwrap_or_default();
+    let reason = reason.filter(|reason| !reason.trim().is_empty());
+    service.act(&caller, &id, Event::Cancel(reason)).await.map(Json)
 }
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -242,7 +211,7 @@ struct Confirmation {
 #[post("/v1/orders/{id}/confirm")]
 async fn confirm_order(
     service: Data<Orders>,
-    Key(Either(caller)): Key<Either>,
+    Key(caller): Key<Editor>,
     id: Path<String>,
     payload: Payload,
 ) -> Answer<OrderView> {
@@ -259,8 +228,29 @@ async fn confirm_order(
 #[get("/v1/events")]
 async fn event_feed(
     service: Data<Events>,
-    Key(own): Key<Arc<Distributor>>,
+    Key(own): Key<Owner>,
     request: HttpRequest,
 ) -> Answer<Feed> {
     service.feed(&own, &input::query(&request)?).await.map(Json)
+}
+
+/// List one's own failed webhooks
+#[utoipa::path(tag = "orders", security(("distributor" = [])), responses(
+    (status = 200, description = "The latest 100", body = FailedWebhooks),
+))]
+#[get("/v1/webhooks/failed")]
+async fn own_failed_webhooks(
+    service: Data<Events>,
+    Key(own): Key<Owner>,
+) -> Answer<FailedWebhooks> {
+    service.failed_webhooks(&own).await.map(Json)
+}
+
+/// Have one's own failed webhooks sent again now
+#[utoipa::path(tag = "orders", security(("distributor" = [])), responses(
+    (status = 200, description = "How many were queued", body = Redelivery),
+))]
+#[post("/v1/webhooks/redeliver")]
+async fn redeliver_own_webhooks(service: Data<Events>, Key(own): Key<Owner>) -> Answer<Redelivery> {
+    service.redeliver(&Caller::Distributor(own.clone()), &own).await.map(Json)
 }

@@ -10,7 +10,7 @@ use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{
     Answer,
-    auth::{Either, Key},
+    auth::{Accountant, Admin, Agent, Editor, Key, Reader, Viewer},
     input,
 };
 use crate::{
@@ -20,7 +20,6 @@ use crate::{
     },
     service::{
         Result,
-        access::Admin,
         holds::Dismissal,
         reconciling::{ReconcileRequest, ReconciliationView, Reconciling},
         refunds::{EstimateQuery, OutsideRefund, Refunds, WhoToRefund},
@@ -47,7 +46,7 @@ pub fn routes(config: &mut ServiceConfig) {
 #[get("/v1/orders/{id}/refund")]
 async fn estimate_refund(
     service: Data<Refunds>,
-    Key(Either(caller)): Key<Either>,
+    Key(caller): Key<Reader>,
     id: Path<String>,
     request: HttpRequest,
 ) -> Answer<Estimate> {
@@ -64,7 +63,7 @@ async fn estimate_refund(
 #[post("/v1/orders/{id}/refund")]
 async fn refund_order(
     service: Data<Refunds>,
-    Key(Either(caller)): Key<Either>,
+    Key(caller): Key<Editor>,
     id: Path<String>,
     payload: Payload,
 ) -> Answer<OrderView> {
@@ -74,32 +73,32 @@ async fn refund_order(
 /// Record a refund that was made outside seatwatch
 ///
 /// It also settles a pending refund of the same passengers. A repeat records nothing more.
-#[utoipa::path(tag = "admin", request_body = OutsideRefund, responses(
+#[utoipa::path(tag = "admin", security(("admin" = []), ("agent" = [])), request_body = OutsideRefund, responses(
     (status = 200, description = "The order", body = OrderView),
     (status = 409, description = "It has no ticket, or these passengers have another refund"),
 ))]
 #[post("/v1/admin/orders/{id}/refunds")]
 async fn record_refund(
     service: Data<Refunds>,
-    Key(admin): Key<Admin>,
+    Key(by): Key<Agent>,
     id: Path<String>,
     payload: Payload,
 ) -> Answer<OrderView> {
-    service.record(admin, &id, input::body(payload).await?).await.map(Json)
+    service.record(by, &id, input::body(payload).await?).await.map(Json)
 }
 
 /// Read a statement
 ///
 /// One line for each ticket and refund of some Beijing days, and then the totals. A distributor
 /// gets only its own. If the database fails midway, the answer is cut off before its totals.
-#[utoipa::path(tag = "orders", params(StatementQuery), responses(
+#[utoipa::path(tag = "orders", security(("distributor" = []), ("admin" = []), ("viewer" = [])), params(StatementQuery), responses(
     (status = 200, description = "The statement", content((Statement = "application/json"), (String = "text/csv"))),
     (status = 404, description = "No such distributor"),
 ))]
 #[get("/v1/statements")]
 async fn get_statement(
     service: Data<Statements>,
-    Key(Either(caller)): Key<Either>,
+    Key(caller): Key<Accountant>,
     request: HttpRequest,
 ) -> Result<HttpResponse> {
     let Download { format, days, body } =
@@ -121,7 +120,7 @@ async fn get_statement(
 #[get("/v1/admin/suppliers")]
 async fn list_suppliers(
     service: Data<Statements>,
-    _: Key<Admin>,
+    _: Key<Viewer>,
     request: HttpRequest,
 ) -> Answer<SupplierList> {
     service.suppliers(input::query(&request)?).await.map(Json)
@@ -148,7 +147,7 @@ async fn reconcile(
 #[get("/v1/admin/reconcile")]
 async fn get_reconciliation(
     service: Data<Reconciling>,
-    _: Key<Admin>,
+    _: Key<Viewer>,
 ) -> Answer<ReconciliationView> {
     service.reconciliation().await.map(Json)
 }

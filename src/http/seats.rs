@@ -10,7 +10,7 @@ use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{
     Answer,
-    auth::{Either, Key},
+    auth::{Key, Reader},
     input,
 };
 use crate::{
@@ -35,7 +35,7 @@ pub fn routes(config: &mut ServiceConfig) {
 #[get("/v1/seats")]
 async fn look_up_seats(
     service: Data<Lookups>,
-    _: Key<Either>,
+    _: Key<Reader>,
     request: HttpRequest,
 ) -> Result<HttpResponse> {
     Ok(HttpResponse::Ok().json(service.seats(&input::query(&request)?).await?))
@@ -56,7 +56,7 @@ struct StationQuery {
 #[get("/v1/stations")]
 async fn find_stations(
     service: Data<Lookups>,
-    _: Key<Either>,
+    _: Key<Reader>,
     request: HttpRequest,
 ) -> Answer<StationMatches> {
     let StationQuery { q } = input::query(&request)?;

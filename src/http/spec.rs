@@ -33,17 +33,22 @@ pub fn operations(item: &mut PathItem) -> impl Iterator<Item = (&'static str, &m
 }
 
 pub fn complete(document: &mut openapi::OpenApi) {
-    for role in ["admin", "distributor", "metrics", "supplier"] {
+    for role in ["admin", "agent", "viewer", "distributor", "metrics", "supplier"] {
         document.components.get_or_insert_default().add_security_scheme(role, bearer());
     }
     for (path, item) in &mut document.paths.paths {
-        operations(item).for_each(|(_, operation)| complete_operation(path, operation));
+        operations(item)
+            .for_each(|(method, operation)| complete_operation(method, path, operation));
     }
 }
 
-fn complete_operation(path: &str, operation: &mut Operation) {
-    let roles: &[&str] =
-        if path.starts_with("/v1/admin") { &["admin"] } else { &["distributor", "admin"] };
+fn complete_operation(method: &str, path: &str, operation: &mut Operation) {
+    let roles: &[&str] = match (path.starts_with("/v1/admin"), method) {
+        (true, "GET") => &["admin", "viewer"],
+        (true, _) => &["admin"],
+        (false, "GET") => &["distributor", "admin", "agent", "viewer"],
+        (false, _) => &["distributor", "admin", "agent"],
+    };
     let by_default = || roles.iter().map(|role| SecurityRequirement::new(*role, [""; 0])).collect();
     let keyed = !operation.security.get_or_insert_with(by_default).is_empty();
     let (has_body, has_id) = (operation.request_body.is_some(), path.contains('{'));

@@ -1,13 +1,26 @@
-//! Health, metrics and the specs.
+//! Health, metrics, the specs and the texts of messages.
+
+use std::collections::BTreeMap;
 
 use actix_web::{HttpResponse, get, web::Data};
 use utoipa::openapi::OpenApi;
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{auth::Key, supplier_spec};
+use super::{
+    auth::{Anybody, Key},
+    supplier_spec,
+};
 use crate::{
     adapters::metrics::METRICS,
-    service::{Error, Result, access::Caller, cluster::ClusterService},
+    domain::{
+        message::{CATALOGUE, WORDS, msg},
+        operator::Role,
+    },
+    service::{
+        Error, Result,
+        access::{Caller, Staff},
+        cluster::ClusterService,
+    },
 };
 
 pub fn routes(config: &mut ServiceConfig) {
@@ -16,7 +29,8 @@ pub fn routes(config: &mut ServiceConfig) {
         .service(ready)
         .service(metrics)
         .service(api_spec)
-        .service(supplier_protocol);
+        .service(supplier_protocol)
+        .service(message_texts);
 }
 
 /// Check that the node is alive
@@ -41,10 +55,10 @@ async fn ready(service: Data<ClusterService>) -> Result<&'static str> {
     (status = 200, description = "Prometheus text", body = String),
 ))]
 #[get("/metrics")]
-async fn metrics(Key(caller): Key<Caller>) -> Result<String> {
+async fn metrics(Key(caller): Key<Anybody>) -> Result<String> {
     match caller {
-        Caller::Admin(_) | Caller::Metrics => Ok(METRICS.render()),
-        _ => Err(Error::Forbidden("the admin key or the metrics key")),
+        Caller::Staff(Staff { role: Role::Admin, .. }) | Caller::Metrics => Ok(METRICS.render()),
+        _ => Err(Error::forbidden(msg::needs_metrics_key())),
     }
 }
 
@@ -60,4 +74,14 @@ async fn api_spec(spec: Data<OpenApi>) -> HttpResponse {
 #[get("/supplier-openapi.json")]
 async fn supplier_protocol() -> HttpResponse {
     HttpResponse::Ok().json(supplier_spec::document())
+}
+
+/// Read the texts of all messages
+///
+/// By code, in English and Chinese. `words` has the Chinese for the values and fields in them.
+#[utoipa::path(tag = "status", security(), responses((status = 200, description = "The texts", body = Object)))]
+#[get("/messages.json")]
+async fn message_texts() -> HttpResponse {
+    let words: BTreeMap<&str, &str> = WORDS.iter().copied().collect();
+    HttpResponse::Ok().json(serde_json::json!({"messages": &*CATALOGUE, "words": words}))
 }

@@ -37,6 +37,7 @@ use crate::{
             registry::{Enrolment, MembershipStatus},
             standby,
         },
+        message::msg,
         storage::{Unavailable, loss_guard},
     },
     http,
@@ -195,12 +196,9 @@ async fn marks_are_checked(wiring: &Wiring) -> Result<(), Unavailable> {
 }
 
 async fn pause_booking(wiring: &Wiring) -> Result<(), Unavailable> {
-    let audit = AuditEntry {
-        at: clock::now(),
-        actor: format!("node {} (serve --paused)", wiring.node),
-        action: "frequency.changed".into(),
-        detail: String::new(),
-    };
+    let actor = format!("node {} (serve --paused)", wiring.node);
+    let audit =
+        AuditEntry::new(clock::now(), actor, "frequency.changed", String::new(), msg::did_tune());
     wiring.store.tune(audit, |frequency| frequency.set_booking_paused(true)).await?;
     tracing::warn!("booking is paused; `seatwatch frequency resume booking` resumes it");
     Ok(())

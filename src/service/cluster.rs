@@ -1,29 +1,21 @@
-//! The state of the cluster as a whole, draining and forgetting nodes, and the audit trail.
+//! The cluster's nodes and their shards, and draining and forgetting nodes.
 
 use std::sync::Arc;
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Error, Paging, Result, access::Admin, cursor, page_size};
+use super::{Error, Result, access::Staff};
 use crate::{
-    adapters::{
-        clock,
-        documents::Documents,
-        latest::Latest,
-        railway::Pools,
-        store::{AuditEntry, Store},
-    },
+    adapters::{clock, documents::Documents, latest::Latest, store::Store},
     domain::{
-        alerts::incident::{self, Incidents},
         calendar::Time,
         cluster::{
-            heartbeat::{Heartbeat, Load, Report, Totals},
+            heartbeat::{Heartbeat, Load, Totals},
             placement::Assignment,
             registry::MembershipStatus,
         },
-        polling::frequency::Paused,
-        storage::high_water::Loss,
+        message::msg,
     },
 };
 
@@ -74,55 +66,10 @@ struct NodeView {
     format: u32,
 }
 
-#[derive(Serialize, ToSchema)]
-pub struct Overview {
-    /// Summed over the working nodes.
-    load: Load,
-    /// `railway.grab.rate`.
-    rate: f64,
-    required_rate: f64,
-    /// Set while the railway's refusal pauses the pool.
-    grab_paused_until: Option<Time>,
-    query_paused_until: Option<Time>,
-    paused: Paused,
-    /// Set from when the database is found to have gone back until booking is resumed.
-    #[schema(required)]
-    lost: Option<Loss>,
-    suppliers: Vec<SupplierView>,
-    /// What the alert channels are told, by key: `stale_routes`, `unsettled_holds`,
-    /// `node_lost:ID`, `circuit_open:NAME`, `account_refused:NAME`, `database_went_back`,
-    /// `no_high_water_mark:ID`, `unwanted_ticket:HOLD`, `supplier_busy:NAME`, `proxy_down:ADDRESS`,
-    /// `unreadable:KIND`, `idle_shards`, `database`, `database_unwritable`,
-    /// `service_down:etcd`, `service_down:nats`, `service_down:redis`, `no_leader`,
-    /// `unexplained`, `reconcile_failed:NAME`, `missing_part:ORDER`.
-    #[schema(value_type = std::collections::BTreeMap<String, String>)]
-    incidents: Incidents,
-}
-
-#[derive(Serialize, ToSchema)]
-#[schema(as = Supplier)]
-struct SupplierView {
-    name: String,
-    /// On any node.
-    circuit_open: bool,
-    account_refused: bool,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct AuditPage {
-    /// Newest first.
-    entries: Vec<AuditEntry>,
-    next_cursor: Option<String>,
-}
-
 pub struct ClusterService {
     pub node: String,
-    /// `railway.grab.rate`.
-    pub grab_budget: f64,
-    pub supplier_names: Vec<String>,
     pub store: Arc<Store>,
     pub documents: Arc<Documents>,
-    pub pools: Pools,
     pub membership: Latest<MembershipStatus>,
     pub assignment: Latest<Assignment>,
     pub is_leaving: Latest<bool>,
@@ -130,15 +77,15 @@ pub struct ClusterService {
 
 impl ClusterService {
     pub fn ready(&self) -> Result<()> {
-        let not = |why: &str| Err(Error::Unavailable(why.into()));
+        let not = |why| Err(Error::unavailable(why));
         if *self.is_leaving.get() {
-            return not("the node is stopping");
+            return not(msg::node_stopping());
         }
         if !self.documents.cluster().get().is_fresh(clock::both()) {
-            return not("the database is not answering");
+            return not(msg::database_silent());
         }
         if self.store.write_health().writability().failure.is_some() {
-            return not("the database takes no writes; it may be read-only or full");
+            return not(msg::database_takes_no_writes());
         }
         super::fetched(&self.documents.stations()).map(drop)
     }
@@ -185,66 +132,30 @@ impl ClusterService {
         }
     }
 
-    pub fn overview(&self) -> Overview {
-        let status = self.documents.cluster().get();
-        let writes = self.store.write_health().writability();
-        let frequency = &self.documents.frequency().get().value;
-        let reports = || status.working().map(|beat| &beat.report);
-        let ahead = |until: Time| (until > clock::now()).then_some(until);
-        let lists = |name: &String, list: fn(&Report) -> &Vec<String>| {
-            reports().any(|report| list(report).contains(name))
+    pub async fn drain(&self, by: &Staff, node: &str, draining: bool) -> Result<()> {
+        let audit = if draining {
+            by.did("node.drained", node, msg::did_drain(node))
+        } else {
+            by.did("node.undrained", node, msg::did_undrain(node))
         };
-        let supplier = |name: String| SupplierView {
-            circuit_open: lists(&name, |report| &report.open_circuits),
-            account_refused: lists(&name, |report| &report.refused_accounts),
-            name,
-        };
-        Overview {
-            load: reports().map(|report| report.load).sum(),
-            rate: self.grab_budget,
-            required_rate: reports().map(|report| report.demand.rate).sum(),
-            grab_paused_until: ahead(self.pools.grab.paused_until()),
-            query_paused_until: ahead(self.pools.query.paused_until()),
-            paused: frequency.paused.clone(),
-            lost: frequency.lost,
-            suppliers: self.supplier_names.iter().cloned().map(supplier).collect(),
-            incidents: incident::seen_by(
-                &self.node,
-                &status,
-                frequency.lost,
-                &writes,
-                clock::both(),
-            ),
-        }
-    }
-
-    pub async fn drain(&self, admin: &Admin, node: &str, draining: bool) -> Result<()> {
-        let audit = admin.did(if draining { "node.drained" } else { "node.undrained" }, node);
         if !self.store.set_draining(node, draining, audit).await? {
-            return Err(Error::NotFound("id: no such node"));
+            return Err(no_such_node());
         }
         Ok(self.documents.survey().await?)
     }
 
-    pub async fn forget_node(&self, admin: &Admin, node: &str) -> Result<()> {
+    pub async fn forget_node(&self, by: &Staff, node: &str) -> Result<()> {
         self.documents.survey().await?;
         let status = self.documents.cluster().get();
-        let beat = status.heartbeat(node).ok_or(Error::NotFound("id: no such node"))?;
-        let audit = Some(admin.did("node.forgotten", node));
+        let beat = status.heartbeat(node).ok_or_else(no_such_node)?;
+        let audit = Some(by.did("node.forgotten", node, msg::did_forget(node)));
         if beat.is_fresh(status.at) || !self.store.forget_node(beat, audit).await? {
-            return Err(Error::Conflict("id: the node is running; stop it first".into()));
+            return Err(Error::conflict("id", msg::node_is_running()));
         }
         Ok(self.documents.survey().await?)
     }
+}
 
-    pub async fn audit(&self, entry: AuditEntry) -> Result<()> {
-        Ok(self.store.audit(entry).await?)
-    }
-
-    pub async fn audit_trail(&self, paging: &Paging) -> Result<AuditPage> {
-        let limit = page_size(paging.limit)?;
-        let rows = self.store.audit_trail(cursor(paging.cursor.as_deref())?, limit).await?;
-        let next_cursor = rows.get(limit as usize - 1).map(|(id, _)| id.to_string());
-        Ok(AuditPage { entries: rows.into_iter().map(|(_, entry)| entry).collect(), next_cursor })
-    }
+fn no_such_node() -> Error {
+    Error::not_found("id", msg::no_such_node())
 }

@@ -3,21 +3,29 @@
 use std::{mem, sync::Arc, time::Duration};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_with::rust::double_option;
 use url::Url;
 use utoipa::ToSchema;
 
 use super::{
-    Error, Result,
-    access::{Admin, Caller},
-    require_upgraded,
+    Error, Expected, Result,
+    access::{Caller, Staff},
+    new_name, require_upgraded,
 };
 use crate::{
-    adapters::{clock, documents::Documents, store::Store, vault::key_hash},
+    adapters::{
+        clock,
+        documents::Documents,
+        store::{AuditEntry, Store},
+        vault::key_hash,
+    },
     config::random_token,
     domain::{
         calendar::Time,
+        message::{Message, msg},
+        operator::Role,
         order::{Abilities, Distributor, ExtraEvent, Previous},
         text::{self, Invalid},
     },
@@ -29,7 +37,6 @@ const MAX_URL: usize = 2000;
 const MAX_LIMIT_FEN: u64 = 100_000_000_000_000;
 const USUAL_OVERLAP: Duration = Duration::from_secs(24 * 3600);
 const LONGEST_OVERLAP: Duration = Duration::from_secs(30 * 24 * 3600);
-const NO_SUCH: Error = Error::NotFound("name: no such distributor");
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -71,6 +78,7 @@ pub struct DistributorChange {
     #[serde(with = "double_option")]
     #[schema(value_type = Option<Vec<ExtraEvent>>)]
     extra_events: Option<Option<Vec<ExtraEvent>>>,
+    expected: Expected,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -184,7 +192,7 @@ impl Distributors {
         }
     }
 
-    /// A distributor sees only its own. The admin sees the one that it names, or else all.
+    /// A distributor sees only its own. An operator sees the one that it names, or else all.
     pub(super) async fn in_view_of(
         &self,
         caller: &Caller,
@@ -217,10 +225,18 @@ impl Distributors {
         found.map_or_else(|| self.suppliers.clone(), |one| one.usable(&self.suppliers))
     }
 
-    pub async fn distributors(&self) -> Result<DistributorList> {
+    pub(super) fn name_of(&self, id: i32) -> Option<String> {
+        let all = self.documents.distributors().get();
+        all.value.iter().find(|one| one.id == id).map(|one| one.name.clone())
+    }
+
+    pub async fn distributors(&self, reader: &Staff) -> Result<DistributorList> {
         self.documents.refresh().await?;
-        let distributors =
-            self.documents.distributors().get().value.iter().map(|one| self.view(one)).collect();
+        let view = |one: &Arc<Distributor>| match reader.role {
+            Role::Admin => self.view(one),
+            _ => DistributorView { webhook_url: one.webhook_origin(), ..self.view(one) },
+        };
+        let distributors = self.documents.distributors().get().value.iter().map(view).collect();
         Ok(DistributorList { distributors })
     }
 
@@ -233,19 +249,11 @@ impl Distributors {
             .iter()
             .find(|one| one.name == name)
             .cloned()
-            .ok_or(NO_SUCH)
+            .ok_or_else(no_such)
     }
 
-    pub async fn create_distributor(
-        &self,
-        admin: &Admin,
-        new: NewDistributor,
-    ) -> Result<Credentials> {
-        let name = new.name.trim();
-        text::check("name", name, MAX_NAME)?;
-        if name.chars().all(|c| c == '.') {
-            return Err(Invalid::new("name", "is only dots, which a URL cannot hold").into());
-        }
+    pub async fn create_distributor(&self, by: &Staff, new: NewDistributor) -> Result<Credentials> {
+        let name = new_name(&new.name)?;
         let credentials = Credentials::new(name);
         let profile = DistributorChange {
             webhook_url: Some(new.webhook_url),
@@ -258,23 +266,26 @@ impl Distributors {
         };
         let blank = Distributor { name: name.into(), ..Distributor::default() };
         let distributor = credentials.given_to(self.changed(blank, profile)?);
-        let taken = Error::Conflict("name: a distributor has it already".into());
-        self.save(admin, "distributor.created", name, "", |known| {
-            known.map_or(Ok(distributor), |_| Err(taken))
-        })
-        .await?;
+        let taken = Error::conflict("name", msg::distributor_name_taken());
+        let audit = by.did("distributor.created", name, msg::did_create_distributor(name));
+        self.save(name, audit, |known| known.map_or(Ok(distributor), |_| Err(taken))).await?;
         Ok(credentials)
     }
 
     pub async fn change_distributor(
         &self,
-        admin: &Admin,
+        by: &Staff,
         name: &str,
         change: DistributorChange,
     ) -> Result<DistributorView> {
-        let said = change.for_audit();
-        let decide = |known: Option<Distributor>| self.changed(known.ok_or(NO_SUCH)?, change);
-        Ok(self.view(&self.save(admin, "distributor.changed", name, &said, decide).await?))
+        let detail = [name, &change.for_audit()].concat();
+        let audit = by.did("distributor.changed", detail, msg::did_change_distributor(name));
+        let decide = |known: Option<Distributor>| {
+            let known = known.ok_or_else(no_such)?;
+            change.expected.check(&self.view(&known))?;
+            self.changed(known, change)
+        };
+        Ok(self.view(&self.save(name, audit, decide).await?))
     }
 
     fn changed(&self, old: Distributor, change: DistributorChange) -> Result<Distributor> {
@@ -288,7 +299,7 @@ impl Distributors {
         new.buying.paused = change.buying_paused.unwrap_or(old.buying.paused);
         new.buying.daily_limit_fen = change.daily_limit_fen.unwrap_or(old.buying.daily_limit_fen);
         if new.buying.daily_limit_fen > Some(MAX_LIMIT_FEN) {
-            return Err(Invalid::new("daily_limit_fen", "is too large; null is no limit").into());
+            return Err(Invalid::new("daily_limit_fen", msg::limit_too_large()).into());
         }
         if let Some(typed) = change.suppliers {
             let name = |typed: &str| Abilities::find(&self.suppliers, typed);
@@ -296,8 +307,7 @@ impl Distributors {
                 text::list("suppliers", &typed.unwrap_or_default(), MAX_NAME, name)?;
         }
         if let Some(typed) = change.extra_events {
-            new.extra_events = typed.unwrap_or_default();
-            new.extra_events.dedup();
+            new.extra_events = typed.into_iter().flatten().unique().collect();
         }
 
         let newer = [
@@ -308,43 +318,54 @@ impl Distributors {
         ];
         if let Some((field, _)) = newer.into_iter().find(|(_, has_changed)| *has_changed) {
             let outdated = self.documents.cluster().get().outdated_nodes(&self.node);
-            require_upgraded(&outdated, &format!("{field}: older nodes would not obey it"))?;
+            require_upgraded(&outdated, field, msg::older_nodes_disobey())?;
         }
         Ok(new)
     }
 
     /// Replaces both the key and the webhook secret, with no overlap.
-    pub async fn rotate_distributor(&self, admin: &Admin, name: &str) -> Result<Credentials> {
+    pub async fn rotate_distributor(&self, by: &Staff, name: &str) -> Result<Credentials> {
         let credentials = Credentials::new(name);
-        self.save(admin, "distributor.rotated", name, "", |known| {
-            Ok(credentials.given_to(known.ok_or(NO_SUCH)?))
-        })
-        .await?;
+        let audit = by.did("distributor.rotated", name, msg::did_rotate_both(name));
+        self.save(name, audit, |known| Ok(credentials.given_to(known.ok_or_else(no_such)?)))
+            .await?;
         Ok(credentials)
     }
 
-    pub async fn rotate_key(&self, admin: &Admin, name: &str, how: Rotation) -> Result<NewKey> {
+    pub async fn rotate_key(&self, by: &Staff, name: &str, how: Rotation) -> Result<NewKey> {
         let Credentials { name, key, .. } = Credentials::new(name);
         let previous_key_until = self
-            .rotate(admin, "distributor.key_rotated", &name, how, |one| {
-                (mem::replace(&mut one.key_hash, key_hash(&key)), &mut one.previous_key_hashes)
-            })
+            .rotate(
+                by,
+                ("distributor.key_rotated", msg::did_rotate_key(&name)),
+                &name,
+                how,
+                |one| {
+                    (mem::replace(&mut one.key_hash, key_hash(&key)), &mut one.previous_key_hashes)
+                },
+            )
             .await?;
         Ok(NewKey { name, key, previous_key_until })
     }
 
     pub async fn rotate_webhook_secret(
         &self,
-        admin: &Admin,
+        by: &Staff,
         name: &str,
         how: Rotation,
     ) -> Result<NewWebhookSecret> {
         let Credentials { name, webhook_secret, .. } = Credentials::new(name);
         let previous_webhook_secret_until = self
-            .rotate(admin, "distributor.webhook_secret_rotated", &name, how, |one| {
-                let old = mem::replace(&mut one.webhook_secret, webhook_secret.clone());
-                (old, &mut one.previous_webhook_secrets)
-            })
+            .rotate(
+                by,
+                ("distributor.webhook_secret_rotated", msg::did_rotate_secret(&name)),
+                &name,
+                how,
+                |one| {
+                    let old = mem::replace(&mut one.webhook_secret, webhook_secret.clone());
+                    (old, &mut one.previous_webhook_secrets)
+                },
+            )
             .await?;
         Ok(NewWebhookSecret { name, webhook_secret, previous_webhook_secret_until })
     }
@@ -353,51 +374,47 @@ impl Distributors {
     /// Returns when the overlap ends, if there is one.
     async fn rotate(
         &self,
-        admin: &Admin,
-        action: &str,
+        by: &Staff,
+        (action, message): (&str, Message),
         name: &str,
         how: Rotation,
         replace: impl FnOnce(&mut Distributor) -> (String, &mut Previous),
     ) -> Result<Option<Time>> {
         let overlap = how.overlap_ms.map_or(USUAL_OVERLAP, Duration::from_millis);
         if overlap > LONGEST_OVERLAP {
-            return Err(Invalid::new("overlap_ms", "is more than 30 days").into());
+            return Err(Invalid::new("overlap_ms", msg::overlap_too_long()).into());
         }
         if !overlap.is_zero() {
             let outdated = self.documents.cluster().get().outdated_nodes(&self.node);
-            require_upgraded(&outdated, "overlap_ms: older nodes know no overlap")?;
+            require_upgraded(&outdated, "overlap_ms", msg::older_nodes_lack_overlaps())?;
         }
         let now = clock::now();
         let decide = |known: Option<Distributor>| {
-            let mut one = known.ok_or(NO_SUCH)?;
+            let mut one = known.ok_or_else(no_such)?;
             let (old, previous) = replace(&mut one);
-            previous
-                .add(old, now + overlap, now)
-                .map_err(|why| Error::Conflict(why.to_string()))?;
+            previous.add(old, now + overlap, now).map_err(|why| Error::conflict("name", why))?;
             Ok(one)
         };
-        self.save(admin, action, name, &format!(" overlap_ms={}", overlap.as_millis()), decide)
-            .await?;
-        Ok((!overlap.is_zero()).then_some(now + overlap))
+        let until = (!overlap.is_zero()).then_some(now + overlap);
+        let detail = format!("{name} overlap_ms={}", overlap.as_millis());
+        let message = until.into_iter().fold(message, msg::overlapping_until);
+        self.save(name, by.did(action, detail, message), decide).await?;
+        Ok(until)
     }
 
-    pub async fn end_overlap(&self, admin: &Admin, name: &str) -> Result<DistributorView> {
-        let decide = |known: Option<Distributor>| Ok(known.ok_or(NO_SUCH)?.without_overlaps());
-        Ok(self.view(&self.save(admin, "distributor.overlap_ended", name, "", decide).await?))
+    pub async fn end_overlap(&self, by: &Staff, name: &str) -> Result<DistributorView> {
+        let audit = by.did("distributor.overlap_ended", name, msg::did_end_overlap(name));
+        let decide = |known: Option<Distributor>| Ok(known.ok_or_else(no_such)?.without_overlaps());
+        Ok(self.view(&self.save(name, audit, decide).await?))
     }
 
     async fn save(
         &self,
-        admin: &Admin,
-        action: &str,
         name: &str,
-        said: &str,
+        audit: AuditEntry,
         decide: impl FnOnce(Option<Distributor>) -> Result<Distributor>,
     ) -> Result<Distributor> {
-        let saved = self
-            .store
-            .save_distributor(name, admin.did(action, [name, said].concat()), decide)
-            .await??;
+        let saved = self.store.save_distributor(name, audit, decide).await??;
         // New credentials must reach the caller even if this read fails.
         if let Err(why) = self.documents.refresh().await {
             tracing::debug!("distributor {name} is saved, but was not read back: {why}");
@@ -406,12 +423,16 @@ impl Distributors {
     }
 }
 
+fn no_such() -> Error {
+    Error::not_found("name", msg::no_such_distributor())
+}
+
 fn webhook_url(typed: Option<String>) -> Result<Option<String>> {
     let Some(typed) = typed.as_deref().map(str::trim) else { return Ok(None) };
     text::check("webhook_url", typed, MAX_URL)?;
     match Url::parse(typed) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Some(typed.into())),
-        _ => Err(Invalid::new("webhook_url", "is not an http or https URL").into()),
+        _ => Err(Invalid::new("webhook_url", msg::not_a_web_url()).into()),
     }
 }
 

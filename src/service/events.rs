@@ -6,14 +6,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::{Paging, Result, access::Admin, cursor, distributors::Distributors, page_size};
+use super::{Paging, Result, access::Caller, cursor, page_size};
 use crate::{
     actors::supervisor::Address,
-    adapters::store::Store,
+    adapters::{
+        clock,
+        store::{AuditEntry, Store},
+    },
     domain::{
-        calendar::Time,
+        calendar::{Day, Time},
+        message::msg,
         order::{Distributor, OrderView, want::OrderId},
         plan::{OfferView, PlanView},
+        railway::seats::TrainNumber,
         webhooks::{delivery::Webhook, notifier},
     },
 };
@@ -41,6 +46,10 @@ pub struct EventData {
     /// With `database.went_back`: the span whose orders, cancels and amendments are lost.
     from: Option<Time>,
     to: Option<Time>,
+    /// With `train.suspended`.
+    train: Option<TrainNumber>,
+    /// With `train.suspended`.
+    date: Option<Day>,
     /// With `seats.found`.
     offers: Option<Vec<OfferView>>,
     /// With `seats.found`, if the order has `longer_ride` or `transfer`. `offers` has their parts.
@@ -59,7 +68,9 @@ struct FailedWebhook {
     id: String,
     #[serde(rename = "type")]
     kind: String,
-    order_id: OrderId,
+    /// Null if it is about no order.
+    #[schema(required)]
+    order_id: Option<OrderId>,
     attempts: i32,
     last_error: String,
     /// Null once retries have ended.
@@ -83,7 +94,6 @@ fn event(hook: &Webhook) -> Option<FeedEvent> {
 
 pub struct Events {
     pub store: Arc<Store>,
-    pub distributors: Arc<Distributors>,
     pub notifier: Address<notifier::Input>,
 }
 
@@ -95,18 +105,15 @@ impl Events {
         Ok(Feed { events: hooks.iter().filter_map(event).collect(), next_cursor })
     }
 
-    pub async fn failed_webhooks(&self, name: &str) -> Result<FailedWebhooks> {
-        let hooks = self
-            .store
-            .failed_webhooks(self.distributors.distributor_named(name).await?.id, FAILURES_SHOWN)
-            .await?;
+    pub async fn failed_webhooks(&self, of: &Distributor) -> Result<FailedWebhooks> {
+        let hooks = self.store.failed_webhooks(of.id, FAILURES_SHOWN).await?;
         let failure = |hook: Webhook| {
             let kind = event(&hook).map(|event| event.kind).unwrap_or_default();
             let Webhook { id, order, attempts, last_error, next_at, .. } = hook;
             FailedWebhook {
                 id,
                 kind,
-                order_id: order,
+                order_id: (order.0 > 0).then_some(order),
                 attempts,
                 last_error,
                 next_attempt_at: next_at,
@@ -115,9 +122,20 @@ impl Events {
         Ok(FailedWebhooks { webhooks: hooks.into_iter().map(failure).collect() })
     }
 
-    pub async fn redeliver(&self, admin: &Admin, name: &str) -> Result<Redelivery> {
-        let id = self.distributors.distributor_named(name).await?.id;
-        let queued = self.store.redeliver(id, admin.did("webhooks.redelivered", name)).await?;
+    pub async fn redeliver(&self, caller: &Caller, of: &Distributor) -> Result<Redelivery> {
+        let (action, name) = ("webhooks.redelivered", &of.name);
+        let message = msg::did_redeliver(name);
+        let audit = match caller {
+            Caller::Staff(by) => by.did(action, name, message),
+            _ => AuditEntry::new(
+                clock::now(),
+                format!("distributor {name}"),
+                action,
+                name.into(),
+                message,
+            ),
+        };
+        let queued = self.store.redeliver(of.id, audit).await?;
         self.notifier.send(notifier::Input::Wake);
         Ok(Redelivery { queued })
     }

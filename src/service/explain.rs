@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -14,7 +13,8 @@ use crate::{
         book::explain::{Findings, Question, verdicts},
         booking::suppliers::Suppliers,
         calendar::{Day, SalesRules, Time},
-        order::{Accounts, Hold, Mode, Order, State, want::OrderId},
+        message::{Message, msg},
+        order::{Accounts, Hold, Missed, Mode, Order, State, want::OrderId},
         plan::advice::{Adviser, Alternative, Note},
         polling::{
             frequency::Frequency,
@@ -33,6 +33,13 @@ pub struct Explanation {
     id: OrderId,
     state: State,
     summary: String,
+    /// The summary's first sentence. The notes and the best alternative make the rest.
+    summary_message: Message,
+    /// False while booking is paused, or no supplier is taking holds.
+    can_buy: bool,
+    /// For an order that ended without a ticket: up to 8 offers that were seen while it watched,
+    /// those that came nearest to fitting first.
+    seen: Vec<Missed>,
     /// Empty unless the order is watching.
     routes: Vec<RouteReport>,
     /// The routes that are watched for its longer rides and transfers, the most promising first.
@@ -105,21 +112,32 @@ impl Explainer {
         self.seats.fetch(own.filter(|route| !is_fresh(route)).collect(), self.shards).await;
 
         let table = self.stations.get();
-        let adviser =
-            Adviser { order: &order, polls: &*self.seats, table: &table, now: clock::now() };
+        let adviser = Adviser {
+            order: &order,
+            polls: &*self.seats,
+            table: &table,
+            rules: &self.rules,
+            now: clock::now(),
+        };
         let notes = adviser.notes(&self.accounts.get());
         let alternatives = if is_watching {
-            adviser.alternatives(&self.seats.routes(adviser.route_filter()), self.rules.stop_sale)
+            adviser.alternatives(&self.seats.routes(adviser.route_filter()))
         } else {
             Vec::new()
         };
-        let mut summary = vec![self.summary(&order, &routes)];
+        let summary_message = self.summary(&order, &routes);
+        let mut summary = vec![summary_message.to_string()];
         summary.extend(notes.iter().map(|note| note.text.clone()));
-        summary.extend(alternatives.first().map(|best| format!("On sale now: {}.", best.text)));
+        summary.extend(
+            alternatives.first().map(|best| msg::on_sale_now(best.message.clone()).to_string()),
+        );
         Ok(Explanation {
             id: order.id,
             state: order.state,
             summary: summary.join(" "),
+            summary_message,
+            can_buy: self.can_buy(&order),
+            seen: order.progress.missed.clone().unwrap_or_default(),
             routes,
             fallback_routes: fallbacks.iter().map(|route| self.fallback(*route)).collect(),
             alternatives,
@@ -163,7 +181,10 @@ impl Explainer {
             None => (RouteStatus::Watching, None),
         };
         let period_ms = findings.period_ms.filter(|_| idle(route, &self.rules, now).is_none());
-        let findings = Findings { period_ms, ..findings };
+        let mut findings = Findings { period_ms, ..findings };
+        for verdict in &mut findings.trains {
+            verdict.add_refusal(route.date, &order.progress.refused_offers);
+        }
         RouteReport {
             from: route.pair.from,
             to: route.pair.to,
@@ -174,41 +195,35 @@ impl Explainer {
         }
     }
 
-    fn can_book(&self) -> bool {
-        let paused = &self.frequency.get().value.paused;
-        self.suppliers.get().available(paused, clock::now()).next().is_some()
+    /// A `notify` order needs no supplier.
+    fn can_buy(&self, order: &Order) -> bool {
+        let (frequency, accounts) = (self.frequency.get(), self.accounts.get());
+        let may_use = |name: &str| {
+            accounts.allows(order.distributor, name) && order.spec.asked.allows_supplier(name)
+        };
+        let suppliers = self.suppliers.get();
+        let mut available = suppliers.available(&frequency.value.paused, clock::now());
+        order.spec.asked.mode == Mode::Notify || available.any(|one| may_use(one.name()))
     }
 
-    fn summary(&self, order: &Order, routes: &[RouteReport]) -> String {
-        if order.has_open_plan() {
-            let has = |hold: &Hold| format!("{} has its hold on {}", hold.supplier, hold.offer.key);
-            return format!(
-                "The order is {}: {}.",
-                order.state,
-                order.open_holds().map(has).join("; ")
-            );
+    fn summary(&self, order: &Order, routes: &[RouteReport]) -> Message {
+        let holds =
+            order.open_holds().map(|one: &Hold| msg::has_its_hold(&one.supplier, one.offer.key));
+        if let Some(holds) = holds.reduce(msg::and_also) {
+            return msg::order_has_holds(order.state, holds);
         }
         let any = |status: RouteStatus| routes.iter().any(|route| route.status == status);
         let rests_until = self.grab.paused_until();
-        let sentence = match () {
-            () if order.state != State::Watching => {
-                return format!("The order is {}.", order.state);
-            }
-            () if order.spec.asked.mode != Mode::Notify && !self.can_book() => {
-                "Nothing can be bought: booking is paused, or every supplier is busy or silent."
-            }
-            () if rests_until > clock::now() => {
-                return format!("The railway has refused, and polling rests until {rests_until}.");
-            }
-            () if any(RouteStatus::Failing) => "Polls of the railway are failing.",
-            () if any(RouteStatus::Watching) => {
-                "Watching; each wanted train is listed with its reason."
-            }
-            () if any(RouteStatus::NotYetPolled) => "Waiting for the first poll.",
-            () if any(RouteStatus::Paused) => "Polling is paused.",
-            () if any(RouteStatus::ClosedHours) => "The railway is closed for the night.",
-            () => "No date is on sale.",
-        };
-        sentence.into()
+        match () {
+            () if order.state != State::Watching => msg::order_is(order.state),
+            () if !self.can_buy(order) => msg::nothing_can_be_bought(),
+            () if rests_until > clock::now() => msg::polling_rests(rests_until),
+            () if any(RouteStatus::Failing) => msg::polls_are_failing(),
+            () if any(RouteStatus::Watching) => msg::is_watching(),
+            () if any(RouteStatus::NotYetPolled) => msg::awaits_first_poll(),
+            () if any(RouteStatus::Paused) => msg::polling_is_paused(),
+            () if any(RouteStatus::ClosedHours) => msg::railway_is_closed(),
+            () => msg::no_date_on_sale(),
+        }
     }
 }

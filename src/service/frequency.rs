@@ -3,20 +3,22 @@
 use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
+use serde_with::rust::double_option;
 use utoipa::ToSchema;
 
-use super::{Result, access::Admin};
+use super::{Error, Expected, Result, access::Staff, require_upgraded};
 use crate::{
     actors::supervisor::Address,
     adapters::{clock, documents::Documents, store::Store},
     domain::{
         calendar::{Day, SalesRules, millis},
         cluster::{heartbeat::Heartbeat, region},
+        message::{Arg, msg},
         polling::{
             budget::{Allowances, ByRank, Demand, Rank},
             frequency::{Frequency, Override, PERIODS, Paused},
         },
-        text::Invalid,
+        text::{self, Invalid},
     },
 };
 
@@ -35,6 +37,12 @@ pub struct Tuning {
     /// Replaces the whole list.
     overrides: Option<Vec<OverrideRequest>>,
     paused: Option<PauseRequest>,
+    /// Requests a second for monitoring, in place of `railway.grab.rate`. `null` goes back to that.
+    #[serde(default, with = "double_option")]
+    #[schema(value_type = Option<f64>, exclusive_minimum = 0)]
+    budget: Option<Option<f64>>,
+    #[serde(default)]
+    expected: Expected,
     #[serde(rename = "effective_period_ms")]
     _effective: Option<i64>,
     #[serde(rename = "slowest_period_ms")]
@@ -76,15 +84,19 @@ pub struct FrequencyView {
     slowest_period_ms: u64,
     /// Requests a second that the set periods need.
     required_rate: f64,
-    /// The budget: `railway.grab.rate`.
+    /// The budget in force.
     rate: f64,
+    /// Absent while `railway.grab.rate` holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    budget: Option<f64>,
 }
 
 pub struct FrequencyService {
+    pub node: String,
     pub rules: SalesRules,
     pub configured_period: Duration,
     /// `railway.grab.rate`.
-    pub grab_budget: f64,
+    pub configured_budget: f64,
     pub supplier_names: Vec<String>,
     pub store: Arc<Store>,
     pub documents: Arc<Documents>,
@@ -99,7 +111,7 @@ impl FrequencyService {
         routes.retain(|(route, _)| self.rules.check_on_sale(route.date, now).is_ok());
         let stored = self.documents.frequency().get().value.clone();
         let period = stored.default_period(self.configured_period);
-        let rate = self.grab_budget;
+        let rate = stored.budget.unwrap_or(self.configured_budget);
         let mut demands = ByRank::<Vec<Demand>>::default();
         for (route, orders) in routes {
             let overridden = stored.override_for(route);
@@ -125,35 +137,50 @@ impl FrequencyService {
             required_rate: (demands.into_iter().flatten().sum::<Demand>().rate * 1000.0).round()
                 / 1000.0,
             rate,
+            budget: stored.budget,
         })
     }
 
-    pub async fn tune(&self, admin: &Admin, tuning: Tuning) -> Result<FrequencyView> {
+    pub async fn tune(&self, by: &Staff, tuning: Tuning) -> Result<FrequencyView> {
         let period_ms = tuning.period_ms.map(|ms| period("period_ms", ms)).transpose()?;
         let overrides = tuning.overrides.map(|all| self.overrides(&all)).transpose()?;
         let named = tuning.paused.iter().flat_map(|paused| paused.suppliers.iter().flatten());
         if let Some(name) = named.into_iter().find(|name| !self.supplier_names.contains(name)) {
-            return Err(
-                Invalid::new("paused.suppliers", format!("{name:?} is not a supplier")).into()
-            );
+            return Err(Error::invalid("paused.suppliers", msg::not_a_supplier(Arg::typed(name))));
+        }
+        if let Some(budget) = tuning.budget.flatten() {
+            if budget <= 0.0 {
+                return Err(Error::invalid("budget", msg::not_above_zero()));
+            }
+            let outdated = self.documents.cluster().get().outdated_nodes(&self.node);
+            require_upgraded(&outdated, "budget", msg::older_nodes_disobey())?;
         }
         let pauses = tuning.paused.is_some();
-        let tune = self.store.tune(admin.did("frequency.changed", ""), |stored| {
-            stored.period_ms = period_ms.or(stored.period_ms);
-            if let Some(overrides) = overrides {
-                stored.overrides = overrides;
-            }
-            if let Some(PauseRequest { polling, booking, suppliers }) = tuning.paused {
-                stored.paused.polling = polling.unwrap_or(stored.paused.polling);
-                if let Some(is_paused) = booking {
-                    stored.set_booking_paused(is_paused);
+        let tune =
+            self.store.try_tune(by.did("frequency.changed", "", msg::did_tune()), |stored| {
+                tuning.expected.check(&serde_json::json!({
+                    "period_ms": millis(stored.default_period(self.configured_period)),
+                    "overrides": stored.overrides,
+                    "paused": stored.paused,
+                    "budget": stored.budget,
+                }))?;
+                stored.budget = tuning.budget.unwrap_or(stored.budget);
+                stored.period_ms = period_ms.or(stored.period_ms);
+                if let Some(overrides) = overrides {
+                    stored.overrides = overrides;
                 }
-                if let Some(suppliers) = suppliers {
-                    stored.paused.suppliers = suppliers;
+                if let Some(PauseRequest { polling, booking, suppliers }) = tuning.paused {
+                    stored.paused.polling = polling.unwrap_or(stored.paused.polling);
+                    if let Some(is_paused) = booking {
+                        stored.set_booking_paused(is_paused);
+                    }
+                    if let Some(suppliers) = suppliers {
+                        stored.paused.suppliers = suppliers;
+                    }
                 }
-            }
-        });
-        tune.await?;
+                Ok::<(), Error>(())
+            });
+        tune.await??;
         self.region.send(region::Input::Wake);
         if pauses && self.documents.cluster().get().working().any(Heartbeat::is_outdated) {
             tokio::time::sleep(OLDER_NODES_READ_WITHIN).await;
@@ -161,8 +188,8 @@ impl FrequencyService {
         self.frequency().await
     }
 
-    pub async fn lift_railway_pause(&self, admin: &Admin) -> Result<()> {
-        let audit = admin.did("railway.pause_lifted", "grab and query");
+    pub async fn lift_railway_pause(&self, by: &Staff) -> Result<()> {
+        let audit = by.did("railway.pause_lifted", "grab and query", msg::did_lift_pause());
         let now = audit.at;
         let lift = |stored: &mut Frequency| {
             // Later than the last one, whatever the clock says.
@@ -176,13 +203,7 @@ impl FrequencyService {
 
     /// Of two for the same cities and date, the later holds.
     fn overrides(&self, typed: &[OverrideRequest]) -> Result<Vec<Override>> {
-        if typed.len() > MAX_OVERRIDES {
-            return Err(Invalid::new(
-                "overrides",
-                format!("lists {}; the limit is {MAX_OVERRIDES}", typed.len()),
-            )
-            .into());
-        }
+        text::at_most("overrides", typed.len(), MAX_OVERRIDES)?;
         let mut all: Vec<Override> = Vec::new();
         for (index, one) in typed.iter().enumerate() {
             let table = super::fetched(&self.documents.stations())?;
@@ -209,5 +230,5 @@ impl FrequencyService {
 
 fn period(field: &str, ms: u64) -> std::result::Result<u64, Invalid> {
     let allowed = PERIODS.contains(&Duration::from_millis(ms));
-    allowed.then_some(ms).ok_or_else(|| Invalid::new(field, "must be from 100 to 600000"))
+    allowed.then_some(ms).ok_or_else(|| Invalid::new(field, msg::out_of_range(100, 600_000)))
 }

@@ -5,15 +5,17 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Error, Result, access::Admin};
+use super::{Error, Result, access::Staff, distributors::Distributors};
 use crate::{
     actors::{recorder::Recorders, supervisor::Address},
     adapters::store::{AuditEntry, Store},
     domain::{
         booking::{self, releaser},
         calendar::Time,
+        message::{Arg, msg},
         order::{
-            EntryReply, EntryState, Event, HoldId, HoldState, OrderView, Reply, want::OrderId,
+            EntryReply, EntryState, Event, HoldId, HoldState, OrderView, Reply, Stage,
+            want::OrderId,
         },
         railway::seats::Fen,
         storage::{AbandonedHold, OpenHold, Settlement, follow_up::FollowUp},
@@ -49,11 +51,44 @@ pub struct Resolution {
 #[derive(Serialize, ToSchema)]
 pub struct OpenHolds {
     /// Up to 1,000, of the oldest orders.
-    holds: Vec<OpenHold>,
+    holds: Vec<OpenHoldView>,
     /// Up to 1,000, oldest first.
     abandoned: Vec<AbandonedView>,
     /// Withdrawals from the waitlist, and refunds, that their suppliers have not answered.
     follow_ups: Vec<FollowUp>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct OpenHoldView {
+    #[serde(flatten)]
+    hold: OpenHold,
+    /// Like the other two, null if its order is damaged.
+    #[schema(required)]
+    stage: Option<HoldStage>,
+    #[schema(required)]
+    reference: Option<String>,
+    #[schema(required)]
+    distributor: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum HoldStage {
+    Asking,
+    Held,
+    Confirming,
+    Releasing,
+}
+
+impl From<Stage> for HoldStage {
+    fn from(stage: Stage) -> Self {
+        match stage {
+            Stage::Asking => Self::Asking,
+            Stage::Held => Self::Held,
+            Stage::Confirming => Self::Confirming,
+            _ => Self::Releasing,
+        }
+    }
 }
 
 /// A hold that was settled by hand as closed, or was given back, and that its supplier has not
@@ -95,6 +130,7 @@ pub struct Dismissal {
 pub struct Holds {
     pub supplier_names: Vec<String>,
     pub store: Arc<Store>,
+    pub distributors: Arc<Distributors>,
     pub recorders: Recorders,
     pub booking: Address<booking::Input>,
     pub releaser: Address<releaser::Input>,
@@ -109,6 +145,17 @@ impl Holds {
         for supplier in &self.supplier_names {
             follow_ups.extend(store.urgent_follow_ups(supplier, HOLDS_SHOWN).await?);
         }
+        let records = store.orders_among(holds.iter().map(|hold| hold.order_id)).await?;
+        let view = |hold: OpenHold| {
+            let order = records.get(&hold.order_id).map(|record| &record.order);
+            OpenHoldView {
+                stage: order.and_then(|order| Some(order.open_hold(&hold.id)?.stage.into())),
+                reference: order.map(|order| order.spec.asked.reference.clone()),
+                distributor: order.and_then(|order| self.distributors.name_of(order.distributor)),
+                hold,
+            }
+        };
+        let holds = holds.into_iter().map(view).collect();
         let abandoned = abandoned.into_iter().map(Into::into).collect();
         Ok(OpenHolds { holds, abandoned, follow_ups })
     }
@@ -124,32 +171,27 @@ impl Holds {
     /// `None` if its order is damaged. It takes the outcome once it is mended.
     pub async fn resolve(
         &self,
-        admin: &Admin,
+        by: &Staff,
         hold: HoldId,
         resolution: Resolution,
     ) -> Result<Option<OrderView>> {
         let Resolution { state, reason, ticket_number, total_fen, choice } = resolution;
         if matches!(state, HoldState::Pending | HoldState::Held | HoldState::Confirming) {
-            return Err(
-                Invalid::new("state", "must be ticketed, released, refused or expired").into()
-            );
+            return Err(Invalid::new("state", msg::not_a_final_state()).into());
         }
         let reason = super::reason(&reason)?;
         let ticket_number = ticket_number.map(|number| number.trim().to_owned());
         if state == HoldState::Ticketed && ticket_number.is_none() {
-            return Err(Invalid::new("ticket_number", "is needed to settle as ticketed").into());
+            return Err(Invalid::new("ticket_number", msg::ticket_number_needed()).into());
         }
         ticket_number
             .iter()
             .try_for_each(|number| text::check("ticket_number", number, MAX_TICKET_NUMBER))?;
         let reply = Reply { ticket_number, total_fen, ..Reply::bare(state) };
         let Some(open) = self.store.open_hold(&hold).await? else {
-            return self.resolve_entry(admin, hold, reply, choice, reason).await.map(Some);
+            return self.resolve_entry(by, hold, reply, choice, reason).await.map(Some);
         };
-        let audit = admin.did(
-            "hold.resolved",
-            format!("{hold} of order {} is {state}: {reason}", open.order_id),
-        );
+        let audit = resolved(by, &hold, open.order_id, state, &reason);
         let store = &self.store;
         if store.order(open.order_id).await?.is_none() {
             let number = reply.ticket_number.as_ref().map(|number| format!(" (ticket {number})"));
@@ -157,7 +199,7 @@ impl Holds {
             let OpenHold { order_id: order, supplier, .. } = open;
             let settlement = Settlement { order, hold, supplier, reply, reason };
             if !store.keep_settlement(&settlement, audit).await? {
-                return Err(Error::Conflict("id: the hold has changed meanwhile".into()));
+                return Err(Error::conflict("id", msg::hold_changed()));
             }
             self.releaser.send(releaser::Input::Wake);
             return Ok(None);
@@ -173,21 +215,21 @@ impl Holds {
 
     async fn resolve_entry(
         &self,
-        admin: &Admin,
+        by: &Staff,
         entry: HoldId,
         Reply { state, ticket_number, total_fen, .. }: Reply,
         choice: Option<usize>,
         reason: String,
     ) -> Result<OrderView> {
-        let not_open = || Error::NotFound("id: no such open hold");
+        let not_open = || Error::not_found("id", msg::no_such_open_hold());
         let order = self.store.follow_up(&entry).await?.ok_or_else(not_open)?.order_id;
-        let record = self.store.order(order).await?.ok_or(Error::Damaged)?;
+        let record = self.store.order(order).await?.ok_or_else(Error::damaged)?;
         let open =
             record.order.open_entry().filter(|open| open.id == entry).ok_or_else(not_open)?;
         let last = open.choices.len() - 1;
         let state = match state {
             HoldState::Ticketed if choice.map_or(last > 0, |place| place > last) => {
-                let cause = format!("must say which choice was ticketed, from 0 to {last}");
+                let cause = msg::choice_needed(last);
                 return Err(Invalid::new("choice", cause).into());
             }
             HoldState::Ticketed => EntryState::Ticketed,
@@ -195,8 +237,7 @@ impl Holds {
             HoldState::Expired => EntryState::Expired,
             _ => EntryState::Withdrawn,
         };
-        let audit =
-            admin.did("hold.resolved", format!("{entry} of order {order} is {state}: {reason}"));
+        let audit = resolved(by, &entry, order, state, &reason);
         let reply = EntryReply { choice, ticket_number, total_fen, ..EntryReply::bare(state) };
         let event = Event::EntryAnswer { entry, reply, by_hand: Some(reason) };
         let applied = self.recorders.event(order, event).await??;
@@ -205,16 +246,29 @@ impl Holds {
     }
 
     /// Ends the alert about an unwanted ticket.
-    pub async fn dismiss(&self, admin: &Admin, id: HoldId, dismissal: Dismissal) -> Result<()> {
+    pub async fn dismiss(&self, by: &Staff, id: HoldId, dismissal: Dismissal) -> Result<()> {
         let (store, reason) = (&self.store, super::reason(&dismissal.reason)?);
         let found = store.abandoned_hold(&id).await?;
-        let found = found.ok_or(Error::NotFound("id: no such abandoned hold"))?;
+        let found = found.ok_or_else(|| Error::not_found("id", msg::no_such_abandoned_hold()))?;
         if found.unwanted_ticket().is_none() {
-            return Err(Error::Conflict("id: its supplier has not answered yet".into()));
+            return Err(Error::conflict("id", msg::supplier_has_not_answered()));
         }
-        let audit = admin.did("hold.dismissed", format!("{id} of order {}: {reason}", found.order));
+        let detail = format!("{id} of order {}: {reason}", found.order);
+        let audit =
+            by.did("hold.dismissed", detail, msg::did_dismiss_ticket(&id, found.order, reason));
         store.dismiss_abandoned(&id, audit).await?;
         self.releaser.send(releaser::Input::Wake);
         Ok(())
     }
+}
+
+fn resolved(
+    by: &Staff,
+    id: &HoldId,
+    order: OrderId,
+    state: impl std::fmt::Display,
+    reason: &str,
+) -> AuditEntry {
+    let detail = format!("{id} of order {order} is {state}: {reason}");
+    by.did("hold.resolved", detail, msg::did_resolve_hold(id, order, Arg::word(state), reason))
 }

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::{sync::OwnedSemaphorePermit, time::timeout};
 
-use super::{Error, Result, intake_gate::Gate};
+use super::{Error, ErrorKind, Result, access::Staff, intake_gate::Gate};
 use crate::{
     adapters::{
         bus::Bus,
@@ -14,9 +14,12 @@ use crate::{
         store::{Admission, Store},
     },
     domain::{
+        calendar::SalesRules,
         cluster::status::ClusterStatus,
+        message::msg,
         order::{Abilities, Distributor, Intake, OrderRequest, OrderView},
         railway::stations::Stations,
+        storage::Record,
     },
 };
 
@@ -30,13 +33,12 @@ pub struct Placed {
 }
 
 fn overloaded() -> Error {
-    Error::Unavailable(
-        "orders are arriving faster than the database takes them; send this again shortly".into(),
-    )
+    Error::unavailable(msg::overloaded())
 }
 
 pub struct IntakeService {
     pub node: String,
+    pub rules: SalesRules,
     pub suppliers: Vec<Abilities>,
     pub store: Arc<Store>,
     pub bus: Arc<Bus>,
@@ -73,6 +75,25 @@ impl IntakeService {
         timeout(DEADLINE, place_all).await.map_err(|_| overloaded())?
     }
 
+    /// For the orders that an operator has placed on a distributor's behalf.
+    pub async fn audit<'a>(
+        &self,
+        by: &Staff,
+        owner: &Distributor,
+        placed: impl Iterator<Item = &'a Placed>,
+    ) -> Result<()> {
+        let (new, name): (Vec<_>, _) = (placed.filter(|one| one.is_new).collect(), &owner.name);
+        let (detail, message) = match new[..] {
+            [] => return Ok(()),
+            [Placed { order, .. }] => {
+                (format!("order {}", order.id), msg::did_place_order(&order.asked.reference, name))
+            }
+            _ => (format!("{} orders", new.len()), msg::did_place_orders(new.len(), name)),
+        };
+        let entry = by.did("order.accepted", format!("{detail} for {name}"), message);
+        Ok(self.store.audit(entry).await?)
+    }
+
     /// In one transaction.
     async fn place_slice(
         &self,
@@ -95,7 +116,8 @@ impl IntakeService {
         let (admissions, news) = self.store.admit(by, submissions, &intake, dry_run).await?;
         drop(turn);
         self.bus.send_all_changes(news);
-        let mut results = admissions.into_iter().map(|one| placed(one, &self.seats, &stations));
+        let view = |record| super::view(record, &self.seats, &stations, &self.rules);
+        let mut results = admissions.into_iter().map(|one| placed(one, view));
         Ok(slots
             .into_iter()
             .filter_map(|slot| slot.map_or_else(|error| Some(Err(error)), |()| results.next()))
@@ -103,16 +125,15 @@ impl IntakeService {
     }
 }
 
-fn placed(admission: Admission, seats: &SeatCache, table: &Stations) -> Result<Placed> {
-    let view = |record| super::view(record, seats, table);
+fn placed(admission: Admission, view: impl Fn(Record) -> OrderView) -> Result<Placed> {
     match admission {
         Admission::Created(record) => Ok(Placed { order: view(record), is_new: true }),
         Admission::Repeated(record) => Ok(Placed { order: view(record), is_new: false }),
-        Admission::Conflict => {
-            Err(Error::Conflict("reference: it is in use for an order with other content".into()))
-        }
-        Admission::Damaged => Err(Error::Damaged),
+        Admission::Conflict => Err(Error::conflict("reference", msg::reference_in_use())),
+        Admission::Damaged => Err(Error::damaged()),
         Admission::Invalid(invalid) => Err(invalid.into()),
-        Admission::OverQuota(quota) => Err(Error::OverQuota(quota)),
+        Admission::OverQuota(quota) => {
+            Err(Error::new(ErrorKind::OverQuota, "max_live_orders", msg::over_quota(quota)))
+        }
     }
 }

@@ -1,60 +1,37 @@
-//! Reading and changing orders.
+//! Reading and changing orders, one at a time or many at once.
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
 use super::{
-    Error, NO_SUCH_ORDER, Result, access::Caller, cursor, distributors::Distributors, page_size,
+    Error, Result,
+    access::{Caller, Staff},
+    distributors::Distributors,
 };
 use crate::{
     actors::recorder::Recorders,
     adapters::{
         cache::SeatCache,
-        clock,
         latest::Latest,
-        store::{Filter, HistoryLine, SalesFilter, Store},
+        store::{AuditEntry, HistoryLine, Store},
     },
     domain::{
-        calendar::Days,
+        calendar::SalesRules,
         cluster::status::ClusterStatus,
-        order::{Amendment, Event, OrderView, State, want::OrderId},
+        message::{Arg, msg},
+        order::{Amendment, Event, MAX_QUOTED, Order, OrderView, want::OrderId},
         railway::stations::Stations,
-        storage::Record,
-        text::{Invalid, one_of},
+        storage::{Applied, Change, Record, recorder::Lane},
+        text,
     },
 };
 
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct OrderQuery {
-    #[param(value_type = Option<State>)]
-    state: Option<String>,
-    reference: Option<String>,
-    /// For the admin: one distributor's orders.
-    distributor: Option<String>,
-    /// Only orders with a ticket or a refund from this Beijing day, as in a statement.
-    issued_from: Option<String>,
-    issued_to: Option<String>,
-    /// Only orders with a ticket from this supplier.
-    supplier: Option<String>,
-    /// Oldest first unless this is true.
-    newest_first: Option<bool>,
-    /// The `next_cursor` of the last answer.
-    cursor: Option<String>,
-    #[param(minimum = 1, maximum = 1000, default = 100)]
-    limit: Option<u64>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct OrderPage {
-    orders: Vec<OrderView>,
-    /// Null on the last page.
-    #[schema(required)]
-    next_cursor: Option<OrderId>,
-}
+const MAX_BULK: usize = 1000;
+/// Of the orders of a bulk change, so many are named in one line of the audit trail.
+const ORDERS_IN_A_LINE: usize = 100;
 
 #[derive(Serialize, ToSchema)]
 pub struct History {
@@ -62,8 +39,29 @@ pub struct History {
     events: Vec<HistoryLine>,
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BulkChange {
+    action: BulkAction,
+    #[schema(max_items = 1000)]
+    ids: Vec<String>,
+    /// Why, for the order's history and its distributor.
+    #[schema(max_length = 200)]
+    reason: String,
+    /// With the action `amend`.
+    amendment: Option<Amendment>,
+}
+
+#[derive(Clone, Copy, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum BulkAction {
+    Cancel,
+    Amend,
+}
+
 pub struct Orders {
     pub node: String,
+    pub rules: SalesRules,
     pub seats: Arc<SeatCache>,
     pub stations: Latest<Stations>,
     pub cluster: Latest<ClusterStatus>,
@@ -77,93 +75,125 @@ impl Orders {
         Ok(self.view(caller, self.record(caller, id).await?))
     }
 
-    pub async fn orders(&self, caller: &Caller, query: OrderQuery) -> Result<OrderPage> {
-        let given = |text: &Option<String>| {
-            text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(String::from)
-        };
-        let distributor =
-            self.distributors.in_view_of(caller, query.distributor.as_deref()).await?;
-        let (from, to) = (given(&query.issued_from), given(&query.issued_to));
-        let days = from.as_ref().or(to.as_ref()).map(|_| {
-            let days = Days::typed(from.as_deref(), to.as_deref(), clock::now().day());
-            days.map_err(|why| Invalid::new(format!("issued_{}", why.field), why.cause))
-        });
-        let (days, supplier) =
-            (days.transpose()?, self.distributors.supplier_named(query.supplier.as_deref()).await?);
-        let is_about_sales = days.is_some() || supplier.is_some();
-        let filter = Filter {
-            sold: is_about_sales.then_some(SalesFilter { days, distributor, supplier }),
-            distributor,
-            state: given(&query.state)
-                .map(|state| one_of("state", &state.to_lowercase()))
-                .transpose()?,
-            reference: given(&query.reference),
-            cursor: cursor(query.cursor.as_deref())?.map(OrderId),
-            newest_first: query.newest_first.unwrap_or_default(),
-            limit: page_size(query.limit)?,
-        };
-        let (records, next_cursor) = self.store.orders(filter).await?;
-        Ok(OrderPage {
-            orders: records.into_iter().map(|record| self.view(caller, record)).collect(),
-            next_cursor,
-        })
-    }
-
     pub async fn history(&self, caller: &Caller, id: &str) -> Result<History> {
         Ok(History { events: self.store.history(&self.record(caller, id).await?).await? })
     }
 
-    pub async fn amend(
-        &self,
-        caller: &Caller,
-        id: &str,
-        amendment: Amendment,
-    ) -> Result<OrderView> {
-        let outdated_nodes = self.cluster.get().outdated_nodes(&self.node);
-        let record = self.record(caller, id).await?;
-        let known_suppliers = self.distributors.suppliers_of(record.order.distributor);
-        let amendment = Amendment { outdated_nodes, known_suppliers, ..amendment };
-        self.apply(caller, record.order.id, Event::Amend(Arc::new(amendment))).await
+    pub async fn amend(&self, caller: &Caller, id: &str, typed: Amendment) -> Result<OrderView> {
+        let order = self.record(caller, id).await?.order;
+        self.apply(caller, &order, self.amendment_of(&order, typed)).await
     }
 
     /// Applies an event that a caller has asked for.
     pub async fn act(&self, caller: &Caller, id: &str, event: Event) -> Result<OrderView> {
-        self.apply(caller, self.record(caller, id).await?.order.id, event).await
+        self.apply(caller, &self.record(caller, id).await?.order, event).await
     }
 
-    async fn apply(&self, caller: &Caller, id: OrderId, event: Event) -> Result<OrderView> {
-        let applied = self.recorders.event(id, event).await??;
-        if let (Caller::Admin(admin), Some(entry)) = (caller, applied.history.first()) {
-            self.store.audit(admin.did(entry.kind.name(), format!("order {id}"))).await?;
+    /// One result for each id. Each order takes or refuses the change on its own.
+    pub async fn change_many(
+        &self,
+        caller: &Caller,
+        BulkChange { action, ids, reason, amendment }: BulkChange,
+    ) -> Result<Vec<Result<OrderView>>> {
+        text::at_most("ids", ids.len(), MAX_BULK)?;
+        let reason = reason.trim();
+        text::check("reason", reason, MAX_QUOTED)?;
+        let amendment = match (action, amendment) {
+            (BulkAction::Cancel, None) => None,
+            (BulkAction::Amend, Some(Amendment { version: Some(_), .. })) => {
+                return Err(Error::invalid("amendment.version", msg::one_version_for_many()));
+            }
+            (BulkAction::Amend, Some(typed)) => {
+                Some(Amendment { reason: Some(reason.into()), ..typed })
+            }
+            _ => return Err(Error::invalid("amendment", msg::amendment_needed())),
+        };
+        let ids: Vec<Option<OrderId>> = ids.iter().map(|id| id.parse().ok()).collect();
+        let records = self.store.orders_among(ids.iter().flatten().copied()).await?;
+        let change = async |id: &Option<OrderId>| -> Result<Applied> {
+            let id = id.ok_or_else(Error::no_such_order)?;
+            let order = &self.visible(caller, id, records.get(&id).map(|one| &**one))?.order;
+            let event = match amendment.clone() {
+                Some(amendment) => self.amendment_of(order, amendment),
+                None => Event::Cancel(Some(reason.into())),
+            };
+            Ok(self.recorders.record(Lane::Background, Change::unfenced(id, event)).await??)
+        };
+        let results = futures_util::future::join_all(ids.iter().map(change)).await;
+
+        if let Caller::Staff(by) = caller {
+            let changed = results.iter().flatten().filter(|applied| !applied.history.is_empty());
+            for some in changed.collect_vec().chunks(ORDERS_IN_A_LINE) {
+                self.store.audit(bulk_audit(by, action, some)).await?;
+            }
+        }
+        let shown = |result: Result<Applied>| Ok(self.view(caller, result?.record));
+        Ok(results.into_iter().map(shown).collect())
+    }
+
+    fn amendment_of(&self, order: &Order, typed: Amendment) -> Event {
+        let outdated_nodes = self.cluster.get().outdated_nodes(&self.node);
+        let known_suppliers = self.distributors.suppliers_of(order.distributor);
+        Event::Amend(Arc::new(Amendment { outdated_nodes, known_suppliers, ..typed }))
+    }
+
+    async fn apply(&self, caller: &Caller, before: &Order, event: Event) -> Result<OrderView> {
+        let applied = self.recorders.event(before.id, event.clone()).await??;
+        if let (Caller::Staff(by), Some(entry)) = (caller, applied.history.first()) {
+            let after = &applied.record.order;
+            let reference = &after.spec.asked.reference;
+            let with_reason = |what| after.progress.reason.iter().fold(what, msg::with_reason);
+            let message = match event {
+                Event::Cancel(_) => with_reason(msg::did_cancel_order(reference)),
+                Event::Amend(_) => with_reason(msg::did_amend_order(reference)),
+                Event::Confirm { .. } => msg::did_confirm_order(reference),
+                _ => msg::did_refund_order(reference, entry.detail.clone()),
+            };
+            let audit = by.did(entry.kind.name(), format!("order {}", after.id), message);
+            self.store.audit(audit.with_changes(after.spec.changes_from(&before.spec))).await?;
         }
         Ok(self.view(caller, applied.record))
     }
 
-    /// Another distributor's order does not exist.
     pub(super) async fn record(&self, caller: &Caller, id: &str) -> Result<Record> {
-        let id = id.parse().map_err(|_| NO_SUCH_ORDER)?;
-        let visible = |owner: i32| !matches!(caller, Caller::Distributor(own) if own.id != owner);
-        match self.store.order(id).await? {
-            Some(record) if visible(record.order.distributor) => Ok(record),
-            None if self
-                .store
-                .damage(id)
-                .and_then(|damage| damage.distributor)
-                .is_some_and(visible) =>
-            {
-                Err(Error::Damaged)
-            }
-            _ => Err(NO_SUCH_ORDER),
+        let id = id.parse().map_err(|_| Error::no_such_order())?;
+        self.visible(caller, id, self.store.order(id).await?.as_ref()).cloned()
+    }
+
+    /// Another distributor's order does not exist.
+    fn visible<'a>(
+        &self,
+        caller: &Caller,
+        id: OrderId,
+        stored: Option<&'a Record>,
+    ) -> Result<&'a Record> {
+        let may_see = |owner: i32| !matches!(caller, Caller::Distributor(own) if own.id != owner);
+        let owner_if_damaged = || self.store.damage(id)?.distributor;
+        match stored {
+            Some(record) if may_see(record.order.distributor) => Ok(record),
+            None if owner_if_damaged().is_some_and(may_see) => Err(Error::damaged()),
+            _ => Err(Error::no_such_order()),
         }
     }
 
-    fn view(&self, caller: &Caller, record: Record) -> OrderView {
-        let all = self.distributors.documents.distributors().get();
-        let owner = all
-            .value
-            .iter()
-            .find(|one| matches!(caller, Caller::Admin(_)) && one.id == record.order.distributor);
-        let view = super::view(record, &self.seats, &self.stations.get());
-        OrderView { distributor: owner.map(|one| one.name.clone()), ..view }
+    pub(super) fn view(&self, caller: &Caller, record: Record) -> OrderView {
+        let is_staff = matches!(caller, Caller::Staff(_));
+        let owner = is_staff.then(|| self.distributors.name_of(record.order.distributor));
+        let view = super::view(record, &self.seats, &self.stations.get(), &self.rules);
+        OrderView { distributor: owner.flatten(), ..view }
     }
+}
+
+fn bulk_audit(by: &Staff, action: BulkAction, changed: &[&Applied]) -> AuditEntry {
+    let orders = changed.iter().map(|applied| &applied.record.order);
+    let references = Arg::list(orders.clone().map(|order| &order.spec.asked.reference));
+    let (action, what) = match action {
+        BulkAction::Cancel => {
+            ("order.cancelled", msg::did_cancel_orders(changed.len(), references))
+        }
+        BulkAction::Amend => ("order.amended", msg::did_amend_orders(changed.len(), references)),
+    };
+    let reason = orders.clone().find_map(|order| order.progress.reason.as_ref());
+    let detail = format!("orders {}", orders.map(|order| order.id).format(" "));
+    by.did(action, detail, reason.into_iter().fold(what, msg::with_reason))
 }

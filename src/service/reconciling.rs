@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 use utoipa::ToSchema;
 
-use super::{Error, Result, access::Admin, holds::Dismissal};
+use super::{Error, Result, access::Staff, holds::Dismissal};
 use crate::{
     actors::{reconciler::Caller, supervisor::Address},
     adapters::{clock, documents::Documents, store::Store},
     domain::{
         calendar::Time,
+        message::msg,
         order::{Abilities, HoldId},
         reconciling::{
             reconciler::{Input, NotReconciled},
@@ -66,25 +67,28 @@ pub struct Reconciling {
 }
 
 impl Reconciling {
-    pub async fn reconcile(&self, admin: &Admin, request: ReconcileRequest) -> Result<Report> {
+    pub async fn reconcile(&self, by: &Staff, request: ReconcileRequest) -> Result<Report> {
         let now = clock::now();
         let since = request.since.map(|typed| typed.parse::<Time>()).transpose();
         let since =
             since.map_err(|why| Invalid::new("since", why))?.unwrap_or(now.before(USUAL_SPAN));
         if since > now {
-            return Err(Invalid::new("since", format!("{since} is still to come")).into());
+            return Err(Invalid::new("since", msg::still_to_come(since)).into());
         }
         if !self.suppliers.iter().any(|one| one.listing) {
-            return Err(Error::Conflict("listing: no supplier has it in the settings".into()));
+            return Err(Error::conflict("listing", msg::no_supplier_lists()));
         }
         let (caller, answer) = oneshot::channel();
         self.reconciler.send(Input::Asked(since, caller));
         let report = match answer.await.unwrap_or(Err(NotReconciled::Busy)) {
             Ok(report) => report,
             Err(NotReconciled::Unavailable(why)) => return Err(why.into()),
-            Err(busy) => return Err(Error::Unavailable(busy.to_string())),
+            Err(NotReconciled::Busy) => return Err(Error::unavailable(msg::reconciling_busy())),
         };
-        self.store.audit(admin.did("suppliers.reconciled", report.summary())).await?;
+        let summary = report.summary();
+        let audit =
+            by.did("suppliers.reconciled", summary.to_string(), msg::did_reconcile(summary));
+        self.store.audit(audit).await?;
         Ok(report)
     }
 
@@ -107,10 +111,14 @@ impl Reconciling {
         })
     }
 
-    pub async fn dismiss(&self, admin: &Admin, id: HoldId, dismissal: Dismissal) -> Result<()> {
+    pub async fn dismiss(&self, by: &Staff, id: HoldId, dismissal: Dismissal) -> Result<()> {
         let reason = super::reason(&dismissal.reason)?;
-        let audit = admin.did("finding.dismissed", format!("{id}: {reason}"));
+        let audit = by.did(
+            "finding.dismissed",
+            format!("{id}: {reason}"),
+            msg::did_dismiss_finding(&id, reason),
+        );
         let was_there = self.store.dismiss_finding(&id, audit).await?;
-        was_there.then_some(()).ok_or(Error::NotFound("id: nothing unexplained has it"))
+        was_there.then_some(()).ok_or_else(|| Error::not_found("id", msg::no_such_finding()))
     }
 }

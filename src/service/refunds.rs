@@ -7,13 +7,14 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::{
     Result,
-    access::{Admin, Caller},
+    access::{Caller, Staff},
     orders::Orders,
     require_upgraded,
 };
 use crate::{
     adapters::{clock, supplier::unused_hold_id},
     domain::{
+        message::msg,
         order::{Abilities, Estimate, Event, HoldId, OrderView, RefundRequest, RefundWay},
         railway::seats::Fen,
         storage::Rejection,
@@ -68,7 +69,7 @@ impl Refunds {
         let places = |typed: &String| {
             let places = typed.split(',').map(|place| place.trim().parse::<u8>());
             let places = places.collect::<std::result::Result<Vec<_>, _>>();
-            places.map_err(|_| Invalid::new("passengers", "is not a list of indexes such as 0,2"))
+            places.map_err(|_| Invalid::new("passengers", msg::not_indexes()))
         };
         let passengers = query.passengers.as_ref().map(places).transpose()?;
         let order = self.orders.record(caller, id).await?.order;
@@ -81,11 +82,11 @@ impl Refunds {
         self.request(caller, id, who.passengers, RefundWay::Ask(self.suppliers.clone())).await
     }
 
-    pub async fn record(&self, admin: Admin, id: &str, made: OutsideRefund) -> Result<OrderView> {
+    pub async fn record(&self, by: Staff, id: &str, made: OutsideRefund) -> Result<OrderView> {
         let OutsideRefund { passengers, hold_id, refund_fen, fee_fen, reason } = made;
         let reason = super::reason(&reason)?;
         let way = RefundWay::Record { ticket: hold_id, refund_fen, fee_fen, reason };
-        self.request(&Caller::Admin(admin), id, passengers, way).await
+        self.request(&Caller::Staff(by), id, passengers, way).await
     }
 
     async fn request(
@@ -96,7 +97,7 @@ impl Refunds {
         way: RefundWay,
     ) -> Result<OrderView> {
         let outdated = self.orders.cluster.get().outdated_nodes(&self.orders.node);
-        require_upgraded(&outdated, "refund: older nodes cannot keep one")?;
+        require_upgraded(&outdated, "refund", msg::older_nodes_lack_refunds())?;
         let request = RefundRequest { id: unused_hold_id(), passengers, way };
         self.orders.act(caller, id, Event::Refund(request.into())).await
     }

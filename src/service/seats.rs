@@ -25,6 +25,7 @@ use crate::{
     },
     domain::{
         calendar::{Day, SalesRules},
+        message::{Message, msg},
         polling::{budget::Rank, frequency::Frequency, observation::Observation},
         railway::{
             route::{Pair, Route},
@@ -69,7 +70,7 @@ pub struct StationMatches {
 }
 
 /// An error holds the cause, and the last observation if there is one.
-type Landing = std::result::Result<Observation, (String, Option<Observation>)>;
+type Landing = std::result::Result<Observation, (Message, Option<Observation>)>;
 /// A snapshot's digest, and the stations that it was narrowed to.
 type Rendering = (u64, Option<Pair>);
 
@@ -129,9 +130,11 @@ impl Lookups {
         let only = match query.same_city.as_deref().map(str::to_lowercase).as_deref() {
             None | Some("" | "false" | "0") => Some(trip),
             Some("true" | "1") => None,
-            Some(_) => return Err(Invalid::new("same_city", "must be true or false").into()),
+            Some(_) => return Err(Invalid::new("same_city", msg::not_a_flag()).into()),
         };
         let (mut seen, stale) = self.observe(Route { pair: table.cities(trip), date }).await?;
+        let other_trains =
+            only.map(|trip| seen.snapshot.trains_apart_from(|row| row.stations == trip).count());
         if only.is_some() && !seen.snapshot.serves(trip) {
             // Monitoring polls a station pair on its own if its city's reply lacks it.
             seen = self
@@ -145,6 +148,7 @@ impl Lookups {
             observed_at: seen.at,
             stale,
             trains: self.render(&seen.snapshot, only),
+            other_trains: other_trains.filter(|count| *count > 0),
         })
     }
 
@@ -167,10 +171,10 @@ impl Lookups {
         let flight =
             self.state.flights.lock().entry(route).or_insert_with(|| self.take_off(route)).clone();
         let landing = timeout(DEADLINE, flight).await.ok().flatten();
-        match landing.unwrap_or_else(|| Err(("the railway did not answer in time".into(), local))) {
+        match landing.unwrap_or_else(|| Err((msg::railway_too_slow(), local))) {
             Ok(fresh) => Ok((fresh, false)),
             Err((_, Some(last))) => Ok((last, true)),
-            Err((cause, None)) => Err(Error::Unavailable(cause)),
+            Err((cause, None)) => Err(Error::unavailable(cause)),
         }
     }
 
@@ -192,23 +196,18 @@ impl Lookups {
             Level::Redis.count("seats");
             return Ok(fresh.clone());
         }
-        let fail = |cause: String| (cause, last.clone());
+        let fail = |cause: Message| (cause, last.clone());
         if self.pool.paused_until() > clock::now() {
-            return Err(fail(format!(
-                "the railway refused look-ups; they resume at {}",
-                self.pool.paused_until()
-            )));
+            return Err(fail(msg::lookups_paused(self.pool.paused_until())));
         }
         let limit = ((self.pool.rate() * QUEUE_SECONDS).ceil() as usize).clamp(1, MAX_QUEUE);
         let place = self.state.queue.try_acquire().ok();
         if place.is_none() || MAX_QUEUE - self.state.queue.available_permits() > limit {
-            return Err(fail(format!(
-                "the look-up queue is at its limit of {limit} routes; ask again shortly"
-            )));
+            return Err(fail(msg::lookups_queue_full(limit)));
         }
         let inquiry = self.railway.query(route, None, Rank::Ordinary, &self.stations.get()).await;
         let at = inquiry.observed_at();
-        let snapshot = inquiry.outcome.map_err(|why| fail(why.to_string()))?.unwrap_or_default();
+        let snapshot = inquiry.outcome.map_err(|why| fail(why.message()))?.unwrap_or_default();
         Level::Railway.count("seats");
         let period = self.frequency.get().value.period(route, self.configured_period);
         let fresh_until = clock::now() + period.max(LEAST_FRESH);

@@ -1,6 +1,6 @@
 //! The simulated seat query: cookies, a rotating path, presale, and faults.
 
-use std::{collections::VecDeque, io::Write};
+use std::{collections::VecDeque, io::Write, ops::RangeInclusive};
 
 use actix_web::{
     HttpRequest, HttpResponse,
@@ -26,6 +26,12 @@ use crate::{
 const MAX_LOG: usize = 3_000_000;
 const HANG_MS: u64 = 30_000;
 const ERROR_PAGE: &str = "<!DOCTYPE html><html><body>模拟的错误页面</body></html>";
+
+// Fields of a row. The times are followed by whether it can be booked.
+const TRAIN: usize = 3;
+const TIMES: RangeInclusive<usize> = 8..=11;
+const SEAT_CELLS: RangeInclusive<usize> = 20..=33;
+const SALE_START: usize = 55;
 
 #[derive(Default)]
 pub struct Desk {
@@ -60,6 +66,10 @@ pub struct Faults {
     retry_after: Option<u32>,
     /// The query's last path segment, in place of `queryG`.
     path: Option<String>,
+    /// These trains are withdrawn.
+    suspended: Vec<String>,
+    /// Every train waits for its sale to open at this minute, as `YYYYMMDDHHMM` in Beijing.
+    sale_start: Option<String>,
     /// Sent in place of the reply.
     body: Option<String>,
 }
@@ -67,6 +77,29 @@ pub struct Faults {
 impl Faults {
     fn path(&self) -> &str {
         self.path.as_deref().unwrap_or("queryG")
+    }
+
+    /// Rewrites the rows of a reply, which are the only texts in it that have fields.
+    fn with_closed_trains(&self, reply: String) -> String {
+        if self.suspended.is_empty() && self.sale_start.is_none() {
+            return reply;
+        }
+        let close = |text: &str| {
+            let mut fields = text.split('|').collect_vec();
+            if fields.len() <= SALE_START {
+                return text.to_owned();
+            }
+            if self.suspended.iter().any(|train| train == fields[TRAIN]) {
+                fields[TIMES].copy_from_slice(&["24:00", "24:00", "99:59", "IS_TIME_NOT_BUY"]);
+                fields[SEAT_CELLS].fill("");
+            } else if let Some(start) = &self.sale_start {
+                (fields[*TIMES.end()], fields[SALE_START]) = ("IS_TIME_NOT_BUY", start);
+                let offered = fields[SEAT_CELLS].iter_mut().filter(|cell| !cell.is_empty());
+                offered.for_each(|cell| *cell = "*");
+            }
+            fields.join("|")
+        };
+        reply.split('"').map(close).join("\"")
     }
 }
 
@@ -167,7 +200,8 @@ fn answer(sim: &Sim, path: &str, route: Route) -> HttpResponse {
             world.release(offer, seats, Sale::WholeStretch, Some(sim.options.seat_life), now);
         }
     }
-    let body = faults.body.clone().unwrap_or_else(|| world.reply(route, now));
+    let body =
+        faults.body.clone().unwrap_or_else(|| faults.with_closed_trains(world.reply(route, now)));
     let mut response = HttpResponse::Ok();
     response.content_type("application/json;charset=UTF-8");
     if let Some(seconds) = faults.age {

@@ -97,10 +97,13 @@ impl SeatCache {
         Ok(list)
     }
 
-    pub fn keep(&self, route: Route, observation: Observation) {
-        if self.local.peek(&route).is_none_or(|known| observation.replaces(&known, clock::now())) {
-            self.local.insert(route, observation);
+    pub fn keep(&self, route: Route, mut observation: Observation) {
+        match self.local.peek(&route) {
+            Some(known) if !observation.replaces(&known, clock::now()) => return,
+            Some(known) => observation.follow(&known, route.date),
+            None => {}
         }
+        self.local.insert(route, observation);
     }
 
     pub fn renew(&self, seen: &[Seen]) {

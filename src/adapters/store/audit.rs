@@ -1,30 +1,75 @@
-//! The trail of what admins did.
+//! The trail of what operators did.
 
 use sea_orm::{
-    ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
+    ColumnTrait, Condition, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
+    sea_query::LikeExpr,
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    DbResult, Result, Store, bulk,
+    DbResult, Result, Store, bulk, json,
     meta::{Counter, raise},
     printable,
     tables::audit::{Column, Entity, Model},
     timely,
 };
-use crate::domain::calendar::Time;
+use crate::{
+    adapters::unreadable,
+    domain::{
+        calendar::{Span, Time},
+        message::{Message, msg},
+        operator::Role,
+    },
+};
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct AuditEntry {
     pub at: Time,
-    /// The name that the caller gave, and its address.
+    /// Who did it, and from which address.
     pub actor: String,
+    /// Whose key it was: `admin` for the admin key. Null for a node or a distributor.
+    #[schema(required)]
+    pub operator: Option<String>,
     pub action: String,
     pub detail: String,
+    #[serde(flatten)]
+    pub facts: Facts,
+}
+
+/// Stored as JSON.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[schema(as = AuditFacts)]
+pub struct Facts {
+    #[schema(required)]
+    pub role: Option<Role>,
+    /// What was done, as a sentence without its subject.
+    pub message: Message,
+    /// Each with a field's old and new value.
+    pub changes: Vec<Message>,
+}
+
+#[derive(Default)]
+pub struct AuditFilter {
+    pub operator: Option<String>,
+    pub action_prefix: Option<String>,
+    /// A part of the detail.
+    pub words: Option<String>,
+    pub span: Span,
+    pub before: Option<i64>,
 }
 
 impl AuditEntry {
+    pub fn new(at: Time, actor: String, action: &str, detail: String, message: Message) -> Self {
+        let facts = Facts { role: None, message, changes: Vec::new() };
+        Self { at, actor, operator: None, action: action.into(), detail, facts }
+    }
+
+    pub fn with_changes(mut self, changes: Vec<Message>) -> Self {
+        self.facts.changes = changes;
+        self
+    }
+
     /// Call it last in a transaction.
     pub(super) async fn write(self, txn: &DatabaseTransaction) -> DbResult<()> {
         let row = Model {
@@ -33,9 +78,29 @@ impl AuditEntry {
             actor: printable(&self.actor),
             action: self.action,
             detail: printable(&self.detail),
+            operator: self.operator,
+            facts: Some(json(&self.facts)),
         };
         bulk::insert(txn, vec![row]).await
     }
+
+    fn read(Model { at, actor, operator, action, detail, facts, .. }: Model) -> Self {
+        let parse = |stored: String| {
+            unreadable::or_report(
+                "audit",
+                "a line of the audit trail",
+                serde_json::from_str(&stored),
+            )
+        };
+        let bare = Self::new(Time(at), actor, &action, detail.clone(), msg::verbatim(detail));
+        Self { operator, facts: facts.and_then(parse).unwrap_or(bare.facts), ..bare }
+    }
+}
+
+/// A pattern in which `text` stays text.
+fn like(before: &str, text: &str) -> LikeExpr {
+    let text = printable(text).replace('!', "!!").replace('%', "!%").replace('_', "!_");
+    LikeExpr::new(format!("{before}{text}%")).escape('!')
 }
 
 impl Store {
@@ -46,15 +111,19 @@ impl Store {
     /// Newest first, each with the cursor that continues after it.
     pub async fn audit_trail(
         &self,
-        before: Option<i64>,
+        filter: AuditFilter,
         limit: u64,
     ) -> Result<Vec<(i64, AuditEntry)>> {
-        let query = Entity::find().filter(Column::Id.lt(before.unwrap_or(i64::MAX)));
-        let rows = timely(query.order_by_desc(Column::Id).limit(limit).all(&self.reader)).await?;
-        let entry = |Model { id, at, actor, action, detail }| {
-            (id, AuditEntry { at: Time(at), actor, action, detail })
-        };
-        Ok(rows.into_iter().map(entry).collect())
+        let wanted = Condition::all()
+            .add_option(filter.before.map(|id| Column::Id.lt(id)))
+            .add_option(filter.operator.map(|name| Column::Operator.eq(printable(&name))))
+            .add_option(filter.action_prefix.map(|start| Column::Action.like(like("", &start))))
+            .add_option(filter.words.map(|words| Column::Detail.like(like("%", &words))))
+            .add_option(filter.span.since.map(|since| Column::At.gte(since.0)))
+            .add_option(filter.span.until.map(|until| Column::At.lte(until.0)));
+        let query = Entity::find().filter(wanted).order_by_desc(Column::Id).limit(limit);
+        let rows = timely(query.all(&self.reader)).await?;
+        Ok(rows.into_iter().map(|row| (row.id, AuditEntry::read(row))).collect())
     }
 
     pub async fn purge_audit(&self, before: Time) -> Result<()> {

@@ -95,9 +95,11 @@ impl Store {
                 require_format_2(txn, now).await?;
             }
             bulk::insert(txn, abandoned).await?;
+            self.reindex(txn, orders.values().map(|one| &one.locked)).await?;
             self.write_orders(txn, orders, now).await?;
-            use history::Column::{At, Detail, Kind, Seq};
-            bulk::upsert(txn, lines.into_values().collect(), &[Seq, At, Kind, Detail]).await?;
+            use history::Column::{At, Detail, Kind, Message, Seq};
+            bulk::upsert(txn, lines.into_values().collect(), &[Seq, At, Kind, Detail, Message])
+                .await?;
             let news = stamps.write(txn, false).await?;
             self.queue_events(txn, events, now).await?;
             let history = verdicts.iter().flatten().flat_map(|applied| &applied.history);
@@ -123,7 +125,7 @@ impl Store {
         Ok(query.all(txn).await?.into_iter().filter_map(working).collect())
     }
 
-    /// New dates or passengers may meet other orders of the same travellers, or no longer do.
+    /// New dates, stations or passengers may meet other orders of the same travellers, or no longer do.
     async fn warn_again(
         &self,
         txn: &DatabaseTransaction,
@@ -135,13 +137,13 @@ impl Store {
             let (old, new) = (&before.spec, &record.order.spec);
             if old.passengers != new.passengers {
                 self.relist(txn, record).await?;
-            } else if old.asked.dates == new.asked.dates {
+            } else if (&old.asked.dates, &old.legs) == (&new.asked.dates, &new.legs) {
                 continue;
             }
             self.warn_of_other_orders(txn, &mut [record], table).await?;
             for Applied { record: shown, .. } in verdicts.iter_mut().flatten() {
                 if (shown.order.id, shown.order.version) == (before.id, record.order.version) {
-                    shown.order.spec.warnings = record.order.spec.warnings.clone();
+                    shown.order.spec = record.order.spec.clone();
                 }
             }
         }
@@ -187,6 +189,7 @@ fn line(row: &mut order::Model, entry: &HistoryEntry, now: Time) -> history::Mod
         seq: row.history_lines,
         at: now.0,
         kind: entry.kind.name().into(),
-        detail: printable(&entry.detail),
+        detail: printable(&entry.detail.to_string()),
+        message: Some(json(&entry.detail)),
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use sea_orm::{
-    ConnectionTrait, DatabaseConnection, DbBackend, DbErr, EntityTrait, RuntimeErr, Statement,
-    TransactionTrait,
+    ConnectionTrait, DatabaseConnection, DbBackend, DbErr, EntityTrait, QuerySelect, RuntimeErr,
+    Statement, TransactionTrait,
     sqlx::{self, Connection},
 };
 use serde::{Deserialize, Serialize};
@@ -191,6 +191,7 @@ async fn prepare(
             let value = rewrite(&stored.value, &identity, &rotated);
             bulk::upsert(db, vec![row(value)], &[meta::Column::Value]).await?;
         }
+        add_missing_documents(db).await?;
         return Ok((identity, data_key));
     }
 
@@ -199,8 +200,7 @@ async fn prepare(
     let identity =
         Identity { id: random_token("")[..12].into(), shards, data_key: wrap(data_key.clone()) };
     let names = Document::iter().map(<&str>::from).chain(Counter::iter().map(<&str>::from));
-    let empty =
-        names.map(|name| meta::Model { name: name.into(), version: 0, value: String::new() });
+    let empty = names.map(empty_row);
     let ids = || 0..i32::from(shards);
     let fence = |id| shard::Model { id, version: 0, epoch: 0, owner: String::new() };
     let checkpoint = |id| checkpoint::Model { id, routes: Vec::new(), copy: String::new() };
@@ -210,6 +210,19 @@ async fn prepare(
     bulk::insert(&txn, ids().map(checkpoint).collect()).await?;
     txn.commit().await?;
     Ok((identity, data_key))
+}
+
+fn empty_row(name: &str) -> meta::Model {
+    meta::Model { name: name.into(), version: 0, value: String::new() }
+}
+
+/// Those that the release which created the database did not have.
+async fn add_missing_documents(db: &DatabaseConnection) -> Result<(), DbErr> {
+    let names = meta::Entity::find().select_only().column(meta::Column::Name);
+    let known: Vec<String> = names.into_tuple().all(db).await?;
+    let is_missing = |name: &&str| known.iter().all(|other| other != name);
+    let missing = Document::iter().map(<&str>::from).filter(is_missing);
+    bulk::insert(db, missing.map(empty_row).collect()).await
 }
 
 fn unlock(identity: &Identity, keys: &Keys, shards: Option<u16>) -> anyhow::Result<Vec<u8>> {

@@ -96,6 +96,7 @@ impl Store {
                     None => still_damaged.push(OrderId(row.id)),
                 }
             }
+            self.index(txn, &mended).await?;
             Stamps::restamp(txn, mended.iter(), self.shards).await
         };
         let news = self.write(restamp).await?;

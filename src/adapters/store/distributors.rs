@@ -1,11 +1,16 @@
 //! Distributors. There are few, so every node keeps them all.
 
-use sea_orm::{ConnectionTrait, EntityTrait, QueryOrder};
+use sea_orm::{
+    ConnectionTrait, EntityTrait, PaginatorTrait, QueryOrder, QuerySelect, sea_query::Expr,
+};
 
 use super::{
     AuditEntry, DbResult, Document, Result, Store, accounts, bulk, json,
     meta::raise,
-    tables::distributor::{Column, Entity, Model},
+    tables::{
+        distributor::{Column, Entity, Model},
+        hold,
+    },
     timely,
 };
 use crate::{
@@ -16,6 +21,15 @@ use crate::{
 impl Store {
     pub async fn distributors(&self) -> Result<Vec<Distributor>> {
         timely(self.all_distributors(&self.reader)).await
+    }
+
+    /// Those with no open plan, each counted once.
+    pub async fn watching_orders(&self) -> Result<u64> {
+        let sum = bulk::sum(&self.reader, Expr::col(Column::LiveOrders));
+        let live = Entity::find().select_only().expr(sum).into_tuple::<i64>();
+        let live = timely(live.one(&self.reader)).await?.unwrap_or_default();
+        let with_holds = timely(hold::Entity::find().count(&self.reader)).await?;
+        Ok((live.max(0) as u64).saturating_sub(with_holds))
     }
 
     /// Stores the distributor that `decide` makes, given the one of that name if there is one.
@@ -37,6 +51,8 @@ impl Store {
                 {
                     self.set_rules(txn, id, distributor.buying.clone(), audit.at).await?;
                 }
+                let blank = Distributor::default();
+                let changes = distributor.changes_from(known.as_ref().unwrap_or(&blank));
                 let row = Entity::find_by_id(id).one(txn).await?;
                 let profile = match row.and_then(|row| self.vault.open(&row.profile)).zip(known) {
                     Some((stored, known)) => {
@@ -47,7 +63,7 @@ impl Store {
                 let row =
                     Model { id, profile: self.vault.seal(profile.into()), feed: 0, live_orders: 0 };
                 bulk::upsert(txn, vec![row], &[Column::Profile]).await?;
-                audit.write(txn).await?;
+                audit.with_changes(changes).write(txn).await?;
             }
             Ok(decided)
         })

@@ -1,5 +1,7 @@
 //! The stored frequency, which holds the pauses.
 
+use std::convert::Infallible;
+
 use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, QueryFilter};
 
 use super::{
@@ -27,17 +29,34 @@ impl Store {
 
     /// Changes the frequency, and audits the result. Once it has returned, every claim obeys it.
     /// An audit entry with no detail of its own gets the new settings.
-    pub async fn tune(
+    pub async fn tune(&self, audit: AuditEntry, change: impl FnOnce(&mut Frequency)) -> Result<()> {
+        let change = |stored: &mut Frequency| {
+            change(stored);
+            Ok::<(), Infallible>(())
+        };
+        self.try_tune(audit, change).await.map(|Ok(())| ())
+    }
+
+    /// `change` leaves the frequency alone if it refuses.
+    pub async fn try_tune<E>(
         &self,
         mut audit: AuditEntry,
-        change: impl FnOnce(&mut Frequency),
-    ) -> Result<()> {
+        change: impl FnOnce(&mut Frequency) -> std::result::Result<(), E>,
+    ) -> Result<std::result::Result<(), E>> {
         self.write_marked(audit.at, async |txn| {
-            let after = self.change_frequency(txn, audit.at, change).await?;
+            let mut outcome = Ok(Vec::new());
+            let apply = |stored: &mut Frequency| {
+                let before = stored.clone();
+                outcome = change(stored).map(|()| stored.changes_from(&before));
+            };
+            let after = self.change_frequency(txn, audit.at, apply).await?;
             if audit.detail.is_empty() {
                 audit.detail = json(&after);
             }
-            audit.write(txn).await
+            match outcome {
+                Ok(changes) => audit.with_changes(changes).write(txn).await.map(Ok),
+                Err(refusal) => Ok(Err(refusal)),
+            }
         })
         .await
     }

@@ -207,10 +207,8 @@ async fn room(txn: &DatabaseTransaction, of: &Distributor) -> DbResult<u64> {
 }
 
 async fn count_in(txn: &DatabaseTransaction, of: &Distributor, orders: usize) -> DbResult<()> {
-    use {
-        distributor::Column::{Id, LiveOrders},
-        sea_orm::sea_query::ExprTrait,
-    };
+    use distributor::Column::{Id, LiveOrders};
+    use sea_orm::sea_query::ExprTrait;
     let update = distributor::Entity::update_many()
         .col_expr(LiveOrders, Expr::col(LiveOrders).add(orders as i64));
     update.filter(Expr::col(Id).eq(of.id)).exec(txn).await.map(drop)

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::domain::{
     calendar::Time,
+    message::msg,
     order::HoldId,
     storage::high_water::{Expected, KEPT_FOR, Loss, Mark, Marks},
 };
@@ -93,11 +94,13 @@ impl Store {
             let loss = Loss { from, to: last.time(), noticed_at: now, is_only_pause: true };
             self.change_frequency(txn, now, |frequency| frequency.pause_for(loss)).await?;
             let distributors = self.all_distributors(txn).await?;
-            let told = distributors.iter().filter_map(|one| Draft::of_loss(one, loss));
+            let told = distributors.iter().map(|one| Draft::of_loss(one, loss));
             self.queue_events(txn, told.collect(), now).await?;
             Position::MarkFloor.write(txn, last.0 + 1).await?;
-            let (actor, action) = (format!("node {node}"), "database.went_back".into());
-            AuditEntry { at: now, actor, action, detail: loss.to_string() }.write(txn).await?;
+            let (actor, message) = (format!("node {node}"), msg::did_notice_loss(loss.describe()));
+            let audit =
+                AuditEntry::new(now, actor, "database.went_back", loss.to_string(), message);
+            audit.write(txn).await?;
             Ok(Some(loss))
         })
         .await

@@ -37,6 +37,9 @@ pub enum Document {
     Incidents,
     /// Only a version: the distributors have a table.
     Distributors,
+    Operators,
+    /// Those that operators are alerted to.
+    SuspendedTrains,
 }
 
 #[derive(Clone, Copy, strum::EnumIter, strum::IntoStaticStr)]
@@ -56,6 +59,8 @@ pub(super) enum Position {
     /// The orders up to this id have been backfilled. A new name makes the backfill run again.
     #[strum(serialize = "backfilled_with_sales")]
     Backfilled,
+    /// The orders up to this id are in the search index.
+    Indexed,
 }
 
 impl Position {

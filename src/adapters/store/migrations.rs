@@ -2,9 +2,9 @@
 //!
 //! MySQL commits each statement of a migration, so each must be safe to run twice.
 //!
-//! A release does not start on a database with a migration that it does not know. So tables that
-//! it can ignore are added outside the list, and a format's migration is recorded only once a row
-//! needs that format. Until then, an older node can still be restarted.
+//! A release does not start on a database with a migration that it does not know. So tables and
+//! columns that it can ignore are added outside the list, and a format's migration is recorded only
+//! once a row needs that format. Until then, an older node can still be restarted.
 
 use sea_orm::{DatabaseConnection, DatabaseTransaction, DbBackend, EntityTrait};
 use sea_orm_migration::{prelude::*, seaql_migrations};
@@ -16,7 +16,16 @@ pub async fn migrate(db: &DatabaseConnection) -> DbResult<()> {
     if Migrator::get_applied_migrations(db).await?.is_empty() {
         Migrator::up(db, Some(1)).await?;
     }
-    create(&SchemaManager::new(db), &ADDED_TABLES, &ADDED_INDEXES).await
+    let schema = SchemaManager::new(db);
+    let mysql = schema.get_database_backend() == DbBackend::MySql;
+    for (table, name, kind) in ADDED_COLUMNS {
+        if !schema.has_column(table, name).await? {
+            let mut alter = Table::alter();
+            alter.table(table).add_column(column(name, kind, mysql));
+            schema.alter_table(alter).await?;
+        }
+    }
+    create(&schema, &ADDED_TABLES, &ADDED_INDEXES).await
 }
 
 /// Shuts out the nodes of format 1. Call it in the transaction that stores what they cannot read,
@@ -72,9 +81,10 @@ enum Kind {
     Word,
     Key,
     Text,
+    OptionalText,
     Bytes,
 }
-use Kind::{Bytes, Flag, Int, Key, Long, OptionalLong, Text, Word};
+use Kind::{Bytes, Flag, Int, Key, Long, OptionalLong, OptionalText, Text, Word};
 
 type Names = &'static [&'static str];
 type Columns = &'static [(&'static str, Kind)];
@@ -130,7 +140,7 @@ const INDEXES: [(&str, Names, bool); 10] = [
 ];
 
 #[rustfmt::skip]
-const ADDED_TABLES: [(&str, Names, Columns); 10] = [
+const ADDED_TABLES: [(&str, Names, Columns); 12] = [
     ("marks", &["id"], &[("id", Long)]),
     ("abandoned_holds", &["id"], &[
         ("id", Word), ("order_id", Long), ("home", Int), ("hold", Text), ("since", Long),
@@ -157,15 +167,27 @@ const ADDED_TABLES: [(&str, Names, Columns); 10] = [
     ("supplier_days", &["day", "supplier"], &[
         ("day", Int), ("supplier", Word), ("answers", Long), ("granted", Long), ("waited_ms", Long),
     ]),
+    ("search_terms", &["term", "order_id"], &[("term", Long), ("order_id", Long)]),
+    ("activity", &["minute", "node"], &[
+        ("minute", Long), ("node", Word), ("at", Long), ("totals", Text),
+    ]),
 ];
 
-const ADDED_INDEXES: [(&str, Names, bool); 6] = [
+/// Table, name, kind. Each may be null, so adding it rewrites no row.
+const ADDED_COLUMNS: [(&str, &str, Kind); 3] = [
+    ("order_events", "message", OptionalText),
+    ("audit", "operator", OptionalText),
+    ("audit", "facts", OptionalText),
+];
+
+const ADDED_INDEXES: [(&str, Names, bool); 7] = [
     ("travellers", &["traveller"], false),
     ("follow_ups", &["supplier", "queue", "due_at"], false),
     ("follow_ups", &["order_id"], false),
     ("sales", &["at", "id"], false),
     ("sales", &["distributor", "at", "id"], false),
     ("sales", &["order_id"], false),
+    ("sales", &["supplier", "order_id"], false),
 ];
 
 #[async_trait::async_trait]
@@ -226,12 +248,12 @@ fn column(name: &'static str, kind: Kind, mysql: bool) -> ColumnDef {
         Flag => column.boolean(),
         Word => column.string_len(128),
         Key if mysql => column.var_binary(1020),
-        Text if mysql => column.custom("LONGTEXT"),
+        Text | OptionalText if mysql => column.custom("LONGTEXT"),
         Bytes if mysql => column.custom("LONGBLOB"),
-        Text => column.text(),
+        Text | OptionalText => column.text(),
         Key | Bytes => column.blob(),
     };
-    if !matches!(kind, OptionalLong) {
+    if !matches!(kind, OptionalLong | OptionalText) {
         column.not_null();
     }
     column

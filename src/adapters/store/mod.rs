@@ -5,6 +5,7 @@
 
 mod abandoned;
 mod accounts;
+mod activity;
 mod audit;
 mod backfill;
 mod books;
@@ -19,6 +20,7 @@ mod frequency;
 mod health;
 mod holds;
 mod intake;
+mod lists;
 mod marks;
 mod meta;
 mod migrations;
@@ -31,6 +33,8 @@ mod reconciliation;
 #[cfg(test)]
 mod released;
 mod sales;
+mod search;
+mod search_index;
 mod settlements;
 #[cfg(test)]
 mod shared_tests;
@@ -50,14 +54,15 @@ use sea_orm::{
 };
 
 pub use self::{
-    audit::AuditEntry,
+    audit::{AuditEntry, AuditFilter},
     connect::OutOfReach,
     damaged::Damage,
     health::WriteHealth,
     intake::Admission,
     meta::Document,
-    orders::{Filter, HistoryLine},
+    orders::HistoryLine,
     sales::{SalesFilter, StoredSale},
+    search::{Filter, Page},
     tallies::SupplierAnswers,
 };
 use super::vault::Vault;

@@ -3,40 +3,29 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use itertools::Itertools;
-use sea_orm::{
-    ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
-};
+use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{
     Result, Store, bulk,
-    sales::SalesFilter,
-    tables::{history, order, sale},
+    tables::{history, order},
     timely,
 };
-use crate::domain::{
-    booking::Overdue,
-    calendar::Time,
-    order::{State, want::OrderId},
-    railway::route::ShardId,
-    storage::Record,
+use crate::{
+    adapters::unreadable,
+    domain::{
+        booking::Overdue,
+        calendar::Time,
+        message::{Message, msg},
+        order::{State, want::OrderId},
+        railway::route::ShardId,
+        storage::Record,
+    },
 };
 
 /// Orders expired or purged in one transaction.
 const SWEEP: u64 = 256;
-
-#[derive(Default)]
-pub struct Filter {
-    pub distributor: Option<i32>,
-    pub state: Option<State>,
-    pub reference: Option<String>,
-    /// Only orders with such a ticket or refund.
-    pub sold: Option<SalesFilter>,
-    pub cursor: Option<OrderId>,
-    pub newest_first: bool,
-    pub limit: u64,
-}
 
 #[derive(Serialize, ToSchema)]
 pub struct HistoryLine {
@@ -44,6 +33,7 @@ pub struct HistoryLine {
     #[serde(rename = "type")]
     pub kind: String,
     pub detail: String,
+    pub message: Message,
 }
 
 /// `homes` is sorted. A node's shards lie in a few runs, which are far cheaper to send than a list.
@@ -61,7 +51,7 @@ impl Store {
     }
 
     /// Those that exist and can be read.
-    pub(super) async fn orders_among(
+    pub async fn orders_among(
         &self,
         ids: impl Iterator<Item = OrderId>,
     ) -> Result<BTreeMap<OrderId, Arc<Record>>> {
@@ -75,29 +65,6 @@ impl Store {
         Ok(found)
     }
 
-    /// One page, and the cursor of the next.
-    pub async fn orders(&self, filter: Filter) -> Result<(Vec<Record>, Option<OrderId>)> {
-        use order::Column::{Distributor, Id, Reference, State};
-        let beyond = |id: OrderId| if filter.newest_first { Id.lt(id.0) } else { Id.gt(id.0) };
-        let wanted = Condition::all()
-            .add_option(filter.distributor.map(|id| Distributor.eq(id)))
-            .add_option(filter.state.map(|state| State.eq(state.to_string())))
-            .add_option(filter.reference.as_ref().map(|text| Reference.eq(text.as_bytes())))
-            .add_option(filter.sold.as_ref().map(|sold| {
-                let lines = sale::Entity::find().select_only().column(sale::Column::OrderId);
-                Id.in_subquery(lines.filter(sold.condition()).into_query())
-            }))
-            .add_option(filter.cursor.map(beyond));
-        let direction =
-            if filter.newest_first { sea_orm::Order::Desc } else { sea_orm::Order::Asc };
-        let query =
-            order::Entity::find().filter(wanted).order_by(Id, direction).limit(filter.limit + 1);
-        let rows = timely(query.all(&self.reader)).await?;
-        let (page, more) = rows.split_at(rows.len().min(filter.limit as usize));
-        let cursor = page.last().filter(|_| !more.is_empty()).map(|row| OrderId(row.id));
-        Ok((page.iter().filter_map(|row| self.record(row)).collect(), cursor))
-    }
-
     /// Oldest first. The first line is not stored, since it would double the cost of intake.
     pub async fn history(&self, record: &Record) -> Result<Vec<HistoryLine>> {
         let query = history::Entity::find().filter(history::Column::OrderId.eq(record.order.id.0));
@@ -105,12 +72,15 @@ impl Store {
         let first = HistoryLine {
             at: record.created_at,
             kind: "order.accepted".into(),
-            detail: "watching for seats".into(),
+            detail: msg::accepted().to_string(),
+            message: msg::accepted(),
         };
-        let line = |row: history::Model| HistoryLine {
-            at: Time(row.at),
-            kind: row.kind,
-            detail: row.detail,
+        let line = |history::Model { at, kind, detail, message, .. }| {
+            let read = |stored: String| {
+                unreadable::or_report("history", "a line of history", serde_json::from_str(&stored))
+            };
+            let message = Message::behind(&detail, &message.and_then(read));
+            HistoryLine { at: Time(at), kind, detail, message }
         };
         Ok([first].into_iter().chain(rows.into_iter().map(line)).collect())
     }

@@ -24,7 +24,7 @@ use crate::{
     adapters::unreadable,
     domain::{
         calendar::{Time, millis},
-        order::{Distributor, ExtraEvent, HistoryEntry, Spec, want::OrderId},
+        order::{Distributor, ExtraEvent, HistoryEntry, Kind, Spec, want::OrderId},
         plan::OfferView,
         railway::route::ShardId,
         storage::{Record, high_water::Loss},
@@ -41,11 +41,14 @@ pub(super) struct Draft {
     ends_the_order: bool,
     home: i32,
     body: String,
+    /// It is dropped unless its distributor has asked for this.
+    opt_in: Option<ExtraEvent>,
 }
 
 impl Draft {
     pub fn of(entry: &HistoryEntry, record: &Record, home: i32, now: Time) -> Option<Self> {
-        entry.kind.is_webhook().then(|| {
+        let opt_in = entry.kind.opt_in();
+        (entry.kind.is_webhook() || opt_in.is_some()).then(|| {
             let mut data = json!({ "order": record.clone().view() });
             if !entry.plans.is_empty() {
                 let offers = entry.plans.iter().flat_map(|plan| &plan.0).map(|pick| &*pick.offer);
@@ -57,6 +60,10 @@ impl Draft {
                         json!(entry.plans.iter().map(|one| one.view(*party)).collect_vec());
                 }
             }
+            let suspended = record.order.progress.suspended_trains.last();
+            if let Some(one) = suspended.filter(|_| entry.kind == Kind::TrainSuspended) {
+                (data["train"], data["date"]) = (json!(one.train), json!(one.date));
+            }
             let body =
                 json!({ "type": entry.kind.name(), "timestamp": now, "data": data }).to_string();
             Self {
@@ -65,24 +72,23 @@ impl Draft {
                 ends_the_order: entry.kind.ends_the_order(),
                 home,
                 body,
+                opt_in,
             }
         })
     }
 
-    pub fn of_loss(
-        to: &Distributor,
-        Loss { from, to: until, noticed_at, .. }: Loss,
-    ) -> Option<Self> {
+    pub fn of_loss(to: &Distributor, Loss { from, to: until, noticed_at, .. }: Loss) -> Self {
         let kind = ExtraEvent::DatabaseWentBack;
         let data = json!({ "from": from, "to": until });
-        to.extra_events.contains(&kind).then(|| Self {
+        Self {
             distributor: to.id,
             // Webhooks queue by order. It is about none, so it gets a queue that no order has.
             order: OrderId(-i64::from(to.id)),
             ends_the_order: false,
             home: 0,
             body: json!({ "type": kind, "timestamp": noticed_at, "data": data }).to_string(),
-        })
+            opt_in: Some(kind),
+        }
     }
 }
 
@@ -103,8 +109,12 @@ impl Store {
             owners.order_by_asc(distributor::Column::Id).lock_exclusive().all(txn).await?;
         let mut rows = Vec::new();
         for owner in &mut owners {
-            let listens = self.profile(owner).is_some_and(|profile| profile.webhook_url.is_some());
-            for draft in drafts.remove(&owner.id).unwrap_or_default() {
+            let profile = self.profile(owner).unwrap_or_default();
+            let listens = profile.webhook_url.is_some();
+            let is_wanted = |draft: &Draft| {
+                draft.opt_in.is_none_or(|kind| profile.extra_events.contains(&kind))
+            };
+            for draft in drafts.remove(&owner.id).into_iter().flatten().filter(is_wanted) {
                 // Like order ids, places follow the clock: a cursor outlives a restored backup.
                 owner.feed = (owner.feed + 1).max(now.0 * 1000);
                 owner.live_orders -= i64::from(draft.ends_the_order);
@@ -166,11 +176,19 @@ impl Store {
 
     /// The distributors that are owed a webhook from these shards.
     pub async fn owed(&self, homes: &[ShardId], now: Time) -> Result<Vec<i32>> {
+        self.distributors_with_events(due(homes, now)).await
+    }
+
+    /// The distributors with a webhook whose last attempt failed after a time.
+    pub async fn with_failed_webhooks(&self, since: Time) -> Result<Vec<i32>> {
+        self.distributors_with_events(Condition::all().add(Column::FailedAt.gt(since.0))).await
+    }
+
+    async fn distributors_with_events(&self, wanted: Condition) -> Result<Vec<i32>> {
         use sea_orm::sea_query::ExprTrait;
         let theirs = Expr::col((Entity, Column::Distributor))
             .equals((distributor::Entity, distributor::Column::Id));
-        let any =
-            Entity::find().select_only().column(Column::Seq).filter(theirs).filter(due(homes, now));
+        let any = Entity::find().select_only().column(Column::Seq).filter(theirs).filter(wanted);
         let query = distributor::Entity::find().select_only().column(distributor::Column::Id);
         timely(query.filter(Expr::exists(any.into_query())).into_tuple().all(&self.reader)).await
     }

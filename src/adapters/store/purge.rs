@@ -32,6 +32,7 @@ impl Store {
         if ids.is_empty() {
             return Ok(0);
         }
+        self.unindex(&ids).await?;
         self.write(async |txn| {
             self.keep_for_statements(txn, &ids).await?;
             delete::<order::Entity>(txn, order::Column::Id, &ids).await?;

@@ -16,6 +16,7 @@ use crate::{
     adapters::unreadable,
     domain::{
         calendar::Time,
+        message::msg,
         order::{HoldId, want::OrderId},
         reconciling::{
             Known,
@@ -72,9 +73,16 @@ impl Store {
             }
             let has_acted = !run.report.adopted.is_empty() || !run.report.released.is_empty();
             if has_ended || has_acted && run.occasion != Occasion::Asked {
-                let action = if has_ended { "database.reconciled" } else { "suppliers.reconciled" };
-                let (actor, detail) = (format!("node {node}"), run.report.summary());
-                AuditEntry { at: now, actor, action: action.into(), detail }.write(txn).await?;
+                let summary = run.report.summary();
+                let detail = summary.to_string();
+                let (action, message) = if has_ended {
+                    ("database.reconciled", msg::did_end_loss(summary))
+                } else {
+                    ("suppliers.reconciled", msg::did_reconcile(summary))
+                };
+                AuditEntry::new(now, format!("node {node}"), action, detail, message)
+                    .write(txn)
+                    .await?;
             }
             Ok(has_ended)
         })

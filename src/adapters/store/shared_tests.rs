@@ -125,7 +125,7 @@ async fn racing_claims_open_one_hold_under_the_fence(db: &impl Database) {
 async fn changes_are_read_in_sequence_with_each_orders_last_word(db: &impl Database) {
     let before = db.row().await.version;
     let ids = [db.place("first").await, db.place("second").await];
-    let cancels = [ids[0], OrderId(-1)].map(|id| Change::unfenced(id, Event::Cancel));
+    let cancels = [ids[0], OrderId(-1)].map(|id| Change::unfenced(id, Event::Cancel(None)));
     let Committed { verdicts, news } = db.commit(cancels.into()).await;
     assert!(matches!(verdicts[..], [Ok(_), Err(Rejection::Missing)]));
     let entries = vec![(ids[0], Standing::Out)];
@@ -162,7 +162,7 @@ pub async fn each_part_of_a_plan_is_open_until_it_is_closed(db: &impl Database) 
         (all.len(), db.open().await.len(), db.mark(&all).await),
         (2, plans_before, Some(vec![]))
     );
-    apply(db, id, Event::Cancel, None).await.unwrap();
+    apply(db, id, Event::Cancel(None), None).await.unwrap();
 }
 
 /// Apart from `check`, for the same reason.

@@ -136,6 +136,8 @@ table! {
         pub at: i64,
         pub kind: String,
         pub detail: String,
+        /// JSON. Format 1 leaves it null, or as it was for the line that had the slot before.
+        pub message: Option<String>,
     }
 }
 
@@ -178,6 +180,10 @@ table! {
         pub actor: String,
         pub action: String,
         pub detail: String,
+        /// Format 1 leaves these null.
+        pub operator: Option<String>,
+        /// JSON.
+        pub facts: Option<String>,
     }
 }
 
@@ -294,5 +300,29 @@ table! {
         pub answers: i64,
         pub granted: i64,
         pub waited_ms: i64,
+    }
+}
+
+table! {
+    /// The search index: a row for each term of each order.
+    search_term "search_terms" {
+        /// A keyed hash.
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub term: i64,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub order_id: i64,
+    }
+}
+
+table! {
+    /// Each node's last reading of its totals in each minute.
+    activity "activity" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub minute: i64,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub node: String,
+        pub at: i64,
+        /// JSON.
+        pub totals: String,
     }
 }

@@ -168,7 +168,7 @@ async fn a_quota_holds_under_a_race(store: &Store) {
     let filter = Filter { distributor: Some(by.id), limit: 1, ..Filter::default() };
     let first = store.orders(filter).await.unwrap().0[0].order.id;
     for _ in 0..2 {
-        apply(store, first, Event::Cancel).await.unwrap();
+        apply(store, first, Event::Cancel(None)).await.unwrap();
     }
     let more = admit(store, &by, &[json!({"reference": "x"}), json!({"reference": "y"})]).await;
     assert_eq!([more[0].0, more[1].0], [201, 429]);
@@ -217,8 +217,8 @@ async fn statements_outlive_the_purge(store: &Store) {
         way: RefundWay::Ask(SUPPLIERS.to_vec()),
     };
     apply(store, ids[1], Event::Refund(refund.into())).await.unwrap();
-    apply(store, ids[2], Event::Cancel).await.unwrap();
-    apply(store, ids[3], Event::Cancel).await.unwrap();
+    apply(store, ids[2], Event::Cancel(None)).await.unwrap();
+    apply(store, ids[3], Event::Cancel(None)).await.unwrap();
 
     let days = Days { first: NOW.day(), last: NOW.day() };
     let filter = SalesFilter { days: Some(days), distributor: Some(by.id), supplier: None };
@@ -250,7 +250,7 @@ async fn a_purge_takes_only_ended_orders(store: &Store) {
     assert!(store.overdue(&[], Time::NEVER, 0).await.unwrap().sound.is_empty());
     assert!(store.overdue(&[SHARD], NOW, 0).await.unwrap().sound.is_empty());
     assert!(store.overdue(&[SHARD], Time::NEVER, 0).await.unwrap().sound.contains(&id));
-    apply(store, id, Event::Cancel).await.unwrap();
+    apply(store, id, Event::Cancel(None)).await.unwrap();
     assert_eq!(store.purge_orders(NOW.before(PERIOD)).await.unwrap(), 0);
     assert_eq!(store.purge_orders(Time::NEVER).await.unwrap(), 4);
     assert!(store.feed(by.id, 0, 9).await.unwrap().is_empty());

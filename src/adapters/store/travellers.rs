@@ -132,9 +132,8 @@ impl Store {
     /// Each passenger's place and hash. A `notify` order buys nothing, so it has none.
     fn travellers(&self, record: &Record) -> Vec<(usize, i64)> {
         let hash = |(place, document)| {
-            let digest =
-                self.vault.fingerprint(json(&(record.order.distributor, document)).as_bytes());
-            (place, digest.iter().take(8).fold(0, |hash, byte| hash << 8 | i64::from(*byte)))
+            let content = json(&(record.order.distributor, document));
+            (place, self.vault.short_fingerprint(content.as_bytes()))
         };
         let buys = record.order.spec.asked.mode != Mode::Notify;
         documents(&record.order.spec.passengers).filter(|_| buys).map(hash).collect()

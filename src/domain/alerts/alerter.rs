@@ -4,14 +4,15 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use super::{
-    incident::{Incidents, Recent, seen_by},
+    incident::{Recent, Situation, Texts, in_language},
     messages::{ChannelLimits, Listener, Message, Sent, Style},
 };
 use crate::domain::{
     calendar::Time,
-    cluster::{heartbeat::STALE_AFTER, registry::MembershipStatus, status::ClusterStatus},
+    cluster::{heartbeat::STALE_AFTER, registry::MembershipStatus},
+    message::Language,
     protocol::{Core, Log, Now, Rounds, Uptime},
-    storage::{Unavailable, Versioned, Writability, high_water::Loss},
+    storage::{Unavailable, Versioned},
 };
 
 const EVERY: Duration = Duration::from_secs(1);
@@ -21,10 +22,11 @@ const SETTLING: Duration = Duration::from_secs(3);
 const LONGEST_SETTLING: Duration = Duration::from_secs(10);
 
 /// By channel name. It is kept in SQL, so that the next speaker repeats nothing.
-pub type Told = BTreeMap<String, Incidents>;
+pub type Told = BTreeMap<String, Texts>;
 
 pub struct Alerter {
     node: String,
+    language: Language,
     view: View,
     rounds: Rounds,
     phase: Phase,
@@ -50,10 +52,8 @@ struct Channel {
 
 #[derive(Default)]
 pub struct View {
-    pub cluster: Arc<ClusterStatus>,
+    pub situation: Situation,
     pub membership: Arc<MembershipStatus>,
-    pub lost: Option<Loss>,
-    pub writes: Writability,
 }
 
 #[derive(Debug)]
@@ -128,7 +128,7 @@ impl Core for Alerter {
 }
 
 impl Alerter {
-    pub fn new(node: String, channels: Vec<ChannelLimits>) -> Self {
+    pub fn new(node: String, language: Language, channels: Vec<ChannelLimits>) -> Self {
         let channel = |limits| Channel {
             limits,
             listener: Listener::default(),
@@ -137,6 +137,7 @@ impl Alerter {
         };
         Self {
             node,
+            language,
             view: View::default(),
             rounds: Rounds::every(EVERY),
             phase: Phase::Silent,
@@ -151,14 +152,14 @@ impl Alerter {
     }
 
     fn begin(&mut self, now: Now, effects: &mut Vec<Effect>) -> Phase {
-        if self.view.writes.last_heartbeat_failed {
+        if self.view.situation.writes.last_heartbeat_failed {
             self.heartbeat_failed_at = Some(now.uptime);
         }
         if !self.speaks(now) {
             self.forget_all();
             return Phase::Silent;
         }
-        let cluster = &self.view.cluster;
+        let cluster = &self.view.situation.cluster;
         if cluster.is_fresh(now) && self.read_at != Some(cluster.regained) {
             effects.push(Effect::ReadTold);
             return Phase::ReadingTold;
@@ -167,7 +168,7 @@ impl Alerter {
     }
 
     fn speaks(&self, now: Now) -> bool {
-        let View { cluster, membership, .. } = &self.view;
+        let View { situation: Situation { cluster, .. }, membership } = &self.view;
         // While nobody can write a heartbeat, and until all have again, only etcd knows who is there.
         let member_comes_first =
             self.heartbeat_failed_at.is_some_and(|at| now.uptime.since(at) < STALE_AFTER * 2)
@@ -186,7 +187,7 @@ impl Alerter {
     }
 
     fn catch_up(&mut self, now: Now, mut told: Versioned<Told>) {
-        self.read_at = Some(self.view.cluster.regained);
+        self.read_at = Some(self.view.situation.cluster.regained);
         self.version = told.version;
         for channel in &mut self.channels {
             let incidents = told.value.remove(&channel.limits.name).unwrap_or_default();
@@ -199,7 +200,7 @@ impl Alerter {
 
     /// Whether the database has only just returned, so that its rows may still mislead.
     fn waits_to_settle(&mut self, now: Now) -> bool {
-        let View { cluster, writes, .. } = &self.view;
+        let Situation { cluster, writes, .. } = &self.view.situation;
         let is_unwritable = cluster.write_failure(writes, now).is_some();
         if is_unwritable {
             self.unwritable_at = Some(now.uptime);
@@ -217,12 +218,13 @@ impl Alerter {
         if self.waits_to_settle(now) {
             return Phase::Watching;
         }
-        let View { cluster, lost, writes, .. } = &self.view;
-        let open = self.recent.see(seen_by(&self.node, cluster, *lost, writes, now), now.wall);
+        let incidents = self.view.situation.incidents(&self.node, now);
+        let open = self.recent.see(in_language(&incidents, self.language), now.wall);
+        let style = Style::Incidents(self.language);
         for (place, channel) in self.channels.iter_mut().enumerate() {
             if now.uptime >= channel.quiet_until {
                 let limit = channel.limits.longest_text;
-                channel.sending = channel.listener.next_message(&open, Style::Incidents, limit);
+                channel.sending = channel.listener.next_message(&open, style, limit);
                 let text = channel.sending.as_ref().map(|message| message.text.clone());
                 effects.extend(text.map(|text| Effect::Send(place, text)));
             }
@@ -262,7 +264,7 @@ impl Alerter {
 mod tests {
     use super::*;
     use crate::domain::{
-        cluster::placement::Tenure,
+        cluster::{placement::Tenure, status::ClusterStatus},
         samples::{after_ms, cluster, effects, heartbeat},
         storage::ShardRow,
     };
@@ -270,13 +272,17 @@ mod tests {
     fn alerter_of_b() -> Alerter {
         let spacing = Duration::from_secs(1);
         let channel = ChannelLimits { name: "chat".into(), spacing, longest_text: 999 };
-        Alerter::new("b".into(), vec![channel])
+        Alerter::new("b".into(), Language::En, vec![channel])
+    }
+
+    fn view_of(cluster: Arc<ClusterStatus>) -> View {
+        View { situation: Situation { cluster, ..Situation::default() }, ..View::default() }
     }
 
     /// A round of node b at `millis`, when a and c last wrote heartbeats at these times.
     fn round(alerter: &mut Alerter, millis: i64, [a, c]: [i64; 2]) -> Vec<String> {
         let cluster = cluster(millis, &[("a", a), ("b", millis), ("c", c)]);
-        alerter.see(View { cluster, ..View::default() });
+        alerter.see(view_of(cluster));
         effects(alerter, millis, Input::Tick)
     }
 
@@ -287,7 +293,7 @@ mod tests {
             let now = after_ms(millis);
             let shards = vec![ShardRow { version: 0, fence: Tenure::default() }];
             cluster = cluster.followed_by(now, shards, vec![heartbeat("b", millis)], now).into();
-            alerter.see(View { cluster: cluster.clone(), ..View::default() });
+            alerter.see(view_of(cluster.clone()));
             assert_eq!(effects(alerter, millis, Input::Tick), ["ReadTold"]);
             let nothing_told = Versioned { version: 0, value: Told::new() };
             Some(millis).zip(effects(alerter, millis, Input::ToldRead(Ok(nothing_told))).pop())
@@ -302,7 +308,7 @@ mod tests {
         assert_eq!(round(alerter, 5000, [5000, 0]), [""; 0]);
 
         assert_eq!(round(alerter, 10_000, [5000, 0]), ["ReadTold"]);
-        let told = Incidents::from([("node_lost:c".into(), "node c is lost".into())]);
+        let told = Texts::from([("node_lost:c".into(), "node c is lost".into())]);
         let stored = Versioned { version: 1, value: Told::from([("chat".into(), told)]) };
         let alert = [r#"Send(0, "ALERT: node a is lost")"#];
         assert_eq!(effects(alerter, 10_000, Input::ToldRead(Ok(stored))), alert);

@@ -1,6 +1,6 @@
 //! What an operator is alerted to: once when it starts, and once when it is over.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use itertools::Itertools;
 
@@ -10,8 +10,10 @@ use crate::domain::{
         heartbeat::{Heartbeat, UnwantedTicket},
         status::ClusterStatus,
     },
+    message::{Arg, Language, Message, msg},
     protocol::Now,
-    storage::{Writability, high_water::Loss},
+    railway::suspension::SuspendedTrain,
+    storage::{Versioned, Writability, high_water::Loss},
 };
 
 /// An incident is over when it has not been seen for this long, so that a flicker is one incident.
@@ -24,56 +26,73 @@ const IDLE_TOO_LONG: Duration = Duration::from_secs(20);
 const DOWN_TOO_LONG_MS: i64 = 5000;
 const LEADERLESS_TOO_LONG_MS: i64 = 10_000;
 
-/// A sentence for each incident, under a key that stays the same while it lasts.
-pub type Incidents = BTreeMap<String, String>;
+/// A message for each incident, under a key that stays the same while it lasts.
+pub type Incidents = BTreeMap<String, Message>;
+/// The same in one language, as channels are told it.
+pub type Texts = BTreeMap<String, String>;
 
-/// What one node can tell, which includes its own trouble with the database.
-pub fn seen_by(
-    node: &str,
-    cluster: &ClusterStatus,
-    lost: Option<Loss>,
-    writes: &Writability,
-    now: Now,
-) -> Incidents {
-    let mut open = reported(&cluster.heartbeats, lost, cluster.at);
-    open.extend(coordination(cluster));
-    if !cluster.is_fresh(now) {
-        open.insert("database".into(), format!("node {node} cannot reach the database"));
-    } else if let Some(why) = &writes.failure {
-        // Every heartbeat is old then, which says nothing about its node.
-        open.retain(|key, _| !key.starts_with("node_lost:"));
-        let text = format!("node {node} cannot write to the database: {why}");
-        open.insert("database_unwritable".into(), text);
-    } else if let Some((idle, since)) = cluster.idle_shards
-        && now.wall.since(since) > IDLE_TOO_LONG
-    {
-        open.insert("idle_shards".into(), format!("shards whose orders nobody matches: {idle}"));
+pub fn in_language(incidents: &Incidents, language: Language) -> Texts {
+    incidents.iter().map(|(key, message)| (key.clone(), message.text(language))).collect()
+}
+
+/// What one node knows of the whole.
+#[derive(Default)]
+pub struct Situation {
+    pub cluster: Arc<ClusterStatus>,
+    pub lost: Option<Loss>,
+    pub writes: Writability,
+    /// Those that orders have been told of, and that no operator has dismissed.
+    pub suspended_trains: Arc<Versioned<Vec<SuspendedTrain>>>,
+}
+
+impl Situation {
+    /// They include the trouble of `node` itself with the database.
+    pub fn incidents(&self, node: &str, now: Now) -> Incidents {
+        let Self { cluster, lost, writes, .. } = self;
+        let mut open = reported(&cluster.heartbeats, *lost, cluster.at);
+        open.extend(coordination(cluster));
+        for SuspendedTrain { train, date } in self.coming_suspensions(now.wall) {
+            let message = msg::orders_name_suspended_train(train, date);
+            open.insert(format!("train_suspended:{train}:{date}"), message);
+        }
+        if !cluster.is_fresh(now) {
+            open.insert("database".into(), msg::database_unreachable(node));
+        } else if let Some(why) = &writes.failure {
+            // Every heartbeat is old then, which says nothing about its node.
+            open.retain(|key, _| !key.starts_with("node_lost:"));
+            open.insert("database_unwritable".into(), msg::database_unwritable(node, why));
+        } else if let Some((idle, since)) = cluster.idle_shards
+            && now.wall.since(since) > IDLE_TOO_LONG
+        {
+            open.insert("idle_shards".into(), msg::idle_shards(idle));
+        }
+        open
     }
-    open
+
+    pub fn coming_suspensions(&self, now: Time) -> impl Iterator<Item = SuspendedTrain> {
+        self.suspended_trains.value.iter().copied().filter(move |one| one.date >= now.day())
+    }
 }
 
 /// Trouble with etcd, NATS and Redis.
 fn coordination(cluster: &ClusterStatus) -> Incidents {
     let mut open = Incidents::new();
-    for (service, name, consequence) in [
-        ("etcd", "etcd", "shards are not rebalanced"),
-        ("nats", "NATS", "standbys cannot cover a lost node, and orders reach their shards later"),
-        ("redis", "Redis", "books load from the database, which is slower"),
-    ] {
+    let services: [(&str, fn(Arg) -> Message); 3] =
+        [("etcd", msg::etcd_down), ("nats", msg::nats_down), ("redis", msg::redis_down)];
+    for (service, describe) in services {
         let is_cut_off = |beat: &&Heartbeat| {
             // NATS has two connections: `nats`, and `nats_beacons`.
             let mut down = beat.report.down_ms.iter();
             down.any(|(name, ms)| name.starts_with(service) && *ms >= DOWN_TOO_LONG_MS)
         };
-        let nodes = cluster.working().filter(is_cut_off).map(|beat| &beat.node).join(", ");
+        let nodes = cluster.working().filter(is_cut_off).map(|beat| &beat.node).collect_vec();
         if !nodes.is_empty() {
-            let text = format!("{name} is out of reach from {nodes}; {consequence}");
-            open.insert(format!("service_down:{service}"), text);
+            open.insert(format!("service_down:{service}"), describe(Arg::list(nodes)));
         }
     }
     let leaderless_ms = cluster.working().map(|beat| beat.report.leaderless_ms).min();
     if leaderless_ms >= Some(LEADERLESS_TOO_LONG_MS) {
-        open.insert("no_leader".into(), "the cluster has no leader".into());
+        open.insert("no_leader".into(), msg::no_leader());
     }
     open
 }
@@ -81,100 +100,57 @@ fn coordination(cluster: &ClusterStatus) -> Incidents {
 fn reported(heartbeats: &[Heartbeat], lost: Option<Loss>, now: Time) -> Incidents {
     let mut open = Incidents::new();
     if let Some(loss) = lost {
-        open.insert(
-            "database_went_back".into(),
-            format!("{loss}; booking is paused until it has been reconciled"),
-        );
+        open.insert("database_went_back".into(), msg::paused_for_loss(loss.describe()));
     }
     let (mut stale, mut unsettled) = (0, 0);
     for beat @ Heartbeat { node, report, .. } in heartbeats {
-        if !beat.is_fresh(now) {
-            if beat.is_lost(now) {
-                open.insert(format!("node_lost:{node}"), format!("node {node} is lost"));
-            }
-            continue;
-        }
-        stale += report.load.stale_routes;
-        unsettled += report.unsettled_holds;
-        if report.no_high_water_mark {
-            open.insert(
-                format!("no_high_water_mark:{node}"),
-                format!(
-                    "node {node} cannot keep its high-water mark; it buys on, and might not \
-                     notice the database going back"
-                ),
-            );
-        }
-        for UnwantedTicket { hold, order, supplier } in &report.unwanted_tickets {
-            open.insert(
-                format!("unwanted_ticket:{hold}"),
-                format!(
-                    "supplier {supplier} ticketed hold {hold}, which order {order} does not need"
-                ),
-            );
-        }
-        for order in &report.missing_parts {
-            open.insert(
-                format!("missing_part:{order}"),
-                format!(
-                    "order {order} lost a part after another was issued; it keeps its tickets, \
-                     and watches for the missing part"
-                ),
-            );
-        }
-        if report.unexplained > 0 {
-            let count = report.unexplained;
-            let text =
-                format!("reconciling has left {count} unexplained; see `seatwatch reconcile show`");
-            open.insert("unexplained".into(), text);
-        }
-        for name in &report.failed_listings {
-            let text = format!("supplier {name} could not be reconciled");
-            open.insert(format!("reconcile_failed:{name}"), text);
-        }
-        for name in &report.open_circuits {
-            open.insert(
-                format!("circuit_open:{name}"),
-                format!("supplier {name} does not answer; its circuit is open"),
-            );
-        }
-        for name in &report.busy_suppliers {
-            open.insert(
-                format!("supplier_busy:{name}"),
-                format!("supplier {name} keeps answering busy"),
-            );
-        }
-        for proxy in &report.dead_proxies {
-            open.insert(
-                format!("proxy_down:{proxy}"),
-                format!("proxy {proxy} does not answer, and is out of use"),
-            );
-        }
-        for (kind, cause) in &report.unreadable {
-            open.insert(format!("unreadable:{kind}"), format!("node {node} cannot read {cause}"));
-        }
-        for name in &report.refused_accounts {
-            open.insert(
-                format!("account_refused:{name}"),
-                format!("supplier {name} refuses the account"),
-            );
+        if beat.is_fresh(now) {
+            stale += report.load.stale_routes;
+            unsettled += report.unsettled_holds;
+            add_report(&mut open, beat);
+        } else if beat.is_lost(now) {
+            open.insert(format!("node_lost:{node}"), msg::node_lost(node));
         }
     }
     if stale > 0 {
-        let mut text = format!("stale routes, with no good poll for three periods: {stale}");
         let pause = heartbeats.iter().map(|beat| beat.report.grab_paused_until).max();
-        if let Some(until) = pause.filter(|until| *until > now) {
-            text += &format!("; the railway has refused, and polling rests until {until}");
-        }
-        open.insert("stale_routes".into(), text);
+        let pause = pause.filter(|until| *until > now).map(msg::resting_until);
+        let message = pause.into_iter().fold(msg::stale_routes(stale), msg::and_also);
+        open.insert("stale_routes".into(), message);
     }
     if unsettled > 0 {
-        open.insert(
-            "unsettled_holds".into(),
-            format!("unsettled holds, unanswered for two minutes: {unsettled}"),
-        );
+        open.insert("unsettled_holds".into(), msg::unsettled_holds(unsettled));
     }
     open
+}
+
+fn add_report(open: &mut Incidents, Heartbeat { node, report, .. }: &Heartbeat) {
+    if report.no_high_water_mark {
+        open.insert(format!("no_high_water_mark:{node}"), msg::no_high_water_mark(node));
+    }
+    for UnwantedTicket { hold, order, supplier } in &report.unwanted_tickets {
+        open.insert(
+            format!("unwanted_ticket:{hold}"),
+            msg::unwanted_ticket(supplier, hold, *order),
+        );
+    }
+    for order in &report.missing_parts {
+        open.insert(format!("missing_part:{order}"), msg::missing_part(*order));
+    }
+    if report.unexplained > 0 {
+        open.insert("unexplained".into(), msg::left_unexplained(report.unexplained));
+    }
+    for (kind, cause) in &report.unreadable {
+        open.insert(format!("unreadable:{kind}"), msg::unreadable(node, cause));
+    }
+    let mut add_each = |kind: &str, names: &[String], describe: fn(String) -> Message| {
+        open.extend(names.iter().map(|name| (format!("{kind}:{name}"), describe(name.clone()))));
+    };
+    add_each("reconcile_failed", &report.failed_listings, msg::reconcile_failed);
+    add_each("circuit_open", &report.open_circuits, msg::circuit_open);
+    add_each("supplier_busy", &report.busy_suppliers, msg::supplier_busy);
+    add_each("proxy_down", &report.dead_proxies, msg::proxy_down);
+    add_each("account_refused", &report.refused_accounts, msg::account_refused);
 }
 
 /// The incidents seen lately.
@@ -182,7 +158,7 @@ fn reported(heartbeats: &[Heartbeat], lost: Option<Loss>, now: Time) -> Incident
 pub struct Recent(BTreeMap<String, (String, Time)>);
 
 impl Recent {
-    pub fn see(&mut self, incidents: Incidents, now: Time) -> Incidents {
+    pub fn see(&mut self, incidents: Texts, now: Time) -> Texts {
         self.0.extend(incidents.into_iter().map(|(key, text)| (key, (text, now))));
         self.0.retain(|_, (_, at)| (*at..*at + QUIET).contains(&now));
         self.0.iter().map(|(key, (text, _))| (key.clone(), text.clone())).collect()
@@ -221,8 +197,9 @@ mod tests {
             let unsettled_holds = if second < 10 && second % 3 == 0 { 2 } else { 0 };
             let report = Report { unsettled_holds, ..Report::default() };
             let beat = Heartbeat::new("a".into(), now, false, report);
-            let open = recent.see(reported(&[beat], None, now), now);
-            if let Some(message) = listener.next_message(&open, Style::Incidents, 999) {
+            let open = recent.see(in_language(&reported(&[beat], None, now), Language::En), now);
+            if let Some(message) = listener.next_message(&open, Style::Incidents(Language::En), 999)
+            {
                 said.push(format!("{second} {}", message.text));
                 listener.record(message, Sent::Delivered, Duration::ZERO);
             }

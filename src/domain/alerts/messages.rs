@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::incident::Incidents;
+use super::incident::Texts;
+use crate::domain::message::{Language, msg};
 
 /// A message that the channel rejects this often is given up, so that it blocks no other.
 const MAX_REJECTIONS: u32 = 3;
@@ -11,7 +12,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Style {
     /// Says `ALERT` when something starts, and `RECOVERED` when it ends.
-    Incidents,
+    Incidents(Language),
     /// Says each thing once while it lasts, and nothing of its end.
     News,
 }
@@ -38,25 +39,20 @@ pub struct ChannelLimits {
 #[derive(Debug, Default, PartialEq)]
 pub struct Message {
     pub text: String,
-    started: Incidents,
+    started: Texts,
     ended: Vec<String>,
 }
 
 #[derive(Debug, Default)]
 pub struct Listener {
-    pub told: Incidents,
+    pub told: Texts,
     failures: u32,
     rejections: u32,
 }
 
 impl Listener {
     /// As many whole lines as fit in `limit` bytes. The rest wait for the next message.
-    pub fn next_message(
-        &mut self,
-        open: &Incidents,
-        style: Style,
-        limit: usize,
-    ) -> Option<Message> {
+    pub fn next_message(&mut self, open: &Texts, style: Style, limit: usize) -> Option<Message> {
         if style == Style::News {
             self.told.retain(|key, _| open.contains_key(key));
         }
@@ -67,8 +63,8 @@ impl Listener {
             let is_open = open.contains_key(key);
             let line = match style {
                 Style::News => text.clone(),
-                Style::Incidents if is_open => format!("ALERT: {text}"),
-                Style::Incidents => format!("RECOVERED: {text}"),
+                Style::Incidents(language) if is_open => msg::alert(text).text(language),
+                Style::Incidents(language) => msg::recovered(text).text(language),
             };
             if message.text.is_empty() {
                 message.text = shortened(line, limit);
@@ -115,11 +111,11 @@ mod tests {
 
     const SPACING: Duration = Duration::from_secs(4);
 
-    fn open(texts: &[&str]) -> Incidents {
+    fn open(texts: &[&str]) -> Texts {
         texts.iter().map(|text| (text.to_string(), text.to_string())).collect()
     }
 
-    fn deliver_all(listener: &mut Listener, open: &Incidents, style: Style) -> Vec<String> {
+    fn deliver_all(listener: &mut Listener, open: &Texts, style: Style) -> Vec<String> {
         let mut next = || {
             let message = listener.next_message(open, style, 20)?;
             let text = message.text.clone();
@@ -132,9 +128,17 @@ mod tests {
     #[test]
     fn lines_that_do_not_fit_follow_whole_in_the_next_message() {
         let listener = &mut Listener::default();
-        let said = deliver_all(listener, &open(&["a", "b", "c", "北京南北京南"]), Style::Incidents);
+        let said = deliver_all(
+            listener,
+            &open(&["a", "b", "c", "北京南北京南"]),
+            Style::Incidents(Language::En),
+        );
         assert_eq!(said, ["ALERT: a\nALERT: b", "ALERT: c", "ALERT: 北京南…"]);
-        let said = deliver_all(listener, &open(&["a", "b", "北京南北京南"]), Style::Incidents);
+        let said = deliver_all(
+            listener,
+            &open(&["a", "b", "北京南北京南"]),
+            Style::Incidents(Language::En),
+        );
         assert_eq!(said, ["RECOVERED: c"]);
     }
 

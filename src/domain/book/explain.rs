@@ -6,8 +6,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::domain::{
-    calendar::Time,
-    order::want::{Mismatch, OrderId, Want},
+    calendar::{Day, Time},
+    message::Message,
+    order::{
+        SupplierRefusal,
+        want::{Mismatch, OrderId, Want},
+    },
     plan::{Criteria, Section, Trip},
     railway::{
         route::{Route, Telecode},
@@ -40,6 +44,10 @@ pub enum Why {
     BackingOff,
     /// Some of the party have tickets for another train, or for one leg of a transfer.
     OtherTrainTicketed,
+    /// The railway has withdrawn it for this date.
+    Suspended,
+    /// It has seats that fit, and a supplier refused them to this order: see `refusal`.
+    Refused,
 }
 
 /// One wanted train, in one wanted class if it offers any.
@@ -55,8 +63,30 @@ pub struct Verdict {
     pub fare_fen: Option<Fen>,
     /// Orders that would be served from these seats first.
     pub ahead: Option<usize>,
+    /// When its sale opens, if that is still to come.
+    pub sale_start: Option<Time>,
+    /// A supplier's latest refusal of these seats to this order.
+    pub refusal: Option<SupplierRefusal>,
     #[serde(skip)]
     pub offer: Option<Offer>,
+}
+
+impl Verdict {
+    /// Seats that fit are no good news if a supplier has refused them.
+    pub fn add_refusal(&mut self, date: Day, refused: &[(OfferKey, SupplierRefusal)]) {
+        let is_its_own = |key: &OfferKey| {
+            (key.date, key.train) == (date, self.train)
+                && (Some(key.from), Some(key.to), Some(key.class))
+                    == (self.from, self.to, self.class)
+        };
+        let Some((_, refusal)) = refused.iter().find(|(key, _)| is_its_own(key)) else { return };
+        match self.reason {
+            Why::Matches => self.reason = Why::Refused,
+            Why::BackingOff | Why::Dropped => {}
+            _ => return,
+        }
+        self.refusal = Some(refusal.clone());
+    }
 }
 
 /// What is put to the shard that watches a route.
@@ -76,6 +106,7 @@ pub struct Findings {
     /// Polls that have failed in a row.
     pub failed_polls: u32,
     pub last_error: Option<String>,
+    pub last_error_message: Option<Message>,
     pub trains: Vec<Verdict>,
 }
 
@@ -97,6 +128,8 @@ pub fn verdicts(
         count: None,
         fare_fen: None,
         ahead: None,
+        sale_start: None,
+        refusal: None,
         offer: None,
     };
     let mut lines = Vec::new();
@@ -105,6 +138,11 @@ pub fn verdicts(
         if !listed || !terms.serves(row.stations, row.sold_as, table) {
             continue;
         }
+        if row.status == TrainStatus::Suspended {
+            lines.push(bare(row.train, Why::Suspended));
+            continue;
+        }
+        let sale_start = row.opens_after(now);
         let selling = matches!(row.status, TrainStatus::OnSale | TrainStatus::SoldOut)
             && now + stop_sale < row.departs(route.date);
         let goes_with_tickets = Criteria::of(want, table, now)
@@ -132,12 +170,13 @@ pub fn verdicts(
                 count: Some(seats.count),
                 fare_fen: seats.fare,
                 offer: Some(offer),
+                sale_start,
                 ..bare(row.train, reason)
             });
         }
         if lines.len() == before {
-            lines
-                .push(bare(row.train, if selling { Why::ClassNotOffered } else { Why::NotOnSale }));
+            let reason = if selling { Why::ClassNotOffered } else { Why::NotOnSale };
+            lines.push(Verdict { sale_start, ..bare(row.train, reason) });
         }
     }
     let elsewhere = |row: &Row| Verdict {

@@ -4,13 +4,12 @@ use std::{collections::BTreeSet, time::Duration};
 
 use itertools::Itertools;
 
-use crate::domain::HashMap;
-
 use super::{
     refusals::Refusals,
     window::{SLOW_ANSWER, Window},
 };
 use crate::domain::{
+    HashMap,
     calendar::{Day, Time},
     order::want::{OrderId, Standing},
     railway::{

@@ -16,7 +16,6 @@ mod window;
 
 use std::{collections::BTreeSet, time::Duration};
 
-use crate::domain::HashMap;
 use itertools::Itertools;
 use strum::EnumCount;
 
@@ -43,6 +42,7 @@ use super::{
         stations::Stations,
     },
 };
+use crate::domain::HashMap;
 
 #[derive(Default)]
 pub struct Book {
@@ -153,6 +153,12 @@ impl Book {
         now: Time,
     ) -> Vec<Ask> {
         self.ledger.spoken_for(route.date, seen, observed_at, now)
+    }
+
+    /// It changes when an order that names this train comes or goes.
+    pub fn digest_of_orders_naming(&self, route: Route, train: TrainNumber) -> u64 {
+        let queue = self.routes.get(&route).and_then(|waiting| waiting.queues.get(&Some(train)));
+        queue.map_or(0, Queue::digest)
     }
 
     pub fn wanted_stations(&self, route: Route) -> impl Iterator<Item = Pair> {

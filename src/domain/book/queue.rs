@@ -63,6 +63,10 @@ impl Queue {
         }
     }
 
+    pub fn digest(&self) -> u64 {
+        self.postings.iter().fold(0, |sum, posting| sum.wrapping_add_signed(posting.id().0))
+    }
+
     pub fn pack(&mut self) {
         self.sort();
         self.postings.shrink_to_fit();

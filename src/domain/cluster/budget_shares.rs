@@ -78,6 +78,11 @@ impl Shares {
         }
     }
 
+    pub fn set_grab_budget(&mut self, rate: f64) {
+        self.budgets.grab = rate;
+        self.grab_rate = self.grab_rate.min(rate);
+    }
+
     pub fn grab_rates(&self) -> Share {
         Share { all: self.grab_rate, fallbacks: self.fallback_rate }
     }

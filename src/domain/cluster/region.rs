@@ -303,7 +303,9 @@ impl Region {
             self.shard_statuses().flat_map(|shard| &shard.demands[rank]).copied().collect()
         });
         let demand = routes.each_ref().map(|rank| rank.iter().copied().sum());
-        let lift = self.shares.obey_lift(self.view.frequency.value.pause_lifted_at);
+        let frequency = &self.view.frequency.value;
+        self.shares.set_grab_budget(frequency.budget.unwrap_or(self.setup.budgets.grab));
+        let lift = self.shares.obey_lift(frequency.pause_lifted_at);
         effects.extend(lift.map(Effect::ChangePool));
         if let Some(cluster) = cluster {
             let peers = Peers {

@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use super::MAX_PASSENGERS;
-use crate::domain::text;
+use crate::domain::{
+    message::{Arg, Message, msg},
+    text,
+};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Abilities {
@@ -37,13 +40,13 @@ impl Abilities {
     }
 
     /// The name of the one that was typed, in whatever letter case.
-    pub fn find(known: &[Self], typed: &str) -> Result<String, String> {
+    pub fn find(known: &[Self], typed: &str) -> Result<String, Message> {
         let names = known.iter().map(|one| one.name.as_str());
         let exact = names.clone().find(|name| *name == typed.trim());
         let found = exact.or(names.clone().find(|name| text::word(name) == text::word(typed)));
-        found.map(String::from).ok_or_else(|| {
-            format!("{typed:?} is not one of the suppliers: {}", itertools::join(names, ", "))
-        })
+        found
+            .map(String::from)
+            .ok_or_else(|| msg::not_among_suppliers(Arg::typed(typed), Arg::list(names)))
     }
 }
 

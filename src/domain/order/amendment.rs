@@ -9,14 +9,16 @@ use utoipa::ToSchema;
 
 use super::{
     Abilities,
+    ends::StationList,
     options::{LongerRideRequest, Places, Split, TransferRequest},
-    passenger::{MAX_PASSENGERS, Passenger, PassengerRequest, TicketKind},
+    passenger::{MAX_PASSENGERS, Passenger, PassengerRequest},
     spec::{Mode, Spec},
     travellers,
 };
 use crate::domain::{
     calendar::{Day, Time, rfc3339},
-    railway::{seats::Fen, stations::Stations},
+    message::{Message, msg},
+    railway::{route::Telecode, seats::Fen, stations::Stations},
     text::{self, Invalid, list, one_of, required},
 };
 
@@ -30,15 +32,17 @@ const MAX_METADATA: usize = 20;
 const MAX_METADATA_KEY: usize = 64;
 const MAX_METADATA_VALUE: usize = 500;
 
-const STUDENT_WARNING: &str = "passengers: only the adult stock is watched. The student stock can \
-    differ, so a seat may be missed, or be refused to a student";
-
 /// Changes to a watching order. An absent field stays as it is, and `null` clears a limit.
-#[derive(Debug, Default, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Amendment {
     /// The order's version as last read. If it has changed since, the answer is 409.
     pub version: Option<i32>,
+    /// Why, for the order's history and its distributor.
+    pub reason: Option<String>,
+    pub from: Option<StationList>,
+    pub to: Option<StationList>,
+    pub same_city: Option<bool>,
     pub dates: Option<Vec<String>>,
     pub trains: Option<Vec<String>>,
     pub exclude_trains: Option<Vec<String>>,
@@ -92,22 +96,20 @@ impl Amendment {
     /// On an error, `spec` is left half changed: work on a copy.
     pub fn apply(&self, spec: &mut Spec, table: &Stations, now: Time) -> Result<(), Invalid> {
         // These warnings are worked out afresh at the end.
-        let outdated = spec.contradictions();
-        spec.warnings.retain(|warning| !outdated.contains(warning) && warning != STUDENT_WARNING);
+        let outdated = spec.own_warnings().iter().map(Invalid::to_string).collect_vec();
+        spec.drop_warnings(|warning| outdated.iter().any(|text| text == warning));
         if let Some(typed) = &self.passengers {
             spec.passengers = replace_passengers(spec, typed)?.into();
         }
-        if spec.passengers.iter().any(|one| one.ticket == TicketKind::Student) {
-            spec.warnings.push(STUDENT_WARNING.into());
-        }
+        self.apply_stations(spec, table)?;
         self.apply_options(spec, table)?;
-        let asked = &mut spec.asked;
         if let Some(typed) = &self.dates {
             let past;
-            (asked.dates, past) = dates(typed, now.day())?;
-            spec.warnings.retain(|warning| !warning.starts_with("dates:"));
-            spec.warnings.extend(past);
+            (spec.asked.dates, past) = dates(typed, now.day())?;
+            spec.drop_warnings(|warning| warning.starts_with("dates:"));
+            past.into_iter().for_each(|date| spec.warn("dates", msg::date_dropped(date)));
         }
+        let asked = &mut spec.asked;
         replace(&mut asked.trains, "trains", &self.trains)?;
         replace(&mut asked.exclude_trains, "exclude_trains", &self.exclude_trains)?;
         replace(&mut asked.train_types, "train_types", &self.train_types)?;
@@ -119,16 +121,40 @@ impl Amendment {
         asked.max_fare_fen = self.max_fare_fen.unwrap_or(asked.max_fare_fen);
 
         if let Some(deadline) = asked.deadline.filter(|&deadline| Time::from(deadline) <= now) {
-            return Err(Invalid::new("deadline", format!("{} has passed", deadline.to_rfc3339())));
+            return Err(Invalid::new("deadline", msg::has_passed(deadline)));
         }
         let routes = spec.direct_routes();
         if routes > MAX_ROUTES {
-            let cause =
-                format!("with from and to they make {routes} routes; the limit is {MAX_ROUTES}");
-            return Err(Invalid::new("dates", cause));
+            return Err(Invalid::new("dates", msg::too_many_routes(routes, MAX_ROUTES)));
         }
-        spec.warnings.extend(spec.contradictions());
+        for Invalid { field, cause } in spec.own_warnings() {
+            spec.warn(&field, cause);
+        }
         spec.check_format(&self.outdated_nodes)
+    }
+
+    /// Whether it could take the order to other shards.
+    pub fn names_stations(&self) -> bool {
+        self.from.is_some() || self.to.is_some() || self.same_city.is_some()
+    }
+
+    fn apply_stations(&self, spec: &mut Spec, table: &Stations) -> Result<(), Invalid> {
+        let end = |field: &str, typed: &Option<StationList>, kept: &[Telecode]| match typed {
+            Some(typed) => typed.resolve(field, table),
+            None => Ok(kept.to_vec()),
+        };
+        let asked = &mut spec.asked;
+        let from = end("from", &self.from, &asked.from)?;
+        let to = end("to", &self.to, &asked.to)?;
+        let same_city = self.same_city.unwrap_or(asked.same_city);
+        if (&from, &to, same_city) == (&asked.from, &asked.to, asked.same_city) {
+            return Ok(());
+        }
+        (asked.from, asked.to, asked.same_city) = (from, to, same_city);
+        if spec.first_legs.is_empty() {
+            spec.first_legs = spec.legs.clone();
+        }
+        spec.lay_out_legs(table)
     }
 
     fn apply_options(&self, spec: &mut Spec, table: &Stations) -> Result<(), Invalid> {
@@ -155,7 +181,7 @@ impl Amendment {
         let can_queue = |one: &Abilities| one.waitlist && asked.allows_supplier(&one.name);
         let is_changed = self.waitlist.is_some() || self.suppliers.is_some();
         if asked.waitlist && is_changed && !self.known_suppliers.iter().any(can_queue) {
-            return Err(Invalid::new("waitlist", "no supplier that this order may use has one"));
+            return Err(Invalid::new("waitlist", msg::no_waitlist_supplier()));
         }
         Ok(())
     }
@@ -163,11 +189,11 @@ impl Amendment {
 
 fn check_metadata(metadata: &BTreeMap<String, String>) -> Result<(), Invalid> {
     if metadata.len() > MAX_METADATA {
-        let cause = format!("has {} keys; the limit is {MAX_METADATA}", metadata.len());
+        let cause = msg::too_many_keys(metadata.len(), MAX_METADATA);
         return Err(Invalid::new("metadata", cause));
     }
     for (key, value) in metadata {
-        let of_key = |why: Invalid| Invalid::new("metadata", format!("a key {}", why.cause));
+        let of_key = |why: Invalid| Invalid::new("metadata", msg::bad_key(why.cause));
         text::check("", key, MAX_METADATA_KEY).map_err(of_key)?;
         if !value.is_empty() {
             text::check(&format!("metadata.{key}"), value, MAX_METADATA_VALUE)?;
@@ -195,7 +221,7 @@ where
 fn replace_passengers(spec: &Spec, typed: &[PassengerRequest]) -> Result<Vec<Passenger>, Invalid> {
     let count = spec.passengers.len();
     if typed.len() != count {
-        let cause = format!("lists {}, and their number must stay {count}", typed.len());
+        let cause = msg::party_size_is_fixed(typed.len(), count);
         return Err(Invalid::new("passengers", cause));
     }
     let mut typed = typed.to_vec();
@@ -211,7 +237,7 @@ fn replace_passengers(spec: &Spec, typed: &[PassengerRequest]) -> Result<Vec<Pas
 
 fn replace<T>(kept: &mut Vec<T>, field: &str, typed: &Option<Vec<String>>) -> Result<(), Invalid>
 where
-    T: FromStr<Err = String> + PartialEq,
+    T: FromStr<Err = Message> + PartialEq,
 {
     if let Some(typed) = typed {
         *kept = list(field, typed, MAX_TRAINS, str::parse)?;
@@ -223,7 +249,7 @@ fn limit<T>(
     kept: &mut Option<T>,
     field: &str,
     typed: &Option<Option<String>>,
-    parse: impl Fn(&str) -> Result<T, String>,
+    parse: impl Fn(&str) -> Result<T, Message>,
 ) -> Result<(), Invalid> {
     if let Some(typed) = typed {
         *kept = typed.as_deref().map(parse).transpose().map_err(|why| Invalid::new(field, why))?;
@@ -231,34 +257,32 @@ fn limit<T>(
     Ok(())
 }
 
-/// The dates to watch, and a warning for each past one.
-fn dates(typed: &[String], today: Day) -> Result<(Vec<Day>, Vec<String>), Invalid> {
+/// The dates to watch, and those that are past.
+fn dates(typed: &[String], today: Day) -> Result<(Vec<Day>, Vec<Day>), Invalid> {
     let all = required("dates", list("dates", typed, MAX_DATES, str::parse::<Day>)?)?;
     if let Some(far) = all.iter().find(|&&date| date > today.plus(MAX_DAYS_AHEAD)) {
-        return Err(Invalid::new("dates", format!("{far} is over {MAX_DAYS_AHEAD} days ahead")));
+        return Err(Invalid::new("dates", msg::too_far_ahead(*far, MAX_DAYS_AHEAD)));
     }
     let (past, dates): (Vec<Day>, Vec<Day>) = all.into_iter().partition(|&date| date < today);
     if dates.is_empty() {
-        return Err(Invalid::new("dates", format!("all are past; today is {today} in Beijing")));
+        return Err(Invalid::new("dates", msg::all_dates_past(today)));
     }
-    Ok((dates, past.iter().map(|date| format!("dates: {date} is past, and was dropped")).collect()))
+    Ok((dates, past))
 }
 
 pub(super) fn passengers(
     typed: &[PassengerRequest],
     mode: Mode,
 ) -> Result<Vec<Passenger>, Invalid> {
-    let refuse = |cause: String| Err(Invalid::new("passengers", cause));
-    if typed.len() > MAX_PASSENGERS {
-        return refuse(format!("lists {}; the limit is {MAX_PASSENGERS}", typed.len()));
-    }
+    let refuse = |cause| Err(Invalid::new("passengers", cause));
+    text::at_most("passengers", typed.len(), MAX_PASSENGERS)?;
     if typed.is_empty() && mode != Mode::Notify {
-        return refuse("at least one is needed unless the mode is notify".into());
+        return refuse(msg::passengers_needed());
     }
     let all: Vec<Passenger> =
         typed.iter().enumerate().map(|(index, one)| Passenger::check(index, one)).try_collect()?;
     if !all.is_empty() && all.iter().all(Passenger::is_child) {
-        return refuse("children cannot travel alone".into());
+        return refuse(msg::children_alone());
     }
     travellers::check_documents(&all)?;
     Ok(all)

@@ -12,8 +12,12 @@ use super::{
 };
 use crate::domain::{
     calendar::Time,
+    message::{Message, msg},
     plan::{Criteria, Section},
-    railway::seats::{Fen, Offer},
+    railway::{
+        seats::{Fen, Offer},
+        stations::Stations,
+    },
 };
 
 /// An order remembers this many offers to back off from; the oldest is forgotten first.
@@ -32,7 +36,7 @@ impl Order {
         context: &Context,
     ) -> Outcome {
         let Some(hold) = self.open_hold(id).cloned() else {
-            return Err(Refusal::Conflict(self.state, "that hold is not open"));
+            return Err(Refusal::Conflict(self.state, msg::hold_not_open()));
         };
         let heard_at = reply.heard_at.take().filter(|_| hold.reply.is_none());
         let first_answer = heard_at.zip(hold.sighted_at).and_then(|(heard_at, sighted_at)| {
@@ -79,14 +83,13 @@ impl Order {
         let Hold { id, supplier, .. } = &hold;
         if !self.state.is_live() || !self.has_use_for(&hold, context) {
             let issued = issued(&hold, &reply);
-            let why = match self.state {
-                state if state.is_live() => "it does not go with the order as it now is".into(),
-                state => format!("the order is already {state}"),
+            let detail = match self.state {
+                state if state.is_live() => msg::ticket_does_not_fit(issued, id),
+                state => msg::ticket_too_late(issued, id, state),
             };
-            let detail = format!("{issued} on hold {id}, though {why}");
             return vec![HistoryEntry::new(Kind::TicketUnwanted, detail)];
         }
-        let detail = format!("{supplier} ticketed hold {id} after all");
+        let detail = msg::ticketed_after_all(supplier, id);
         self.take_ticket(hold, reply, Kind::HoldAdopted, detail, context)
     }
 
@@ -96,16 +99,15 @@ impl Order {
         hold: Hold,
         reply: Reply,
         kind: Kind,
-        detail: String,
+        detail: Message,
         context: &Context,
     ) -> Entries {
         let others: Vec<Hold> = self.open_holds().cloned().collect();
         let ending = others.iter().map(|other| other.stage).max().unwrap_or(Stage::Asking);
         let was_paying = others.iter().any(|other| other.confirmed_version.is_some());
-        let give_back = |other: Hold| HistoryEntry {
-            detail: format!("{detail}; giving back hold {}", other.id),
-            abandoned: Some(other),
-            ..HistoryEntry::new(kind, "")
+        let give_back = |other: Hold| {
+            let entry = HistoryEntry::new(kind, msg::giving_back(detail.clone(), &other.id));
+            HistoryEntry { abandoned: Some(other), ..entry }
         };
         let mut entries: Entries = others.into_iter().map(give_back).collect();
         if entries.is_empty() {
@@ -117,8 +119,7 @@ impl Order {
         // What it gives back may be a ticket by now, so to buy the rest could be to buy it twice.
         if was_paying && self.state == State::Watching {
             entries.retain(|entry| entry.kind != Kind::PartTicketed);
-            let why = "the others may have tickets on a hold that was being paid for";
-            entries.push(self.end(State::Failed, why));
+            entries.push(self.end(State::Failed, msg::others_may_have_tickets()));
         }
         entries
     }
@@ -130,8 +131,20 @@ impl Order {
         let replaced_at = self.progress.passengers_replaced_at;
         replaced_at.is_none_or(|replaced| hold.sighted_at > Some(replaced))
             && (hold.part.section == Section::Whole || self.spec.asked.transfer.is_some())
+            && self.has_stations_of(hold, &context.stations)
             && criteria.goes_with_tickets(&hold.trip(), hold.part.section)
             && hold.passengers(&self.spec).iter().all(|place| unseated.contains(place))
+    }
+
+    /// False if its stations have been changed since the hold was made, and no longer fit it.
+    pub(super) fn has_stations_of(&self, hold: &Hold, table: &Stations) -> bool {
+        let (terms, stations) = (self.want().terms, hold.trip().stations);
+        self.spec.first_legs.is_empty()
+            || match hold.part.section {
+                Section::Whole => terms.serves(stations, hold.offer.sold_as, table),
+                Section::FirstLeg => terms.starts_at(stations.from, table),
+                Section::SecondLeg => terms.ends_at(stations.to, table),
+            }
     }
 
     fn judge_seats(&mut self, mut hold: Hold, reply: Reply, context: &Context) -> Entries {
@@ -143,11 +156,12 @@ impl Order {
         if let Some(flaw) = flaw.or(wrong_place.clone()) {
             self.keep(Hold { stage: Stage::Unsuitable, ..hold });
             self.progress.is_giving_back |= wrong_place.is_some();
-            let entry = HistoryEntry::new(Kind::HoldUnsuitable, format!("{supplier} held {flaw}"));
-            return [entry].into_iter().chain(self.give_back("a part does not suit")).collect();
+            let entry =
+                HistoryEntry::new(Kind::HoldUnsuitable, msg::held_with_flaw(supplier, flaw));
+            return [entry].into_iter().chain(self.give_back(msg::part_unsuitable())).collect();
         }
         self.keep(Hold { stage: Stage::Held, ..hold });
-        let part = HistoryEntry::new(Kind::HoldHeld, format!("{supplier} holds {}", offer.key));
+        let part = HistoryEntry::new(Kind::HoldHeld, msg::holds(supplier, offer.key));
         is_one_of_several
             .then_some(part)
             .into_iter()
@@ -166,13 +180,13 @@ impl Order {
             return Some(HistoryEntry::new(Kind::PlanGivenBack, flaw));
         }
         self.state = State::Held;
-        let held = self.open_holds().map(|one| format!("{} holds {}", one.supplier, one.offer.key));
-        Some(HistoryEntry::new(Kind::Held, held.dedup().join("; ")))
+        let held = self.open_holds().map(|one| msg::holds(&one.supplier, one.offer.key));
+        Some(HistoryEntry::new(Kind::Held, held.dedup().reduce(msg::and_also)?))
     }
 
-    fn flaw_of_plan(&self, now: Time) -> Option<String> {
+    fn flaw_of_plan(&self, now: Time) -> Option<Message> {
         if self.is_too_late_to_pay(now) {
-            return Some("a part has less than a minute left".into());
+            return Some(msg::part_ends_soon());
         }
         let cap = self.spec.asked.max_fare_fen?;
         let fare_of = |leg: Section| {
@@ -181,7 +195,7 @@ impl Order {
             parts.filter_map(|one| one.highest_fare(&self.spec)).max().map_or(0, |fare| fare.0)
         };
         let fare = Fen(fare_of(Section::FirstLeg).saturating_add(fare_of(Section::SecondLeg)));
-        (fare > cap).then(|| format!("the legs cost {fare} together, over the cap of {cap}"))
+        (fare > cap).then(|| msg::legs_over_cap(fare, cap))
     }
 
     /// For a held order of the mode `ticket`. A node that was away may find too little time left,
@@ -191,7 +205,7 @@ impl Order {
             return self.confirm(None, context).unwrap_or_default();
         }
         self.state = State::Holding;
-        let lost = HistoryEntry::new(Kind::HoldLost, "it can no longer be paid for");
+        let lost = HistoryEntry::new(Kind::HoldLost, msg::unpayable());
         [lost].into_iter().chain(self.hold_if_complete(context)).collect()
     }
 
@@ -206,6 +220,7 @@ impl Order {
         hold.reply = Some(reply.over(hold.reply));
         hold.issued_at = Some(context.now);
         self.progress.refusal = None;
+        self.progress.refused_offers.clear();
         self.keep(hold);
         if self.is_fully_ticketed() && !self.has_open_plan() {
             self.state = State::Ticketed;
@@ -232,9 +247,10 @@ impl Order {
             Some(reason) => {
                 let places = hold.passengers(&self.spec);
                 let why = self.note_refusal(&hold.supplier, reason, &reply.remark, &places);
-                format!("{} refused {}: {why}", hold.supplier, hold.offer.key)
+                self.progress.note_refused_offer(hold.offer.key);
+                msg::hold_refused(&hold.supplier, hold.offer.key, why)
             }
-            None => format!("{}'s hold on {} is {}", hold.supplier, hold.offer.key, reply.state),
+            None => msg::hold_closed(&hold.supplier, hold.offer.key, reply.state),
         };
         let kind = match self.state {
             State::Held | State::Confirming => Kind::HoldLost,
@@ -275,7 +291,7 @@ impl Order {
                     self.state = State::Holding;
                     self.move_open_holds_to(ending);
                 }
-                _ => entries.extend(self.give_back("a part could not be had")),
+                _ => entries.extend(self.give_back(msg::part_unavailable())),
             }
         }
         entries.extend(self.go_on(ending, context));
@@ -289,15 +305,16 @@ impl Order {
         reason: Reason,
         remark: &Remark,
         places: &[u8],
-    ) -> &SupplierRefusal {
+    ) -> Message {
         // Words about the agency's own account are not for a distributor.
         let message = remark.message.as_deref().filter(|_| reason != Reason::Account);
-        self.progress.refusal.insert(SupplierRefusal {
+        let refusal = SupplierRefusal {
             supplier: supplier.into(),
             reason,
             passenger: remark.passenger.and_then(|index| places.get(index).copied()),
             message: message.map(|words| self.spec.quotable(words)),
-        })
+        };
+        self.progress.refusal.insert(refusal).describe()
     }
 
     /// Once a part is issued, the rest of the plan is bought whatever else is lost. Until then even
@@ -334,7 +351,7 @@ impl Order {
     }
 
     /// Releases the parts that are still being bought, if there are any.
-    fn give_back(&mut self, why: &str) -> Option<HistoryEntry> {
+    fn give_back(&mut self, why: Message) -> Option<HistoryEntry> {
         let mut entry = None;
         for hold in &mut self.progress.holds {
             if !hold.is_issued() && !hold.is_being_released() {
@@ -343,7 +360,7 @@ impl Order {
                 self.progress.is_giving_back = true;
                 entry = Some(HistoryEntry::new(
                     Kind::PlanGivenBack,
-                    format!("{why}; releasing the rest"),
+                    msg::releasing_the_rest(why.clone()),
                 ));
             }
         }
@@ -388,18 +405,17 @@ impl Order {
         progress.is_giving_back = false;
         self.state = State::Watching;
         if let Some(Ending { state, why }) = self.open_entry().and_then(|one| one.ending.clone()) {
-            return Some(self.end(state, &why));
+            return Some(self.end(state, why));
         }
         match last {
             Stage::Cancelling => Some(self.end_cancelled()),
             _ if last == Stage::Expiring || now >= self.ends() => Some(self.end_expired(now)),
             Stage::Failing => Some(self.end_failed()),
             _ if self.cannot_be_completed() => {
-                let why = "the train of its tickets cannot be sold to the others";
-                Some(self.end(State::Failed, why))
+                Some(self.end(State::Failed, msg::train_cannot_be_sold()))
             }
             _ => has_new_tickets.then(|| {
-                let detail = format!("{}; watching for the rest", self.what_is_missing());
+                let detail = msg::watching_for_the_rest(self.what_is_missing());
                 HistoryEntry::new(Kind::PartTicketed, detail)
             }),
         }
@@ -432,7 +448,6 @@ impl Order {
     }
 }
 
-fn issued(hold: &Hold, reply: &Reply) -> String {
-    let number = reply.ticket_number.as_deref().unwrap_or("without a number");
-    format!("{} issued ticket {number}", hold.supplier)
+fn issued(hold: &Hold, reply: &Reply) -> Message {
+    msg::issued(&hold.supplier, reply.number())
 }

@@ -3,9 +3,11 @@
 use itertools::Itertools;
 
 use super::{
-    Attempt, Context, HistoryEntry, Hold, Kind, Mode, Order, Part, Refusal, State, refusal::Outcome,
+    Attempt, Context, HistoryEntry, Hold, Kind, Mode, Order, Part, Refusal, State,
+    history::passengers_at, refusal::Outcome,
 };
 use crate::domain::{
+    message::msg,
     plan::{Criteria, HoldLimit, Pick, Plan, Section},
     railway::seats::{Fen, Offer},
 };
@@ -17,7 +19,7 @@ impl Order {
             return Ok(vec![self.end_expired(context.now)]);
         }
         if !context.paused.allows_holds_with(&attempt.supplier) {
-            return Err(Refusal::Conflict(self.state, "it waits while booking is paused"));
+            return Err(Refusal::Conflict(self.state, msg::booking_is_paused()));
         }
         let want = self.want();
         let criteria = Criteria::of(&want, &context.stations, context.now);
@@ -54,9 +56,10 @@ impl Order {
     pub(super) fn ask(&mut self, offer: Offer, part: Part, attempt: &Attempt) -> HistoryEntry {
         let Attempt { supplier, sighted_at, .. } = attempt;
         let id = attempt.id.numbered(part.number);
-        let who = part.passengers.as_ref().map(|some| format!(" (passengers {some:?})"));
-        let detail =
-            format!("asked {supplier} for {}{} as {id}", offer.key, who.unwrap_or_default());
+        let detail = match &part.passengers {
+            Some(some) => msg::asked_for_part(supplier, offer.key, passengers_at(some), &id),
+            None => msg::asked_for_hold(supplier, offer.key, &id),
+        };
         self.state = State::Holding;
         let hold = Hold::asking(id, supplier.clone(), offer, *sighted_at);
         self.progress.holds.push(Hold { part, ..hold });

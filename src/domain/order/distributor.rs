@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Abilities, BuyingRules, is_among};
-use crate::domain::calendar::Time;
+use crate::domain::{
+    calendar::Time,
+    message::{Arg, Message, change, msg},
+};
 
 /// Stored as sealed JSON.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -32,24 +35,26 @@ pub struct Distributor {
     pub previous_webhook_secrets: Previous,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, strum::Display,
+)]
 pub enum ExtraEvent {
     /// The database has lost a span of time, with the orders, cancels and amendments in it.
     #[serde(rename = "database.went_back")]
+    #[strum(serialize = "database.went_back")]
     DatabaseWentBack,
+    /// The railway has withdrawn a train that an order names, or has a ticket for.
+    #[serde(rename = "train.suspended")]
+    #[strum(serialize = "train.suspended")]
+    TrainSuspended,
+    #[serde(rename = "order.amended")]
+    #[strum(serialize = "order.amended")]
+    OrderAmended,
 }
 
 /// Credentials that have been replaced, each with the time until which it stays in use.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Previous(Vec<(String, Time)>);
-
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "name: its last {} rotations still overlap; once the distributor uses the newest, end-overlap \
-     makes room",
-    Previous::MOST
-)]
-pub struct TooManyOverlaps;
 
 impl Previous {
     /// More than one, so that a rotation whose answer was lost can be repeated.
@@ -69,11 +74,11 @@ impl Previous {
     }
 
     /// Adds one. None of the older ones outlives it.
-    pub fn add(&mut self, replaced: String, until: Time, now: Time) -> Result<(), TooManyOverlaps> {
+    pub fn add(&mut self, replaced: String, until: Time, now: Time) -> Result<(), Message> {
         self.0.push((replaced, until));
         self.0.iter_mut().for_each(|(_, ends)| *ends = until.min(*ends));
         self.0.retain(|(_, ends)| now < *ends);
-        if self.0.len() > Self::MOST { Err(TooManyOverlaps) } else { Ok(()) }
+        if self.0.len() > Self::MOST { Err(msg::too_many_overlaps(Self::MOST)) } else { Ok(()) }
     }
 }
 
@@ -96,6 +101,36 @@ impl Distributor {
     /// A webhook is signed with each, so that a receiver may know any one.
     pub fn webhook_secrets(&self, now: Time) -> impl Iterator<Item = &str> {
         iter::once(self.webhook_secret.as_str()).chain(self.previous_webhook_secrets.in_use(now))
+    }
+
+    /// A URL may hold a secret, so only its origin is for everybody's eyes.
+    pub fn webhook_origin(&self) -> Option<String> {
+        let (scheme, rest) = self.webhook_url.as_ref()?.split_once("://")?;
+        let host = rest.split(['/', '?', '#', '\\']).next()?.rsplit('@').next()?;
+        Some(format!("{scheme}://{host}/…"))
+    }
+
+    /// What an operator has changed.
+    pub fn changes_from(&self, old: &Self) -> Vec<Message> {
+        let new_url = || {
+            let (old, new) = (old.webhook_origin(), self.webhook_origin());
+            change("webhook_url", old, new)
+                .unwrap_or_else(|| msg::changed_in_secret(Arg::field("webhook_url")))
+        };
+        let limit = |one: &Self| one.buying.daily_limit_fen.map(|fen| Arg::Money { fen });
+        let suppliers = |one: &Self| Arg::list(&one.buying.suppliers);
+        let events = |one: &Self| Arg::list(one.extra_events.iter().map(Arg::word));
+        let all = [
+            (old.webhook_url != self.webhook_url).then(new_url),
+            change("max_priority", old.max_priority, self.max_priority),
+            change("max_live_orders", old.max_live_orders, self.max_live_orders),
+            change("disabled", old.disabled, self.disabled),
+            change("buying_paused", old.buying.paused, self.buying.paused),
+            change("daily_limit_fen", limit(old), limit(self)),
+            change("suppliers", suppliers(old), suppliers(self)),
+            change("extra_events", events(old), events(self)),
+        ];
+        all.into_iter().flatten().collect()
     }
 
     pub fn without_overlaps(self) -> Self {

@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 use super::{HoldId, HoldState, Reason, Reply, Seat, State, hold::Remark};
 use crate::domain::{
     calendar::Time,
+    message::{Message, as_arg},
     railway::seats::{Fen, Offer},
 };
 
@@ -31,7 +32,7 @@ pub struct Entry {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Ending {
     pub state: State,
-    pub why: String,
+    pub why: Message,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
@@ -86,3 +87,5 @@ impl EntryReply {
         Reply { seats, total_fen, ticket_number, ..Reply::bare(HoldState::Ticketed) }
     }
 }
+
+as_arg!(word: EntryState);

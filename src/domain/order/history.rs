@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
-use super::Hold;
-use crate::domain::plan::Plan;
+use super::{ExtraEvent, Hold};
+use crate::domain::{
+    message::{Arg, Message, msg},
+    plan::Plan,
+};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct HistoryEntry {
     pub kind: Kind,
-    pub detail: String,
+    pub detail: Message,
     /// For `SeatsFound`.
     pub plans: Vec<Plan>,
     /// A hold that the order has left without its supplier's word that it is closed.
@@ -90,15 +93,17 @@ pub enum Kind {
     Refunded,
     #[strum(serialize = "order.refund_refused")]
     RefundRefused,
+    #[strum(serialize = "train.suspended")]
+    TrainSuspended,
 }
 
 impl HistoryEntry {
-    pub(super) fn new(kind: Kind, detail: impl Into<String>) -> Self {
-        Self { kind, detail: detail.into(), plans: Vec::new(), abandoned: None, first_answer: None }
+    pub(super) fn new(kind: Kind, detail: Message) -> Self {
+        Self { kind, detail, plans: Vec::new(), abandoned: None, first_answer: None }
     }
 
-    pub(super) fn resolved(state: impl std::fmt::Display, reason: &str) -> Self {
-        Self::new(Kind::HoldResolved, format!("{state} by hand: {reason}"))
+    pub(super) fn resolved(state: impl Into<Arg>, reason: &str) -> Self {
+        Self::new(Kind::HoldResolved, msg::resolved_by_hand(state, reason))
     }
 }
 
@@ -114,10 +119,24 @@ impl Kind {
         )
     }
 
-    /// Whether the distributor is told.
+    /// What a distributor must have opted into, to be told.
+    pub fn opt_in(self) -> Option<ExtraEvent> {
+        match self {
+            Self::Amended => Some(ExtraEvent::OrderAmended),
+            Self::TrainSuspended => Some(ExtraEvent::TrainSuspended),
+            _ => None,
+        }
+    }
+
+    /// Whether every distributor is told.
     pub fn is_webhook(self) -> bool {
         self.ends_the_order()
             || matches!(self, Self::Held | Self::HoldLost | Self::PartTicketed | Self::SeatsFound)
             || matches!(self, Self::Refunded | Self::RefundRefused)
     }
+}
+
+/// Some passengers, by their places in the order's list.
+pub(super) fn passengers_at(places: &[u8]) -> Message {
+    msg::places(Arg::list(places.to_vec()), Arg::list(places.iter().map(|place| place + 1)))
 }

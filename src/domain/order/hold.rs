@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_128_with_seed;
 use super::{Passenger, Spec, want::OrderId};
 use crate::domain::{
     calendar::Time,
+    message::{Arg, Message, as_arg, msg},
     plan::{HoldLimit, Longer, Section, Trip},
     railway::{
         places::{Berth, SeatSide},
@@ -252,6 +253,10 @@ impl HoldState {
 }
 
 impl Reply {
+    pub fn number(&self) -> Arg {
+        self.ticket_number.as_ref().map_or_else(|| msg::without_a_number().into(), Arg::from)
+    }
+
     pub fn bare(state: HoldState) -> Self {
         Self {
             state,
@@ -288,18 +293,23 @@ impl Reply {
     }
 }
 
+as_arg!(Text: &HoldId);
+as_arg!(word: HoldState, Reason);
+
 impl Seat {
     /// The wish of a passenger that it breaks, or is silent about.
-    fn broken_wish(&self, passenger: &Passenger, class: Class) -> Option<String> {
+    fn broken_wish(&self, passenger: &Passenger, class: Class) -> Option<Message> {
         let berth = passenger.berth.filter(|_| !class.berths().is_empty());
         let side = passenger.seat.filter(|_| class.has_lettered_seats());
-        let described = |place: &Option<String>| place.clone().unwrap_or("not named".into());
+        let described = |place: &Option<String>| {
+            place.as_ref().map_or_else(|| msg::place_not_named().into(), Arg::word)
+        };
         match (berth, side) {
             (Some(wish), _) if self.berth.as_deref().and_then(Berth::named) != berth => {
-                Some(format!("a berth that is {}, not {wish}", described(&self.berth)))
+                Some(msg::wrong_berth(described(&self.berth), Arg::word(wish)))
             }
             (_, Some(wish)) if self.seat.as_deref().and_then(SeatSide::of) != side => {
-                Some(format!("a seat that is {}, not by the {wish}", described(&self.seat)))
+                Some(msg::wrong_seat(described(&self.seat), Arg::word(wish)))
             }
             _ => None,
         }
@@ -387,26 +397,26 @@ impl Hold {
     }
 
     /// How held seats break the order, if they do, in all but their places.
-    pub(super) fn flaw(&self, reply: &Reply, spec: &Spec) -> Option<String> {
+    pub(super) fn flaw(&self, reply: &Reply, spec: &Spec) -> Option<Message> {
         let party = self.passengers(spec).len();
         let asked = self.offer.key.class;
         let seats = reply.seats.as_deref().unwrap_or_default();
         if seats.len() != party {
-            return Some(format!("{} seats for a party of {party}", seats.len()));
+            return Some(msg::wrong_seat_count(seats.len(), party));
         }
         if let Some(seat) = seats.iter().find(|seat| seat.class.parse() != Ok(asked)) {
-            return Some(format!("class {:?}, not {asked}", seat.class));
+            return Some(msg::wrong_class(Arg::typed(&seat.class), asked));
         }
         let cap = self.max_fare(spec)?;
         let fares: Option<Vec<Fen>> = reply.fares(party).collect();
         match fares.and_then(|all| all.into_iter().chain(reply.share(party)).max()) {
-            None => Some(format!("no fare, so the cap of {cap} cannot be checked")),
-            Some(fare) => (fare > cap).then(|| format!("a fare of {fare}, over the cap of {cap}")),
+            None => Some(msg::no_fare_stated(cap)),
+            Some(fare) => (fare > cap).then(|| msg::fare_over_cap(fare, cap)),
         }
     }
 
     /// How they break a place that the order requires. Seats are listed in passenger order.
-    pub(super) fn wrong_place(&self, reply: &Reply, spec: &Spec) -> Option<String> {
+    pub(super) fn wrong_place(&self, reply: &Reply, spec: &Spec) -> Option<Message> {
         let seats = reply.seats.iter().flatten().filter(|_| spec.requires_places());
         let mut seated = seats.zip(self.travellers(spec));
         seated.find_map(|(seat, passenger)| seat.broken_wish(passenger, self.offer.key.class))

@@ -8,13 +8,18 @@ use std::{sync::Arc, time::Duration};
 use super::{
     Accounts, Amendment, Attempt, EntryReply, HistoryEntry, Hold, HoldId, Kind, MAX_ROUTES, Mode,
     Order, Refund, RefundReply, RefundRequest, Refusal, Reply, Sighting, Spec, Stage, State,
-    entry::Ending, refusal::Outcome,
+    entry::Ending, refusal::Outcome, spec::MAX_QUOTED, want::Leg,
 };
 use crate::domain::{
     calendar::Time,
+    message::{Message, msg},
     plan::{Plan, Section},
-    polling::frequency::{Frequency, Paused},
-    railway::{route::Route, seats::Offer, stations::Stations},
+    polling::{
+        frequency::{Frequency, Paused},
+        observation::LastPolls,
+    },
+    railway::{route::Route, seats::Offer, stations::Stations, suspension::Suspension},
+    text,
 };
 
 #[derive(Debug, Clone)]
@@ -68,7 +73,9 @@ pub enum Event {
     Confirm {
         version: Option<i32>,
     },
-    Cancel,
+    /// With the reason, if one was given.
+    Cancel(Option<String>),
+    Suspended(Suspension),
     Amend(Arc<Amendment>),
     /// Acts on whatever time has brought: the deadline, or a hold left unconfirmed.
     Tick,
@@ -97,6 +104,8 @@ pub struct Context {
     pub accounts: Accounts,
     /// `booking.releases_per_day`.
     pub releases_per_day: u8,
+    /// For an order that ends, to keep what was seen.
+    pub last_polls: Option<Arc<dyn LastPolls + Send + Sync>>,
 }
 
 impl Context {
@@ -116,6 +125,7 @@ impl Context {
             paused: frequency.paused.clone(),
             accounts: Accounts::default(),
             releases_per_day: Self::USUAL_RELEASES_PER_DAY,
+            last_polls: None,
         }
     }
 }
@@ -144,7 +154,8 @@ impl Order {
             Event::Resolve { hold, reply, reason } => next.resolve(&hold, reply, &reason, context),
             Event::LateTicket { hold, reply } => Ok(next.late_ticket(*hold, reply, context)),
             Event::Confirm { version } => next.confirm(version, context),
-            Event::Cancel => next.cancel(),
+            Event::Cancel(reason) => next.cancel(reason.as_deref()),
+            Event::Suspended(suspension) => Ok(next.note_suspension(suspension, &context.stations)),
             Event::Amend(amendment) => next.amend(&amendment, context),
             Event::Tick => Ok(next.tick(context)),
         }?;
@@ -165,7 +176,7 @@ impl Order {
         let has_fallbacks = asked.longer_ride.is_some() || asked.transfer.is_some();
         let are_fixed = self.has_tickets() && !self.progress.fallbacks.is_empty();
         if self.state != State::Watching || !has_fallbacks || are_fixed {
-            return Err(Refusal::Conflict(self.state, "it needs no other routes"));
+            return Err(Refusal::Conflict(self.state, msg::needs_no_routes()));
         }
         routes.truncate(MAX_ROUTES.saturating_sub(self.spec.direct_routes()));
         self.progress.reported_plans.retain(|plan| {
@@ -196,12 +207,11 @@ impl Order {
         match self.state {
             State::Confirming | State::Ticketed => Ok(Vec::new()),
             State::Held if now >= self.ends() => {
-                Err(Refusal::Conflict(self.state, "past its deadline it cannot be confirmed"))
+                Err(Refusal::Conflict(self.state, msg::past_deadline()))
             }
-            State::Held if self.is_too_late_to_pay(now) => Err(Refusal::Conflict(
-                self.state,
-                "with under a minute left on a part it cannot be confirmed",
-            )),
+            State::Held if self.is_too_late_to_pay(now) => {
+                Err(Refusal::Conflict(self.state, msg::too_late_to_pay()))
+            }
             // It is paid for as soon as its entry is proven closed.
             State::Held if self.open_entry().is_some() => Ok(Vec::new()),
             State::Held => {
@@ -213,18 +223,24 @@ impl Order {
                 for hold in &mut self.progress.holds {
                     hold.confirmed_version = Some(self.version);
                 }
-                Ok(vec![HistoryEntry::new(Kind::Confirming, "paying for the held seats")])
+                Ok(vec![HistoryEntry::new(Kind::Confirming, msg::paying())])
             }
-            state => Err(Refusal::Conflict(state, "it has no hold to confirm")),
+            state => Err(Refusal::Conflict(state, msg::nothing_to_confirm())),
         }
     }
 
-    fn cancel(&mut self) -> Outcome {
+    fn cancel(&mut self, reason: Option<&str>) -> Outcome {
+        if matches!(self.state, State::Watching | State::Holding | State::Held) {
+            self.set_reason(reason)?;
+        }
         match self.state {
             State::Watching => Ok(vec![self.end_cancelled()]),
-            State::Holding | State::Held => Ok(vec![self.release(Stage::Cancelling, "cancelled")]),
+            State::Holding | State::Held => {
+                let why = self.with_reason(msg::cancelled());
+                Ok(vec![self.release(Stage::Cancelling, why)])
+            }
             State::Confirming | State::Ticketed => {
-                Err(Refusal::Conflict(self.state, "it is too late to cancel"))
+                Err(Refusal::Conflict(self.state, msg::too_late_to_cancel()))
             }
             State::Cancelling
             | State::Cancelled
@@ -234,23 +250,42 @@ impl Order {
         }
     }
 
+    fn set_reason(&mut self, typed: Option<&str>) -> Result<(), Refusal> {
+        let typed = typed.map(str::trim);
+        typed.iter().try_for_each(|reason| text::check("reason", reason, MAX_QUOTED))?;
+        self.progress.reason = typed.map(|reason| self.spec.quotable(reason));
+        Ok(())
+    }
+
+    fn with_reason(&self, what: Message) -> Message {
+        self.progress.reason.iter().fold(what, msg::with_reason)
+    }
+
     fn amend(&mut self, amendment: &Amendment, context: &Context) -> Outcome {
         self.check_version(amendment.version)?;
         if self.state != State::Watching {
-            return Err(Refusal::Conflict(
-                self.state,
-                "it cannot be changed; only a watching one can",
-            ));
+            return Err(Refusal::Conflict(self.state, msg::cannot_be_amended()));
         }
         let before = self.spec.clone();
         amendment.apply(&mut self.spec, &context.stations, context.now)?;
         if self.has_tickets() && !keeps_the_trip(&before, &self.spec) {
             return Err(Refusal::HasTickets);
         }
+        let changes = self.spec.changes_from(&before);
+        if !changes.is_empty() {
+            self.set_reason(amendment.reason.as_deref())?;
+            // It may name a passenger who has just been replaced.
+            self.progress.reason = self.progress.reason.take().map(|text| before.quotable(&text));
+        }
         let (old, new) = (&before.asked, &self.spec.asked);
-        self.progress.memory.reported.retain(|(_, key)| new.dates.contains(&key.date));
-        if (&old.dates, old.longer_ride, &old.transfer)
-            != (&new.dates, new.longer_ride, &new.transfer)
+        let has_moved = before.legs != self.spec.legs;
+        self.progress.memory.reported.retain(|(pair, key)| {
+            let is_watched = |leg: &Leg| [leg.cities, leg.stations].contains(pair);
+            new.dates.contains(&key.date) && (!has_moved || self.spec.legs.iter().any(is_watched))
+        });
+        if has_moved
+            || (&old.dates, old.longer_ride, &old.transfer)
+                != (&new.dates, new.longer_ride, &new.transfer)
         {
             self.progress.fallbacks.clear();
             self.progress.reported_plans.clear();
@@ -269,10 +304,13 @@ impl Order {
         {
             self.leave_waitlist_if_unsuited(context)
         } else {
-            self.leave_waitlist("its passengers have changed")
+            self.leave_waitlist(msg::passengers_changed())
         };
-        let amended = HistoryEntry::new(Kind::Amended, "it keeps its place");
-        Ok((self.spec != before).then_some(amended).into_iter().chain(leaving).collect())
+        let amended = changes.into_iter().reduce(msg::and_also).map(|changes| {
+            let detail = self.with_reason(msg::and_also(changes, msg::keeps_its_place()));
+            HistoryEntry::new(Kind::Amended, detail)
+        });
+        Ok(amended.into_iter().chain(leaving).collect())
     }
 
     fn tick(&mut self, context: &Context) -> Vec<HistoryEntry> {
@@ -283,32 +321,33 @@ impl Order {
         match self.state {
             State::Watching if overdue => vec![self.end_expired(now)],
             State::Holding | State::Held if overdue => {
-                vec![self.release(Stage::Expiring, "out of time")]
+                vec![self.release(Stage::Expiring, msg::out_of_time())]
             }
             State::Held if unconfirmed => {
-                vec![self.release(Stage::Expiring, "not confirmed in time")]
+                vec![self.release(Stage::Expiring, msg::not_confirmed())]
             }
             State::Held if self.spec.asked.mode == Mode::Ticket => self.pay(context),
             _ => Vec::new(),
         }
     }
 
-    fn release(&mut self, ending: Stage, why: &str) -> HistoryEntry {
+    fn release(&mut self, ending: Stage, why: Message) -> HistoryEntry {
         self.release_all(ending);
-        let holds = if self.open_holds().count() > 1 { "holds" } else { "hold" };
-        HistoryEntry::new(Kind::Cancelling, format!("{why}; releasing the open {holds}"))
+        let has_several = self.open_holds().count() > 1;
+        let detail = if has_several { msg::releasing_holds(why) } else { msg::releasing_hold(why) };
+        HistoryEntry::new(Kind::Cancelling, detail)
     }
 
     /// With only some of its tickets, it ends `partial` instead. An open entry is withdrawn first.
-    pub(super) fn end(&mut self, state: State, why: &str) -> HistoryEntry {
+    pub(super) fn end(&mut self, state: State, why: Message) -> HistoryEntry {
         if let Some(entry) = self.open_entry_mut() {
-            entry.ending = Some(Ending { state, why: why.into() });
+            entry.ending = Some(Ending { state, why: why.clone() });
             self.state = State::Cancelling;
-            return HistoryEntry::new(Kind::Cancelling, format!("{why}; leaving the waitlist"));
+            return HistoryEntry::new(Kind::Cancelling, msg::leaving_the_waitlist(why));
         }
         if self.has_tickets() {
             self.state = State::Partial;
-            return HistoryEntry::new(Kind::Partial, format!("{why}; {}", self.what_is_missing()));
+            return HistoryEntry::new(Kind::Partial, msg::and_also(why, self.what_is_missing()));
         }
         self.state = state;
         let kind = match state {
@@ -320,37 +359,35 @@ impl Order {
     }
 
     pub(super) fn end_failed(&mut self) -> HistoryEntry {
-        self.end(State::Failed, "a passenger must act before a ticket is sold")
+        self.end(State::Failed, msg::passenger_must_act())
     }
 
     pub(super) fn end_cancelled(&mut self) -> HistoryEntry {
-        self.end(State::Cancelled, "cancelled on request")
+        let why = self.with_reason(msg::cancelled_on_request());
+        self.end(State::Cancelled, why)
     }
 
     pub(super) fn end_expired(&mut self, now: Time) -> HistoryEntry {
         let why = match self.spec.asked.deadline.map(Time::from) {
-            _ if now < self.ends() => "the hold was not confirmed in time",
-            Some(deadline) if deadline <= now => "the deadline passed",
-            _ => "the last date passed",
+            _ if now < self.ends() => msg::hold_not_confirmed(),
+            Some(deadline) if deadline <= now => msg::deadline_passed(),
+            _ => msg::last_date_passed(),
         };
         self.end(State::Expired, why)
     }
 
     /// For an order that has some of its tickets.
-    pub fn what_is_missing(&self) -> String {
+    pub fn what_is_missing(&self) -> Message {
         let lacking = |section| match self.unseated(section).len() {
-            1 => format!("1 of {} passengers has no ticket", self.spec.party),
-            count => format!("{count} of {} passengers have no ticket", self.spec.party),
+            1 => msg::one_lacks_a_ticket(self.spec.party),
+            count => msg::several_lack_tickets(count, self.spec.party),
         };
-        if self.tickets().all(|ticket| ticket.part.section == Section::Whole) {
-            return lacking(Section::Whole);
-        }
-        let legs = [(Section::FirstLeg, "first"), (Section::SecondLeg, "second")];
-        let short = legs.into_iter().filter(|(leg, _)| !self.unseated(*leg).is_empty());
-        itertools::join(
-            short.map(|(leg, name)| format!("{} for the {name} leg", lacking(leg))),
-            ", and ",
-        )
+        let is_direct = self.tickets().all(|ticket| ticket.part.section == Section::Whole);
+        let short = |leg| (!is_direct && !self.unseated(leg).is_empty()).then(|| lacking(leg));
+        let first = short(Section::FirstLeg).map(msg::for_first_leg);
+        let second = short(Section::SecondLeg).map(msg::for_second_leg);
+        let legs = first.into_iter().chain(second).reduce(msg::both_legs);
+        legs.unwrap_or_else(|| lacking(Section::Whole))
     }
 }
 

@@ -4,13 +4,16 @@ mod abilities;
 mod account;
 mod amendment;
 mod answers;
+mod changes;
 mod claim;
 mod distributor;
+mod ends;
 mod entry;
 mod history;
 mod hold;
 mod journey;
 mod machine;
+mod missed;
 mod options;
 mod passenger;
 #[cfg(test)]
@@ -21,9 +24,11 @@ mod refunding;
 mod refusal;
 mod repeat;
 mod request;
+pub mod search;
 mod sighting;
 mod spec;
 mod spending;
+mod suspension;
 #[cfg(test)]
 mod tests;
 mod travellers;
@@ -37,7 +42,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use self::want::{OrderId, Standing, Want};
+use self::want::{Leg, OrderId, Standing, Want};
 pub use self::{
     abilities::{Abilities, is_among},
     account::{Account, Accounts, Buyer, BuyingRules},
@@ -53,19 +58,20 @@ pub use self::{
     machine::{Context, Event},
     options::{LongerRide, Places, Split, Transfer},
     passenger::{MAX_PASSENGERS, Passenger, masked_number},
-    progress::{Progress, SupplierRefusal},
+    progress::{Missed, Progress, SupplierRefusal},
     refund::{Estimate, Refund, RefundReply, RefundState},
     refunding::{RefundRequest, RefundWay},
     refusal::Refusal,
     repeat::TypedStations,
-    request::{Intake, OrderRequest},
+    request::{Intake, MAX_REFERENCE, OrderRequest},
     sighting::Sighting,
-    spec::{Mode, Spec},
+    spec::{MAX_QUOTED, Mode, Spec},
     travellers::documents,
     view::OrderView,
 };
 use super::{
     calendar::{Day, Time},
+    message::as_arg,
     plan::Section,
     railway::route::ShardId,
 };
@@ -103,6 +109,8 @@ pub enum State {
     /// It has ended with only some of its tickets.
     Partial,
 }
+
+as_arg!(word: State);
 
 impl State {
     pub const LIVE: [Self; 5] =
@@ -210,9 +218,11 @@ impl Order {
         pairs.map(|pair| pair.shard(shards)).sorted().dedup().collect()
     }
 
-    /// The lowest shard of its direct routes, whose owner drives its holds, deadline and webhooks.
+    /// The lowest shard of its direct routes at intake, whose owner drives its holds, deadline and
+    /// webhooks.
     pub fn home(&self, shards: u16) -> ShardId {
-        self.spec.legs.iter().map(|leg| leg.cities.shard(shards)).min().unwrap_or(ShardId(0))
+        let Spec { first_legs, legs, .. } = &self.spec;
+        lowest_shard(if first_legs.is_empty() { legs } else { first_legs }, shards)
     }
 
     pub fn want(&self) -> Want {
@@ -261,15 +271,21 @@ impl Order {
         }
         let mut want = Box::new(self.want());
         want.itinerary.legs.retain(|leg| leg.cities.shard(shards) == shard);
-        want.terms.joining = self.joining().filter(|_| self.home(shards) == shard);
+        // An order with other stations may no longer be in its home's book.
+        let is_lowest = lowest_shard(&self.spec.legs, shards) == shard;
+        want.terms.joining = self.joining().filter(|_| is_lowest);
         if let Some(journey) = &mut want.terms.journey {
             let here = journey.fallbacks.iter().positions(|one| one.pair.shard(shards) == shard);
             journey.fallbacks_here = here.map(|place| 1 << place).sum();
-            journey.is_home = self.home(shards) == shard;
+            journey.is_home = is_lowest;
         }
         if want.itinerary.legs.is_empty() && want.terms.journey().fallbacks_here == 0 {
             return Standing::Out;
         }
         Standing::Watching { want, refused: self.progress.refused }
     }
+}
+
+fn lowest_shard(legs: &[Leg], shards: u16) -> ShardId {
+    legs.iter().map(|leg| leg.cities.shard(shards)).min().unwrap_or(ShardId(0))
 }

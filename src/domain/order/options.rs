@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::domain::{
+    message::msg,
     railway::{route::Telecode, seats::Fen, stations::Stations},
     text::{Invalid, list},
 };
@@ -121,7 +122,7 @@ impl LongerRideRequest {
         let most = LongerRide::MAX_STOPS;
         let stops = |field: &str, typed: Option<i64>| match u8::try_from(typed.unwrap_or(0)) {
             Ok(stops) if stops <= most => Ok(stops),
-            _ => Err(Invalid::new(field, format!("must be from 0 to {most} stops"))),
+            _ => Err(Invalid::new(field, msg::stops_out_of_range(most))),
         };
         Ok(LongerRide {
             before: stops("longer_ride.before", self.before)?,
@@ -146,15 +147,14 @@ impl TransferRequest {
         let wait = |field: &str, typed: Option<i64>, usual: u16| match typed {
             None => Ok(usual),
             Some(minutes) if WAITS.contains(&minutes) => Ok(minutes as u16),
-            Some(_) => Err(Invalid::new(
-                field,
-                format!("must be from {} to {} minutes", WAITS.start(), WAITS.end()),
-            )),
+            Some(_) => {
+                Err(Invalid::new(field, msg::wait_out_of_range(*WAITS.start(), *WAITS.end())))
+            }
         };
         let min_wait = wait("transfer.min_wait", self.min_wait, usual.min_wait)?;
         let max_wait = wait("transfer.max_wait", self.max_wait, usual.max_wait)?;
         if min_wait > max_wait {
-            let cause = format!("{min_wait} minutes is above the max_wait of {max_wait}");
+            let cause = msg::waits_crossed(min_wait, max_wait);
             return Err(Invalid::new("transfer.min_wait", cause));
         }
         let names = self.via.as_deref().unwrap_or_default();

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::domain::{
+    message::{Message, msg},
     railway::places::{Berth, SeatSide},
     text::{self, Invalid, one_of},
 };
@@ -125,10 +126,7 @@ impl Passenger {
             text::check("name", &request.name, MAX_NAME)?;
             text::check("id_number", &request.id_number, MAX_ID_NUMBER)?;
             if request.id_number.starts_with("**") {
-                return Err(Invalid::new(
-                    "id_number",
-                    "it is masked, as in an answer or an export; give the whole number",
-                ));
+                return Err(Invalid::new("id_number", msg::id_is_masked()));
             }
             let id_type = one_of("id_type", &request.id_type)?;
             if id_type == IdType::ResidentId {
@@ -175,20 +173,20 @@ pub fn masked_number(number: &str) -> String {
 }
 
 /// GB 11643: 17 digits holding a birth date, then an ISO 7064 MOD 11-2 check character.
-fn resident_id(number: &str) -> Result<(), &'static str> {
+fn resident_id(number: &str) -> Result<(), Message> {
     let Some((check, digits)) = number.as_bytes().split_last().filter(|_| number.len() == 18)
     else {
-        return Err("a resident id has 18 characters; for another document, give its id_type");
+        return Err(msg::id_length());
     };
     if !digits.iter().all(u8::is_ascii_digit) {
-        return Err("a resident id starts with 17 digits");
+        return Err(msg::id_digits());
     }
     let sum = digits.iter().fold(0, |sum, digit| (sum + usize::from(digit - b'0')) * 2 % 11);
     if b"10X98765432"[sum] != *check {
-        return Err("the resident id's checksum is wrong; look for a mistyped digit");
+        return Err(msg::id_checksum());
     }
     match NaiveDate::parse_from_str(&number[6..14], "%Y%m%d") {
         Ok(_) => Ok(()),
-        Err(_) => Err("the resident id holds no real birth date"),
+        Err(_) => Err(msg::id_birth_date()),
     }
 }

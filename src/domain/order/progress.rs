@@ -4,15 +4,22 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as};
 use utoipa::ToSchema;
 
-use super::{Entry, Hold, Reason, Refund, want::Memory};
+use super::{
+    Entry, Hold, Reason, Refund,
+    want::{Memory, Mismatch},
+};
 use crate::domain::{
-    calendar::{Day, Time},
+    calendar::{Clock, Day, Time},
+    message::{Arg, Message, msg},
     plan::PlanId,
     railway::{
         route::Route,
         seats::{Fen, OfferKey},
+        suspension::SuspendedTrain,
     },
 };
+
+const MAX_REFUSED_OFFERS: usize = 8;
 
 /// Stored as JSON. An order that buys one direct offer has only the fields of format 1.
 #[serde_as]
@@ -54,6 +61,18 @@ pub struct Progress {
     /// The latest, until a ticket is issued.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<SupplierRefusal>,
+    /// The latest for each of the last few offers, until a ticket is issued.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refused_offers: Vec<(OfferKey, SupplierRefusal)>,
+    /// Given with its last amendment or its cancel.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Those that it has been told of.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub suspended_trains: Vec<SuspendedTrain>,
+    /// Kept when it ends without a ticket, if any of its routes had been polled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missed: Option<Vec<Missed>>,
     /// What its distributor's account has set aside for it.
     #[serde(skip_serializing_if = "Fen::is_zero")]
     pub reserved: Fen,
@@ -70,12 +89,37 @@ pub struct SupplierRefusal {
     pub message: Option<String>,
 }
 
-impl std::fmt::Display for SupplierRefusal {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{}", self.reason)?;
-        self.passenger.iter().try_for_each(|place| write!(out, " (passengers[{place}])"))?;
-        self.message.iter().try_for_each(|message| write!(out, ": {message}"))
+impl SupplierRefusal {
+    pub fn describe(&self) -> Message {
+        let passenger = self.passenger.map(|place| Arg::field(&format!("passengers[{place}]")));
+        let reason = passenger.into_iter().fold(msg::refusal(self.reason), msg::about_passenger);
+        self.message.iter().fold(reason, msg::because)
     }
+}
+
+impl Progress {
+    /// Files the latest refusal under its offer.
+    pub(super) fn note_refused_offer(&mut self, offer: OfferKey) {
+        let all = &mut self.refused_offers;
+        all.retain(|(known, _)| *known != offer);
+        all.extend(self.refusal.clone().map(|refusal| (offer, refusal)));
+        all.drain(..all.len().saturating_sub(MAX_REFUSED_OFFERS));
+    }
+}
+
+/// Seats that were on sale while an order watched.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = SeenSeats)]
+pub struct Missed {
+    #[serde(flatten)]
+    pub offer: OfferKey,
+    pub depart: Clock,
+    pub count: u8,
+    pub fare_fen: Option<Fen>,
+    /// When they were last seen.
+    pub at: Time,
+    /// Null if they fitted the order.
+    pub mismatch: Option<Mismatch>,
 }
 
 /// The plans that an order gave back on one day, over a missing part or a required place.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::HoldId;
-use crate::domain::{calendar::Time, railway::seats::Fen};
+use crate::domain::{calendar::Time, message::as_arg, railway::seats::Fen};
 
 /// From how many hours before departure each percentage is charged.
 const FEES: [(u64, u64); 4] = [(8 * 24, 0), (48, 5), (24, 10), (0, 20)];
@@ -108,6 +108,8 @@ impl Estimate {
         Self { refund_fen: Fen(fare.0 - fee), fee_fen: Fen(fee) }
     }
 }
+
+as_arg!(word: RefundState);
 
 #[cfg(test)]
 mod tests {

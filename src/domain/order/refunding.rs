@@ -4,9 +4,15 @@ use itertools::Itertools;
 
 use super::{
     Abilities, Estimate, HistoryEntry, Hold, HoldId, Kind, Order, Refund, RefundReply, RefundState,
-    Refusal, refusal::Outcome,
+    Refusal, history::passengers_at, refusal::Outcome,
 };
-use crate::domain::{calendar::Time, plan::Section, railway::seats::Fen, text::Invalid};
+use crate::domain::{
+    calendar::Time,
+    message::{Arg, msg},
+    plan::Section,
+    railway::seats::Fen,
+    text::Invalid,
+};
 
 /// Refused ones may be asked for again, and all stay on the order.
 const MAX_REFUNDS: usize = 50;
@@ -46,7 +52,7 @@ impl Order {
         for (ticket, places) in self.shares(passengers)? {
             let departs = ticket.offer.key.date.at(ticket.offer.depart.0);
             for fare in ticket.fares_of(&self.unrefunded(ticket, places), &self.spec) {
-                let fare = fare.ok_or(Refusal::Ticket("its fare is not known".into()))?;
+                let fare = fare.ok_or_else(|| Refusal::Ticket(msg::fare_unknown()))?;
                 let one = Estimate::of(fare, departs, now);
                 sum.refund_fen += one.refund_fen;
                 sum.fee_fen += one.fee_fen;
@@ -59,11 +65,11 @@ impl Order {
         let party = self.spec.party;
         if passengers.is_some_and(|listed| listed.is_empty() || listed.iter().any(|n| *n >= party))
         {
-            let cause = format!("must list some of 0 to {}; leave it out for all", party - 1);
+            let cause = msg::refund_passengers(party - 1);
             return Err(Invalid::new("passengers", cause).into());
         }
         if !self.has_tickets() {
-            return Err(Refusal::Conflict(self.state, "it has no ticket to refund"));
+            return Err(Refusal::Conflict(self.state, msg::nothing_to_refund()));
         }
         let share = |ticket| {
             let mut places = Hold::passengers(ticket, &self.spec);
@@ -73,7 +79,10 @@ impl Order {
         let shares: Vec<Share> = self.tickets().filter_map(share).collect();
         let has_none = |place: &&u8| !shares.iter().any(|(_, places)| places.contains(place));
         match passengers.into_iter().flatten().find(has_none) {
-            Some(place) => Err(Refusal::Ticket(format!("passengers[{place}] has none"))),
+            Some(place) => {
+                let passenger = Arg::field(&format!("passengers[{place}]"));
+                Err(Refusal::Ticket(msg::passenger_has_none(passenger)))
+            }
             None => Ok(shares),
         }
     }
@@ -112,8 +121,7 @@ impl Order {
         let shares = self.shares(passengers)?;
         let has_a_leg = shares.iter().any(|(ticket, _)| ticket.part.section != Section::Whole);
         if self.state.is_live() && (passengers.is_none() || has_a_leg) {
-            let why = "it would go on buying the rest of this journey; cancel it first";
-            return Err(Refusal::Conflict(self.state, why));
+            return Err(Refusal::Conflict(self.state, msg::would_buy_on()));
         }
         let mut refunds = Vec::new();
         let mut entries = Vec::new();
@@ -124,18 +132,15 @@ impl Order {
                 continue;
             }
             if !suppliers.iter().any(|one| one.name == *supplier && one.refunds) {
-                return Err(Refusal::Ticket(format!(
-                    "its supplier {supplier} makes no refunds through seatwatch; an operator can \
-                     record one that was made outside"
-                )));
+                return Err(Refusal::Ticket(msg::supplier_makes_no_refunds(supplier)));
             }
             let id = id.numbered(number);
-            let detail = format!("asked {supplier} to refund passengers {places:?} as {id}");
+            let detail = msg::asked_for_refund(supplier, passengers_at(&places), &id);
             entries.push(HistoryEntry::new(Kind::RefundAsked, detail));
             refunds.push(Refund::pending(id, ticket.id.clone(), places, now));
         }
         if !refunds.is_empty() && self.progress.refunds.len() >= MAX_REFUNDS {
-            return Err(Refusal::Ticket(format!("{MAX_REFUNDS} refunds have been asked for")));
+            return Err(Refusal::Ticket(msg::too_many_refunds(MAX_REFUNDS)));
         }
         self.progress.refunds.extend(refunds);
         Ok(entries)
@@ -153,13 +158,13 @@ impl Order {
         let mut shares = self.shares(passengers)?;
         shares.retain(|(ticket, _)| named.as_ref().is_none_or(|id| ticket.id == *id));
         let Ok((ticket, places)) = shares.into_iter().exactly_one() else {
-            return Err(Invalid::new("hold_id", "must name one ticket of these passengers").into());
+            return Err(Invalid::new("hold_id", msg::refund_needs_one_ticket()).into());
         };
         let paid: Option<Fen> = ticket.fares_of(&places, &self.spec).into_iter().sum();
         let refunded = reply.refund_fen.unwrap_or_default();
         if let Some(paid) = paid.filter(|paid| refunded + reply.fee_fen.unwrap_or_default() > *paid)
         {
-            let cause = format!("with the fee, it is more than the {paid} that these seats cost");
+            let cause = msg::refund_above_price(paid);
             return Err(Invalid::new("refund_fen", cause).into());
         }
         reply.fee_fen = reply.fee_fen.or(paid.map(|paid| Fen(paid.0 - refunded.0)));
@@ -186,7 +191,7 @@ impl Order {
             }
             Some(one) => {
                 let Refund { passengers, state, .. } = one;
-                let why = format!("passengers {passengers:?} already have a refund ({state})");
+                let why = msg::already_refunded(format!("{passengers:?}"), *state);
                 return Err(Refusal::Ticket(why));
             }
         };
@@ -207,22 +212,26 @@ impl Order {
         let reason = reply.reason.as_deref().map(|words| self.spec.quotable(words));
         let is_open = |one: &&mut Refund| one.id == *id && one.state == RefundState::Pending;
         let Some(refund) = self.progress.refunds.iter_mut().find(is_open) else {
-            return Err(Refusal::Conflict(self.state, "that refund is not pending"));
+            return Err(Refusal::Conflict(self.state, msg::refund_not_pending()));
         };
         refund.acknowledged = !refund.by_hand;
-        let who = format!("passengers {:?} of {}", refund.passengers, refund.hold_id);
-        let said = reason.as_ref().map(|words| format!(": {words}")).unwrap_or_default();
+        let (who, ticket) = (passengers_at(&refund.passengers), &refund.hold_id);
+        let with_words = |what| reason.iter().fold(what, msg::because);
         let entry = match reply.state {
             RefundState::Pending => return Ok(Vec::new()),
             RefundState::Refused => {
-                HistoryEntry::new(Kind::RefundRefused, format!("no refund for {who}{said}"))
+                HistoryEntry::new(Kind::RefundRefused, with_words(msg::refund_refused(who, ticket)))
             }
             RefundState::Refunded => {
                 refund.refund_fen = reply.refund_fen;
                 refund.fee_fen = reply.fee_fen;
-                let sum = reply.refund_fen.map_or("an unknown sum".into(), |sum| sum.to_string());
-                let how = if refund.by_hand { " by hand" } else { "" };
-                HistoryEntry::new(Kind::Refunded, format!("{sum} refunded{how} for {who}{said}"))
+                let sum = reply.refund_fen.map_or(msg::unknown_sum().into(), Arg::from);
+                let detail = if refund.by_hand {
+                    msg::refunded_by_hand(sum, who, ticket)
+                } else {
+                    msg::refunded(sum, who, ticket)
+                };
+                HistoryEntry::new(Kind::Refunded, with_words(detail))
             }
         };
         refund.state = reply.state;
@@ -238,7 +247,7 @@ impl Order {
         let fares = self.ticket(&refund.hold_id)?.fares_of(&refund.passengers, &self.spec);
         let paid = fares.into_iter().sum::<Option<Fen>>()?;
         let sum = refund.refund_fen.filter(|sum| *sum > paid)?;
-        self.spec.warnings.push(format!("refunds: {sum} came back for seats that cost {paid}"));
+        self.spec.warn("refunds", msg::refunded_too_much(sum, paid));
         Some(())
     }
 
@@ -253,10 +262,10 @@ impl Order {
         let rivals: Vec<Refund> = self.progress.refunds.iter().filter(overlaps).cloned().collect();
         let is_unsent = |one: &Refund| one.state == RefundState::Pending && !one.acknowledged;
         if !self.has_ticket_from(&found.hold_id) || !rivals.iter().all(is_unsent) {
-            return Err(Refusal::Ticket("these passengers already have another refund".into()));
+            return Err(Refusal::Ticket(msg::another_refund()));
         }
         let id = found.id.clone();
-        let mut entries = vec![HistoryEntry::new(Kind::RefundAdopted, format!("found {id}"))];
+        let mut entries = vec![HistoryEntry::new(Kind::RefundAdopted, msg::refund_found(&id))];
         for rival in rivals {
             let reason = Some(format!("the earlier refund {id} takes its place"));
             let refusal = RefundReply { reason, ..RefundReply::bare(RefundState::Refused) };

@@ -1,26 +1,46 @@
 //! Why an order does not take an event.
 
 use super::{HistoryEntry, State};
-use crate::domain::text::Invalid;
+use crate::domain::{
+    message::{Message, msg},
+    text::Invalid,
+};
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{}", self.clone().fault())]
 pub enum Refusal {
-    #[error("state: the order is {0}, so {1}")]
-    Conflict(State, &'static str),
-    #[error(
-        "version: the order has changed since version {seen}, and is at {current}; read it again"
-    )]
-    Changed { seen: i32, current: i32 },
-    #[error("state: the order is {0}, and does not want this offer")]
+    /// With what follows from that state.
+    Conflict(State, Message),
+    Changed {
+        seen: i32,
+        current: i32,
+    },
     Unwanted(State),
-    #[error("tickets: once one is issued, only deadline, classes and max_fare_fen may change")]
     HasTickets,
-    #[error("ticket: {0}")]
-    Ticket(String),
-    #[error("daily_limit_fen: {0}")]
-    OverLimit(String),
-    #[error(transparent)]
-    Invalid(#[from] Invalid),
+    Ticket(Message),
+    OverLimit(Message),
+    Invalid(Invalid),
+}
+
+impl Refusal {
+    pub fn fault(self) -> Invalid {
+        let (field, cause) = match self {
+            Self::Conflict(state, consequence) => ("state", msg::wrong_state(state, consequence)),
+            Self::Changed { seen, current } => ("version", msg::version_changed(seen, current)),
+            Self::Unwanted(state) => ("state", msg::offer_unwanted(state)),
+            Self::HasTickets => ("tickets", msg::fixed_by_tickets()),
+            Self::Ticket(cause) => ("ticket", cause),
+            Self::OverLimit(cause) => ("daily_limit_fen", cause),
+            Self::Invalid(invalid) => return invalid,
+        };
+        Invalid::new(field, cause)
+    }
+}
+
+impl From<Invalid> for Refusal {
+    fn from(invalid: Invalid) -> Self {
+        Self::Invalid(invalid)
+    }
 }
 
 pub(super) type Outcome = Result<Vec<HistoryEntry>, Refusal>;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{OrderRequest, Spec, request::StationList};
+use super::{OrderRequest, Spec, ends::StationList};
 use crate::domain::{
     railway::{route::Telecode, stations::Stations},
     text,

@@ -2,48 +2,29 @@
 
 use std::{collections::BTreeMap, str::FromStr};
 
-use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
     Abilities,
     amendment::{Amendment, passengers},
+    ends::StationList,
     options::{LongerRideRequest, Places, Split, TransferRequest},
     passenger::{MAX_PASSENGERS, PassengerRequest},
     spec::{Asked, Mode, Spec},
-    want::Leg,
 };
 use crate::domain::{
     calendar::{Day, Time},
+    message::msg,
     railway::{
-        route::{Pair, Telecode},
         seats::{Class, Fen},
         stations::Stations,
     },
-    text::{self, Invalid, list, one_of, required},
+    text::{self, Invalid, one_of},
 };
 
-/// At each end. It bounds the station pairs that one order can have probed.
-const MAX_STATIONS: usize = 60;
 /// The longest text that MySQL can index beside a distributor's id, with room to spare.
-const MAX_REFERENCE: usize = 255;
-
-#[derive(Clone, Serialize, Deserialize, ToSchema)]
-#[serde(untagged, expecting = "expected a station or a list of stations")]
-pub enum StationList {
-    One(String),
-    Many(Vec<String>),
-}
-
-impl StationList {
-    pub(super) fn names(&self) -> &[String] {
-        match self {
-            Self::One(name) => std::slice::from_ref(name),
-            Self::Many(names) => names,
-        }
-    }
-}
+pub const MAX_REFERENCE: usize = 255;
 
 // Its JSON is its fingerprint, which no release may change. So keep the order of the fields, and
 // have a new one skipped unless it is set.
@@ -152,36 +133,30 @@ impl OrderRequest {
         text::check("reference", &self.reference, MAX_REFERENCE)?;
         let mode: Mode = one_of("mode", self.mode.as_deref().unwrap_or("ticket"))?;
         if mode != Mode::Notify && intake.suppliers.is_empty() {
-            return Err(Invalid::new("mode", "no supplier is set up, so only notify is accepted"));
+            return Err(Invalid::new("mode", msg::no_supplier_set_up()));
         }
         let priority = self.priority.unwrap_or_default();
         if priority > intake.max_priority {
-            let most = intake.max_priority;
-            let cause = format!("{priority} is above this distributor's max_priority of {most}");
+            let cause = msg::priority_too_high(priority, intake.max_priority);
             return Err(Invalid::new("priority", cause));
         }
         let passengers = passengers(self.passengers.as_deref().unwrap_or_default(), mode)?;
         let party = party(self.seats, passengers.len() as u8, mode)?;
-        let resolve = |name: &str| intake.stations.resolve(name);
-        let from = required("from", list("from", self.from.names(), MAX_STATIONS, resolve)?)?;
-        let to = required("to", list("to", self.to.names(), MAX_STATIONS, resolve)?)?;
-        let same_city = self.same_city.unwrap_or_default();
-        let widen = |codes: &[Telecode]| -> Vec<Telecode> {
-            codes.iter().flat_map(|code| intake.stations.city_of(code)).copied().unique().collect()
-        };
         let mut spec = Spec {
             passengers: passengers.into(),
             party,
-            legs: legs(&from, &to, same_city, intake.stations)?,
-            widened: same_city.then(|| (widen(&from), widen(&to))),
+            legs: Vec::new(),
+            first_legs: Vec::new(),
+            widened: None,
             warnings: Vec::new(),
+            warning_messages: Vec::new(),
             station_names: None,
             asked: Asked {
                 reference: self.reference,
                 mode,
-                from,
-                to,
-                same_city,
+                from: Vec::new(),
+                to: Vec::new(),
+                same_city: false,
                 priority,
                 seats: (mode == Mode::Notify).then_some(party),
                 dates: Vec::new(),
@@ -202,17 +177,12 @@ impl OrderRequest {
                 metadata: BTreeMap::new(),
             },
         };
-        if let Some((from, to)) = &spec.widened {
-            if let Some(&shared) = from.iter().find(|station| to.contains(station)) {
-                spec.warnings.push(format!(
-                    "same_city: the city of {} is at both ends, so only its named stations match",
-                    intake.stations.name(shared)
-                ));
-            }
-            spec.widened = Some(spec.ends_by_preference());
-        }
         let criteria = Amendment {
             version: None,
+            reason: None,
+            from: Some(self.from),
+            to: Some(self.to),
+            same_city: self.same_city,
             dates: Some(self.dates),
             trains: self.trains,
             exclude_trains: self.exclude_trains,
@@ -238,34 +208,12 @@ impl OrderRequest {
     }
 }
 
-fn legs(
-    from: &[Telecode],
-    to: &[Telecode],
-    same_city: bool,
-    table: &Stations,
-) -> Result<Vec<Leg>, Invalid> {
-    let leg = |(&from, &to): (&Telecode, &Telecode)| {
-        if from == to {
-            return Err(Invalid::new("to", format!("{} is also in from", table.name(to))));
-        }
-        let stations = Pair { from, to };
-        let cities = table.cities(stations);
-        Ok(Leg { cities, stations: if same_city { cities } else { stations } })
-    };
-    let mut legs: Vec<Leg> = iproduct!(from, to).map(leg).try_collect()?;
-    legs.sort_by_key(|leg| (leg.cities, leg.stations));
-    legs.dedup();
-    Ok(legs)
-}
-
 fn party(seats: Option<u8>, passengers: u8, mode: Mode) -> Result<u8, Invalid> {
     match (mode, seats) {
         (Mode::Notify, None) => Ok(1),
         (Mode::Notify, Some(seats)) if (1..=MAX_PASSENGERS as u8).contains(&seats) => Ok(seats),
-        (Mode::Notify, Some(_)) => {
-            Err(Invalid::new("seats", format!("must be from 1 to {MAX_PASSENGERS}")))
-        }
+        (Mode::Notify, Some(_)) => Err(Invalid::new("seats", msg::out_of_range(1, MAX_PASSENGERS))),
         (_, None) => Ok(passengers),
-        (_, Some(_)) => Err(Invalid::new("seats", "is only for the mode notify")),
+        (_, Some(_)) => Err(Invalid::new("seats", msg::seats_only_for_notify())),
     }
 }

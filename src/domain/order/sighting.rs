@@ -1,7 +1,7 @@
 //! A `notify` order reports each plan once, for as long as it stays in sight.
 
 use super::{HistoryEntry, Kind, Mode, Order, Refusal, State, refusal::Outcome};
-use crate::domain::{plan::Plan, railway::route::Route};
+use crate::domain::{message::msg, plan::Plan, railway::route::Route};
 
 /// All that a `notify` order matches after the latest reply about `source`, which may be nothing.
 #[derive(Debug, Clone, PartialEq)]
@@ -18,7 +18,7 @@ pub struct Sighting {
 impl Order {
     pub(super) fn sight(&mut self, sighting: Sighting) -> Outcome {
         if self.state != State::Watching || self.spec.asked.mode != Mode::Notify {
-            return Err(Refusal::Conflict(self.state, "it reports no seats"));
+            return Err(Refusal::Conflict(self.state, msg::reports_no_seats()));
         }
         let Sighting { source, direct, fallbacks, sees_all_routes } = sighting;
         let offers = &mut self.progress.memory.reported;
@@ -38,8 +38,8 @@ impl Order {
 
         let Some(best) = fresh.first() else { return Ok(Vec::new()) };
         let detail = match fresh.len() {
-            1 => best.to_string(),
-            all => format!("{best} and {} more", all - 1),
+            1 => best.offers(),
+            all => msg::and_more(best.offers(), all - 1),
         };
         Ok(vec![HistoryEntry { plans: fresh, ..HistoryEntry::new(Kind::SeatsFound, detail) }])
     }

@@ -12,10 +12,12 @@ use super::{
     Buyer, Passenger, Places, is_among,
     journey::Journey,
     options::{LongerRide, Split, Transfer},
+    passenger::TicketKind,
     want::{Itinerary, Leg, Memory, Named, Terms, Want},
 };
 use crate::domain::{
     calendar::{Day, Time, Window},
+    message::{Arg, Message, msg},
     railway::{
         route::Telecode,
         seats::{Class, Fen, TrainNumber, TrainType},
@@ -24,7 +26,8 @@ use crate::domain::{
     text::Invalid,
 };
 
-const MAX_QUOTED: usize = 200;
+/// Of a supplier's words, or of a reason.
+pub const MAX_QUOTED: usize = 200;
 
 #[derive(
     Debug,
@@ -57,13 +60,19 @@ pub struct Spec {
     pub passengers: Arc<[Passenger]>,
     /// Passengers, or the seats that a `notify` order waits for.
     pub party: u8,
-    /// Fixed at intake, so that a newer station table never moves an order between shards.
+    /// Fixed when the stations are given, so that a newer station table never moves an order between shards.
     pub legs: Vec<Leg>,
     /// The stations that match at each end, where `same_city` widened them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub widened: Option<(Vec<Telecode>, Vec<Telecode>)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// The messages behind them. Format 1 keeps only the texts up to date.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warning_messages: Vec<Message>,
+    /// Its legs at intake, once they have been changed. They decide its home.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub first_legs: Vec<Leg>,
     /// What each typed station name meant at intake: names move between telecodes. Format 1
     /// leaves it out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -117,32 +126,25 @@ impl Asked {
     pub(super) fn check_options(&self, table: &Stations) -> Result<(), Invalid> {
         let mut via = self.transfer.iter().flat_map(|transfer| &transfer.via);
         if let Some(end) = via.find(|one| self.from.contains(one) || self.to.contains(one)) {
-            let cause = format!("{} is also an end of the trip", table.name(*end));
+            let cause = msg::via_is_an_end(table.name(*end));
             return Err(Invalid::new("transfer.via", cause));
         }
         let is_notify = self.mode == Mode::Notify;
         let (field, cause) = match self.split.unwrap_or_default() {
-            Split::Classes | Split::OneByOne if is_notify => {
-                ("split", "a notify order buys nothing, so it has no party to split")
-            }
+            Split::Classes | Split::OneByOne if is_notify => ("split", msg::notify_cannot_split()),
             _ if is_notify && self.places == Some(Places::Required) => {
-                ("places", "the railway does not say which places are free, so notify cannot tell")
+                ("places", msg::notify_sees_no_places())
             }
             Split::OneByOne if self.transfer.is_some() => {
-                ("split", "one_by_one cannot go with transfer: it could buy half a journey")
+                ("split", msg::one_by_one_with_transfer())
             }
-            Split::OneByOne if self.mode == Mode::Hold => {
-                ("split", "one_by_one pays as seats appear, so it cannot go with the mode hold")
+            Split::OneByOne if self.mode == Mode::Hold => ("split", msg::one_by_one_with_hold()),
+            Split::OneByOne if self.waitlist => ("split", msg::one_by_one_with_waitlist()),
+            _ if self.waitlist && self.mode != Mode::Ticket => {
+                ("waitlist", msg::waitlist_needs_ticket_mode())
             }
-            Split::OneByOne if self.waitlist => {
-                ("split", "one_by_one cannot go with waitlist, which is for the whole party")
-            }
-            _ if self.waitlist && self.mode != Mode::Ticket => (
-                "waitlist",
-                "it is prepaid and issues the ticket by itself, so the mode must be ticket",
-            ),
             _ if self.waitlist && self.places == Some(Places::Required) => {
-                ("waitlist", "it issues whatever place is free, so places cannot be required")
+                ("waitlist", msg::waitlist_takes_any_place())
             }
             _ => return Ok(()),
         };
@@ -172,6 +174,7 @@ impl Spec {
             ("waitlist", asked.waitlist),
             ("suppliers", !asked.suppliers.is_empty()),
             ("metadata", !asked.metadata.is_empty()),
+            ("from", !self.first_legs.is_empty()),
         ];
         let other = others.into_iter().find_map(|(field, is_set)| is_set.then_some(field));
         let option = asked.first_option().or(other).map(String::from);
@@ -182,12 +185,20 @@ impl Spec {
         let field = self.field_of_format_2().filter(|_| !outdated_nodes.is_empty());
         let Some(field) = field else { return Ok(()) };
         let what = if field.ends_with("id_type") { "residence_permit" } else { "it" };
-        let cause = format!(
-            "{what} needs stored format 2, which these nodes do not read: {}; an operator must \
-             upgrade or forget them",
-            outdated_nodes.join(", ")
-        );
+        let cause = msg::needs_format_2(Arg::word(what), Arg::list(outdated_nodes));
         Err(Invalid::new(field, cause))
+    }
+
+    pub(super) fn warn(&mut self, field: &str, cause: Message) {
+        let warning = Message::from(Invalid::new(field, cause));
+        self.warnings.push(warning.to_string());
+        self.warning_messages.push(warning);
+    }
+
+    /// By their English texts, which every release stores.
+    pub(super) fn drop_warnings(&mut self, is_outdated: impl Fn(&str) -> bool) {
+        self.warnings.retain(|text| !is_outdated(text));
+        self.warning_messages.retain(|message| self.warnings.contains(&message.to_string()));
     }
 
     pub(super) fn direct_routes(&self) -> usize {
@@ -207,33 +218,36 @@ impl Spec {
         self.asked.places == Some(Places::Required)
     }
 
-    /// A warning for each limit that no offer can meet.
-    pub(super) fn contradictions(&self) -> Vec<String> {
+    /// The warnings that follow from the order alone, such as for a limit that no offer can meet.
+    pub(super) fn own_warnings(&self) -> Vec<Invalid> {
         let asked = &self.asked;
         let terms = self.want(Memory::default()).terms;
-        let barred = asked.trains.iter().filter(|train| !terms.allows(**train));
-        let mut warnings: Vec<String> = barred
-            .map(|train| format!("trains: exclude_trains or train_types rules {train} out"))
-            .collect();
+        let mut warnings = Vec::new();
+        let mut warn = |field: &str, cause| warnings.push(Invalid::new(field, cause));
+        if self.passengers.iter().any(|one| one.ticket == TicketKind::Student) {
+            warn("passengers", msg::student_stock());
+        }
+        for train in asked.trains.iter().filter(|train| !terms.allows(**train)) {
+            warn("trains", msg::train_ruled_out(*train));
+        }
         if terms.arrive_by.is_some_and(|by| asked.dates.iter().all(|date| by < date.at(0))) {
-            warnings.push("arrive_by: it is before every date, so no train can match".into());
+            warn("arrive_by", msg::arrival_before_dates());
         }
         if asked.max_fare_fen == Some(Fen(0)) {
-            warnings.push("max_fare_fen: no seat is free; leave it out for no cap".into());
+            warn("max_fare_fen", msg::fare_cap_is_zero());
         }
         if asked.longer_ride.is_some_and(|longer| longer.before == 0 && longer.after == 0) {
-            warnings.push("longer_ride: before and after are both 0, so it adds nothing".into());
+            warn("longer_ride", msg::longer_ride_adds_nothing());
         }
         let has_wish = |one: &Passenger| one.berth.is_some() || one.seat.is_some();
         if self.requires_places() && !self.passengers.iter().any(has_wish) {
-            warnings.push("places: no passenger names a berth or a seat".into());
+            warn("places", msg::no_place_is_named());
         }
         let required = &terms.journey().required_berths;
         for class in asked.classes.iter().filter(|class| !class.berths().is_empty()) {
-            let lacking = required.iter().filter(|berth| !class.berths().contains(berth));
-            warnings.extend(lacking.map(|berth| {
-                format!("places: {class} has no {berth} berth, so that class cannot match")
-            }));
+            for berth in required.iter().filter(|berth| !class.berths().contains(berth)) {
+                warn("places", msg::class_lacks_berth(*class, Arg::word(berth)));
+            }
         }
         warnings
     }

@@ -1,7 +1,11 @@
 //! What an order may buy under its distributor's rules, and what it has committed to pay.
 
 use super::{Buyer, Context, Order};
-use crate::domain::{plan::choices, railway::seats::Fen};
+use crate::domain::{
+    message::{Message, msg},
+    plan::choices,
+    railway::seats::Fen,
+};
 
 impl Order {
     pub fn buyer(&self) -> Buyer {
@@ -29,13 +33,12 @@ impl Order {
     }
 
     /// How paying for the open plan would break the day's spending limit, if it would.
-    pub(super) fn over_limit(&self, context: &Context) -> Option<String> {
+    pub(super) fn over_limit(&self, context: &Context) -> Option<Message> {
         let room = context.accounts.room(self.buyer(), context.now.day())?;
         let cost: Option<Fen> = self.open_holds().map(|hold| hold.stated_cost(&self.spec)).sum();
         match cost {
-            None => Some("no fare is stated, so the spending limit cannot be checked".into()),
-            Some(cost) => (u64::from(cost.0) > room)
-                .then(|| format!("{cost} is more than is left of the day's spending limit")),
+            None => Some(msg::limit_needs_a_fare()),
+            Some(cost) => (u64::from(cost.0) > room).then(|| msg::over_daily_limit(cost)),
         }
     }
 }

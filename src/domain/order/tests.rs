@@ -23,7 +23,8 @@ enum Step {
 }
 
 fn any_step() -> impl Strategy<Value = Step> {
-    use {HoldState::*, Reason::*};
+    use HoldState::*;
+    use Reason::*;
     let states =
         [Pending, Held, Held, Held, Confirming, Ticketed, Refused, Refused, Released, Expired];
     let reasons = [SoldOut, NotOnSale, Busy, Account, TripConflict, Passenger, Unknown];
@@ -75,7 +76,7 @@ fn event(step: &Step, holds: usize, now: Time) -> Event {
             }
         }
         Step::Confirm => Event::Confirm { version: None },
-        Step::Cancel => Event::Cancel,
+        Step::Cancel => Event::Cancel(None),
         Step::Tick(_) => Event::Tick,
     }
 }

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{Mode, Order, Passenger, passenger::IdType};
 use crate::domain::{
+    message::{Arg, msg},
     railway::{route::Route, stations::Stations},
     text::Invalid,
 };
@@ -34,10 +35,7 @@ pub(super) fn check_documents(party: &[Passenger]) -> Result<(), Invalid> {
         party.iter().enumerate().filter(|(_, p)| !(p.is_child() && with_an_adult(p)));
     for ((first, a), (second, b)) in own_document.tuple_combinations() {
         if a.document() == b.document() {
-            let cause = format!(
-                "passengers[{first}] has the same document, so the same person is listed twice; \
-                 only a child may use an adult's"
-            );
+            let cause = msg::same_document(Arg::field(&format!("passengers[{first}]")));
             return Err(Invalid::new(format!("passengers[{second}].id_number"), cause));
         }
     }
@@ -65,14 +63,13 @@ impl Order {
         others: impl Iterator<Item = (usize, &'a Self)>,
         table: &Stations,
     ) {
-        self.spec.warnings.retain(|warning| !warning.starts_with(WARNING_START));
+        self.spec.drop_warnings(|warning| warning.starts_with(WARNING_START));
         let mut others = others.filter(|(_, other)| other.id != self.id).peekable();
         if others.peek().is_none() {
             return;
         }
         let own = self.travelled_routes(table);
         let mut warned = None;
-        let mut warnings = Vec::new();
         for (passenger, other) in others {
             if warned == Some(passenger) {
                 continue;
@@ -83,15 +80,14 @@ impl Order {
                 continue;
             };
             warned = Some(passenger);
-            let what = if other.state.is_live() { "a live order" } else { "a ticket" };
-            warnings.push(format!(
-                "{WARNING_START}{passenger}]: already has {what} for {}→{} on {date}, under the \
-                 reference {:?}",
-                table.name(pair.from),
-                table.name(pair.to),
-                other.spec.asked.reference,
-            ));
+            let [from, to] = [pair.from, pair.to].map(|code| table.name(code));
+            let reference = Arg::typed(&other.spec.asked.reference);
+            let cause = if other.state.is_live() {
+                msg::has_another_order(from, to, date, reference)
+            } else {
+                msg::has_another_ticket(from, to, date, reference)
+            };
+            self.spec.warn(&format!("{WARNING_START}{passenger}]"), cause);
         }
-        self.spec.warnings.extend(warnings);
     }
 }

@@ -10,9 +10,11 @@ use super::{
 };
 use crate::domain::{
     calendar::{Clock, Time},
+    message::Message,
     railway::{
         route::Telecode,
         seats::{Fen, Offer, OfferKey, TrainNumber},
+        suspension::SuspendedTrain,
     },
 };
 
@@ -27,6 +29,15 @@ pub struct OrderView {
     /// With id numbers masked.
     pub passengers: Vec<Passenger>,
     pub warnings: Vec<String>,
+    /// One for each warning.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warning_messages: Vec<Message>,
+    /// Given with its last amendment or its cancel.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Those that it names or has a ticket for, and that were seen suspended.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub suspended_trains: Vec<SuspendedTrain>,
     /// From `held` on: the first of `tickets`, or their sum where all are on one offer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ticket: Option<Ticket>,
@@ -41,7 +52,7 @@ pub struct OrderView {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<SupplierRefusal>,
     pub created_at: Time,
-    /// Shown to the admin only.
+    /// Shown to operators only.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub distributor: Option<String>,
 }
@@ -120,6 +131,7 @@ impl OrderView {
         let in_travel_order = shown.sorted_by_key(|hold| hold.part.section);
         let tickets: Vec<_> =
             in_travel_order.filter_map(|one| TicketPart::of(one, &spec)).collect();
+        let behind = |text: &String| Message::behind(text, &spec.warning_messages);
         let mut asked = spec.asked;
         asked.split.get_or_insert_default();
         asked.places.get_or_insert_default();
@@ -129,7 +141,10 @@ impl OrderView {
             state,
             asked,
             passengers: spec.passengers.iter().cloned().map(Passenger::masked).collect(),
+            warning_messages: spec.warnings.iter().map(behind).collect(),
             warnings: spec.warnings,
+            reason: progress.reason,
+            suspended_trains: progress.suspended_trains,
             ticket: summary(tickets.iter().filter(|one| one.issued || state != State::Holding)),
             tickets,
             waitlisted: progress.entry.map(Waitlisted::from),

@@ -10,6 +10,7 @@ use super::{
     Reason, Refusal, State, entry::Ending, refusal::Outcome, want::Joining,
 };
 use crate::domain::{
+    message::{Arg, Message, msg},
     plan::{Criteria, choices},
     railway::seats::Offer,
 };
@@ -17,7 +18,6 @@ use crate::domain::{
 /// After an entry that came to nothing, the wait before the next doubles from the first to the last.
 const FIRST_REST: Duration = Duration::from_secs(5);
 const LONGEST_REST: Duration = Duration::from_secs(3600);
-const NOT_OPEN: &str = "that waitlist entry is not open";
 
 impl Order {
     pub fn open_entry(&self) -> Option<&Entry> {
@@ -55,7 +55,7 @@ impl Order {
             && now < self.ends()
             && choices.iter().all(|offer| criteria.would_wait_for(offer));
         let until = choices::closes(&choices).filter(|_| is_wanted);
-        let until = until.ok_or(Refusal::Conflict(self.state, "it does not want this entry"))?;
+        let until = until.ok_or_else(|| Refusal::Conflict(self.state, msg::entry_unwanted()))?;
         let cap = self.spec.asked.max_fare_fen;
         let room = context.accounts.room(self.buyer(), now.day());
         // A ticket comes without a question, so under a limit the fare must be bounded beforehand.
@@ -63,11 +63,11 @@ impl Order {
         let cost = max_fare.map(|fare| u64::from(fare.times(self.spec.party).0));
         let is_affordable = room.is_none_or(|room| cost.is_some_and(|cost| cost <= room));
         if !self.may_buy_from(&attempt.supplier, context) || !is_affordable {
-            return Err(Refusal::Conflict(self.state, "a pause or a spending limit holds it back"));
+            return Err(Refusal::Conflict(self.state, msg::entry_held_back()));
         }
 
         let Attempt { id, supplier, .. } = attempt;
-        let detail = format!("asked {supplier} to queue for {} as {id}", choices::named(&choices));
+        let detail = msg::asked_to_queue(&supplier, choices::named(&choices), &id);
         self.progress.entry = Some(Entry {
             id,
             supplier,
@@ -87,10 +87,10 @@ impl Order {
     pub(super) fn leave_waitlist_if_needless(&mut self) -> Option<HistoryEntry> {
         self.open_entry()?;
         match self.state {
-            _ if self.has_tickets() => self.leave_waitlist("it has another ticket"),
+            _ if self.has_tickets() => self.leave_waitlist(msg::has_other_ticket()),
             State::Watching | State::Holding => None,
-            State::Held => self.leave_waitlist("seats are held"),
-            _ => self.leave_waitlist("the order is ending"),
+            State::Held => self.leave_waitlist(msg::seats_are_held()),
+            _ => self.leave_waitlist(msg::order_is_ending()),
         }
     }
 
@@ -112,13 +112,13 @@ impl Order {
             && self.spec.asked.allows_supplier(&entry.supplier)
             && entry.choices.iter().all(|offer| criteria.would_wait_for(offer))
             && cap.is_none_or(is_within);
-        if suits { None } else { self.leave_waitlist("the entry no longer suits") }
+        if suits { None } else { self.leave_waitlist(msg::entry_unsuited()) }
     }
 
-    pub(super) fn leave_waitlist(&mut self, why: &str) -> Option<HistoryEntry> {
+    pub(super) fn leave_waitlist(&mut self, why: Message) -> Option<HistoryEntry> {
         let entry = self.open_entry_mut().filter(|entry| !entry.is_leaving)?;
         entry.is_leaving = true;
-        Some(HistoryEntry::new(Kind::WaitlistLeaving, format!("{why}; withdrawing {}", entry.id)))
+        Some(HistoryEntry::new(Kind::WaitlistLeaving, msg::withdrawing(why, &entry.id)))
     }
 
     /// An operator's word. Without a ticket it proves nothing, so the withdrawal goes on.
@@ -130,7 +130,7 @@ impl Order {
         context: &Context,
     ) -> Outcome {
         let open = self.open_entry().filter(|entry| entry.id == *id).cloned();
-        let open = open.ok_or(Refusal::Conflict(self.state, NOT_OPEN))?;
+        let open = open.ok_or(Refusal::Conflict(self.state, msg::entry_not_open()))?;
         let state = reply.state;
         let mut entries = vec![HistoryEntry::resolved(state, reason)];
         entries.extend(self.entry_answered(id, reply, context)?);
@@ -158,7 +158,7 @@ impl Order {
         }
         let state = self.state;
         let Some(entry) = self.open_entry_mut().filter(|entry| entry.id == *id) else {
-            return Err(Refusal::Conflict(state, NOT_OPEN));
+            return Err(Refusal::Conflict(state, msg::entry_not_open()));
         };
         if reply.state.is_open() {
             let is_news = (entry.state, reply.state) == (EntryState::Pending, EntryState::Queued);
@@ -166,7 +166,7 @@ impl Order {
                 return Ok(Vec::new());
             }
             entry.state = EntryState::Queued;
-            let detail = format!("{} has queued it", entry.supplier);
+            let detail = msg::queued(&entry.supplier);
             return Ok(vec![HistoryEntry::new(Kind::WaitlistQueued, detail)]);
         }
         let open = entry.clone();
@@ -190,22 +190,20 @@ impl Order {
         let only = (choices.len() == 1).then_some(0);
         let named = reply.choice.or(only).and_then(|place| choices.get(place));
         let Some(offer) = named.or(choices.first()).cloned() else { return Vec::new() };
-        let detail = format!("{supplier}'s waitlist entry {id} has won {}", offer.key);
+        let detail = msg::entry_won(&supplier, &id, offer.key);
         let hold = Hold::asking(id, supplier, offer, since);
         if !self.state.is_live() || self.has_tickets() {
-            let unwanted =
-                HistoryEntry::new(Kind::TicketUnwanted, detail + ", which is not needed");
+            let unwanted = HistoryEntry::new(Kind::TicketUnwanted, msg::not_needed(detail));
             let abandoned = Some(Hold { reply: Some(reply.ticket()), ..hold });
             return vec![HistoryEntry { abandoned, ..unwanted }];
         }
         if named.is_none() {
-            let warning = "ticket: its supplier did not say which choice it is for; ask it";
-            self.spec.warnings.push(warning.into());
+            self.spec.warn("ticket", msg::choice_unknown());
         }
-        if self.progress.passengers_replaced_at.is_some_and(|replaced| replaced >= since) {
-            let warning = "ticket: the waitlist issued it for the passengers as they were before \
-                           the last change";
-            self.spec.warnings.push(warning.into());
+        if self.progress.passengers_replaced_at.is_some_and(|replaced| replaced >= since)
+            || !self.has_stations_of(&hold, &context.stations)
+        {
+            self.spec.warn("ticket", msg::ticket_predates_change());
         }
         self.take_ticket(hold, reply.ticket(), Kind::WaitlistTicketed, detail, context)
     }
@@ -223,11 +221,11 @@ impl Order {
             Some(reason) => {
                 let everybody: Vec<u8> = (0..self.spec.party).collect();
                 let why = self.note_refusal(&supplier, reason, &reply.remark, &everybody);
-                format!("refused: {why}")
+                msg::because(reply.state, why).into()
             }
-            None => reply.state.to_string(),
+            None => Arg::from(reply.state),
         };
-        let detail = format!("{supplier}'s waitlist entry {id} is {outcome}");
+        let detail = msg::entry_closed(supplier, &id, outcome);
         let mut entries = vec![HistoryEntry::new(Kind::WaitlistClosed, detail)];
         // Of several choices, it is not known which one is meant. A trip conflict drops none,
         // since it may be with the order's own hold.
@@ -235,7 +233,7 @@ impl Order {
             self.progress.memory.dropped.push((only.key.date, only.key.train));
         }
         match (self.state, ending) {
-            (State::Cancelling, Some(Ending { state, why })) => entries.push(self.end(state, &why)),
+            (State::Cancelling, Some(Ending { state, why })) => entries.push(self.end(state, why)),
             (State::Watching, _) if refused == Some(Reason::Passenger) && !is_leaving => {
                 entries.push(self.end_failed());
             }

@@ -7,10 +7,12 @@ use std::time::Duration;
 use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
+use utoipa::ToSchema;
 
 use super::{Buyer, Split, journey::Journey};
 use crate::domain::{
     calendar::{Clock, Day, Time, Window},
+    message::as_arg,
     plan::Section,
     railway::{
         route::{Pair, Route, Telecode},
@@ -24,6 +26,7 @@ use crate::domain::{
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct OrderId(pub i64);
 text_or_compact!(OrderId);
+as_arg!(Text: OrderId);
 
 impl std::str::FromStr for OrderId {
     type Err = std::num::ParseIntError;
@@ -170,12 +173,13 @@ impl Backoff {
     }
 }
 
-/// Why an order does not take an offer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// Why an order does not take an offer. The later, the nearer it came.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Mismatch {
+    Class,
     Stations,
     Train,
-    Class,
     Dropped,
     Time,
     Fare,

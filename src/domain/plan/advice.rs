@@ -1,34 +1,32 @@
 //! What `explain` can tell an order from the polls at hand: other ways home, and what is in the way.
 
-use std::time::Duration;
-
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Criteria, HoldLimit, Plan, PlanKind, PlanView, Search, Sight, choices};
 use crate::domain::{
-    calendar::Time,
+    calendar::{Clock, SalesRules, Time},
+    message::{Message, msg},
     order::{Accounts, Journey, LongerRide, Mode, Order, Split, State, Transfer, want::Want},
     polling::observation::{LastPolls, Observation},
     railway::{
         route::Route,
-        seats::{Fen, Offer, Row},
+        seats::{Fen, Offer, Row, TrainNumber},
         stations::Stations,
     },
+    text::Invalid,
 };
 
 const OF_EACH_KIND: usize = 3;
 /// A longer ticket can start, and a second leg can leave, this many days from a wanted date.
 const DAYS_AROUND: u32 = 3;
 
-pub const NO_DIRECT_TRAIN: &str = "to: no direct train runs between these stations on the dates \
-    that have been looked at; it takes same_city, or a transfer with via";
-
 /// A plan that has seats now.
 #[derive(Serialize, ToSchema)]
 pub struct Alternative {
     /// In English, for a traveller.
-    pub text: String,
+    text: String,
+    pub message: Message,
     /// False if the order must be amended to take it.
     asked: bool,
     #[serde(flatten)]
@@ -39,6 +37,7 @@ pub struct Alternative {
 pub struct Note {
     kind: NoteKind,
     pub text: String,
+    message: Message,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -56,12 +55,21 @@ enum NoteKind {
     Refused,
     /// Buying is paused for its distributor, or the day's spending limit is nearly used.
     DistributorLimit,
+    /// A train that it names, or has a ticket for, is withdrawn.
+    Suspended,
+    /// None of its trains is on sale yet.
+    SaleOpens,
+    /// Other stations of its cities have trains too.
+    SameCity,
+    /// It has ended without a ticket.
+    Seen,
 }
 
 pub struct Adviser<'a> {
     pub order: &'a Order,
     pub polls: &'a dyn LastPolls,
     pub table: &'a Stations,
+    pub rules: &'a SalesRules,
     pub now: Time,
 }
 
@@ -87,70 +95,126 @@ impl Adviser<'_> {
         !rows.any(|row| terms.serves(row.stations, row.sold_as, self.table))
     }
 
+    /// Those that follow from the calendar and the polls. They are not stored, since a timetable
+    /// can change.
+    pub fn warnings(&self) -> impl Iterator<Item = Invalid> {
+        let no_train = self.sees_no_direct_train().then(msg::no_direct_train_seen);
+        let is_too_late = |opens: &Time| self.order.ends() <= *opens;
+        let deadline = self.order.spec.asked.deadline.and_then(|_| self.sale_opens());
+        let too_early = deadline.filter(is_too_late).map(msg::deadline_before_sale);
+        let all = [("to", no_train), ("deadline", too_early)];
+        all.into_iter().filter_map(|(field, cause)| Some(Invalid::new(field, cause?)))
+    }
+
+    /// The soonest that a watching order could buy, if none of its trains is on sale yet. Before
+    /// presale only the day is known.
+    fn sale_opens(&self) -> Option<Time> {
+        let want = (self.order.state == State::Watching).then(|| self.order.want())?;
+        let mut openings = Vec::new();
+        for route in want.itinerary.routes().filter(|route| route.date >= self.now.day()) {
+            let presale = self.rules.presale_opens(route.date);
+            if self.now < presale {
+                openings.push(presale);
+                continue;
+            }
+            let seen = self.polls.last_poll(route)?;
+            for row in seen.snapshot.rows.iter().filter(|row| wants(&want, row.train)) {
+                if want.terms.serves(row.stations, row.sold_as, self.table) {
+                    openings.push(row.opens_after(self.now)?);
+                }
+            }
+        }
+        openings.into_iter().min()
+    }
+
+    /// The trains that it would take, were they not between other stations of its cities.
+    fn trains_at_other_stations(&self) -> usize {
+        let want = self.order.want();
+        let on_route = |route: Route| {
+            let snapshot = self.polls.last_poll(route)?.snapshot;
+            let serves = |row: &Row| want.terms.serves(row.stations, row.sold_as, self.table);
+            Some(snapshot.trains_apart_from(serves).filter(|train| wants(&want, *train)).count())
+        };
+        want.itinerary.routes().filter_map(on_route).max().unwrap_or(0)
+    }
+
     pub fn notes(&self, accounts: &Accounts) -> Vec<Note> {
         let order = self.order;
+        let is_watching = order.state == State::Watching;
         let mut notes = Vec::new();
-        let mut note = |kind, text: String| notes.push(Note { kind, text });
+        let mut note =
+            |kind, message: Message| notes.push(Note { kind, text: message.to_string(), message });
         if order.has_tickets() && !order.is_fully_ticketed() {
-            note(NoteKind::PartTicketed, format!("{}.", order.what_is_missing()));
+            note(NoteKind::PartTicketed, msg::sentence(order.what_is_missing()));
         }
-        if let Some(given) = order.progress.given_back.filter(|_| order.state == State::Watching)
+        if let Some(given) = order.progress.given_back.filter(|_| is_watching)
             && order.rests_on() == Some(self.now.day())
         {
-            let text = format!(
-                "It has given back {} plans today over a missing part or a required place, which \
-                 is the limit (releases_per_day). Until tomorrow it tries no plan of several \
-                 parts, and no class in which it requires a place.",
-                given.plans
-            );
-            note(NoteKind::ReleasesUsedUp, text);
+            note(NoteKind::ReleasesUsedUp, msg::releases_used_up(given.plans));
         }
         if self.sees_no_direct_train() {
-            note(NoteKind::NoDirectTrain, "No direct train runs between its stations.".into());
+            note(NoteKind::NoDirectTrain, msg::no_direct_train());
         }
         if self.needs_via() {
-            let text = "No direct train stops on the way, so there is no station to change at: \
-                        transfer.via is needed.";
-            note(NoteKind::ViaNeeded, text.into());
+            note(NoteKind::ViaNeeded, msg::via_needed());
         }
         if let Some(refusal) = &order.progress.refusal {
-            note(NoteKind::Refused, format!("{} last refused it: {refusal}.", refusal.supplier));
+            note(NoteKind::Refused, msg::last_refused(&refusal.supplier, refusal.describe()));
         }
         self.waitlist().into_iter().for_each(|text| note(NoteKind::Waitlist, text));
         self.limit(accounts).into_iter().for_each(|text| note(NoteKind::DistributorLimit, text));
+        for one in &order.progress.suspended_trains {
+            note(NoteKind::Suspended, msg::named_train_suspended(one.train, one.date));
+        }
+        match self.sale_opens() {
+            Some(at) if at.clock() == Clock(0) => {
+                note(NoteKind::SaleOpens, msg::presale_opens(at.day()))
+            }
+            Some(at) => note(NoteKind::SaleOpens, msg::sale_opens(at)),
+            None => {}
+        }
+        if is_watching
+            && !order.spec.asked.same_city
+            && let count @ 1.. = self.trains_at_other_stations()
+        {
+            note(NoteKind::SameCity, msg::same_city_has_more(count));
+        }
+        self.what_was_seen().into_iter().for_each(|text| note(NoteKind::Seen, text));
         notes
     }
 
-    fn waitlist(&self) -> Option<String> {
-        let Order { spec, state, .. } = self.order;
-        Some(match self.order.open_entry() {
-            Some(entry) if entry.is_leaving => format!(
-                "It is leaving {}'s waitlist, and waits for proof that the entry won no ticket.",
-                entry.supplier
-            ),
-            Some(entry) => format!(
-                "Its entry in {}'s waitlist is {}, for {}.",
-                entry.supplier,
-                entry.state,
-                choices::named(&entry.choices)
-            ),
-            None if spec.asked.waitlist
-                && *state == State::Watching
-                && !self.order.has_tickets() =>
-            {
-                "It is not in the waitlist. That takes a wanted train that is sold out and open to \
-                 it, none with seats, and a supplier that may be asked and takes the whole party."
-                    .into()
-            }
-            None => return None,
+    fn what_was_seen(&self) -> Option<Message> {
+        let Order { state, spec, progress, .. } = self.order;
+        if state.is_live() || self.order.has_tickets() || spec.asked.mode == Mode::Notify {
+            return None;
+        }
+        Some(match progress.missed.as_deref() {
+            None => msg::nothing_on_record(),
+            Some([]) => msg::no_seats_were_seen(),
+            Some([nearest, ..]) if nearest.mismatch.is_some() => msg::seats_did_not_fit(),
+            Some(_) => msg::seats_went_elsewhere(),
         })
     }
 
-    fn limit(&self, accounts: &Accounts) -> Option<String> {
+    fn waitlist(&self) -> Option<Message> {
+        let Order { spec, state, .. } = self.order;
+        let could_join =
+            spec.asked.waitlist && *state == State::Watching && !self.order.has_tickets();
+        match self.order.open_entry() {
+            Some(entry) if entry.is_leaving => Some(msg::is_leaving_waitlist(&entry.supplier)),
+            Some(entry) => {
+                let choices = choices::named(&entry.choices);
+                Some(msg::is_in_waitlist(&entry.supplier, entry.state, choices))
+            }
+            None => could_join.then(msg::not_in_waitlist),
+        }
+    }
+
+    fn limit(&self, accounts: &Accounts) -> Option<Message> {
         let order = self.order;
         let buys = order.state == State::Watching && order.spec.asked.mode != Mode::Notify;
         if accounts.0.get(&order.distributor).filter(|_| buys)?.rules.paused {
-            return Some("Buying is paused for its distributor.".into());
+            return Some(msg::distributor_paused());
         }
         let room = accounts.room(order.buyer(), self.now.day())?;
         let want = order.want();
@@ -164,12 +228,7 @@ impl Adviser<'_> {
         };
         let cheapest = criteria.direct_routes().into_iter().filter_map(cheapest_on).min();
         let needed = cheapest.unwrap_or(Fen(1)).times(want.terms.least_seats());
-        (room < needed.0.into()).then(|| {
-            format!(
-                "Only {} is left of its distributor's spending limit for today.",
-                Fen(room as u32)
-            )
-        })
+        (room < needed.0.into()).then(|| msg::limit_nearly_used(Fen(room as u32)))
     }
 
     fn needs_via(&self) -> bool {
@@ -219,11 +278,11 @@ impl Adviser<'_> {
     }
 
     /// The best plans of each kind but the direct one, on its own routes and on `others`.
-    pub fn alternatives(&self, others: &[Route], stop_sale: Duration) -> Vec<Alternative> {
+    pub fn alternatives(&self, others: &[Route]) -> Vec<Alternative> {
         let asked = self.order.want();
         let own = asked.terms.journey();
         let sight = Sight::new(|route| {
-            Some(self.polls.last_poll(route)?.scene(route, stop_sale, self.now))
+            Some(self.polls.last_poll(route)?.scene(route, self.rules.stop_sale, self.now))
         });
         let direct = Criteria::of(&asked, self.table, self.now).direct_routes();
         let best = |kind, split| -> Vec<Plan> {
@@ -259,21 +318,29 @@ impl Adviser<'_> {
         plans.extend(best(PlanKind::LongerRide, own.split));
         plans.extend(best(PlanKind::Transfer, all_at_once));
         let criteria = Criteria::of(&asked, self.table, self.now);
-        let alternative = |plan: Plan| Alternative {
-            text: self.describe(&plan, &asked),
-            asked: criteria.accepts(&plan, HoldLimit::NONE),
-            plan: plan.view(asked.terms.party),
+        let alternative = |plan: Plan| {
+            let message = self.describe(&plan, &asked);
+            Alternative {
+                text: message.to_string(),
+                message,
+                asked: criteria.accepts(&plan, HoldLimit::NONE),
+                plan: plan.view(asked.terms.party),
+            }
         };
         plans.into_iter().map(alternative).collect()
     }
 
-    fn describe(&self, plan: &Plan, want: &Want) -> String {
+    fn describe(&self, plan: &Plan, want: &Want) -> Message {
         let text = plan.describe(self.table);
         match &plan.0[..] {
             [only] if only.seats < want.terms.seats_missing(only.section) => {
-                format!("{text}, enough for {} of the party", only.seats)
+                msg::enough_for(text, only.seats)
             }
             _ => text,
         }
     }
+}
+
+fn wants(Want { trains, terms, .. }: &Want, train: TrainNumber) -> bool {
+    (trains.is_empty() || trains.contains(&train)) && terms.allows(train)
 }

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::Criteria;
 use crate::domain::{
     calendar::Time,
+    message::{Arg, msg},
     railway::{
         route::Route,
         seats::{Fen, Offer, Snapshot, TrainStatus},
@@ -65,7 +66,10 @@ pub fn most_for_one(choices: &[Offer], cap: Option<Fen>) -> Option<Fen> {
     fares?.into_iter().max()
 }
 
-pub fn named(choices: &[Offer]) -> String {
-    let best = choices.first().map(|offer| offer.key.to_string()).unwrap_or_default();
-    if choices.len() > 1 { format!("{best} and {} more", choices.len() - 1) } else { best }
+pub fn named(choices: &[Offer]) -> Arg {
+    match choices {
+        [] => Arg::word("none"),
+        [only] => only.key.into(),
+        [best, others @ ..] => msg::and_more(best.key, others.len()).into(),
+    }
 }

@@ -1,12 +1,12 @@
 //! A plan as webhooks and `explain` show it.
 
-use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Pick, Plan, PlanKind, Section};
 use crate::domain::{
     calendar::{Clock, Time},
+    message::{Message, msg},
     railway::{
         route::Telecode,
         seats::{Fen, Offer, OfferKey, Seats},
@@ -86,39 +86,40 @@ impl Plan {
 
     /// For a traveller, such as "a ticket to 上海虹桥 on G1 on 2027-02-01 has 9 seats (second),
     /// for ¥118.00 more each".
-    pub fn describe(&self, table: &Stations) -> String {
+    pub fn describe(&self, table: &Stations) -> Message {
         let leg = |section| {
             let first = self.section(section).next()?;
             let OfferKey { date, train, from, to, .. } = first.offer.key;
-            let seats = self.section(section).map(|pick| on_sale(&pick.offer)).join(" and ");
+            let classes = self.section(section).map(|pick| on_sale(&pick.offer));
+            let seats = classes.reduce(msg::both_classes);
             let [from, to] = [from, to].map(|code| table.name(code));
             Some(match &first.longer {
                 Some(longer) => {
                     let ticket = match (longer.stops_before, longer.stops_after) {
-                        (0, _) => format!("to {to}"),
-                        (_, 0) => format!("from {from}"),
-                        _ => format!("from {from} to {to}"),
+                        (0, _) => msg::ticket_to(to),
+                        (_, 0) => msg::ticket_from(from),
+                        _ => msg::ticket_from_to(from, to),
                     };
-                    let extra = first.extra();
-                    format!(
-                        "a ticket {ticket} on {train} on {date} has {seats}, for {extra} more each"
-                    )
+                    msg::longer_ride_has(ticket, train, date, seats, first.extra())
                 }
-                None => {
-                    let depart = first.offer.depart;
-                    format!("{train} from {from} at {depart} on {date} to {to} has {seats}")
-                }
+                None => msg::train_has(train, from, first.offer.depart, date, to, seats),
             })
         };
-        Section::ALL.into_iter().filter_map(leg).join("; then ")
+        Section::ALL.into_iter().filter_map(leg).reduce(msg::then).expect("a plan has a part")
+    }
+
+    /// Its offers alone.
+    pub fn offers(&self) -> Message {
+        let offers = self.0.iter().map(|pick| pick.offer.key.message());
+        offers.reduce(msg::plan_parts).expect("a plan has a part")
     }
 }
 
-fn on_sale(offer: &Offer) -> String {
+fn on_sale(offer: &Offer) -> Message {
     let class = offer.key.class;
     match offer.count {
-        1 => format!("1 seat ({class})"),
-        Seats::PLENTY.. => format!("over 20 seats ({class})"),
-        count => format!("{count} seats ({class})"),
+        1 => msg::one_seat(class),
+        Seats::PLENTY.. => msg::plenty_of_seats(class),
+        count => msg::some_seats(count, class),
     }
 }

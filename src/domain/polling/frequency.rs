@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use crate::domain::{
     calendar::{Day, Time},
+    message::{Arg, Message, change, msg},
     railway::route::{Pair, Route, Telecode},
     storage::high_water::Loss,
 };
@@ -21,6 +22,9 @@ pub struct Frequency {
     pub period_ms: Option<u64>,
     pub overrides: Vec<Override>,
     pub paused: Paused,
+    /// Requests a second for monitoring. `None` leaves it to `railway.grab.rate`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<f64>,
     /// Why booking is paused, if the database went back. Resuming clears it. It is stored apart,
     /// where no node of format 1 erases it.
     #[serde(skip)]
@@ -38,6 +42,13 @@ pub struct Override {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date: Option<Day>,
     pub period_ms: u64,
+}
+
+impl From<&Override> for Arg {
+    fn from(&Override { from, to, date, period_ms }: &Override) -> Self {
+        let date = date.map_or_else(|| msg::every_date().into(), Self::from);
+        msg::override_of(from, to, date, period_ms).into()
+    }
 }
 
 // Add no field while nodes of format 1 may run: they would read it as "nothing is paused".
@@ -83,6 +94,23 @@ impl Frequency {
         let Some(loss) = self.lost.take_if(is_same) else { return false };
         self.paused.booking = !loss.is_only_pause;
         true
+    }
+
+    /// What an operator has changed.
+    pub fn changes_from(&self, old: &Self) -> Vec<Message> {
+        let only_in = |these: &Self, those: &Self| {
+            Arg::list(these.overrides.iter().filter(|one| !those.overrides.contains(one)))
+        };
+        let suppliers = |one: &Self| Arg::list(&one.paused.suppliers);
+        let all = [
+            change("period_ms", old.period_ms, self.period_ms),
+            change("budget", old.budget, self.budget),
+            change("overrides", only_in(old, self), only_in(self, old)),
+            change("paused.polling", old.paused.polling, self.paused.polling),
+            change("paused.booking", old.paused.booking, self.paused.booking),
+            change("paused.suppliers", suppliers(old), suppliers(self)),
+        ];
+        all.into_iter().flatten().collect()
     }
 
     pub fn default_period(&self, configured: Duration) -> Duration {

@@ -2,15 +2,16 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
-    calendar::Time,
+    calendar::{Day, Time},
     cluster::heartbeat::STALE_AFTER,
     plan::Scene,
     railway::{
         route::Route,
-        seats::{Ask, Snapshot},
+        seats::{Ask, Offer, Row, Snapshot},
     },
 };
 
@@ -20,6 +21,9 @@ pub const SHARE_AGAIN_AFTER: Duration = Duration::from_secs(600);
 /// not find it in Redis, cannot put those plans together.
 pub const SHARE_FOR_PLANS_AFTER: Duration = Duration::from_secs(30);
 
+/// For each route: under 2 KB.
+const MAX_GLIMPSES: usize = 24;
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Observation {
     pub snapshot: Arc<Snapshot>,
@@ -28,11 +32,27 @@ pub struct Observation {
     /// The seats on show that the route's own queue has taken, by offer.
     #[serde(skip)]
     pub spoken_for: Vec<Ask>,
+    /// The latest seats that earlier polls showed, oldest first. Each node keeps its own.
+    #[serde(skip)]
+    pub gone: Option<Arc<[Glimpse]>>,
+}
+
+/// Seats that were on sale, and when they were last seen.
+#[derive(Debug, Clone)]
+pub struct Glimpse {
+    pub offer: Offer,
+    pub at: Time,
 }
 
 /// The last poll that a node has heard of for each route, from whichever shard.
 pub trait LastPolls {
     fn last_poll(&self, route: Route) -> Option<Observation>;
+}
+
+impl std::fmt::Debug for dyn LastPolls + Send + Sync {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("LastPolls")
+    }
 }
 
 impl LastPolls for BTreeMap<Route, Observation> {
@@ -52,7 +72,38 @@ pub struct Seen {
 
 impl Observation {
     pub fn new(snapshot: Arc<Snapshot>, at: Time, fresh_until: Time) -> Self {
-        Self { snapshot, at, fresh_until, spoken_for: Vec::new() }
+        Self { snapshot, at, fresh_until, spoken_for: Vec::new(), gone: None }
+    }
+
+    /// Takes the place of `earlier`, and remembers the seats that have gone or changed since.
+    pub fn follow(&mut self, earlier: &Self, date: Day) {
+        self.gone = earlier.gone.clone();
+        if self.snapshot.digest == earlier.snapshot.digest {
+            return;
+        }
+        let has_changed =
+            |(place, row): &(usize, &Row)| self.snapshot.rows.get(*place) != Some(row);
+        let rows = earlier.snapshot.rows.iter().enumerate().filter(has_changed);
+        let offers = rows.flat_map(|(_, row)| row.on_sale(date));
+        let gone = offers.filter(|one| self.snapshot.count(&one.key) != Some(one.count));
+        let glimpse =
+            |offer| Glimpse { offer: Offer { train_id: "".into(), ..offer }, at: earlier.at };
+        let new: Vec<Glimpse> = gone.map(glimpse).collect();
+        if !new.is_empty() {
+            let is_older_copy = |old: &&Glimpse| new.iter().any(|one| one.offer == old.offer);
+            let kept = earlier.earlier_glimpses().filter(|old| !is_older_copy(old));
+            self.gone = Some(kept.chain(&new).tail(MAX_GLIMPSES).cloned().collect());
+        }
+    }
+
+    fn earlier_glimpses(&self) -> impl Iterator<Item = &Glimpse> {
+        self.gone.iter().flat_map(|all| all.iter())
+    }
+
+    /// The seats that it remembers, and then those that it shows.
+    pub fn glimpses(&self, date: Day) -> impl Iterator<Item = Glimpse> {
+        let shown = self.snapshot.rows.iter().flat_map(move |row| row.on_sale(date));
+        self.earlier_glimpses().cloned().chain(shown.map(|offer| Glimpse { offer, at: self.at }))
     }
 
     pub fn scene(&self, route: Route, stop_sale: Duration, now: Time) -> Scene {

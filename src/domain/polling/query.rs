@@ -2,18 +2,30 @@
 
 use std::time::Duration;
 
-use crate::domain::{calendar::Time, railway::seats::Snapshot};
+use crate::domain::{
+    calendar::Time,
+    message::{Message, msg},
+    railway::seats::Snapshot,
+};
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{}", self.message())]
 pub enum Failure {
     /// It pauses the whole pool.
-    #[error("the railway refused ({0})")]
     Refused(String),
     /// The route should back off.
-    #[error("the railway turned this route away ({0})")]
     Rejected(String),
-    #[error("the railway gave no usable reply ({0})")]
     Failed(String),
+}
+
+impl Failure {
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Refused(how) => msg::railway_refused(how),
+            Self::Rejected(how) => msg::railway_rejected(how),
+            Self::Failed(how) => msg::railway_failed(how),
+        }
+    }
 }
 
 /// A query that was sent, and what came of it.

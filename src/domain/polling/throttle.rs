@@ -80,7 +80,8 @@ impl Throttle {
     pub fn take(&mut self, now: Time) -> Result<(), Duration> {
         self.follow_clock(now);
         let now_ms = now.0 as f64;
-        let left = if self.rate > 0.0 { (1.0 - self.waited) * 1000.0 / self.rate } else { f64::MAX };
+        let left =
+            if self.rate > 0.0 { (1.0 - self.waited) * 1000.0 / self.rate } else { f64::MAX };
         let due = (self.last + left).max(self.paused_until.0 as f64);
         if due > now_ms {
             return Err(Duration::from_millis((due - now_ms).ceil().min(3.6e6) as u64));

@@ -2,15 +2,15 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc, time::Duration};
 
-use crate::domain::HashMap;
-
 use super::{
     budget::{Allowances, ByRank, Demand, Rank},
     frequency::Frequency,
     schedule::{Pace, Schedule, idle},
 };
 use crate::domain::{
+    HashMap,
     calendar::{SalesRules, Time},
+    message::Message,
     order::want::Backoff,
     railway::{
         route::{Pair, Route},
@@ -51,7 +51,7 @@ pub struct Watch {
     /// The last good poll.
     pub seen: Option<LastPoll>,
     /// Failed polls in a row, and the cause of the last.
-    pub failures: Option<(u32, String)>,
+    pub failures: Option<(u32, Message)>,
     /// When the other nodes were last given the whole snapshot.
     pub shared_at: Time,
     /// The seats of that snapshot that were last shared as spoken for.
@@ -79,8 +79,8 @@ pub enum PollResult {
     /// With how old the reply was. `None` is a snapshot that has not changed.
     Good(Option<Snapshot>, Duration),
     /// The railway turned this route away, and it backs off.
-    Rejected(String),
-    Failed(String),
+    Rejected(Message),
+    Failed(Message),
 }
 
 #[derive(Debug)]
@@ -289,7 +289,10 @@ impl Watchlist {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::samples::{NOW, pair, route, row, rules, snapshot};
+    use crate::domain::{
+        message::msg,
+        samples::{NOW, pair, route, row, rules, snapshot},
+    };
 
     fn good(row: crate::domain::railway::seats::Row) -> PollResult {
         PollResult::Good(Some(snapshot(vec![row])), Duration::ZERO)
@@ -332,13 +335,14 @@ mod tests {
 
     #[test]
     fn failing_polls_go_on_and_the_route_is_reported_stale() {
-        let (counts, needs) = minute(|_| PollResult::Failed("HTTP 502".into()));
+        let (counts, needs) = minute(|_| PollResult::Failed(msg::railway_failed("HTTP 502")));
         assert_eq!((counts, needs.stale), ([12, 0], 1));
     }
 
     #[test]
     fn a_route_that_the_railway_turns_away_backs_off() {
-        let (counts, needs) = minute(|_| PollResult::Rejected("its error page".into()));
+        let (counts, needs) =
+            minute(|_| PollResult::Rejected(msg::railway_rejected("its error page")));
         assert_eq!((counts, needs.stale), ([4, 0], 1));
     }
 

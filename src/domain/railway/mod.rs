@@ -5,4 +5,5 @@ pub mod route;
 pub mod seats;
 pub mod stations;
 pub mod stops;
+pub mod suspension;
 pub mod timetable;

@@ -6,7 +6,11 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::domain::{calendar::Day, text::text_or_compact};
+use crate::domain::{
+    calendar::Day,
+    message::{Arg, Message, msg},
+    text::text_or_compact,
+};
 
 /// The railway's three capital letters for a station.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -19,13 +23,19 @@ impl Telecode {
     }
 }
 
-impl FromStr for Telecode {
-    type Err = String;
+impl From<Telecode> for Arg {
+    fn from(code: Telecode) -> Self {
+        Self::Station { station: code.to_string() }
+    }
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for Telecode {
+    type Err = Message;
+
+    fn from_str(text: &str) -> Result<Self, Message> {
         match <[u8; 3]>::try_from(text.as_bytes()) {
             Ok(letters) if letters.iter().all(u8::is_ascii_uppercase) => Ok(Self(letters)),
-            _ => Err(format!("{text:?} is not a telecode of three capital letters")),
+            _ => Err(msg::not_a_telecode(Arg::typed(text))),
         }
     }
 }
@@ -79,10 +89,12 @@ impl FromStr for Route {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let Some((from, to, date)) = text.splitn(3, '-').collect_tuple() else {
-            return Err(format!("{text:?} is not a route such as BJP-SHH-2027-02-01"));
+        let read = |(from, to, date): (&str, &str, &str)| {
+            let pair = Pair { from: from.parse().ok()?, to: to.parse().ok()? };
+            Some(Self { pair, date: date.parse().ok()? })
         };
-        Ok(Self { pair: Pair { from: from.parse()?, to: to.parse()? }, date: date.parse()? })
+        let route = text.splitn(3, '-').collect_tuple().and_then(read);
+        route.ok_or_else(|| format!("{text:?} is not a route such as BJP-SHH-2027-02-01"))
     }
 }
 

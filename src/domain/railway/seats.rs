@@ -8,6 +8,7 @@ use std::{
     str::FromStr,
 };
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use strum::{IntoEnumIterator, IntoStaticStr};
@@ -19,6 +20,7 @@ use super::{
 };
 use crate::domain::{
     calendar::{Clock, Day, Time},
+    message::{Arg, Message, as_arg, msg},
     text::{self, text_or_compact},
 };
 
@@ -77,6 +79,15 @@ impl fmt::Display for Fen {
     }
 }
 
+impl From<Fen> for Arg {
+    fn from(sum: Fen) -> Self {
+        Self::Money { fen: sum.0.into() }
+    }
+}
+
+as_arg!(Text: TrainNumber, TrainType);
+as_arg!(word: Class);
+
 /// A public train number such as `G1` or `1461`: up to two letters, then up to five digits.
 /// Packed as `digits << 10 | second letter << 5 | first letter`, with 0 for no letter.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -90,9 +101,9 @@ impl TrainNumber {
 }
 
 impl FromStr for TrainNumber {
-    type Err = String;
+    type Err = Message;
 
-    fn from_str(typed: &str) -> Result<Self, String> {
+    fn from_str(typed: &str) -> Result<Self, Message> {
         let clean = text::code(typed.trim_end().trim_end_matches('次'));
         let (letters, digits) =
             clean.split_at(clean.bytes().take_while(u8::is_ascii_uppercase).count());
@@ -102,7 +113,7 @@ impl FromStr for TrainNumber {
                 let prefix = letters.bytes().rfold(0, |all, l| all << 5 | u32::from(l - b'@'));
                 Ok(Self(number << 10 | prefix))
             }
-            _ => Err(format!("{typed:?} is not a train number such as G1 or 1461")),
+            _ => Err(msg::not_a_train(Arg::typed(typed))),
         }
     }
 }
@@ -122,14 +133,14 @@ pub struct TrainType(u8);
 text_or_compact!(TrainType);
 
 impl FromStr for TrainType {
-    type Err = String;
+    type Err = Message;
 
-    fn from_str(typed: &str) -> Result<Self, String> {
+    fn from_str(typed: &str) -> Result<Self, Message> {
         match text::code(typed).as_str() {
             "OTHER" | "其他" => Ok(Self(0)),
             code => match code.as_bytes() {
                 [letter @ b'A'..=b'Z'] => Ok(Self(letter - b'@')),
-                _ => Err(format!("{typed:?} is not a letter such as G, or \"other\"")),
+                _ => Err(msg::not_a_train_type(Arg::typed(typed))),
             },
         }
     }
@@ -227,9 +238,9 @@ impl Class {
 }
 
 impl FromStr for Class {
-    type Err = String;
+    type Err = Message;
 
-    fn from_str(typed: &str) -> Result<Self, String> {
+    fn from_str(typed: &str) -> Result<Self, Message> {
         let clean = text::code(typed).replace([' ', '-'], "_");
         Self::iter()
             .find(|class| {
@@ -238,7 +249,7 @@ impl FromStr for Class {
             })
             .ok_or_else(|| {
                 let known = Self::iter().map(|class| format!("{class} ({})", class.chinese()));
-                format!("{typed:?} is not a seat class; use {}", itertools::join(known, ", "))
+                msg::not_a_class(Arg::typed(typed), Arg::list(known), Arg::list(Self::iter()))
             })
     }
 }
@@ -332,6 +343,18 @@ impl Row {
         date.at(self.depart.0.saturating_add(self.duration_min))
     }
 
+    /// The offers that have seats.
+    pub fn on_sale(&self, date: Day) -> impl Iterator<Item = Offer> {
+        let is_selling = self.status == TrainStatus::OnSale;
+        let left = self.seats.iter().filter(move |seats| is_selling && seats.count > 0);
+        left.map(move |seats| Offer::new(date, self, *seats))
+    }
+
+    /// When its sale opens, if that is still to come.
+    pub fn opens_after(&self, now: Time) -> Option<Time> {
+        self.sale_start.filter(|start| self.status == TrainStatus::NotOnSale && now < *start)
+    }
+
     pub fn seats_of(&self, class: Class) -> Option<Seats> {
         self.seats.iter().find(|seats| seats.class == class).copied()
     }
@@ -361,6 +384,16 @@ impl Snapshot {
         Some(row.seats_of(key.class)?.count)
     }
 
+    /// The trains of which it has no row that is `own`.
+    pub fn trains_apart_from(
+        &self,
+        own: impl Fn(&Row) -> bool,
+    ) -> impl Iterator<Item = TrainNumber> {
+        let (own, others): (Vec<&Row>, Vec<&Row>) = self.rows.iter().partition(|row| own(row));
+        let trains = others.into_iter().map(|row| row.train).sorted().dedup();
+        trains.filter(move |train| own.iter().all(|row| row.train != *train))
+    }
+
     pub fn serves(&self, stations: Pair) -> bool {
         self.rows.iter().any(|row| row.stations == stations)
     }
@@ -384,6 +417,12 @@ impl fmt::Display for OfferKey {
     }
 }
 
+impl From<OfferKey> for Arg {
+    fn from(key: OfferKey) -> Self {
+        key.message().into()
+    }
+}
+
 /// An offer as it was seen, with all that matching and a supplier need to know.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Offer {
@@ -402,6 +441,10 @@ pub struct Offer {
 impl OfferKey {
     pub fn stations(&self) -> Pair {
         Pair { from: self.from, to: self.to }
+    }
+
+    pub fn message(self) -> Message {
+        msg::offer(self.train, self.class, self.from, self.to, self.date)
     }
 }
 

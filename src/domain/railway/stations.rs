@@ -7,7 +7,10 @@ use utoipa::ToSchema;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::route::{Pair, Telecode};
-use crate::domain::text::{self, Invalid};
+use crate::domain::{
+    message::{Arg, Message, msg},
+    text::{self, Invalid},
+};
 
 const MAX_CANDIDATES: usize = 8;
 /// No station's name or pinyin is half as long; longer text gets no suggestions.
@@ -87,15 +90,13 @@ impl Stations {
     }
 
     /// Finds the one station that a name, telecode or pinyin means, or lists the candidates.
-    pub fn resolve(&self, typed: &str) -> Result<Telecode, String> {
+    pub fn resolve(&self, typed: &str) -> Result<Telecode, Message> {
         self.find(typed).ok_or_else(|| {
-            let key = text::code(typed);
+            let (key, typed) = (text::code(typed), Arg::typed(typed));
             match (self.by_pinyin.get(&unspaced_code(&key)), self.suggest(&key).as_slice()) {
-                (Some(codes), _) => format!("{typed:?} is ambiguous: {}", self.describe(codes)),
-                (None, []) => format!("{typed:?} is not a station"),
-                (None, near) => {
-                    format!("{typed:?} is not a station; did you mean {}?", self.describe(near))
-                }
+                (Some(codes), _) => msg::ambiguous_station(typed, self.describe(codes)),
+                (None, []) => msg::not_a_station(typed),
+                (None, near) => msg::misspelt_station(typed, self.describe(near)),
             }
         })
     }
@@ -106,7 +107,7 @@ impl Stations {
             |field: &str, typed: &str| self.resolve(typed).map_err(|why| Invalid::new(field, why));
         let trip = Pair { from: end("from", from)?, to: end("to", to)? };
         if trip.from == trip.to {
-            return Err(Invalid::new("to", format!("{} is also from", self.name(trip.to))));
+            return Err(Invalid::new("to", msg::same_station(self.name(trip.to))));
         }
         Ok(trip)
     }
@@ -188,8 +189,8 @@ impl Stations {
         self.search(key).chain(near).map(|s| s.code).unique().take(MAX_CANDIDATES).collect()
     }
 
-    fn describe(&self, codes: &[Telecode]) -> String {
-        codes.iter().map(|&code| format!("{} ({code})", self.name(code))).join(", ")
+    fn describe(&self, codes: &[Telecode]) -> Arg {
+        Arg::list(codes.iter().map(|&code| msg::candidate(self.name(code), code.as_str())))
     }
 }
 
@@ -249,7 +250,7 @@ mod tests {
 
     #[test]
     fn unknown_and_ambiguous_names_list_candidates() {
-        let error = |typed| stations().resolve(typed).unwrap_err();
+        let error = |typed| stations().resolve(typed).unwrap_err().to_string();
         assert_eq!(error("suzhou"), "\"suzhou\" is ambiguous: 苏州 (SZH), 宿州 (OXH)");
         assert!(error("上海红桥").contains("did you mean 上海虹桥 (AOH)"));
         assert!(error("shanghia").contains("上海 (SHH)"));

@@ -20,6 +20,9 @@ pub struct Timetable<T> {
     /// The railway could not be asked, and this is the last observation.
     pub stale: bool,
     pub trains: T,
+    /// How many more trains `same_city` would list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_trains: Option<usize>,
 }
 
 #[derive(Serialize, ToSchema)]

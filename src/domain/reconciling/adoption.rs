@@ -2,6 +2,7 @@
 
 use super::listing::{SentOffer, Traveller};
 use crate::domain::{
+    message::{Message, msg},
     order::{Context, Order, Part},
     plan::{Criteria, Longer, Section, Trip},
     polling::observation::LastPolls,
@@ -12,15 +13,15 @@ use crate::domain::{
 };
 
 /// The places of these passengers in the order's list. Seats are listed in that order too.
-pub(super) fn places(order: &Order, travellers: &[Traveller]) -> Result<Vec<u8>, &'static str> {
+pub(super) fn places(order: &Order, travellers: &[Traveller]) -> Result<Vec<u8>, Message> {
     let mut places = Vec::new();
     for Traveller { name, id_number } in travellers {
         let mut others =
             (0..).zip(order.spec.passengers.iter()).filter(|(n, _)| !places.contains(n));
         let found = others.find(|(_, one)| one.name == *name && one.id_number == *id_number);
-        places.push(found.ok_or("its passengers are not the order's")?.0);
+        places.push(found.ok_or_else(msg::other_passengers)?.0);
     }
-    if places.is_empty() { Err("it names no passengers") } else { Ok(places) }
+    if places.is_empty() { Err(msg::no_passengers_listed()) } else { Ok(places) }
 }
 
 /// The order's trains and dates are not asked, since an amendment of them may have been lost too.
@@ -31,7 +32,7 @@ pub(super) fn offer_and_part(
     travellers: &[Traveller],
     polls: &dyn LastPolls,
     context: &Context,
-) -> Result<(Offer, Part), &'static str> {
+) -> Result<(Offer, Part), Message> {
     let places = places(order, travellers)?;
     let is_everybody = places.iter().copied().eq(0..order.spec.party);
     let part = Part { passengers: (!is_everybody).then_some(places), ..Part::default() };
@@ -56,9 +57,9 @@ pub(super) fn offer_and_part(
     }
     let asked = &order.spec.asked;
     let part = if !terms.journey().has_fallbacks() {
-        return Err("its stations are not the order's");
+        return Err(msg::other_stations());
     } else if !is_seen {
-        return Err("it is not direct, and no poll of its route is at hand");
+        return Err(msg::route_not_polled());
     } else if let Some(longer) = asked.longer_ride.and(wanted_within(&offer, &criteria, polls)) {
         Part { longer: Some(longer.into()), ..part }
     } else if asked.transfer.is_some() && terms.starts_at(offer.key.from, table) {
@@ -66,13 +67,13 @@ pub(super) fn offer_and_part(
     } else if asked.transfer.is_some() && terms.ends_at(offer.key.to, table) {
         Part { section: Section::SecondLeg, ..part }
     } else {
-        return Err("it is neither a longer ride nor a leg of the order");
+        return Err(msg::neither_ride_nor_leg());
     };
     // A stretch that was not polled could make a longer ride look like a leg.
     let sees_direct_routes =
         criteria.direct_routes().iter().all(|one| polls.last_poll(*one).is_some());
     if part.section != Section::Whole && asked.longer_ride.is_some() && !sees_direct_routes {
-        return Err("it is not direct, and no poll of the order's route is at hand");
+        return Err(msg::own_route_not_polled());
     }
     Ok((offer, part))
 }

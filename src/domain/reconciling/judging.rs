@@ -5,16 +5,15 @@ use std::{
     sync::Arc,
 };
 
-use itertools::Itertools;
-
 use super::{
     adoption,
     listing::{Listed, SentOffer, What},
 };
 use crate::domain::{
+    message::{Arg, Message, msg},
     order::{
         Context, EntryReply, EntryState, Event, Hold, HoldId, HoldState, Mode, Order, Part, Refund,
-        RefundReply, RefundState, Reply, masked_number, want::OrderId,
+        RefundReply, RefundState, Refusal, Reply, masked_number, want::OrderId,
     },
     polling::observation::LastPolls,
     railway::seats::Fen,
@@ -43,7 +42,7 @@ pub(super) enum Verdict {
     },
     /// It is open, and the database does not know it.
     Close,
-    Unexplained(String),
+    Unexplained(Message),
 }
 
 pub(super) struct Judge<'a> {
@@ -69,7 +68,7 @@ impl Judge<'_> {
             }
             What::Entry { choices, reply } => self.entry(item, order, choices, reply),
             What::Refund { ticket, reply } => self.refund(item, order, ticket, reply),
-            What::Unreadable(cause) => Verdict::Unexplained(format!("it cannot be read: {cause}")),
+            What::Unreadable(cause) => Verdict::Unexplained(msg::listing_unreadable(cause)),
         }
     }
 
@@ -95,7 +94,7 @@ impl Judge<'_> {
             HoldState::Ticketed => {
                 let ticket = describe(item, offer, &reply);
                 self.adopt(item, order, offer, max_fare, reply)
-                    .unwrap_or_else(|why| Verdict::Unexplained(format!("{ticket}: {why}")))
+                    .unwrap_or_else(|why| Verdict::Unexplained(msg::because(ticket, why)))
             }
             _ => Verdict::Close,
         }
@@ -108,13 +107,14 @@ impl Judge<'_> {
         sent: Option<&SentOffer>,
         max_fare: Option<Fen>,
         reply: Reply,
-    ) -> Result<Verdict, String> {
-        let order = order.ok_or("the database does not have its order")?;
+    ) -> Result<Verdict, Message> {
+        let order = order.ok_or_else(msg::order_not_stored)?;
         if !order.state.is_live() || order.spec.asked.mode == Mode::Notify {
-            let why = if order.has_tickets() { ", with another ticket" } else { "" };
-            return Err(format!("its order is {}{why}", order.state));
+            let why =
+                if order.has_tickets() { msg::its_order_has_a_ticket } else { msg::its_order_is };
+            return Err(why(order.state));
         }
-        let sent = sent.ok_or("the listing does not say which train it is for")?;
+        let sent = sent.ok_or_else(msg::listing_names_no_train)?;
         let (offer, part) =
             adoption::offer_and_part(order, sent, &item.passengers, self.polls, self.context)?;
         let hold = Hold::asking(item.id.clone(), self.supplier.into(), offer, self.context.now);
@@ -123,9 +123,9 @@ impl Judge<'_> {
         let event = Event::LateTicket { hold: hold.into(), reply };
         // Tried first, so that run after run does not add to the order's history.
         let mut trial = order.clone();
-        trial.apply(event.clone(), self.context).map_err(|why| why.to_string())?;
+        trial.apply(event.clone(), self.context).map_err(Refusal::fault)?;
         if !trial.has_ticket_from(&item.id) {
-            return Err("it does not go with the order's other tickets".into());
+            return Err(msg::clashes_with_tickets());
         }
         Ok(Verdict::Record { order: order.id, event: event.into(), adopts: true })
     }
@@ -175,7 +175,8 @@ impl Judge<'_> {
         ticket: &HoldId,
         reply: &RefundReply,
     ) -> Verdict {
-        let unexplained = |why: &str| Verdict::Unexplained(format!("a refund of {ticket}: {why}"));
+        let unexplained =
+            |why: Message| Verdict::Unexplained(msg::because(msg::listed_refund(ticket), why));
         if let Some((order, own)) = order.and_then(|one| Some((one, one.refund(&item.id)?))) {
             return match (own.state, reply.state) {
                 (_, RefundState::Pending) => Verdict::InOrder,
@@ -187,17 +188,17 @@ impl Judge<'_> {
                 },
                 (RefundState::Refused, RefundState::Refused) => Verdict::InOrder,
                 (ours, theirs) if ours != theirs => {
-                    unexplained(&format!("its supplier says {theirs}, and the order {ours}"))
+                    unexplained(msg::refund_states_differ(theirs, ours))
                 }
                 _ if own.refund_fen == reply.refund_fen => Verdict::InOrder,
-                _ => unexplained("its supplier and the order name different sums"),
+                _ => unexplained(msg::refund_sums_differ()),
             };
         }
         if reply.state == RefundState::Refused || self.is_accounted_for(&item.id) {
             return Verdict::InOrder;
         }
         let Some(order) = order.filter(|order| order.has_ticket_from(ticket)) else {
-            return unexplained("no order has that ticket");
+            return unexplained(msg::no_order_has_the_ticket());
         };
         let is_recorded_as = |own: &Refund, places: &[u8]| {
             let is_same_sum = reply.refund_fen.is_none_or(|sum| own.refund_fen == Some(sum));
@@ -219,24 +220,20 @@ impl Judge<'_> {
 }
 
 /// Enough for an operator to tell whose ticket it is, when the database has lost its order.
-fn describe(item: &Listed, offer: Option<&SentOffer>, reply: &Reply) -> String {
-    let number = reply.ticket_number.as_deref().unwrap_or("without a number");
-    let facts = (offer.map(|offer| offer.key.to_string()).into_iter())
-        .chain(reply.total_fen.map(|total| total.to_string()))
-        .chain(item.passengers.iter().map(|one| masked_number(&one.id_number)));
-    format!("ticket {number} ({})", facts.format(", "))
+fn describe(item: &Listed, offer: Option<&SentOffer>, reply: &Reply) -> Message {
+    let facts = (offer.map(|offer| Arg::from(offer.key)).into_iter())
+        .chain(reply.total_fen.map(Arg::from))
+        .chain(item.passengers.iter().map(|one| masked_number(&one.id_number).into()));
+    msg::listed_ticket(reply.number(), Arg::list(facts))
 }
 
 /// For a ticket that the order has, at the price `paid`. An open state is from before its issue.
 fn compare(paid: Option<Fen>, listed: &Reply) -> Verdict {
     match listed.total_fen.filter(|_| listed.state == HoldState::Ticketed) {
-        _ if listed.state.is_closed() => {
-            Verdict::Unexplained("the order has it as a ticket, and its supplier as closed".into())
+        _ if listed.state.is_closed() => Verdict::Unexplained(msg::ticket_listed_as_closed()),
+        Some(total) if Some(total) != paid => {
+            Verdict::Unexplained(msg::fares_differ(total, paid.unwrap_or_default()))
         }
-        Some(total) if Some(total) != paid => Verdict::Unexplained(format!(
-            "another fare: its supplier says {total}, and the order {}",
-            paid.unwrap_or_default()
-        )),
         _ => Verdict::InOrder,
     }
 }

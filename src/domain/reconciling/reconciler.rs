@@ -18,6 +18,7 @@ use super::{
 use crate::domain::{
     booking::suppliers::CallFailure,
     calendar::{Clock, Time},
+    message::msg,
     order::{Abilities, Context, HoldId},
     polling::{
         frequency::Frequency,
@@ -106,11 +107,10 @@ pub struct Status {
     pub failed: Vec<String>,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub enum NotReconciled {
-    #[error("several runs are waiting; try again when they are over")]
+    /// Several runs are waiting.
     Busy,
-    #[error(transparent)]
     Unavailable(Unavailable),
 }
 
@@ -320,7 +320,7 @@ impl<C> Reconciler<C> {
             Ok(known) => known,
             Err(why) => {
                 effects.push(Effect::Log(why.log("a listing was not compared")));
-                return run.give_up_on_supplier("the database failed".into(), effects);
+                return run.give_up_on_supplier(msg::database_failed(), effects);
             }
         };
         let View { stations, frequency, last_polls, .. } = &self.view;

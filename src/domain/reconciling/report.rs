@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 use super::listing::ListedKind;
 use crate::domain::{
     calendar::Time,
+    message::{Message, msg},
     order::{HoldId, want::OrderId},
     storage::high_water::Loss,
 };
@@ -21,12 +22,20 @@ pub struct Finding {
     pub supplier: String,
     pub order_id: Option<OrderId>,
     pub detail: String,
+    pub message: Option<Message>,
+}
+
+impl Finding {
+    pub(super) fn saying(self, message: Message) -> Self {
+        Self { detail: message.to_string(), message: Some(message), ..self }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ListingFailure {
     pub supplier: String,
     pub cause: String,
+    pub message: Option<Message>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -94,17 +103,14 @@ impl Report {
         }
     }
 
-    pub fn summary(&self) -> String {
+    pub fn summary(&self) -> Message {
         let [adopted, released, unexplained] =
             [&self.adopted, &self.released, &self.unexplained].map(Vec::len);
-        let failures = self.failed.iter().map(|one| format!("; {}: {}", one.supplier, one.cause));
-        format!(
-            "since {}: {} compared, {adopted} adopted, {released} released, {unexplained} \
-             unexplained{}",
-            self.since,
-            self.compared,
-            failures.collect::<String>()
-        )
+        let counts = msg::reconciled(self.since, self.compared, adopted, released, unexplained);
+        let failure = |one: &ListingFailure| {
+            msg::because(&one.supplier, Message::behind(&one.cause, &one.message))
+        };
+        self.failed.iter().map(failure).fold(counts, msg::and_also)
     }
 }
 

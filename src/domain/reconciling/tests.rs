@@ -106,7 +106,7 @@ fn what_the_database_does_not_know_is_closed_if_open_and_unexplained_if_its_orde
     );
     let orphan = Listed { order: None, ..ticket("a", [1, 4], &[0]) };
     assert_eq!(judge(order, &orphan, &[]), "the database does not have its order");
-    order.apply(Event::Cancel, &context_at(NOW)).unwrap();
+    order.apply(Event::Cancel(None), &context_at(NOW)).unwrap();
     assert_eq!(judge(order, &ticket("a", [1, 4], &[0]), &[]), "its order is cancelled");
 }
 

@@ -15,6 +15,10 @@ use crate::domain::{
 
 /// The least time between two saves of a shard's routes.
 const SAVE_ROUTES_EVERY: Duration = Duration::from_secs(2);
+/// They are also saved for their numbers of orders: once one order in this many has come or gone,
+/// or else this long after any change.
+const ROUTES_DRIFT: usize = 10;
+const SAVE_COUNTS_AFTER: Duration = Duration::from_secs(60);
 /// A book is copied again once one order in this many has changed, and at most this often.
 const COPY_DRIFT: i64 = 10;
 const COPY_EVERY: Duration = Duration::from_secs(15);
@@ -30,6 +34,8 @@ pub(super) struct Checkpoints {
     is_copy_suspect: bool,
     /// `Book::route_changes` when the routes were last saved. `None` if that failed.
     saved_route_changes: Option<u64>,
+    /// `Book::orders` at that time.
+    saved_orders: usize,
     next_routes_save: Uptime,
     copying: Copying,
     next_copy: Uptime,
@@ -94,7 +100,11 @@ impl Checkpoints {
             return;
         }
         let has_other_routes = self.saved_route_changes != Some(book.route_changes());
-        if has_other_routes && now.uptime >= self.next_routes_save {
+        let drift = book.orders().abs_diff(self.saved_orders);
+        let has_other_counts = drift * ROUTES_DRIFT > self.saved_orders
+            || drift > 0 && now.uptime.since(self.next_routes_save) >= SAVE_COUNTS_AFTER;
+        if (has_other_routes || has_other_counts) && now.uptime >= self.next_routes_save {
+            self.saved_orders = book.orders();
             self.saved_route_changes = Some(book.route_changes());
             self.next_routes_save = now.uptime + SAVE_ROUTES_EVERY;
             effects.push(Effect::SaveRoutes(book.routes().collect()));

@@ -30,7 +30,8 @@ impl Shard {
             observed_at: watch.seen.as_ref().map(|seen| seen.observed_at),
             period_ms: Some(millis(watch.pace.allowed) as u64),
             failed_polls: watch.failures.as_ref().map_or(0, |(count, _)| *count),
-            last_error: watch.failures.as_ref().map(|(_, cause)| cause.clone()),
+            last_error: watch.failures.as_ref().map(|(_, cause)| cause.to_string()),
+            last_error_message: watch.failures.as_ref().map(|(_, cause)| cause.clone()),
             trains,
         })
     }

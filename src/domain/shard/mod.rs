@@ -10,6 +10,7 @@ mod loading;
 mod polling;
 mod sharing;
 mod surveying;
+mod suspensions;
 
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
@@ -18,7 +19,9 @@ use std::{
 };
 
 pub use self::checkpoint::CopySlice;
-use self::{checkpoint::Checkpoints, loading::Read, surveying::Surveying};
+use self::{
+    checkpoint::Checkpoints, loading::Read, surveying::Surveying, suspensions::Suspensions,
+};
 use super::{
     book::Book,
     booking::suppliers::Suppliers,
@@ -40,6 +43,7 @@ use super::{
         route::{Route, ShardId},
         stations::Stations,
         stops::{StopList, StopsQuery},
+        suspension::Suspension,
     },
     storage::{
         Change, Checkpoint, Manifest, Outcome, RoutesByShard, Unavailable, Versioned,
@@ -73,6 +77,7 @@ pub struct Shard {
     in_doubt: VecDeque<(Uptime, OrderId)>,
     checkpoints: Checkpoints,
     surveying: Surveying,
+    suspensions: Suspensions,
     /// Other shards' routes whose last polls were asked of Redis, and when they may be again.
     fetched: BTreeMap<Route, Uptime>,
     hold_ids: HoldIds,
@@ -167,6 +172,7 @@ pub enum Input {
     LastPollsFetched(Option<Route>),
     StopsFetched(Result<Arc<StopList>, Failure>),
     SurveysRecorded(Vec<(OrderId, Outcome)>),
+    SuspensionTold(Suspension, Result<(), Unavailable>),
     RoutesSaved(Result<(), Unavailable>),
     CopyMayBegin,
     /// With the manifest of all that is written so far, or `None` if Redis failed.
@@ -207,6 +213,8 @@ pub enum Effect {
     },
     FetchStops(StopsQuery),
     RecordSurveys(Vec<Change>),
+    /// Tell each order that must hear of it, and the operator if there is any.
+    TellSuspension(Suspension),
     SaveRoutes(Vec<(Route, u32)>),
     /// A node copies one book at a time.
     QueueForCopy,
@@ -270,6 +278,7 @@ impl Core for Shard {
             Input::LastPollsFetched(None) => {}
             Input::StopsFetched(result) => self.stops_fetched(now, result, effects),
             Input::SurveysRecorded(outcomes) => self.surveys_recorded(outcomes, effects),
+            Input::SuspensionTold(one, result) => self.suspensions.told(now, one, result, effects),
             Input::RoutesSaved(result) => self.checkpoints.routes_saved(result, effects),
             Input::CopyMayBegin => self.checkpoints.begin_copy(now, self.book.as_ref(), effects),
             Input::SliceWritten(manifest) => self.checkpoints.slice_written(now, manifest, effects),
@@ -326,6 +335,7 @@ impl Shard {
             in_doubt: VecDeque::new(),
             checkpoints: Checkpoints::default(),
             surveying: Surveying::default(),
+            suspensions: Suspensions::default(),
             fetched: BTreeMap::new(),
             hold_ids,
             next_review: Uptime::AT_ONCE,
@@ -354,6 +364,7 @@ impl Shard {
         self.follow_clock(now.wall);
         self.follow_standby_routes(now);
         self.surveying.tidy(now.uptime);
+        self.suspensions.tidy(now.wall.day());
         self.fetched.retain(|_, until| now.uptime < *until);
         self.compare_with_sql(effects);
         self.read_next(effects);

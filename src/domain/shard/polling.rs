@@ -74,8 +74,8 @@ impl Shard {
         let has_changed = matches!(outcome, Ok(Some(_)));
         let result = match outcome {
             Ok(snapshot) => PollResult::Good(snapshot, age),
-            Err(why @ Failure::Rejected(_)) => PollResult::Rejected(why.to_string()),
-            Err(why) => PollResult::Failed(why.to_string()),
+            Err(why @ Failure::Rejected(_)) => PollResult::Rejected(why.message()),
+            Err(why) => PollResult::Failed(why.message()),
         };
         let is_first = self.watchlist.get(asked).is_some_and(|watch| watch.seen.is_none());
         if let Some(watch) = self.watchlist.finish(asked, began, result) {
@@ -86,6 +86,7 @@ impl Shard {
             self.match_new_poll(now, asked, effects);
             self.share_poll(now.wall, asked, has_changed, effects);
             self.share_unchanged(now.wall, period, effects);
+            self.notice_suspensions(now, asked, effects);
             self.probe_stations(now, asked);
             if self.poll_again_if_too_early(now, asked) {
                 self.plan_polls(now, effects);

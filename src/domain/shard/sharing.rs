@@ -140,5 +140,6 @@ fn observation(watch: &Watch) -> Option<Observation> {
         at: observed_at,
         fresh_until,
         spoken_for: watch.spoken_for.clone(),
+        gone: None,
     })
 }

@@ -30,6 +30,10 @@ impl Change {
 
     /// The shards that its transaction must lock, beside those that the order is in now.
     pub fn further_shards(&self, shards: u16) -> Vec<ShardId> {
+        // Where other stations lead is known only once the order has been read and changed.
+        if matches!(&self.event, Event::Amend(amendment) if amendment.names_stations()) {
+            return (0..shards).map(ShardId).collect();
+        }
         let routes = if let Event::Survey(routes) = &self.event { &routes[..] } else { &[] };
         let fenced = self.fence.iter().map(|(shard, _)| *shard);
         routes.iter().map(|route| route.pair.shard(shards)).chain(fenced).collect()
@@ -37,7 +41,7 @@ impl Change {
 
     /// Whether its transaction must lock the account of the order's distributor.
     pub fn needs_account(&self) -> bool {
-        !matches!(self.event, Event::Sighting(_) | Event::Survey(_))
+        !matches!(self.event, Event::Sighting(_) | Event::Survey(_) | Event::Suspended(_))
     }
 
     /// Whether its transaction must read the pauses, once it holds the shards' locks. The node
@@ -103,10 +107,14 @@ impl LockedOrder {
             return Err(Rejection::Fenced);
         }
         let paid_before = self.record.order.paid();
+        let was_live = self.record.order.state.is_live();
         let history = self.record.order.apply(change.event, context);
         self.is_misread |= history == Err(Refusal::Unwanted(State::Watching));
         let history = history.map_err(Rejection::Refused)?;
         self.has_new_history |= !history.is_empty();
+        if was_live && !self.record.order.state.is_live() {
+            self.record.order.keep_missed_seats(self.record.created_at, context);
+        }
         if let Some(account) = context.accounts.0.get_mut(&self.record.order.distributor) {
             self.charge(account, paid_before);
         }

@@ -13,7 +13,10 @@ use std::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::domain::calendar::Time;
+use crate::domain::{
+    calendar::Time,
+    message::{Message, msg},
+};
 
 /// The database keeps a mark this long, far longer than it takes every node to see a newer one.
 pub const KEPT_FOR: Duration = Duration::from_secs(3600);
@@ -112,13 +115,15 @@ impl Loss {
     }
 }
 
+impl Loss {
+    pub fn describe(self) -> Message {
+        self.from.map_or_else(|| msg::lost_until(self.to), |from| msg::lost_span(from, self.to))
+    }
+}
+
 impl fmt::Display for Loss {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "the database went back, and lost what was written ")?;
-        match self.from {
-            Some(from) => write!(out, "from {from} to {}", self.to),
-            None => write!(out, "for an unknown time up to {}", self.to),
-        }
+        self.describe().fmt(out)
     }
 }
 

@@ -1,9 +1,10 @@
-//! The maintenance core: the station table, damaged orders, the backfill after an upgrade, and the
-//! purge of what has outlived its retention.
+//! The maintenance core: the station table, damaged orders, the backfill after an upgrade, the
+//! search index, the record of activity, and the purge of what has outlived its retention.
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use crate::domain::{
+    activity::{self, Reading},
     calendar::Time,
     cluster::{heartbeat::Heartbeat, registry::MembershipStatus, status::ClusterStatus},
     order::want::OrderId,
@@ -18,6 +19,9 @@ const REFRESH_RETRY: Duration = Duration::from_secs(3600);
 const PURGE_EVERY: Duration = Duration::from_secs(60);
 /// Pages of the backfill in one round: about 2,000 orders a second.
 const BACKFILL_PAGES: usize = 8;
+/// Pages of the search index in one round, which is about as fast as orders can be placed.
+const INDEX_PAGES: usize = 64;
+const SAVE_ACTIVITY_EVERY: Duration = Duration::from_secs(10);
 /// Another node may restart a backfill that was done.
 const BACKFILL_RECHECK: Duration = Duration::from_secs(60);
 
@@ -31,6 +35,10 @@ pub struct Maintenance {
     next_fetch: Uptime,
     next_purge: Uptime,
     next_backfill: Uptime,
+    next_activity: Uptime,
+    /// The sum of the shards' versions when the search index was last asked to catch up, unless
+    /// it has yet to. While that sum stands, no order is new.
+    indexed_at: Option<i64>,
     /// The last of the damaged orders that was read again.
     rechecked: Option<OrderId>,
 }
@@ -58,6 +66,9 @@ pub enum Task {
     RecheckDamaged { after: Option<OrderId> },
     RestartBackfill,
     Backfill,
+    IndexOrders,
+    SaveActivity(Reading),
+    PurgeActivity { before: Time },
     PurgeOrders { ended_before: Time },
     PurgeAudit { before: Time },
     PurgeMarks,
@@ -92,6 +103,8 @@ pub enum Phase {
     FetchingStations,
     RecheckingDamaged,
     Backfilling,
+    Indexing,
+    SavingActivity,
     Purging,
 }
 
@@ -129,6 +142,8 @@ impl Core for Maintenance {
             Some(Task::FetchStations) => Phase::FetchingStations,
             Some(Task::RecheckDamaged { .. }) => Phase::RecheckingDamaged,
             Some(Task::RestartBackfill | Task::Backfill) => Phase::Backfilling,
+            Some(Task::IndexOrders) => Phase::Indexing,
+            Some(Task::SaveActivity(_)) => Phase::SavingActivity,
             Some(_) => Phase::Purging,
         }
     }
@@ -145,6 +160,8 @@ impl Maintenance {
             next_fetch: Uptime::AT_ONCE,
             next_purge: Uptime::AT_ONCE,
             next_backfill: Uptime::AT_ONCE,
+            next_activity: Uptime::AT_ONCE,
+            indexed_at: None,
             rechecked: None,
         }
     }
@@ -156,14 +173,37 @@ impl Maintenance {
             return;
         }
         self.tasks.push_back(Task::RecheckDamaged { after: self.rechecked });
+        self.plan_activity(now);
         // While an older node works, it writes more orders that need the backfill.
         if self.setup.was_outdated || self.view.cluster.working().any(Heartbeat::is_outdated) {
             self.tasks.push_back(Task::RestartBackfill);
-        } else if is_leader && now.uptime >= self.next_backfill {
-            self.tasks.extend(std::iter::repeat_n(Task::Backfill, BACKFILL_PAGES));
+        } else if is_leader {
+            self.plan_catching_up(now);
         }
         if is_leader && now.uptime >= self.next_purge {
             self.plan_purge(now);
+        }
+    }
+
+    fn plan_activity(&mut self, now: Now) {
+        let own = self.view.cluster.heartbeat(&self.setup.node);
+        if let Some(beat) =
+            own.filter(|beat| beat.is_fresh(now.wall) && now.uptime >= self.next_activity)
+        {
+            self.next_activity = now.uptime + SAVE_ACTIVITY_EVERY;
+            let (node, totals) = (beat.node.clone(), beat.report.totals);
+            self.tasks.push_back(Task::SaveActivity(Reading { node, at: beat.at, totals }));
+        }
+    }
+
+    fn plan_catching_up(&mut self, now: Now) {
+        let is_recheck_due = now.uptime >= self.next_backfill;
+        if is_recheck_due {
+            self.tasks.extend(std::iter::repeat_n(Task::Backfill, BACKFILL_PAGES));
+        }
+        let versions = Some(self.view.cluster.shards.iter().map(|shard| shard.version).sum());
+        if std::mem::replace(&mut self.indexed_at, versions) != versions || is_recheck_due {
+            self.tasks.extend(std::iter::repeat_n(Task::IndexOrders, INDEX_PAGES));
         }
     }
 
@@ -185,6 +225,7 @@ impl Maintenance {
             Task::PurgeOrders { ended_before: now.wall.before(retention) },
             Task::PurgeAudit { before: now.wall.before(retention.max(DAY * 365)) },
             Task::PurgeMarks,
+            Task::PurgeActivity { before: now.wall.before(activity::KEPT_FOR) },
         ]);
         for beat in &self.view.cluster.heartbeats {
             // Only an operator forgets a lost node, or an older one that may yet wake.
@@ -205,6 +246,7 @@ impl Maintenance {
             (_, Err(why)) => {
                 effects.push(Effect::Log(Log::Warn(format!("the upkeep of orders waits: {why}"))));
                 self.tasks.clear();
+                self.indexed_at = None;
             }
             (Task::RecheckDamaged { .. }, Ok(Extent::UpTo(id))) => self.rechecked = Some(id),
             (Task::RecheckDamaged { .. }, Ok(_)) => self.rechecked = None,
@@ -215,6 +257,12 @@ impl Maintenance {
             (Task::Backfill, Ok(Extent::All)) => {
                 self.tasks.retain(|task| *task != Task::Backfill);
                 self.next_backfill = now.uptime + BACKFILL_RECHECK;
+            }
+            (Task::IndexOrders, Ok(Extent::All)) => {
+                self.tasks.retain(|task| *task != Task::IndexOrders);
+            }
+            (Task::IndexOrders, Ok(_)) if !self.tasks.contains(&Task::IndexOrders) => {
+                self.indexed_at = None;
             }
             (purge @ (Task::PurgeOrders { .. } | Task::PurgeMarks), Ok(Extent::Page)) => {
                 self.tasks.push_front(purge);
@@ -251,8 +299,16 @@ mod tests {
         let core = &mut Maintenance::new(setup);
         assert_eq!(round(core, 0, "b", 0), ["RecheckDamaged", "RestartBackfill"]);
         assert_eq!(round(core, 1000, "b", 0), ["RecheckDamaged"]);
-        let all =
-            ["RecheckDamaged", "Backfill", "Backfill", "PurgeOrders", "PurgeAudit", "PurgeMarks"];
+        let all = [
+            "RecheckDamaged",
+            "Backfill",
+            "Backfill",
+            "IndexOrders",
+            "PurgeOrders",
+            "PurgeAudit",
+            "PurgeMarks",
+            "PurgeActivity",
+        ];
         assert_eq!(round(core, 2000, "a", 2), all);
         assert_eq!(round(core, 61_000, "a", 2), ["RecheckDamaged"]);
         assert_eq!(round(core, 62_000, "a", 2), all);

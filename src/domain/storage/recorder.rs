@@ -9,11 +9,12 @@ use std::{
 
 use super::{Applied, Change, Committed, Outcome, Record, Unavailable, Versioned};
 use crate::domain::{
+    message::Message,
     order::{
-        Context, Kind,
+        Context, Event, Kind,
         want::{Changes, OrderId},
     },
-    polling::frequency::Frequency,
+    polling::{frequency::Frequency, observation::LastPolls},
     protocol::{Core, Now, Uptime},
     railway::{route::ShardId, stations::Stations},
 };
@@ -25,8 +26,8 @@ pub const BACKLOG: usize = 32_768;
 pub enum Lane {
     /// Purchases, and whatever a caller waits for.
     Urgent,
-    /// Sightings, surveys, waitlist entries and expiries, which can come by the thousand. A purchase waits for at most one
-    /// small transaction of theirs.
+    /// Sightings, surveys, waitlist entries, expiries and bulk changes, which can come by the
+    /// thousand. A purchase waits for at most one small transaction of theirs.
     Background,
 }
 
@@ -60,11 +61,16 @@ pub struct Recorder<C> {
     configured_period: Duration,
     releases_per_day: u8,
     view: View,
-    waiting: VecDeque<(Change, Caller<C>)>,
+    /// Suppliers' words on entries and refunds go ahead of the rest. Behind thousands of claims,
+    /// each of them would hold up the sending of the next entry.
+    answers: Line<C>,
+    others: Line<C>,
     /// The callers of each open transaction. Those whose deadline has passed are gone.
     committing: BTreeMap<TransactionId, VecDeque<Caller<C>>>,
     last_transaction: TransactionId,
 }
+
+type Line<C> = VecDeque<(Change, Caller<C>)>;
 
 struct Caller<C> {
     address: C,
@@ -78,6 +84,7 @@ pub struct TransactionId(u64);
 pub struct View {
     pub stations: Arc<Stations>,
     pub frequency: Arc<Versioned<Frequency>>,
+    pub last_polls: Option<Arc<dyn LastPolls + Send + Sync>>,
 }
 
 #[derive(Debug)]
@@ -97,7 +104,7 @@ pub enum Effect<C> {
     WakeReleaser,
     WakeFollowUps,
     /// For the log and the metrics.
-    Happened(OrderId, Kind, String),
+    Happened(OrderId, Kind, Message),
     /// For the metrics: how many changes still wait.
     Backlog(usize),
 }
@@ -127,15 +134,19 @@ impl<C> Core for Recorder<C> {
             Input::Tick => {
                 self.give_up_overdue(now, effects);
                 self.begin_transactions(now, effects);
-                effects.push(Effect::Backlog(self.waiting.len()));
+                effects.push(Effect::Backlog(self.waiting()));
             }
-            Input::Submit(_, address) if self.waiting.len() >= BACKLOG => {
+            Input::Submit(_, address) if self.waiting() >= BACKLOG => {
                 effects.push(fail(address, overloaded()));
             }
             // It begins at the next tick, so that changes which come together share a commit.
             Input::Submit(change, address) => {
                 let deadline = now.uptime + self.lane.deadline();
-                self.waiting.push_back((*change, Caller { address, deadline }));
+                let is_answer =
+                    matches!(change.event, Event::EntryAnswer { .. } | Event::RefundAnswer { .. });
+                let goes_ahead = is_answer && self.lane == Lane::Background;
+                let line = if goes_ahead { &mut self.answers } else { &mut self.others };
+                line.push_back((*change, Caller { address, deadline }));
             }
             Input::Committed(id, result) => {
                 let callers = self.committing.remove(&id).unwrap_or_default();
@@ -152,7 +163,8 @@ impl<C> Core for Recorder<C> {
         if self.can_begin() {
             return Some(Uptime::AT_ONCE);
         }
-        let first_waiting = self.waiting.front().map(|(_, caller)| caller);
+        let lines = [&self.answers, &self.others];
+        let first_waiting = lines.into_iter().filter_map(|line| Some(&line.front()?.1));
         let callers = self.committing.values().filter_map(VecDeque::front).chain(first_waiting);
         callers.map(|caller| caller.deadline).min()
     }
@@ -160,7 +172,7 @@ impl<C> Core for Recorder<C> {
     fn phase(&self) -> Phase {
         if self.committing.is_empty() {
             Phase::Idle
-        } else if self.waiting.is_empty() || self.can_begin() {
+        } else if self.waiting() == 0 || self.can_begin() {
             Phase::Committing
         } else {
             Phase::Backlogged
@@ -175,25 +187,32 @@ impl<C> Recorder<C> {
             configured_period,
             releases_per_day,
             view: View::default(),
-            waiting: VecDeque::new(),
+            answers: Line::new(),
+            others: Line::new(),
             committing: BTreeMap::new(),
             last_transaction: TransactionId(0),
         }
     }
 
+    fn waiting(&self) -> usize {
+        self.answers.len() + self.others.len()
+    }
+
     fn can_begin(&self) -> bool {
-        !self.waiting.is_empty() && self.committing.len() < self.lane.transactions()
+        self.waiting() > 0 && self.committing.len() < self.lane.transactions()
     }
 
     fn begin_transactions(&mut self, now: Now, effects: &mut Vec<Effect<C>>) {
         while self.can_begin() {
-            let size = self.waiting.len().min(self.lane.changes_per_transaction());
-            let (changes, callers) = self.waiting.drain(..size).unzip();
+            let line = if self.answers.is_empty() { &mut self.others } else { &mut self.answers };
+            let size = line.len().min(self.lane.changes_per_transaction());
+            let (changes, callers) = line.drain(..size).unzip();
             self.last_transaction.0 += 1;
             self.committing.insert(self.last_transaction, callers);
-            let View { stations, frequency } = &self.view;
+            let View { stations, frequency, last_polls } = &self.view;
             let context = Context {
                 releases_per_day: self.releases_per_day,
+                last_polls: last_polls.clone(),
                 ..Context::new(now.wall, stations, &frequency.value, self.configured_period)
             };
             effects.push(Effect::Commit(self.last_transaction, changes, context));
@@ -202,8 +221,10 @@ impl<C> Recorder<C> {
 
     fn give_up_overdue(&mut self, now: Now, effects: &mut Vec<Effect<C>>) {
         let is_overdue = |caller: &Caller<C>| caller.deadline <= now.uptime;
-        while let Some((_, caller)) = self.waiting.pop_front_if(|(_, caller)| is_overdue(caller)) {
-            effects.push(fail(caller.address, overloaded()));
+        for line in [&mut self.answers, &mut self.others] {
+            while let Some((_, caller)) = line.pop_front_if(|(_, caller)| is_overdue(caller)) {
+                effects.push(fail(caller.address, overloaded()));
+            }
         }
         for callers in self.committing.values_mut() {
             while let Some(caller) = callers.pop_front_if(|caller| is_overdue(caller)) {
@@ -237,7 +258,7 @@ fn announce<C>(committed: Committed, callers: VecDeque<Caller<C>>, effects: &mut
 fn follow_up<C>(Applied { record, history, .. }: &Applied, effects: &mut Vec<Effect<C>>) {
     for entry in history {
         effects.push(Effect::Happened(record.order.id, entry.kind, entry.detail.clone()));
-        if entry.kind.is_webhook() {
+        if entry.kind.is_webhook() || entry.kind.opt_in().is_some() {
             effects.push(Effect::WakeNotifier);
         }
         if matches!(entry.kind, Kind::WaitlistJoining | Kind::WaitlistLeaving | Kind::RefundAsked) {
@@ -258,16 +279,27 @@ fn follow_up<C>(Applied { record, history, .. }: &Applied, effects: &mut Vec<Eff
 mod tests {
     use super::*;
     use crate::domain::{
-        order::Event,
+        order::{EntryReply, EntryState, HoldId},
         samples::{PERIOD, effects},
         storage::Rejection,
     };
 
     #[test]
+    fn a_suppliers_word_on_an_entry_does_not_wait_behind_a_backlog() {
+        let recorder = &mut Recorder::new(Lane::Background, PERIOD, 3);
+        let reply = EntryReply::bare(EntryState::Queued);
+        let answer = Event::EntryAnswer { entry: HoldId("a".into()), reply, by_hand: None };
+        for event in vec![Event::Tick; 100].into_iter().chain([answer]) {
+            effects(recorder, 0, Input::Submit(Change::unfenced(OrderId(1), event).into(), ()));
+        }
+        assert!(effects(recorder, 0, Input::Tick)[0].contains("EntryAnswer"));
+    }
+
+    #[test]
     fn changes_share_a_commit_and_one_that_gave_up_takes_no_other_callers_verdict() {
         let recorder = &mut Recorder::new(Lane::Urgent, PERIOD, 3);
         for (millis, caller) in [(0, "early"), (1000, "late")] {
-            let change = Change::unfenced(OrderId(1), Event::Cancel);
+            let change = Change::unfenced(OrderId(1), Event::Cancel(None));
             assert_eq!(effects(recorder, millis, Input::Submit(change.into(), caller)), [""; 0]);
         }
         assert_eq!(effects(recorder, 1000, Input::Tick)[0].matches("Cancel").count(), 2);

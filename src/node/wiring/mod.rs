@@ -27,6 +27,7 @@ use crate::{
         shard::ShardParts,
         standby::StandbyActor,
         supervisor::{Address, Mailbox},
+        suspensions::SuspensionTeller,
     },
     adapters::{
         alerts::Channel,
@@ -283,7 +284,7 @@ impl Wiring {
             reconciling: reconciler.status.latest(),
             unwanted_tickets: releaser.unwanted_tickets.latest(),
         };
-        Mailbox::new(SMALL_MAILBOX).supervise(self.maintenance_actor());
+        let maintenance = self.maintenance_actor();
         mailboxes.region.supervise(self.region_actor(health)?);
         self.start_standby(mailboxes.standby);
         mailboxes.booking.supervise(booking);
@@ -303,15 +304,16 @@ impl Wiring {
             mailboxes.notifier.supervise(notifier);
             mailboxes.follow_ups.supervise(follow_ups);
             mailboxes.reconciler.supervise(reconciler);
+            Mailbox::new(SMALL_MAILBOX).supervise(maintenance);
         });
         if !self.settings.alerts.is_empty() {
             Mailbox::new(SMALL_MAILBOX).supervise(AlerterActor {
                 node: self.node.clone(),
                 store: self.store.clone(),
                 channels: Channel::all(&self.settings.alerts)?,
-                cluster: self.documents.cluster(),
+                language: self.settings.messages.language(),
+                documents: self.documents.clone(),
                 membership: self.membership_status.latest(),
-                frequency: self.documents.frequency(),
             });
         }
         Ok(())
@@ -354,6 +356,7 @@ impl Wiring {
             configured_period: self.settings.polling.period,
             store: self.store.clone(),
             bus: self.bus.clone(),
+            seats: self.seats.clone(),
             stations: self.documents.stations(),
             frequency: self.documents.frequency(),
             booking: self.booking.clone(),
@@ -419,6 +422,12 @@ impl Wiring {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let loader =
             Arc::new(BookLoader::start(self.store.clone(), self.copies.clone(), cores.min(4)));
+        let suspensions = Arc::new(SuspensionTeller {
+            store: self.store.clone(),
+            recorders: self.recorders.clone(),
+            stations: self.documents.stations(),
+            turn: Default::default(),
+        });
         let thread = |_| {
             let parts = ShardParts {
                 store: self.store.clone(),
@@ -426,6 +435,7 @@ impl Wiring {
                 seats: self.seats.clone(),
                 railway: Railway::new(self.pools.grab.clone())?.into(),
                 loader: loader.clone(),
+                suspensions: suspensions.clone(),
                 recorders: self.recorders.clone(),
                 stations: self.documents.stations(),
                 frequency: self.documents.frequency(),

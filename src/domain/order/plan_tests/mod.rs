@@ -182,7 +182,7 @@ fn the_parts_after_a_lost_one_are_still_paid_for() {
 #[test]
 fn with_only_some_tickets_every_ending_is_partial() {
     let endings: [fn(&mut Rig); 4] = [
-        |rig| rig.apply(Event::Cancel).unwrap(),
+        |rig| rig.apply(Event::Cancel(None)).unwrap(),
         |rig| {
             rig.now = rig.order.ends();
             rig.apply(Event::Tick).unwrap();
@@ -193,7 +193,7 @@ fn with_only_some_tickets_every_ending_is_partial() {
         },
         |rig| {
             rig.claim();
-            rig.apply(Event::Cancel).unwrap();
+            rig.apply(Event::Cancel(None)).unwrap();
             rig.says(0, HoldState::Released);
         },
     ];

@@ -65,7 +65,7 @@ fn half_a_journey_is_not_refunded_while_the_rest_is_being_bought() {
     for passengers in [None, Some(&[0][..])] {
         assert!(rig.ask(passengers).unwrap_err().to_string().contains("cancel it first"));
     }
-    rig.apply(Event::Cancel).unwrap();
+    rig.apply(Event::Cancel(None)).unwrap();
     rig.ask(None).unwrap();
     assert_eq!(rig.refunds(), "[0] pending");
 }

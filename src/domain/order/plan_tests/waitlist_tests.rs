@@ -55,10 +55,10 @@ fn items_in(list: &Value) -> usize {
 
 #[test]
 fn every_ending_waits_for_the_entry_and_gives_way_to_its_ticket() {
-    let cancel = |rig: &mut Rig| rig.apply(Event::Cancel).unwrap();
+    let cancel = |rig: &mut Rig| rig.apply(Event::Cancel(None)).unwrap();
     let cancel_a_hold = |rig: &mut Rig| {
         assert!(rig.claim());
-        rig.apply(Event::Cancel).unwrap();
+        rig.apply(Event::Cancel(None)).unwrap();
         rig.says(0, HoldState::Released);
     };
     let expire = |rig: &mut Rig| {

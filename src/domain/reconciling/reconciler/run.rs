@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::{Effect, Phase, Stored, StrayCall, StrayState};
 use crate::domain::{
     booking::suppliers::CallFailure,
+    message::{Message, msg},
     order::{Abilities, HoldId, Kind},
     reconciling::{
         judging::{Judge, Verdict},
@@ -121,12 +122,12 @@ impl Run {
     pub fn listed<C>(&mut self, result: Result<Page, CallFailure>, effects: &mut Vec<Effect<C>>) {
         self.pass.pages += 1;
         match result {
-            Err(why) => self.give_up_on_supplier(why.cause, effects),
+            Err(why) => self.give_up_on_supplier(msg::listing_failed(why.cause), effects),
             Ok(page)
                 if page.next_cursor.is_some() && page.next_cursor == self.pass.cursor
                     || self.pass.pages > MAX_PAGES =>
             {
-                self.give_up_on_supplier("its listing does not end".into(), effects);
+                self.give_up_on_supplier(msg::listing_never_ends(), effects);
             }
             Ok(Page { items, next_cursor }) => {
                 self.pass.cursor = next_cursor;
@@ -136,8 +137,9 @@ impl Run {
         }
     }
 
-    pub fn give_up_on_supplier<C>(&mut self, cause: String, effects: &mut Vec<Effect<C>>) {
-        self.report.failed.push(ListingFailure { supplier: self.supplier().into(), cause });
+    pub fn give_up_on_supplier<C>(&mut self, why: Message, effects: &mut Vec<Effect<C>>) {
+        let (supplier, cause) = (self.supplier().into(), why.to_string());
+        self.report.failed.push(ListingFailure { supplier, cause, message: Some(why) });
         self.next_supplier(effects);
     }
 
@@ -159,6 +161,7 @@ impl Run {
                 supplier: judge.supplier.into(),
                 order_id: judge.known.order_of(item),
                 detail: String::new(),
+                message: None,
             };
             self.waiting.push_back((finding, judge.judge(item)));
         }
@@ -186,7 +189,7 @@ impl Run {
             if self.pass.cursor.is_some() {
                 self.list(effects)
             } else if let Some(id) = self.awaited.get(self.supplier()) {
-                self.give_up_on_supplier(format!("its listing lacks its ticket {id}"), effects)
+                self.give_up_on_supplier(msg::listing_lacks_ticket(id), effects)
             } else {
                 self.next_supplier(effects)
             }
@@ -213,20 +216,19 @@ impl Run {
         match (action, result) {
             (_, Ok(StrayState::Ticketed)) => {
                 self.pass.has_changed_something = true;
-                self.loose_end(finding, "it has just become a ticket".into());
+                self.loose_end(finding, msg::just_ticketed());
             }
             (Action::Asking, Ok(StrayState::Closed)) => self.in_order(id),
             (Action::Asking, _) => self.call(finding, Action::Closing, effects),
             (_, Ok(StrayState::Closed)) => {
                 self.in_order(id);
-                let detail = "it was open, and the database did not know it".into();
-                self.report.add(|report| &mut report.released, Finding { detail, ..finding });
+                self.report.add(|report| &mut report.released, finding.saying(msg::stray_closed()));
             }
             (_, open) => {
-                let why = open.err().map(|why| format!(": {why}")).unwrap_or_default();
+                let why = open.err().map(|why| why.to_string());
                 self.loose_end(
                     finding,
-                    format!("the database does not know it, and it is not closed yet{why}"),
+                    why.into_iter().fold(msg::stray_still_open(), msg::because),
                 );
             }
         }
@@ -237,9 +239,11 @@ impl Run {
         self.pass.has_changed_something = true;
         let history = match outcome {
             Ok(Ok(applied)) => applied.history,
-            Ok(Err(Rejection::Refused(why))) => return self.unexplained(finding, why.to_string()),
-            Ok(Err(_)) => return self.unexplained(finding, "its order is gone".into()),
-            Err(_) => return self.loose_end(finding, "the database did not record it".into()),
+            Ok(Err(Rejection::Refused(why))) => {
+                return self.unexplained(finding, why.fault().into());
+            }
+            Ok(Err(_)) => return self.unexplained(finding, msg::order_is_gone()),
+            Err(_) => return self.loose_end(finding, msg::not_recorded()),
         };
         match history.first() {
             Some(entry) if entry.kind == Kind::TicketUnwanted => {
@@ -247,8 +251,7 @@ impl Run {
             }
             Some(entry) if adopts => {
                 self.in_order(id);
-                let detail = entry.detail.clone();
-                self.report.add(|report| &mut report.adopted, Finding { detail, ..finding });
+                self.report.add(|report| &mut report.adopted, finding.saying(entry.detail.clone()));
             }
             _ => self.in_order(id),
         }
@@ -261,14 +264,14 @@ impl Run {
     }
 
     /// A dismissal does not cover it, since it may yet become a ticket.
-    fn loose_end(&mut self, finding: Finding, detail: String) {
+    fn loose_end(&mut self, finding: Finding, detail: Message) {
         self.pass.has_loose_ends = true;
         self.unexplained(finding, detail);
     }
 
-    fn unexplained(&mut self, finding: Finding, detail: String) {
+    fn unexplained(&mut self, finding: Finding, detail: Message) {
         if !self.before.dismissed.contains(&finding.hold_id) {
-            self.report.add(|report| &mut report.unexplained, Finding { detail, ..finding });
+            self.report.add(|report| &mut report.unexplained, finding.saying(detail));
         }
     }
 

@@ -1,8 +1,8 @@
 //! The rows of a CSV or xlsx file, one at a time, as text.
 
 use std::{
-    fs::File,
-    io::{BufRead, BufReader, Cursor, Read},
+    fs,
+    io::{BufReader, Cursor, Read},
     path::Path,
 };
 
@@ -15,7 +15,9 @@ use super::{
     columns::Header,
     limits::{self, MAX_COLUMNS, MAX_ROW},
     workbook::Workbook,
+    worksheet::File,
 };
+use crate::domain::message::{Message, msg};
 
 /// The header is looked for in this much of a CSV file, to learn its separator.
 const OPENING: u64 = 64 << 10;
@@ -30,25 +32,34 @@ pub enum Source {
 pub trait Visit: FnMut(u64, Vec<String>) -> anyhow::Result<()> {}
 impl<F: FnMut(u64, Vec<String>) -> anyhow::Result<()>> Visit for F {}
 
+/// How a file is to be read.
+pub struct Reading {
+    /// Of a CSV file that is not UTF-8.
+    pub encoding: Option<&'static Encoding>,
+    pub sheet: Option<String>,
+    /// For all the parts of a workbook together, in bytes.
+    pub max_unpacked: u64,
+}
+
 impl Source {
-    pub fn open(
-        path: &Path,
-        encoding: Option<&'static Encoding>,
-        sheet: Option<String>,
-    ) -> anyhow::Result<Self> {
-        let file = File::open(path)?;
-        ensure!(file.metadata()?.is_file(), "it is not a file; a pipe cannot be read twice");
-        let (size, mut file) = (file.metadata()?.len(), BufReader::new(file));
+    pub fn open(path: &Path, how: &Reading) -> anyhow::Result<Self> {
+        let file = fs::File::open(path)?;
+        let metadata = file.metadata()?;
+        ensure!(metadata.is_file(), "it is not a file; a pipe cannot be read twice");
+        Self::new(Box::new(BufReader::new(file)), metadata.len(), how)
+    }
+
+    pub fn new(mut file: Box<dyn File>, size: u64, how: &Reading) -> anyhow::Result<Self> {
         match file.fill_buf()? {
-            [b'P', b'K', 3, 4, ..] => Ok(Self::Xlsx(Workbook::open(file, sheet)?.into())),
-            [0xD0, 0xCF, ..] => {
-                bail!("this is an old or encrypted workbook; save it as plain xlsx or CSV")
+            [b'P', b'K', 3, 4, ..] => {
+                Ok(Self::Xlsx(Workbook::open(file, how.sheet.clone(), how.max_unpacked)?.into()))
             }
-            _ => Ok(Self::Csv(Box::new(file), size, encoding)),
+            [0xD0, 0xCF, ..] => bail!(msg::old_workbook()),
+            _ => Ok(Self::Csv(file, size, how.encoding)),
         }
     }
 
-    pub(super) fn notice(&self) -> Option<String> {
+    pub(super) fn notice(&self) -> Option<Message> {
         if let Self::Xlsx(workbook) = self { workbook.notice.clone() } else { None }
     }
 
@@ -93,19 +104,12 @@ fn csv_rows(mut text: impl Read, mut visit: impl Visit) -> anyhow::Result<()> {
         let line = reader.position().line();
         reader.get_mut().set_limit(MAX_ROW);
         let outcome = reader.read_record(&mut record);
-        ensure!(
-            reader.get_ref().limit() > 0,
-            "{}; look for a quote that is never closed",
-            limits::long_row(number + 1)
-        );
+        ensure!(reader.get_ref().limit() > 0, msg::open_quote(limits::long_row(number + 1)));
         match outcome {
             Ok(false) => return Ok(()),
             Ok(true) => {}
             Err(error) if matches!(error.kind(), csv::ErrorKind::Utf8 { .. }) => {
-                bail!(
-                    "row {} is not UTF-8 text; if Excel saved it in Chinese, add --encoding gbk",
-                    number + 1
-                )
+                bail!(msg::not_utf8(number + 1))
             }
             Err(error) => return Err(error.into()),
         }

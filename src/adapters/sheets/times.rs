@@ -7,7 +7,10 @@ use itertools::Itertools;
 use regex_lite::Regex;
 
 use super::cells::{SLASHES, split};
-use crate::domain::calendar::{self, Clock, Day};
+use crate::domain::{
+    calendar::{self, Clock, Day},
+    message::{Arg, Message, msg},
+};
 
 /// How programs write a date that has no time.
 const MIDNIGHTS: [&str; 5] = [" 00:00:00", "T00:00:00", " 0:00:00", " 00:00", " 0:00"];
@@ -36,7 +39,7 @@ fn pattern(text: &str) -> Regex {
 }
 
 /// A list of dates and ranges. `6日` takes the month of the date before it.
-pub fn dates(text: &str, today: Day) -> Result<Vec<Day>, String> {
+pub fn dates(text: &str, today: Day) -> Result<Vec<Day>, Message> {
     let mut days: Vec<Day> = Vec::new();
     for part in split(text, &[]) {
         let following = |text: &str, last: Option<&Day>| {
@@ -51,7 +54,7 @@ pub fn dates(text: &str, today: Day) -> Result<Vec<Day>, String> {
         let first = following(first, days.last())?;
         let last = following(last, Some(&first))?;
         if !(first..first.plus(LONGEST_RANGE_DAYS)).contains(&last) {
-            return Err(format!("{part:?} is not a range of up to {LONGEST_RANGE_DAYS} days"));
+            return Err(msg::not_a_range(Arg::typed(part), LONGEST_RANGE_DAYS));
         }
         days.extend((first.0..=last.0).map(Day));
     }
@@ -72,7 +75,7 @@ fn between_slashes(text: &str, today: Day) -> Option<Vec<Day>> {
     [1, 3].into_iter().find_map(in_groups)
 }
 
-fn day(text: &str, today: Day) -> Result<Day, String> {
+fn day(text: &str, today: Day) -> Result<Day, Message> {
     let text = text.trim();
     let text = MIDNIGHTS.iter().find_map(|midnight| text.strip_suffix(midnight)).unwrap_or(text);
     let text = WEEKDAY.replace(text, "");

@@ -4,7 +4,10 @@ use anyhow::bail;
 use itertools::Itertools;
 
 use super::cells::{Cells, NO_LIMIT, visible};
-use crate::domain::text::{self, Invalid};
+use crate::domain::{
+    message::{Arg, msg},
+    text::{self, Invalid},
+};
 
 /// Each field, and its other names in capitals without spaces or underscores.
 const FIELDS: [(&str, &[&str]); 38] = [
@@ -131,19 +134,16 @@ impl Header {
             FIELDS[..REQUIRED.len()].iter().find(|(name, _)| !fields.contains(&Some(name)))
         {
             let chinese = others.iter().find(|other| !other.is_ascii()).unwrap_or(name);
-            bail!("the header has no column {name} ({chinese})");
+            bail!(msg::column_missing(*name, *chinese));
         }
         if let Some(name) =
             fields.iter().flatten().filter(|name| **name != "note").duplicates().next()
         {
-            bail!("the header has two columns for {name}");
+            bail!(msg::column_twice(Arg::field(name)));
         }
         let unknown = || (0..titles.len()).filter(|&place| fields[place].is_none());
         if let Some(place) = unknown().find(|&place| mentions(&titles[place], &LIMITS)) {
-            bail!(
-                "the column {:?} looks like a limit, but is not known; rename it (see --help) or remove it",
-                titles[place]
-            );
+            bail!(msg::unknown_limit(Arg::typed(&titles[place])));
         }
         let wishes = unknown().filter(|&place| mentions(&titles[place], &WISHES)).collect();
         Ok(Some(Self { titles: titles.into(), fields, wishes }))
@@ -182,11 +182,7 @@ impl Header {
                 || !has_tickets && TICKETS.contains(&cell.as_str())
         };
         let (place, _) = cells.iter().enumerate().take(self.width()).find(states_a_wish)?;
-        let cause = format!(
-            "{:?} is a wish that an order cannot carry from this column; move it to its own (see \
-             --help), or empty the cell to buy without it",
-            cells[place].trim()
-        );
+        let cause = msg::unmet_wish(Arg::typed(cells[place].trim()));
         Some(Invalid::new(self.titles[place].trim(), cause))
     }
 

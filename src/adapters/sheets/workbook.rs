@@ -1,40 +1,44 @@
 //! An xlsx file, and the choice of its sheet.
 
-use std::{fs::File, io::BufReader};
-
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use calamine::{Reader, SheetType, SheetVisible, Xlsx};
 use indicatif::ProgressBar;
 
 use super::{
     columns::Header,
     limits::{self, Counts},
-    worksheet,
+    worksheet::{self, Book, File},
 };
+use crate::domain::message::{Arg, Message, msg};
 
 pub struct Workbook {
-    file: Xlsx<BufReader<File>>,
+    file: Book,
     counts: Counts,
     sheet: String,
     /// Set if there was a choice, and the user made none.
-    pub notice: Option<String>,
+    pub notice: Option<Message>,
 }
 
 impl Workbook {
     /// Without `sheet`, it takes the first visible one that has a header and an order below it.
-    pub fn open(mut file: BufReader<File>, sheet: Option<String>) -> anyhow::Result<Self> {
-        let counts = limits::check_workbook(&mut file)?;
-        let file = Xlsx::new(file).context("not an xlsx workbook")?;
+    pub fn open(
+        mut file: Box<dyn File>,
+        sheet: Option<String>,
+        max_unpacked: u64,
+    ) -> anyhow::Result<Self> {
+        let counts = limits::check_workbook(&mut file, max_unpacked)?;
+        let file = Xlsx::new(file).map_err(limits::not_a_workbook)?;
         let names = file.sheet_names();
+        let listed = || Arg::list(names.iter().map(|name| Arg::typed(name)));
         if let Some(sheet) = sheet {
-            ensure!(names.contains(&sheet), "--sheet: the workbook has only {names:?}");
+            ensure!(names.contains(&sheet), msg::no_such_sheet(listed()));
             return Ok(Self { file, counts, sheet, notice: None });
         }
         let shown = file.sheets_metadata().iter().filter(|sheet| {
             sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet
         });
         let shown: Vec<String> = shown.map(|sheet| sheet.name.clone()).collect();
-        let first = shown.first().context("the workbook has no visible sheet")?.clone();
+        let first = shown.first().ok_or_else(msg::no_visible_sheet)?.clone();
         let mut workbook = Self { file, counts, sheet: first, notice: None };
         for sheet in shown {
             if workbook.has_orders(&sheet)? {
@@ -42,12 +46,8 @@ impl Workbook {
                 break;
             }
         }
-        workbook.notice = (names.len() > 1).then(|| {
-            format!(
-                "Reading only {:?} of the sheets {names:?}; --sheet picks another.",
-                workbook.sheet
-            )
-        });
+        workbook.notice = (names.len() > 1)
+            .then(|| msg::reading_one_sheet(Arg::typed(&workbook.sheet), listed()));
         Ok(workbook)
     }
 

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::cells::says_no_limit;
 use crate::domain::{
+    message::{Arg, msg},
     railway::seats::Class,
     text::{self, Invalid},
 };
@@ -27,9 +28,8 @@ pub fn wish(field: &str, cell: &str) -> Result<Option<&'static str>, Invalid> {
     let known = WISHES.iter().filter(|(its_field, ..)| *its_field == field);
     let found = known.clone().find(|(.., ways)| ways.contains(&typed.as_str()));
     found.map(|(_, word, _)| Some(*word)).ok_or_else(|| {
-        let known = known.map(|(_, word, ways)| format!("{word} ({})", ways[2])).join(", ");
-        let advice = "to insist on it, say required (必须) in a column places (位置要求)";
-        Invalid::new(field, format!("{cell:?} is not one of {known}; {advice}"))
+        let known = known.map(|(_, word, ways)| format!("{word} ({})", ways[2]));
+        Invalid::new(field, msg::not_a_wish(Arg::typed(cell), Arg::list(known)))
     })
 }
 
@@ -60,10 +60,7 @@ pub fn move_from_classes(order: &mut Value) -> Result<(), Invalid> {
             [] => {}
             [word] if classes.iter().all(is_alike) => give(order, field, word)?,
             _ => {
-                let cause = format!(
-                    "a passenger has one {field} for all the classes that have such places; list \
-                     the classes alone, and give each passenger's in a column {field}"
-                );
+                let cause = msg::one_wish_for_all(Arg::field(field));
                 return Err(Invalid::new("classes", cause));
             }
         }
@@ -83,10 +80,9 @@ fn without_wish(typed: &str) -> Option<(String, (&'static str, &'static str))> {
 
 fn give(order: &mut Value, field: &str, word: &str) -> Result<(), Invalid> {
     let party = order["passengers"].as_array_mut().filter(|party| !party.is_empty());
-    let cause = "only a passenger can wish for a place, and the row lists none";
-    for passenger in party.ok_or_else(|| Invalid::new("classes", cause))? {
+    for passenger in party.ok_or_else(|| Invalid::new("classes", msg::wish_needs_passenger()))? {
         if passenger.get(field).is_some_and(|own| own != word) {
-            let cause = format!("it says {word}, and a passenger's {field} says otherwise");
+            let cause = msg::wishes_clash(Arg::word(word), Arg::field(field));
             return Err(Invalid::new("classes", cause));
         }
         passenger[field] = word.into();

@@ -1,6 +1,9 @@
 //! The rows of one sheet of an xlsx file, as a person sees them.
 
-use std::{collections::BTreeMap, fs::File, io::BufReader};
+use std::{
+    collections::BTreeMap,
+    io::{BufRead, Seek},
+};
 
 use anyhow::ensure;
 use calamine::{DataRef, Style, Xlsx};
@@ -12,7 +15,11 @@ use super::limits::{self, Counts, MAX_COLUMNS, MAX_ROW};
 /// Stands for a formula that a program wrote, and no spreadsheet has yet worked out.
 pub const UNSAVED_FORMULA: &str = "=…";
 
-type Book = Xlsx<BufReader<File>>;
+/// A file on disk, or one that was uploaded.
+pub trait File: BufRead + Seek {}
+impl<T: BufRead + Seek> File for T {}
+
+pub type Book = Xlsx<Box<dyn File>>;
 /// A row and a column, counted from 0.
 type Position = (u32, u32);
 

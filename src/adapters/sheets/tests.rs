@@ -2,7 +2,10 @@
 
 use std::io::{Cursor, Read, Write};
 
+use encoding_rs::Encoding;
+use indicatif::ProgressBar;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
+use serde_json::{Value, json};
 
 use super::*;
 
@@ -11,11 +14,15 @@ const ROW: &str = "A-1,北京南,上海虹桥,2027-02-01,二等座,G1、G3,测�
 
 fn entries(open: impl Fn() -> anyhow::Result<Source>) -> Result<Vec<Entry>, String> {
     let mut all = Vec::new();
-    let outcome = read(open, &ProgressBar::hidden(), |entry| {
+    let outcome = read(open, &ProgressBar::hidden(), drop, |entry| {
         all.push(entry);
         Ok(())
     });
     outcome.map(|()| all).map_err(|error| format!("{error:#}"))
+}
+
+fn reading(sheet: Option<&str>) -> Reading {
+    Reading { encoding: None, sheet: sheet.map(String::from), max_unpacked: u64::MAX }
 }
 
 fn csv(
@@ -146,7 +153,7 @@ fn a_workbook_with_a_title_and_date_cells_gives_the_clean_order() {
     sheet.write(5, 8, 110_105_194_912_310_021_f64).unwrap();
     let file = tempfile::NamedTempFile::new().unwrap();
     workbook.save(&file).unwrap();
-    let mut found = entries(|| Source::open(file.path(), None, Some("订单".into()))).unwrap();
+    let mut found = entries(|| Source::open(file.path(), &reading(Some("订单")))).unwrap();
     let Entry { row, order } = found.pop().unwrap();
     assert!(row == 6 && order.unwrap_err().to_string().contains("rounded"));
     assert_eq!(orders(Ok(found)), clean());
@@ -307,7 +314,7 @@ fn a_workbook_is_read_as_it_is_shown() {
     // As openpyxl writes a formula.
     let file = rewritten(&mut workbook, "</f><v>0</v>", "</f><v></v>");
 
-    let mut found = entries(|| Source::open(file.path(), None, None)).unwrap();
+    let mut found = entries(|| Source::open(file.path(), &reading(None))).unwrap();
     assert!(found.pop().unwrap().order.unwrap_err().cause.contains("formula"));
     let limits = |order: Value| json!([order["trains"], order["max_fare_fen"], order["deadline"]]);
     assert_eq!(
@@ -344,7 +351,7 @@ fn the_first_visible_sheet_that_holds_orders_is_read() {
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     workbook.save(&file).unwrap();
-    assert_eq!(orders(entries(|| Source::open(file.path(), None, None))), clean());
+    assert_eq!(orders(entries(|| Source::open(file.path(), &reading(None)))), clean());
 }
 
 /// Saves a workbook, with `from` replaced by `to` in each of its parts.
@@ -367,7 +374,7 @@ fn refusal_of_workbook(from: &str, to: &str) -> String {
     let mut workbook = Workbook::new();
     workbook.add_worksheet().write_row(0, 0, ["shared"; 256]).unwrap();
     let file = rewritten(&mut workbook, from, to);
-    entries(|| Source::open(file.path(), None, None)).unwrap_err()
+    entries(|| Source::open(file.path(), &reading(None))).unwrap_err()
 }
 
 #[test]

@@ -5,29 +5,19 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{
-    client::Client,
-    output::{field, items},
+use crate::{
+    adapters::json::{field, items},
+    domain::{calendar::Time, railway::seats::Fen},
 };
-use crate::domain::{calendar::Time, railway::seats::Fen};
 
-/// By telecode.
-pub struct StationNames(BTreeMap<String, String>);
+/// By telecode. A station that it lacks is shown by that.
+pub struct StationNames(pub BTreeMap<String, String>);
 
 impl StationNames {
-    /// A node that has no table yet leaves the telecodes as they are.
-    pub async fn fetch(client: &Client) -> Self {
-        let table = client.get(&["stations"]).await.unwrap_or_else(|why| {
-            eprintln!("Stations are shown by telecode: {why:#}");
-            Value::Null
-        });
-        let named = |station| (field(station, "code"), field(station, "name"));
-        Self(items(&table["stations"]).iter().map(named).collect())
-    }
-
+    /// For a field that holds one telecode, or a list.
     pub fn of(&self, object: &Value, path: &str) -> String {
-        let code = field(object, path);
-        self.0.get(&code).cloned().unwrap_or(code)
+        let name = |code: &str| self.0.get(code).map_or(code, String::as_str).to_owned();
+        field(object, path).split(", ").map(name).join(", ")
     }
 }
 

@@ -5,10 +5,13 @@ use serde_json::{Value, json};
 
 use super::{
     amount,
-    cells::{Cells, ROUNDED, SLASHES, is_scientific, says_no_limit, split, unguarded, word},
+    cells::{Cells, SLASHES, is_scientific, says_no_limit, split, unguarded, word},
     places,
 };
-use crate::domain::text::{self, Invalid};
+use crate::domain::{
+    message::{Message, msg},
+    text::{self, Invalid},
+};
 
 pub const FIELDS: [&str; 7] = ["name", "id_type", "id_number", "ticket", "berth", "seat", "count"];
 
@@ -23,7 +26,7 @@ pub fn of_party(rows: &[Cells]) -> Result<Vec<Value>, Invalid> {
     {
         return Ok(party);
     }
-    Err(Invalid::new("count", format!("it does not fit the {} passengers listed", party.len())))
+    Err(Invalid::new("count", msg::count_differs(party.len())))
 }
 
 /// Rows that were pasted twice count once. But two children on one adult's document have equal
@@ -45,9 +48,7 @@ fn without_copies(rows: &[Cells]) -> Result<Vec<Value>, Invalid> {
         kept.push(row);
     }
     if pasted && twin_children {
-        let cause = "an adult's row and a child's are both repeated, so the number of children \
-                     is unclear; remove the copies";
-        return Err(Invalid::new("name", cause));
+        return Err(Invalid::new("name", msg::children_unclear()));
     }
     Ok(kept.concat())
 }
@@ -55,18 +56,17 @@ fn without_copies(rows: &[Cells]) -> Result<Vec<Value>, Invalid> {
 fn of_row(row: &Cells) -> Result<Vec<Value>, Invalid> {
     let cell = |field: &str| row.get(field).map_or("", String::as_str);
     if is_scientific(cell("id_number")) {
-        return Err(Invalid::new("id_number", ROUNDED));
+        return Err(Invalid::new("id_number", msg::rounded()));
     }
     let numbers = split(cell("id_number"), &SLASHES);
     // A template may have 成人 filled in on every row.
     if numbers.is_empty() && !["", "adult"].contains(&word(cell("ticket")).as_str()) {
-        let cause = "it is empty beside a kind of ticket; a child may use an adult's";
-        return Err(Invalid::new("id_number", cause));
+        return Err(Invalid::new("id_number", msg::number_missing()));
     }
     if let Some(field) = ["berth", "seat"].into_iter().find(|one| !says_no_limit(cell(one)))
         && numbers.is_empty()
     {
-        return Err(Invalid::new(field, "it is filled in on a row with no passenger"));
+        return Err(Invalid::new(field, msg::wish_without_passenger()));
     }
     // A passport spells one name as ZHANG/SAN or ZHANG, SAN.
     let whole = Vec::from_iter(row.get("name").map(String::as_str));
@@ -74,7 +74,7 @@ fn of_row(row: &Cells) -> Result<Vec<Value>, Invalid> {
     let one_of_several = numbers.len() == 1 && cell("name").contains(['、', '，', '\n']);
     let Some(names) = readings.iter().find(|names| names.len() == numbers.len() && !one_of_several)
     else {
-        let cause = format!("{} names for {} id numbers", readings[1].len(), numbers.len());
+        let cause = msg::names_differ(readings[1].len(), numbers.len());
         return Err(Invalid::new("name", cause));
     };
     let each = |field: &str, default: &str| match split(cell(field), &SLASHES)
@@ -87,7 +87,7 @@ fn of_row(row: &Cells) -> Result<Vec<Value>, Invalid> {
             Ok(vec![words.first().map_or(default, String::as_str).into(); numbers.len()])
         }
         words => {
-            let cause = format!("{} values for {} passengers", words.len(), numbers.len());
+            let cause = msg::values_differ(words.len(), numbers.len());
             Err(Invalid::new(field, cause))
         }
     };
@@ -104,9 +104,7 @@ fn of_row(row: &Cells) -> Result<Vec<Value>, Invalid> {
         // One wish is everybody's, unless it has blanks beside it, as in 、下铺、.
         let is_a_list = typed.len() > 1 || cell(field).contains(['、', '，', ',']);
         if is_a_list && typed.len() != party.len() {
-            let (values, passengers) = (typed.len(), party.len());
-            let cause = format!("{values} values for {passengers} passengers; 不限 says no wish");
-            return Err(Invalid::new(field, cause));
+            return Err(Invalid::new(field, msg::wishes_differ(typed.len(), party.len())));
         }
         for (passenger, typed) in party.iter_mut().zip(typed.iter().cycle()) {
             if let Some(wish) = places::wish(field, unguarded(typed))? {
@@ -118,35 +116,32 @@ fn of_row(row: &Cells) -> Result<Vec<Value>, Invalid> {
 }
 
 /// As on the document: one space between words, and none where a Chinese name was padded.
-fn name(cell: &str) -> Result<String, &'static str> {
+fn name(cell: &str) -> Result<String, Message> {
     if cell.contains(['?', '？', '□', '■']) || cell.contains("&#") {
-        return Err(
-            "it holds a ? or the like, as after a save that lost a rare character; type it \
-                    again, and save as xlsx or UTF-8",
-        );
+        return Err(msg::name_damaged());
     }
     if cell.contains(['(', '（']) {
-        return Err("it holds a remark in brackets; give the name alone, as on the document");
+        return Err(msg::name_has_remark());
     }
     let words = unguarded(cell).split_whitespace().collect_vec();
     let is_han = |c: char| matches!(c, '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{323af}');
     let padded = words.iter().all(|word| word.chars().all(is_han));
     if padded && words.iter().filter(|word| word.chars().count() > 1).count() > 1 {
-        return Err("it could be two names; separate them with 、, or leave out the space");
+        return Err(msg::two_names());
     }
     Ok(words.join(if padded { "" } else { " " }))
 }
 
-fn id_number(cell: &str) -> Result<String, String> {
+fn id_number(cell: &str) -> Result<String, Message> {
     let number = text::code(unguarded(cell));
     let digits = number.len() == 18 && number.bytes().all(|byte| byte.is_ascii_digit());
     if digits && number.ends_with("000") && unguarded(cell) == cell {
         // One rounded id in eleven still has a right checksum, so that cannot decide.
-        Err(format!("{ROUNDED} (if it truly ends in 000, put ' before it)"))
+        Err(msg::maybe_rounded(msg::rounded()))
     } else if number.contains(' ') {
-        Err("it holds a space; separate a party's numbers with 、".into())
+        Err(msg::number_has_space())
     } else if number.contains('?') {
-        Err("it holds a ?, as after a save that lost a character; type it again".into())
+        Err(msg::number_damaged())
     } else {
         Ok(number)
     }

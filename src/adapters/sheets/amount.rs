@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 
+use crate::domain::message::{Arg, Message, msg};
+
 /// No fare comes near it, so `66,500` is likelier to be ¥66.50 than a cap.
 const MAX_GROUPED_YUAN: f64 = 10_000.0;
 /// A spreadsheet turns `1.200` into 1.2, so a smaller cap with a fraction is likely not meant.
@@ -9,11 +11,11 @@ const MIN_FRACTIONAL_YUAN: f64 = 10.0;
 const MAX_YUAN: f64 = 1e7;
 
 /// Reads yuan, such as `661.5`, `661,5` or `¥1,200.00`. `text` has no full-width forms.
-pub fn fen(text: &str) -> Result<u32, String> {
+pub fn fen(text: &str) -> Result<u32, Message> {
     let upper = text.to_uppercase();
     let bare = upper.replace("RMB", "").replace("CNY", "");
     let bare = bare.trim_matches(['¥', '元', ' ']);
-    let not_an_amount = || format!("{text:?} is not an amount in yuan, such as 661.5");
+    let not_an_amount = || msg::not_an_amount(Arg::typed(text));
     let plain = without_exponent(bare);
     let bare = plain.as_deref().unwrap_or(bare);
     let (whole, fraction) = match bare.rsplit_once(['.', ',']) {
@@ -46,8 +48,8 @@ pub fn whole_number(text: &str) -> Option<i32> {
     text.parse().ok().or_else(|| ungrouped(text).filter(|_| !text.contains('.'))?.parse().ok())
 }
 
-fn ambiguous(text: &str) -> String {
-    format!("{text:?} could mean thousands or a fraction; write it like 1200 or 661.5")
+fn ambiguous(text: &str) -> Message {
+    msg::ambiguous_amount(Arg::typed(text))
 }
 
 /// The digits of a whole number, which may stand in groups of three.

@@ -1,20 +1,5 @@
 //! `seatwatch orders import`: places a sheet of orders, a batch at a time.
 
-mod amount;
-mod cells;
-mod columns;
-mod fields;
-mod limits;
-mod passengers;
-mod places;
-mod rows;
-mod sheet;
-#[cfg(test)]
-mod tests;
-mod times;
-mod workbook;
-mod worksheet;
-
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, ensure};
@@ -25,12 +10,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use self::rows::Entry;
-pub use self::{rows::read, sheet::Source};
 use super::{
     client::{Client, Refused},
     output::{field, items, say},
 };
+use crate::adapters::sheets::{Entry, Reading, Source, read};
 
 /// With rows of at most `limits::MAX_ORDER_ROW` bytes, a batch stays within the API's 4 MiB.
 const BATCH: usize = 250;
@@ -63,6 +47,9 @@ pub struct Options {
     /// The sheet of a workbook to read; default: the first that holds orders
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+    /// With an operator's key: place them for this distributor
+    #[arg(long, value_name = "NAME")]
+    distributor: Option<String>,
 }
 
 #[derive(Default, Serialize)]
@@ -74,18 +61,24 @@ struct Tally {
 
 pub async fn run(
     client: &Client,
-    Options { file, dry_run, encoding, sheet }: Options,
+    Options { file, dry_run, encoding, sheet, distributor }: Options,
     json: bool,
 ) -> anyhow::Result<()> {
     let name = file.display().to_string();
+    let path = match &distributor {
+        Some(name) => vec!["admin", "distributors", name, "orders", "batch"],
+        None => vec!["orders", "batch"],
+    };
     let bar = ProgressBar::new(0)
         .with_style(ProgressStyle::with_template("{wide_bar} {percent}% {msg}")?);
     let (sender, mut entries) = mpsc::channel(BATCH);
     let progress = bar.clone();
     let reader = tokio::task::spawn_blocking(move || {
+        let how = Reading { encoding, sheet, max_unpacked: u64::MAX };
         read(
-            || Source::open(&file, encoding, sheet.clone()),
+            || Source::open(&file, &how),
             &progress,
+            |notice| progress.suspend(|| eprintln!("{notice}")),
             |entry| Ok(sender.blocking_send(entry)?),
         )
     });
@@ -95,7 +88,7 @@ pub async fn run(
         open = entries.recv_many(&mut batch, room).await > 0;
         if batch.len() == BATCH || !open && !batch.is_empty() {
             for (row, cause) in
-                place(client, std::mem::take(&mut batch), dry_run, &mut tally).await?
+                place(client, &path, std::mem::take(&mut batch), dry_run, &mut tally).await?
             {
                 bar.suspend(|| eprintln!("row {row}: {cause}"));
             }
@@ -119,12 +112,13 @@ pub async fn run(
 /// Returns what to say of each row that was refused or has a warning.
 async fn place(
     client: &Client,
+    path: &[&str],
     batch: Vec<Entry>,
     dry_run: bool,
     tally: &mut Tally,
 ) -> anyhow::Result<Vec<(u64, String)>> {
     let orders: Vec<&Value> = batch.iter().filter_map(|entry| entry.order.as_ref().ok()).collect();
-    let answer = send(client, &json!({ "orders": orders }), dry_run).await?;
+    let answer = send(client, path, &json!({ "orders": orders }), dry_run).await?;
     let (mut results, mut remarks) = (items(&answer["results"]).iter(), Vec::new());
     for Entry { row, order } in batch {
         let result = order.map(|_| results.next().unwrap_or(&Value::Null));
@@ -143,11 +137,15 @@ async fn place(
 }
 
 /// A busy node is waited for: the same batch may be sent again safely.
-async fn send(client: &Client, body: &Value, dry_run: bool) -> anyhow::Result<Value> {
+async fn send(
+    client: &Client,
+    path: &[&str],
+    body: &Value,
+    dry_run: bool,
+) -> anyhow::Result<Value> {
     let mut tries = 1;
     loop {
-        let request =
-            client.request(Method::POST, &["orders", "batch"]).query(&[("dry_run", dry_run)]);
+        let request = client.request(Method::POST, path).query(&[("dry_run", dry_run)]);
         let answer = client.send(request.json(body)).await;
         let status =
             answer.as_ref().err().and_then(|error| Some(error.downcast_ref::<Refused>()?.status));

@@ -1,18 +1,13 @@
 //! Orders as a CSV file that a spreadsheet opens as it is.
 
-use std::{fs::File, io::Write, path::PathBuf};
-
-use anyhow::Context;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{
-    client::Client,
-    journey::{self, StationNames},
-    order_filter::Filter,
-    output::{field, items},
+use super::journey::{self, StationNames};
+use crate::{
+    adapters::json::{field, items},
+    domain::{calendar::Time, text::inert},
 };
-use crate::domain::{calendar::Time, text::inert};
 
 /// JSON pointers into an order; `*` stands for each passenger.
 pub const COLUMNS: [&str; 41] = [
@@ -75,36 +70,25 @@ const SALE_COLUMNS: [&str; 8] = [
     "ticket_fee_fen",
 ];
 
-pub async fn run(client: &Client, filter: &Filter, file: Option<PathBuf>) -> anyhow::Result<()> {
-    // A wrong key must not empty an existing file.
-    let mut page = filter.page(client, &[("limit", "1000")]).await?;
-    let mut out: Box<dyn Write> = match file {
-        Some(path) if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("xlsx")) => {
-            anyhow::bail!("export writes CSV, which Excel opens; name the file .csv")
-        }
-        Some(path) => Box::new(
-            File::create(&path).with_context(|| format!("cannot write {}", path.display()))?,
-        ),
-        None => Box::new(std::io::stdout()),
-    };
-    // Without this mark, Excel reads Chinese text in the local code page.
-    out.write_all("\u{feff}".as_bytes())?;
-    let mut csv = csv::Writer::from_writer(out);
+/// The start of a file.
+pub fn header() -> Vec<u8> {
     let title = |column: &str| column.replace("/ticket", "").replace('/', "_").replace('*', "");
-    csv.write_record(
-        COLUMNS.into_iter().chain(PLAN_COLUMNS).chain(LATER_COLUMNS).chain(SALE_COLUMNS).map(title),
-    )?;
-    let names = StationNames::fetch(client).await;
-    loop {
-        for order in items(&page["orders"]) {
-            let cells = COLUMNS.map(|column| cell(order, column));
-            let cells = cells.into_iter().chain(plan_cells(order, &names));
-            let cells = cells.chain(LATER_COLUMNS.map(|column| cell(order, column)));
-            csv.write_record(cells.chain(sale_cells(order, &names)).map(inert))?;
-        }
-        let Some(cursor) = page["next_cursor"].as_str() else { return Ok(csv.flush()?) };
-        page = filter.page(client, &[("limit", "1000"), ("cursor", cursor)]).await?;
+    let columns = COLUMNS.into_iter().chain(PLAN_COLUMNS).chain(LATER_COLUMNS).chain(SALE_COLUMNS);
+    // Without this mark, Excel reads Chinese text in the local code page.
+    format!("\u{feff}{}\n", columns.map(title).join(",")).into_bytes()
+}
+
+/// A row for each order, which is as the API shows it.
+pub fn rows(orders: &[Value], names: &StationNames) -> Vec<u8> {
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    for order in orders {
+        let cells = COLUMNS.map(|column| cell(order, column));
+        let cells = cells.into_iter().chain(plan_cells(order, names));
+        let cells = cells.chain(LATER_COLUMNS.map(|column| cell(order, column)));
+        let row = cells.chain(sale_cells(order, names)).map(inert);
+        csv.write_record(row).expect("rows of one length are written to memory");
     }
+    csv.into_inner().expect("it is written to memory")
 }
 
 fn cell(order: &Value, column: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use foldhash::HashMap;
 use indicatif::ProgressBar;
 use serde_json::Value;
@@ -18,7 +18,10 @@ use super::{
 };
 use crate::{
     adapters::clock,
-    domain::text::{self, Invalid},
+    domain::{
+        message::{Arg, Message, msg},
+        text::{self, Invalid},
+    },
 };
 
 /// More rows than this under one reference are not a party, even one that was pasted again.
@@ -48,38 +51,41 @@ pub struct Entry {
 pub fn read(
     open: impl Fn() -> anyhow::Result<Source>,
     bar: &ProgressBar,
+    tell: impl FnMut(Message),
     mut emit: impl FnMut(Entry) -> anyhow::Result<()>,
-) -> anyhow::Result<()> {
+) -> Result<(), Message> {
     // By the reference's hash: its first row and content, then another row that differs.
     let (hasher, mut seen) =
         (RandomState::new(), HashMap::<u64, (u64, u64, Option<u64>)>::default());
     let key = |party: &Party| party.rows[0].get("reference").map(|text| hasher.hash_one(text));
-    let notices = parties(open()?, bar, |party| {
+    let notices = parties(&open, bar, |party| {
         if let Some(key) = key(&party) {
             let content = hasher.hash_one(&party.rows);
             let (_, first, other) = seen.entry(key).or_insert((party.row, content, None));
             *other = other.or((*first != content).then_some(party.row));
         }
         Ok(())
-    })?;
-    notices.iter().for_each(|notice| bar.suspend(|| eprintln!("{notice}")));
+    });
+    notices.map_err(limits::cause)?.into_iter().for_each(tell);
     bar.reset();
-    parties(open()?, bar, |mut party| {
+    parties(&open, bar, |mut party| {
         if let Some((first, _, Some(other))) = key(&party).and_then(|key| seen.get(&key)) {
-            let cause = format!("rows {first} and {other} share it; put a party's rows together");
+            let cause = msg::rows_apart(*first, *other);
             party.flaw = Some(Invalid::new("reference", cause));
         }
         emit(party.entry())
     })
     .map(drop)
+    .map_err(limits::cause)
 }
 
 /// Returns what the user should be told of the file.
 fn parties(
-    source: Source,
+    open: impl Fn() -> anyhow::Result<Source>,
     bar: &ProgressBar,
     mut emit: impl FnMut(Party) -> anyhow::Result<()>,
-) -> anyhow::Result<Vec<String>> {
+) -> anyhow::Result<Vec<Message>> {
+    let source = open()?;
     let (mut header, mut party): (Option<Header>, Option<Party>) = (None, None);
     let mut notices = Vec::from_iter(source.notice());
     let mut total = Total::default();
@@ -90,10 +96,10 @@ fn parties(
             cells.iter_mut().for_each(|cell| *cell = cell.chars().take(GLANCE).collect());
         }
         let Some(header) = &header else {
-            ensure!(row <= Header::WITHIN_ROWS as u64, NO_HEADER);
+            ensure!(row <= Header::WITHIN_ROWS as u64, msg::no_header());
             if let Some(found) = Header::read(&cells)? {
                 let ignored = found.ignored().take(MAX_NOTICES);
-                notices.extend(ignored.map(|title| format!("Ignoring the column {title:?}.")));
+                notices.extend(ignored.map(|title| msg::ignoring_column(Arg::typed(title))));
                 header = Some(found);
             }
             return Ok(());
@@ -104,7 +110,7 @@ fn parties(
         }
         if is_totals(&cells, &labelled) {
             if notices.len() < MAX_NOTICES {
-                notices.push(format!("Skipping row {row}, which holds totals."));
+                notices.push(msg::skipping_totals(row));
             }
             return Ok(());
         }
@@ -117,12 +123,9 @@ fn parties(
         }
         Ok(())
     })?;
-    header.context(NO_HEADER)?;
+    ensure!(header.is_some(), msg::no_header());
     party.map_or(Ok(()), emit).map(|()| notices)
 }
-
-const NO_HEADER: &str = "no header row was found; it needs the columns reference, from, to, dates and classes \
-    (订单号, 出发站, 到达站, 日期, 席别). In a workbook, --sheet picks the sheet";
 
 fn is_totals(cells: &[String], labelled: &Cells) -> bool {
     if ["from", "to", "classes"].iter().all(|field| labelled.contains_key(field)) {
@@ -138,36 +141,23 @@ fn is_totals(cells: &[String], labelled: &Cells) -> bool {
 }
 
 fn long_row() -> Invalid {
-    Invalid::new(
-        "size",
-        format!("over {MAX_ORDER_ROW} bytes; look for a quote that is never closed"),
-    )
+    Invalid::new("size", msg::open_quote(msg::over_bytes(MAX_ORDER_ROW)))
 }
 
 fn flaw(header: &Header, cells: &[String], labelled: &Cells) -> Option<Invalid> {
     for (&field, cell) in labelled {
         if cell == UNSAVED_FORMULA {
-            let cause =
-                "its formula has no saved value; open the file in a spreadsheet, and save it";
-            return Some(Invalid::new(field, cause));
+            return Some(Invalid::new(field, msg::formula_unsaved()));
         }
         if ERRORS.iter().any(|error| cell.starts_with(error)) {
-            return Some(Invalid::new(field, format!("the spreadsheet shows the error {cell}")));
+            return Some(Invalid::new(field, msg::cell_shows_error(cell)));
         }
     }
     if cells.iter().any(|cell| cell.contains(char::REPLACEMENT_CHARACTER)) {
-        let cause = "a character is lost (\u{fffd}); check --encoding, or type the cell again";
-        return Some(Invalid::new("cells", cause));
+        return Some(Invalid::new("cells", msg::character_lost()));
     }
     let spills = cells.iter().skip(header.width()).any(|cell| !cell.trim().is_empty());
-    spills
-        .then(|| {
-            Invalid::new(
-                "cells",
-                "there are more than the header has; look for a comma that needs quotes",
-            )
-        })
-        .or_else(|| header.unmet_wish(cells))
+    spills.then(|| Invalid::new("cells", msg::cells_spill())).or_else(|| header.unmet_wish(cells))
 }
 
 /// Rows that follow each other under one reference. A party is placed whole or not at all.
@@ -191,12 +181,11 @@ impl Party {
             let agrees = |first: &String| fields::agree(field, first, cell, clock::now().day());
             !passengers::FIELDS.contains(field) && !self.rows[0].get(**field).is_some_and(agrees)
         };
-        let conflict = next.iter().find(differs).map(|(field, _)| {
-            Invalid::new(*field, format!("row {row} has the same reference and another value"))
-        });
+        let conflict =
+            next.iter().find(differs).map(|(field, _)| Invalid::new(*field, msg::rows_differ(row)));
         let stands_apart = row > self.last_row + 1 && !next.contains_key("reference");
         let gap = stands_apart.then(|| {
-            let cause = format!("the passenger in row {row} may belong to this order; fill it in");
+            let cause = msg::row_may_belong(row);
             Invalid::new("reference", cause)
         });
         self.last_row = row;
@@ -204,7 +193,7 @@ impl Party {
         if self.rows.len() < MAX_PARTY_ROWS {
             self.rows.push(next);
         } else {
-            let cause = format!("over {MAX_PARTY_ROWS} rows share it");
+            let cause = msg::too_many_rows(MAX_PARTY_ROWS);
             self.flaw.get_or_insert(Invalid::new("reference", cause));
         }
     }

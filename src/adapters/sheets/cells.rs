@@ -9,8 +9,6 @@ pub type Cells = BTreeMap<&'static str, String>;
 
 const SEPARATORS: [char; 6] = ['、', '，', ',', '；', ';', '\n'];
 pub const SLASHES: [char; 2] = ['/', '／'];
-pub const ROUNDED: &str =
-    "a spreadsheet has rounded this number; format the column as text and type it again";
 
 /// What a limit's cell says when there is no limit.
 pub const NO_LIMIT: [&str; 12] =

@@ -5,14 +5,13 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{
     amount,
-    cells::{
-        Cells, ROUNDED, SLASHES, is_scientific, says_no_limit, split, unguarded, word, yes_or_no,
-    },
+    cells::{Cells, SLASHES, is_scientific, says_no_limit, split, unguarded, word, yes_or_no},
     columns::REQUIRED,
     passengers, places, times,
 };
 use crate::domain::{
     calendar::{Day, Window},
+    message::{Arg, Message, msg},
     text::Invalid,
 };
 
@@ -41,7 +40,7 @@ const LIMITS: [&str; 19] = [
 /// The first row gives the order, and every row gives passengers.
 pub fn order(rows: &[Cells], today: Day) -> Result<Value, Invalid> {
     if let Some(field) = REQUIRED.into_iter().find(|field| !rows[0].contains_key(field)) {
-        return Err(Invalid::new(field, "the cell is empty"));
+        return Err(Invalid::new(field, msg::cell_empty()));
     }
     let mut order = json!({});
     for (&field, cell) in rows[0].iter().filter(|(field, _)| !passengers::FIELDS.contains(field)) {
@@ -74,19 +73,15 @@ fn check_options(order: &mut Value, row: &Cells) -> Result<(), Invalid> {
     let has_stops =
         ["before", "after"].iter().any(|end| longer[end].as_i64().is_some_and(|n| n != 0));
     if has_stops && longer["max_extra_fen"].is_null() {
-        let cause = "a longer ride needs the most that each passenger may pay extra (最高加价)";
-        return Err(Invalid::new("max_extra", cause));
+        return Err(Invalid::new("max_extra", msg::extra_needed()));
     }
     let is_declined = row.get("transfer").is_some_and(|cell| yes_or_no(cell) == Some(false));
     if is_declined && !order["transfer"]["via"].is_null() {
-        return Err(Invalid::new("transfer", "it says no, and transfer_via names a station"));
+        return Err(Invalid::new("transfer", msg::transfer_declined()));
     }
     let is_asked = row.get("transfer").is_some() || !order["transfer"]["via"].is_null();
     if !is_asked && !order["transfer"].is_null() {
-        return Err(Invalid::new(
-            "transfer",
-            "a wait is given, so say yes, no or a station (中转)",
-        ));
+        return Err(Invalid::new("transfer", msg::transfer_unclear()));
     }
     let has_no_extra = longer["max_extra_fen"].is_null();
     if let Some(fields) = order.as_object_mut() {
@@ -97,29 +92,27 @@ fn check_options(order: &mut Value, row: &Cells) -> Result<(), Invalid> {
     Ok(())
 }
 
-fn value(field: &str, cell: &str, today: Day) -> Result<Value, String> {
+fn value(field: &str, cell: &str, today: Day) -> Result<Value, Message> {
     let narrow: String = cell.nfkc().collect();
-    let not = |what: &str| format!("{cell:?} is not {what}");
+    let not = |what: fn(Arg) -> Message| what(Arg::typed(cell));
     Ok(match field {
-        "reference" if is_scientific(cell) => return Err(ROUNDED.into()),
+        "reference" if is_scientific(cell) => return Err(msg::rounded()),
         "reference" => unguarded(&cell.chars().map(narrow_digit).collect::<String>()).into(),
         "dates" => json!(times::dates(&narrow, today)?),
         "mode" | "split" | "places" => word(cell).into(),
         "depart" => json!(cell.parse::<Window>()?),
-        "arrive_by" | "deadline" => times::time(&narrow, today)
-            .ok_or_else(|| not("a time such as 2027-01-31 20:00"))?
-            .into(),
-        "metadata" => {
-            serde_json::from_str(cell).map_err(|_| not(r#"JSON such as {"desk":"A"}"#))?
+        "arrive_by" | "deadline" => {
+            times::time(&narrow, today).ok_or_else(|| not(msg::not_a_sheet_time))?.into()
         }
-        "same_city" | "waitlist" => yes_or_no(cell).ok_or_else(|| not("yes or no"))?.into(),
+        "metadata" => serde_json::from_str(cell).map_err(|_| not(msg::not_metadata))?,
+        "same_city" | "waitlist" => yes_or_no(cell).ok_or_else(|| not(msg::not_yes_or_no))?.into(),
         // Either a yes, or the stations to change at.
         "transfer" if yes_or_no(cell).is_some() => json!({}),
         "transfer" => json!({"via": split(&narrow, &SLASHES)}),
         "max_fare" | "max_extra" => amount::fen(&narrow)?.into(),
         "transfer_min_wait" | "transfer_max_wait" => {
             let minutes = amount::whole_number(narrow.trim_end_matches("分钟").trim());
-            minutes.ok_or_else(|| not("a whole number of minutes"))?.into()
+            minutes.ok_or_else(|| not(msg::not_minutes))?.into()
         }
         "max_fare_fen"
         | "seats"
@@ -127,7 +120,7 @@ fn value(field: &str, cell: &str, today: Day) -> Result<Value, String> {
         | "longer_ride_before"
         | "longer_ride_after"
         | "longer_ride_max_extra_fen" => {
-            amount::whole_number(&narrow).ok_or_else(|| not("a whole number"))?.into()
+            amount::whole_number(&narrow).ok_or_else(|| not(msg::not_a_whole_number))?.into()
         }
         "trains" | "exclude_trains" if is_grouped_number(&narrow) => {
             json!([narrow.replace(',', "")])

@@ -3,9 +3,11 @@
 
 use std::io::{BufReader, Read, Seek};
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use quick_xml::events::Event;
 use zip::ZipArchive;
+
+use crate::domain::message::{Arg, Message, msg};
 
 /// A longer row is refused alone. A batch of such rows stays within the API's 4 MiB.
 pub const MAX_ORDER_ROW: usize = 8 << 10;
@@ -34,14 +36,10 @@ impl Total {
     pub fn add(&mut self, row: u64, cells: &[String]) -> anyhow::Result<()> {
         self.bytes += cells.iter().map(|cell| cell.len() as u64 + 1).sum::<u64>();
         self.long_rows += u32::from(is_too_long(cells));
-        ensure!(
-            self.bytes <= MAX_SHEET,
-            "by row {row} it is over the limit of {} GiB",
-            MAX_SHEET >> 30
-        );
+        ensure!(self.bytes <= MAX_SHEET, msg::sheet_too_large(row, MAX_SHEET >> 30));
         ensure!(
             self.long_rows <= MAX_LONG_ROWS,
-            "by row {row} it is over the limit of {MAX_LONG_ROWS} rows above {MAX_ORDER_ROW} bytes"
+            msg::too_many_long_rows(row, MAX_LONG_ROWS, MAX_ORDER_ROW)
         );
         Ok(())
     }
@@ -51,12 +49,12 @@ pub fn is_too_long(cells: &[String]) -> bool {
     cells.iter().map(String::len).sum::<usize>() > MAX_ORDER_ROW
 }
 
-pub fn long_row(row: u64) -> String {
-    format!("row {row} is over the limit of {} MiB", MAX_ROW >> 20)
+pub fn long_row(row: u64) -> Message {
+    msg::row_too_large(row, MAX_ROW >> 20)
 }
 
-pub fn wide_row(row: u64) -> String {
-    format!("row {row} is over the limit of {MAX_COLUMNS} columns")
+pub fn wide_row(row: u64) -> Message {
+    msg::row_too_wide(row, MAX_COLUMNS)
 }
 
 /// How many of some things a workbook has.
@@ -67,11 +65,21 @@ pub struct Counts {
     pub formulas: u64,
 }
 
-pub fn check_workbook(file: impl Read + Seek) -> anyhow::Result<Counts> {
+/// What any error in reading a file says.
+pub fn cause(error: anyhow::Error) -> Message {
+    error.downcast().unwrap_or_else(|error| msg::file_unreadable(format!("{error:#}")))
+}
+
+pub fn not_a_workbook(cause: impl ToString) -> Message {
+    msg::not_a_workbook(cause.to_string())
+}
+
+/// `room` is the most that all of its parts may unpack to.
+pub fn check_workbook(file: impl Read + Seek, mut room: u64) -> anyhow::Result<Counts> {
     let mut counts = Counts::default();
-    let mut archive = ZipArchive::new(file).context("not an xlsx workbook")?;
+    let mut archive = ZipArchive::new(file).map_err(not_a_workbook)?;
     for index in 0..archive.len() {
-        let part = archive.by_index(index).context("not an xlsx workbook")?;
+        let part = archive.by_index(index).map_err(not_a_workbook)?;
         let name = part.name()?.to_lowercase();
         let limit = match &name {
             name if name.ends_with("sharedstrings.xml") => MAX_STRING_TABLE,
@@ -85,13 +93,15 @@ pub fn check_workbook(file: impl Read + Seek) -> anyhow::Result<Counts> {
             // Pictures and the like are never read.
             _ => continue,
         };
-        let too_large = format!("its part {name} unpacks to over the limit of {} MiB", limit >> 20);
+        let limit = limit.min(room);
+        let too_large = msg::part_too_large(&name, limit >> 20);
         ensure!(part.size() <= limit, too_large);
         // The size that an archive states may be untrue.
         let mut unpacked = part.take(limit + 1);
         let checked = check_cells(&mut unpacked, &mut counts);
         ensure!(unpacked.limit() > 0, too_large);
-        checked.with_context(|| format!("in its part {name}"))?;
+        checked.map_err(|error| msg::in_part(&name, cause(error)))?;
+        room -= limit + 1 - unpacked.limit();
     }
     Ok(counts)
 }
@@ -105,7 +115,7 @@ fn check_cells(xml: impl Read, counts: &mut Counts) -> anyhow::Result<()> {
     loop {
         buffer.clear();
         let event = reader.read_event_into(&mut buffer);
-        ensure!(reader.get_ref().limit() > 0, "a cell is over the limit of {} KiB", MAX_CELL >> 10);
+        ensure!(reader.get_ref().limit() > 0, msg::cell_too_large(MAX_CELL >> 10));
         match event? {
             Event::Start(tag) => {
                 let name = tag.local_name();
@@ -129,6 +139,6 @@ fn check_cells(xml: impl Read, counts: &mut Counts) -> anyhow::Result<()> {
 
 fn count(so_far: &mut u64, what: &str) -> anyhow::Result<()> {
     *so_far += 1;
-    ensure!(*so_far <= MAX_ITEMS, "it is over the limit of {MAX_ITEMS} {what}");
+    ensure!(*so_far <= MAX_ITEMS, msg::too_many_items(MAX_ITEMS, Arg::word(what)));
     Ok(())
 }
