@@ -5,7 +5,8 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 
-import { ADMIN_KEY, DEADLINE_MS } from "./system.js";
+import { DEADLINE_MS } from "./processes.js";
+import { ADMIN_KEY } from "./system.js";
 
 /** What the browser logs for a request that a test has aborted. */
 export const NO_ANSWER = "net::ERR_FAILED";
@@ -39,6 +40,31 @@ export async function signIn(page, key = ADMIN_KEY) {
   await page.getByRole("navigation").waitFor();
 }
 
+/**
+ * A tab that signs in with `key`, or else with the admin key. The test fails if it logs any error
+ * but those `expected`: statuses, or the browser's names for a failed request.
+ */
+export async function signedInTab(t, browser, url, { expected = [], key, ...options } = {}) {
+  const { page, errors } = await openTab(browser, options);
+  t.after(async () => {
+    await page.close();
+    const texts = expected.map((one) => (Number.isInteger(one) ? `status of ${one}` : one));
+    assert.deepEqual(errors.filter((error) => !texts.some((text) => error.includes(text))), []);
+  });
+  await page.goto(url);
+  await signIn(page, key);
+  return page;
+}
+
+/** The titles in the menu. */
+export const menu = (page) => page.getByRole("navigation").locator(".label").allTextContents();
+
+/** Goes to a page by the menu. */
+export async function open(page, title) {
+  await page.getByRole("navigation").getByText(title, { exact: true }).click();
+  await page.getByRole("heading", { level: 1, name: title }).waitFor();
+}
+
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
 export const press = (within, name) => button(within, name).click();
 export const field = (within, label) => within.getByLabel(label, { exact: true });
@@ -50,6 +76,14 @@ export async function answer(page, name) {
   const dialog = await page.getByRole("dialog").elementHandle();
   await press(page.getByRole("dialog"), name);
   await dialog.waitForElementState("hidden");
+}
+
+/** Closes the dialog that shows keys once, and gives them. */
+export async function keepSecrets(page) {
+  await field(page, "I have kept a copy").check();
+  const shown = await page.locator(".secret").evaluateAll((all) => all.map((box) => box.value));
+  await answer(page, "Done");
+  return shown;
 }
 
 /**

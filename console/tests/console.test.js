@@ -9,7 +9,7 @@ const { system, visit, fault } = suite();
 
 test("an order is placed and ticketed, and markup in a name stays text", async (t) => {
   const [markup, date] = ["<img src=x onerror=alert(1)>", travelDate(40)];
-  const page = await visit(t, "orders", { expected: [422] });
+  const page = await visit(t, "orders");
   await press(page, "New order");
   const form = page.getByRole("dialog");
   await field(form, "From").fill("bjn");
@@ -24,7 +24,7 @@ test("an order is placed and ticketed, and markup in a name stays text", async (
   await field(form, "Document number").fill("E00000002");
   await press(form, "Review order");
   await press(page, "Place order");
-  await form.getByRole("alert").getByText("id_number").waitFor();
+  await form.getByRole("alert").getByText("Passenger 1 · Document number").waitFor();
   await field(form, "Document").selectOption("Passport");
   await press(form, "Review order");
   await see(page.getByRole("dialog").last(), markup);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { History } from "../static/js/history.js";
+import { History, minuteSamples } from "../static/js/history.js";
 
 /** A node's report at `second`. Every poll was 4 ms late. */
 function node(id, second, polls, tickets = 0) {
@@ -31,4 +31,11 @@ test("a node that restarts or joins makes no spike", () => {
   const restarted = [node("a", 2, 3), node("b", 2, 9000, 70)];
   const settled = [node("a", 3, 8), node("b", 3, 9005, 71)];
   assert.deepEqual(samples(...before, restarted, settled), [[10, 4, 0], [0, 0, 0], [10, 4, 1]]);
+});
+
+test("saved minutes are cut to the span, and their tickets add up within it", () => {
+  const minute = (at, tickets) => ({ at: new Date(at * 60_000).toISOString(), tickets });
+  const kept = minuteSamples([minute(0, 5), minute(70, 1), minute(90, 2)], 3_600_000);
+  assert.deepEqual(kept.map(({ tickets }) => tickets), [1, 3]);
+  assert.deepEqual(minuteSamples([], 3_600_000), []);
 });

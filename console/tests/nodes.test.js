@@ -86,5 +86,5 @@ test("a recovering node is explained, and counts no shard that it has lost", asy
   await addNodes(page, [{ id: "slow", recovering: true, ready_shards: 85 }]);
   await see(row(page, "slow"), "Recovering");
   await see(row(page, "slow"), "0 / 0");
-  await page.getByText("Node slow is recovering: it lost shards by being slow").waitFor();
+  await page.getByText("Recovering: slow. A node that lost shards by being slow").waitFor();
 });

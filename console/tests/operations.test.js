@@ -3,27 +3,27 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { answer, field, press, row, see } from "./browser.js";
+import { answer, field, keepSecrets, press, row, see } from "./browser.js";
 import { suite } from "./suite.js";
 import { travelDate, until } from "./system.js";
 
 const { system, visit, fault } = suite();
 
-test("only the admin key signs in, and signing out forgets it", async (t) => {
+test("only a known key signs in, and signing out forgets it", async (t) => {
   const page = await visit(t, "overview", { expected: [401] });
   await page.reload();
   await press(page, "Sign out");
   await page.reload();
-  await field(page, "Admin key").fill("错误的密钥");
+  await field(page, "Key").fill("错误的密钥");
   await press(page, "Sign in");
-  await see(page, "That is not the admin key.");
+  await see(page, "That key is not known.");
 });
 
 test("the poll rate follows the period, and the audit trail names who set it", async (t) => {
   const dates = [travelDate(2)];
   await system.order("agency", { reference: "paced", to: "武汉", dates });
   t.after(() => system.admin("PUT", "admin/frequency", { period_ms: 500 }));
-  const page = await visit(t, "frequency");
+  const page = await visit(t, "frequency", { key: await system.operator("王芳", "admin") });
   for (const period of [1000, 200]) {
     await field(page, "Period in seconds").fill(String(period / 1000));
     await press(page, "Save");
@@ -36,7 +36,7 @@ test("the poll rate follows the period, and the audit trail names who set it", a
     });
   }
   await page.getByRole("link", { name: "Audit trail" }).click();
-  await see(row(page, "Frequency changed"), "王芳 (127.0.0.1)");
+  await see(row(page, "Frequency changed"), "王芳");
 });
 
 test("overrides, pauses and drains are set and lifted", async (t) => {
@@ -84,11 +84,7 @@ test("a distributor's key works until it is rotated or disabled", async (t) => {
   const works = async (key) =>
     (await fetch(`${system.url}/v1/orders`, { headers: { Authorization: `Bearer ${key}` } })).ok;
   const page = await visit(t, "distributors");
-  const shownKey = async () => {
-    const key = await field(page, "API key").inputValue();
-    await answer(page, "Done");
-    return key;
-  };
+  const shownKey = async () => (await keepSecrets(page))[0];
   await press(page, "New distributor");
   await field(page, "Name").fill("携程/华东 #1");
   await field(page, "Live order quota").fill("50");
@@ -115,7 +111,7 @@ test("a failing webhook is listed, and can be sent again", async (t) => {
   const { id } = await system.order("down", { reference: "unheard", dates: [travelDate(9)] });
   await system.admin("POST", `orders/${id}/cancel`);
   const page = await visit(t, "distributors");
-  await see(row(page, "order.cancelled"), id);
+  await see(row(page, "Order cancelled"), id);
   await press(page, "Redeliver");
   await see(page, "Queued for delivery: 1.");
 });

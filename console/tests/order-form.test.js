@@ -6,6 +6,7 @@ import { test } from "node:test";
 import {
   NO_ANSWER, button, clickTwice, field, press, see, settle, watchWrites,
 } from "./browser.js";
+import { marked, read } from "./desk.js";
 import { suite } from "./suite.js";
 import { travelDate } from "./system.js";
 
@@ -98,7 +99,7 @@ test("a double click stops at the review, and one on Place order sends once", as
 test("an order whose answer is lost can be sent again, and is placed once", async (t) => {
   const page = await filledForm(t, "lost", { expected: [NO_ANSWER] });
   const loseAnswer = (call) => call.fetch().then(() => call.abort());
-  await page.route("**/agency/orders", loseAnswer, { times: 1 });
+  await page.route("**/agency/orders/batch", loseAnswer, { times: 1 });
   await press(page, "Review order");
   await press(page, "Place order");
   await review(page).getByText("cannot place it twice").waitFor();
@@ -118,7 +119,7 @@ test("a typed date is read before the review, and warnings show after placing", 
   await place(page);
   const [{ warnings }] = await placed("warned");
   assert.ok(warnings.some((warning) => warning.includes(travelDate(-2))), String(warnings));
-  for (const warning of warnings) await see(page, warning);
+  await see(page, `Dates: ${travelDate(-2)} is past, and was dropped`);
 });
 
 test("a residence permit is a document, and a traveller's second order is warned of", async (t) => {
@@ -134,4 +135,33 @@ test("a residence permit is a document, and a traveller's second order is warned
   const [{ passengers }] = await placed("second");
   assert.equal(passengers[0].id_type, "residence_permit");
   await page.locator("main .notice.warn").filter({ hasText: dates[0] }).waitFor();
+});
+
+test("a cancelled order that is placed again is not taken for a new one", async (t) => {
+  const page = await filledForm(t, "again");
+  await place(page);
+  const [{ id }] = await placed("again");
+  await system.admin("POST", `orders/${id}/cancel`);
+
+  const second = await filledForm(t, "again");
+  await press(second, "Review order");
+  await press(second, "Place order");
+  await read(second, `Nothing was placed: this reference belongs to order ${id}`);
+  await read(second, "“Cancelled”");
+  await marked(field(second, "Reference"));
+  await field(second, "Reference").fill("afresh");
+  await place(second);
+});
+
+test("a refusal marks its passenger, though one before was removed", async (t) => {
+  const page = await filledForm(t, "marked");
+  await press(page, "Add passenger");
+  await field(page, "Name").last().fill("测试丙");
+  await field(page, "Document number").last().fill("110101199003070012");
+  await button(page, "Remove").first().click();
+  await press(page, "Review order");
+  await press(page, "Place order");
+  await read(page, "Passenger 1 · Document number: the resident id's checksum is wrong");
+  await marked(field(page, "Document number"));
+  await page.locator(".id-number:focus").waitFor();
 });

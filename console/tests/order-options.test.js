@@ -52,7 +52,7 @@ async function place(page) {
   const writes = watchWrites(page);
   await press(page, "Place order");
   await see(page, "Order accepted");
-  return writes[0].postDataJSON();
+  return writes[0].postDataJSON().orders[0];
 }
 
 test("a plain order's form shows no option, and sends none", async (t) => {
@@ -175,7 +175,7 @@ test("a ticket issued while the form is open leaves only what may still change",
   const form = page.getByRole("dialog");
   await form.getByText("A ticket is issued, so only").waitFor();
   const labels = await form.locator("label, legend, summary").allInnerTexts();
-  assert.deepEqual(labels, ["Classes, best first", "Fare cap in yuan", "Deadline"]);
+  assert.deepEqual(labels, ["Classes, best first", "Fare cap in yuan", "Deadline", "Reason"]);
   await answer(page, "Save");
   const { trains, max_fare_fen } = await stored(id);
   assert.deepEqual([trains, max_fare_fen], [["G103"], 200_000]);

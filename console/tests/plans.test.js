@@ -6,6 +6,7 @@ import { test } from "node:test";
 import {
   alter, answer, button, clickTwice, field, press, row, see, watchWrites,
 } from "./browser.js";
+import { read } from "./desk.js";
 import { LONGER_RIDE, ONE_BY_ONE, SPLIT, TRANSFER, party, placeJourney } from "./journeys.js";
 import { suite } from "./suite.js";
 import { travelDate, until } from "./system.js";
@@ -15,7 +16,6 @@ const { system, visit, fault, tune } = suite();
 const yuan = (fen) => `¥${(fen / 100).toFixed(fen % 100 ? 2 : 0)}`;
 const total = (parts) => yuan(parts.reduce((sum, part) => sum + part.total_fen, 0));
 const part = (within, hasText) => within.locator(".part").filter({ hasText });
-const read = (within, text) => within.getByText(text).first().waitFor();
 
 const isHeld = ({ state }) => state === "held";
 const isTicketed = ({ state }) => state === "ticketed";
@@ -90,7 +90,7 @@ test("an order with some tickets names who has none, and ends partly ticketed", 
   const page = await visit(t, `orders/${id}`);
   await see(page, "No ticket for 测试丙.");
   await see(page, "Some tickets issued");
-  await read(page, "It has only some of its tickets");
+  await read(page, "1 of 3 passengers has no ticket.");
   await press(page, "Cancel order");
   await read(page.getByRole("dialog"), "are not refunded");
   await answer(page, "Cancel order");
@@ -152,14 +152,16 @@ test("a plan that is on sale is told in both languages, with whether it is asked
 test("notes, fallback routes and the lack of a direct train are told in Chinese", async (t) => {
   const { id } = await placeJourney(system, { ...TRANSFER, seats: [] }, 9);
   const page = await visit(t, "orders", { locale: "zh-CN" });
+  const cause = { code: "no_direct_train_seen" };
   await alter(page, `orders/${id}`, (order) => ({
     ...order,
     warnings: ["to: no direct train runs between these stations"],
+    warning_messages: [{ code: "in_field", args: { field: { field: "to" }, cause } }],
   }));
-  const kinds = ["releases_used_up", "no_direct_train", "via_needed", "from_a_newer_node"];
+  const kinds = ["no_direct_train", "via_needed", "from_a_newer_node"];
   await alter(page, `orders/${id}/explain`, (explanation) => ({
     ...explanation,
-    notes: kinds.map((kind) => ({ kind, text: `<b>${kind}</b>` })),
+    notes: kinds.map((kind) => ({ kind, text: `<b>${kind}</b>`, message: { code: kind } })),
   }));
   await page.goto(`${system.url}/#/orders/${id}`);
   await see(page.locator(".card").filter({ hasText: "备选线路" }), "南京 → 杭州");

@@ -76,12 +76,15 @@ test("a double click on Save saves once", async (t) => {
   assert.equal(writes.length, 1);
 });
 
-test("a second Enter does not close the keys that are shown only once", async (t) => {
+test("neither Enter nor Escape closes the keys that are shown only once", async (t) => {
   const page = await visit(t, "distributors");
   await press(page, "Rotate keys");
   await press(page.getByRole("dialog"), "Rotate keys");
   await field(page, "API key").waitFor();
   await page.keyboard.press("Enter");
   await settle(page);
+  for (const key of ["Enter", "Escape", "Escape"]) await page.keyboard.press(key);
+  await button(page, "Done").press("Enter");
+  await see(page, "I have kept a copy: tick this first");
   assert.ok(await field(page, "API key").isVisible());
 });

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import {
-  NO_ANSWER, answer, button, clickTwice, field, press, row, see, settle, watchWrites,
+  NO_ANSWER, answer, button, clickTwice, field, keepSecrets, press, row, see, settle, watchWrites,
 } from "./browser.js";
 import { suite } from "./suite.js";
 
@@ -35,9 +35,7 @@ async function rotate(page, name, choices = {}) {
     await field(page, label).selectOption(option);
   }
   await answer(page, "Rotate keys");
-  const shown = await page.locator(".secret").evaluateAll((all) => all.map((box) => box.value));
-  await answer(page, "Done");
-  return shown;
+  return keepSecrets(page);
 }
 
 test("an old key works until the time shown, or until its overlap is ended", async (t) => {

@@ -1,12 +1,12 @@
 // Refunds, statements, suppliers' figures and distributors' limits.
 
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 
 import {
   NODE_DOWN, answer, bodies, button, clickTwice, field, press, row, see, watchWrites,
 } from "./browser.js";
+import { download } from "./desk.js";
 import { party } from "./journeys.js";
 import { suite } from "./suite.js";
 import { FULL_SERVICE, travelDate } from "./system.js";
@@ -95,12 +95,8 @@ test("a refund made outside reaches the statement, its files and the figures", a
   await see(page.locator(".figure", { hasText: "Win rate" }), "100%");
   await see(page.locator(".figure", { hasText: "Sales less" }), net);
 
-  const download = async (label) => {
-    const [file] = await Promise.all([page.waitForEvent("download"), press(page, label)]);
-    return readFile(await file.path(), "utf8");
-  };
-  assert.match(await download("Download CSV"), /^\ufeffkind,.+\nticket,.+北京南.+\nrefund,/);
-  const { lines } = JSON.parse(await download("Download JSON"));
+  assert.match(await download(page, "Download CSV"), /^\ufeffkind,.+\nticket,.+北京南.+\nrefund,/);
+  const { lines } = JSON.parse(await download(page, "Download JSON"));
   assert.deepEqual(lines.map((line) => line.amount_fen), [ticket.total_fen, 30_010]);
 });
 

@@ -5,6 +5,7 @@ import { test } from "node:test";
 
 import { NO_ANSWER, answer, field, press, row, see, settle } from "./browser.js";
 import { suite } from "./suite.js";
+import { travelDate } from "./system.js";
 
 const { system, visit, tune } = suite();
 
@@ -62,4 +63,73 @@ test("editing a distributor keeps what someone else changed in it", async (t) =>
   await answer(page, "Save");
   const [agency] = (await system.admin("GET", "admin/distributors")).distributors;
   assert.deepEqual([agency.max_live_orders, agency.max_priority], [500, 3]);
+});
+
+test("a period that someone else has set is replaced only once it has been shown", async (t) => {
+  const page = await visit(t, "frequency", { expected: [409] });
+  await see(page, "500 ms");
+  await field(page, "Period in seconds").fill("3");
+  await system.admin("PUT", "admin/frequency", { period_ms: 2000 });
+  await see(page, "2 s");
+  await press(page, "Save");
+  await page.getByText("nothing was saved. It is now: 2 s.").waitFor();
+  assert.equal((await frequency()).period_ms, 2000);
+  await press(page, "Save");
+  await see(page, "The period is saved.");
+  assert.equal((await frequency()).period_ms, 3000);
+});
+
+test("a webhook URL that someone else has set is not overwritten", async (t) => {
+  const page = await visit(t, "distributors", { expected: [409] });
+  await press(page, "Edit");
+  const theirs = system.inbox("theirs");
+  await system.admin("PATCH", "admin/distributors/agency", { webhook_url: theirs });
+  await field(page, "Webhook URL").fill(system.inbox("mine"));
+  await press(page, "Save");
+  await see(page, "Webhook URL: someone has changed it since you read it");
+  await press(page, "Back");
+  await see(row(page, "agency"), theirs);
+});
+
+test("every setting of a distributor is saved when nobody else has touched it", async (t) => {
+  const page = await visit(t, "distributors");
+  for (const amount of ["100", "200", ""]) {
+    await press(page, "Edit");
+    await field(page, "Daily spending limit in yuan").fill(amount);
+    await field(page, "Live order quota").fill(amount);
+    await field(page, "A train of its orders is suspended").click();
+    await press(page, "east");
+    await answer(page, "Save");
+  }
+  const [agency] = (await system.admin("GET", "admin/distributors")).distributors;
+  assert.deepEqual([agency.extra_events, agency.suppliers], [["train.suspended"], ["east"]]);
+});
+
+test("a new override neither replaces another nor takes a date years away", async (t) => {
+  await tune(t, { overrides: [{ from: "北京", to: "上海", period_ms: 9000 }] });
+  const page = await visit(t, "frequency");
+  await press(page, "Add override");
+  const form = page.getByRole("dialog");
+  await field(form, "From").fill("北京南");
+  await field(form, "To").fill("上海虹桥");
+  await field(form, "Period in seconds").fill("30");
+  await field(form, "Date").fill(travelDate(3650));
+  await press(form, "Save");
+  await form.getByText("Date: must not be after").waitFor();
+  await field(form, "Date").fill("");
+  await press(form, "Save");
+  await form.getByText("北京 → 上海 already has an override of 9 s").waitFor();
+  assert.deepEqual((await frequency()).overrides.map((one) => one.period_ms), [9000]);
+});
+
+test("Escape closes an untouched dialog, and keeps one that has been typed in", async (t) => {
+  const page = await visit(t, "distributors");
+  await press(page, "New distributor");
+  await page.keyboard.press("Escape");
+  await page.getByRole("dialog").waitFor({ state: "hidden" });
+  await press(page, "New distributor");
+  await field(page, "Name").fill("half a name");
+  for (let times = 0; times < 3; times++) await page.keyboard.press("Escape");
+  await page.getByText("What you typed is kept").waitFor();
+  assert.equal(await field(page, "Name").inputValue(), "half a name");
 });

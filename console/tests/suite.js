@@ -1,38 +1,28 @@
 // What the tests of one file share: a node with one distributor, a simulator and a browser.
 
-import assert from "node:assert/strict";
 import { after, before } from "node:test";
 
-import { launch, openTab, signIn } from "./browser.js";
+import { launch, signedInTab } from "./browser.js";
 import { System } from "./system.js";
 
-/** @param suppliers As `System` takes them. */
-export function suite(suppliers) {
+/**
+ * @param suppliers As `System` takes them.
+ * @param prepare Runs before the first test. A second `before` would not wait for the node.
+ */
+export function suite(suppliers, prepare) {
   const system = new System(suppliers);
   let browser;
 
   before(async () => {
     await system.start();
     await system.admin("POST", "admin/distributors", { name: "agency" });
+    await prepare?.();
     browser = await launch();
   });
   after(() => Promise.all([browser?.close(), system.stop()]));
 
-  /**
-   * A signed-in tab. The test fails if it logs any error but those `expected`: statuses, or the
-   * browser's names for a failed request. It signs in with `key`, or else with the admin key.
-   */
-  async function visit(t, route, { expected = [], key, ...options } = {}) {
-    const { page, errors } = await openTab(browser, options);
-    t.after(async () => {
-      await page.close();
-      const texts = expected.map((one) => (Number.isInteger(one) ? `status of ${one}` : one));
-      assert.deepEqual(errors.filter((error) => !texts.some((text) => error.includes(text))), []);
-    });
-    await page.goto(`${system.url}/#/${route}`);
-    await signIn(page, key);
-    return page;
-  }
+  /** @param options As `signedInTab` takes them. */
+  const visit = (t, route, options) => signedInTab(t, browser, `${system.url}/#/${route}`, options);
 
   /** Switches a simulated fault on until the test ends. */
   async function fault(t, party, faults) {
@@ -47,5 +37,5 @@ export function suite(suppliers) {
     t.after(() => system.admin("PUT", "admin/frequency", { overrides: [], paused }));
   }
 
-  return { system, visit, fault, tune };
+  return { system, visit, fault, tune, browser: () => browser };
 }

@@ -1,15 +1,14 @@
 // A simulator and one node, on free loopback ports, for a test file to use and stop.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { cp, mkdir, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { cp, mkdir, readdir, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+
+import { Processes, until } from "./processes.js";
+
+export { until };
 
 export const ADMIN_KEY = "an-admin-key-for-console-tests";
-export const DEADLINE_MS = 30_000;
 
 /** A supplier's settings for all that follows a sale. */
 export const FULL_SERVICE = { waitlist: true, waitlist_check: "1s", refunds: true, listing: true };
@@ -21,40 +20,41 @@ const HOUR_MS = 3_600_000;
 export const travelDate = (days = 3) =>
   new Date(Date.now() + (8 + 24 * days) * HOUR_MS).toISOString().slice(0, 10);
 
-/** The first truthy value that `probe` gives. */
-export async function until(what, probe) {
-  const deadline = Date.now() + DEADLINE_MS;
-  while (Date.now() < deadline) {
-    const found = await probe();
-    if (found) return found;
-    await sleep(50);
-  }
-  assert.fail(`timed out waiting for ${what}`);
-}
+/** An order for one second-class seat on G1, unless `fields` say otherwise. */
+export const orderFields = (fields) => ({
+  from: "北京南",
+  to: "上海虹桥",
+  trains: ["G1"],
+  classes: ["second"],
+  passengers: [{ name: "测试甲", id_type: "passport", id_number: "E00000001" }],
+  ...fields,
+});
 
 export class System {
-  #children = [];
-  #dir;
+  #processes = new Processes();
   #simUrl;
   #suppliers;
+  #closed;
   url;
 
-  /** @param suppliers Each one's further settings, by its name. */
-  constructor(suppliers = { east: {} }) {
+  /**
+   * @param suppliers Each one's further settings, by its name.
+   * @param closed The railway's closed hours.
+   */
+  constructor(suppliers = { east: {} }, closed = []) {
     this.#suppliers = suppliers;
+    this.#closed = closed;
   }
 
   async start() {
-    assert.ok(process.env.SEATWATCH_BIN, "set SEATWATCH_BIN to the path of the seatwatch binary");
-    this.#dir = await mkdtemp(join(tmpdir(), "seatwatch-console-"));
-    const sim = ["sim", "--listen", "127.0.0.1:0", "--returns", "0"];
-    this.#simUrl = await this.#launch(sim, /railway\s+(http:\S+)\s/);
+    await this.#processes.prepare();
+    this.#simUrl = await this.#processes.startSimulator();
     await this.#serve();
   }
 
   /** Runs `work`, then puts the database back as it was before. The node gets a new `url`. */
   async rollBackAfter(work) {
-    const [data, backup] = ["data", "backup"].map((name) => join(this.#dir, name));
+    const [data, backup] = ["data", "backup"].map((name) => join(this.#processes.dir, name));
     await this.#restartAfter(() => copyDatabase(data, backup));
     await work();
     await this.#restartAfter(() => copyDatabase(backup, data));
@@ -65,13 +65,7 @@ export class System {
     return this.#restartAfter(work, new URL(this.url).host);
   }
 
-  async stop() {
-    for (const child of this.#children.reverse()) {
-      if (child.kill("SIGKILL")) await once(child, "exit");
-    }
-    if (this.#dir) await rm(this.#dir, { recursive: true, force: true });
-  }
-
+  stop = () => this.#processes.stop();
   admin = (method, path, body) => call(method, `${this.url}/v1/${path}`, body);
   sim = (method, path, body) => call(method, `${this.#simUrl}/sim/${path}`, body);
   inbox = (name) => `${this.#simUrl}/sim/inbox/${name}`;
@@ -86,16 +80,8 @@ export class System {
     return (await this.admin("POST", "admin/distributors", { name, ...fields })).key;
   }
 
-  /** An order for one second-class seat on G1, unless `fields` say otherwise. */
   order(distributor, fields) {
-    return this.admin("POST", `admin/distributors/${distributor}/orders`, {
-      from: "北京南",
-      to: "上海虹桥",
-      trains: ["G1"],
-      classes: ["second"],
-      passengers: [{ name: "测试甲", id_type: "passport", id_number: "E00000001" }],
-      ...fields,
-    });
+    return this.admin("POST", `admin/distributors/${distributor}/orders`, orderFields(fields));
   }
 
   /** The order, once it is as `isReady` wants it. */
@@ -154,45 +140,28 @@ export class System {
       const all = Object.entries({ name, url, token: SUPPLIER_TOKEN, ...further });
       return `{ ${all.map(([key, value]) => `${key} = ${JSON.stringify(value)}`).join(", ")} }`;
     });
+    const closed = JSON.stringify(this.#closed);
     return `
       node = { id = "a", listen = "${listen}", data_dir = "data" }
       auth.admin_key = "${ADMIN_KEY}"
-      railway = { url = "${this.#simUrl}", closed = [], grab.rate = 100, query.rate = 100 }
+      railway = { url = "${this.#simUrl}", closed = ${closed}, grab.rate = 100, query.rate = 100 }
       polling.period = "500ms"
       suppliers = [${suppliers.join(", ")}]
     `;
   }
 
   async #serve(listen = "127.0.0.1:0") {
-    await writeFile(join(this.#dir, "seatwatch.toml"), this.#settings(listen));
-    const serve = ["serve", "--config", "seatwatch.toml"];
-    this.url = await this.#launch(serve, /listens on (http:\S+)\s/);
-    await until("the node to be ready", async () => (await fetch(`${this.url}/readyz`)).ok);
+    await writeFile(join(this.#processes.dir, "a.toml"), this.#settings(listen));
+    this.url = await this.#processes.startNode("a");
   }
 
   async #restartAfter(whileStopped, listen) {
-    const node = this.#children.pop();
-    if (node.kill("SIGKILL")) await once(node, "exit");
+    await this.#processes.kill("a");
     try {
       await whileStopped();
     } finally {
       await this.#serve(listen);
     }
-  }
-
-  /** Runs the binary, and gives the address that it announces. */
-  async #launch(args, announcement) {
-    // With none of the caller's variables, which could override the settings or name a proxy.
-    const child = spawn(resolve(process.env.SEATWATCH_BIN), args, { cwd: this.#dir, env: {} });
-    await once(child, "spawn");
-    this.#children.push(child);
-    process.once("exit", () => child.kill("SIGKILL"));
-    let log = "";
-    for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (log += text));
-    return until(`the address of seatwatch ${args[0]}`, () => {
-      assert.equal(child.exitCode, null, `seatwatch ${args[0]} stopped:\n${log}`);
-      return log.match(announcement)?.[1];
-    });
   }
 }
 
@@ -204,7 +173,7 @@ async function copyDatabase(from, to) {
   for (const name of await files(from)) await cp(join(from, name), join(to, name));
 }
 
-async function call(method, url, body, key = ADMIN_KEY) {
+export async function call(method, url, body, key = ADMIN_KEY) {
   const headers = { Authorization: `Bearer ${key}`, "Content-Type": "application/json" };
   const response = await fetch(url, { method, headers, body: JSON.stringify(body) });
   const text = await response.text();
