@@ -147,6 +147,12 @@ impl Api {
         (self.with_key(text(&created["key"])), text(&created["webhook_secret"]).into())
     }
 
+    /// With the admin key: creates an operator, and returns its client.
+    pub fn operator(&self, name: &str, role: &str) -> Self {
+        let created = self.ok("POST", "/v1/admin/operators", &json!({"name": name, "role": role}));
+        self.with_key(text(&created["key"]))
+    }
+
     /// With the admin key: the sum of the samples that start with `seatwatch_` and `prefix`.
     pub fn metric(&self, prefix: &str) -> f64 {
         let (_, page) = self.raw("GET", "/metrics", &[]);

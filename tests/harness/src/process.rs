@@ -34,6 +34,9 @@ pub fn seatwatch_at(path: &Path) -> Command {
     for (name, _) in env::vars().filter(|(name, _)| name.starts_with("SEATWATCH_")) {
         command.env_remove(name);
     }
+    for name in ["LANG", "LANGUAGE", "LC_ALL", "LC_MESSAGES"] {
+        command.env_remove(name);
+    }
     command
 }
 

@@ -21,7 +21,9 @@ use crate::{
             status::ClusterStatus,
         },
         order::Accounts,
-        polling::{budget::Allowances, frequency::Frequency, observation::Observation},
+        polling::{
+            budget::Allowances, frequency::Frequency, observation::Observation, throttle::Throttle,
+        },
         protocol::{Now, Uptime},
         railway::route::{Route, ShardId},
         reconciling::reconciler::Reconciler,

@@ -25,6 +25,9 @@ impl World {
         for _ in 0..self.dice.within(0..=2) {
             self.at_any_time(Self::cancel_an_order);
         }
+        for _ in 0..self.dice.within(0..=2) {
+            self.at_any_time(Self::correct_a_destination);
+        }
         for _ in 0..3 {
             self.at_any_time(Self::confirm_held_orders);
         }
@@ -94,7 +97,19 @@ impl World {
         let order = OrderId(self.dice.within(0..=self.progress.orders_placed));
         if !self.progress.of_drill.contains(&order) {
             self.progress.may_be_cancelled.insert(order);
-            self.ask_for(order, Event::Cancel);
+            self.ask_for(order, Event::Cancel(None));
+        }
+    }
+
+    /// It may take the order to another shard.
+    fn correct_a_destination(&mut self) {
+        let order = OrderId(self.dice.within(0..=self.progress.orders_placed));
+        let route = self.load.routes()[self.dice.below(self.load.routes)];
+        let is_on_the_line =
+            |one: &Order| one.id == order && one.spec.asked.from == [route.pair.from];
+        if !self.progress.of_drill.contains(&order) && self.sql.orders().any(is_on_the_line) {
+            let to = serde_json::from_value(serde_json::json!(route.pair.to)).expect("a station");
+            self.ask_for(order, Event::Amend(Amendment { to, ..Amendment::default() }.into()));
         }
     }
 

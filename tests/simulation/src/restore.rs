@@ -69,7 +69,7 @@ impl World {
             |id: &OrderId| self.sql.order(*id).is_some_and(|one| one.order.state.is_live());
         let Some(order) = ticketed.filter(is_live) else { return true };
         self.progress.may_be_cancelled.insert(order);
-        self.ask_for(order, Event::Cancel);
+        self.ask_for(order, Event::Cancel(None));
         false
     }
 }

@@ -110,6 +110,7 @@ impl Simulated for Shard {
                     world.feed::<Self>(me, Input::Recorded(outcomes));
                 });
             }
+            Effect::TellSuspension(one) => world.fail(format!("{one:?} is told, and never was")),
             Effect::SaveRoutes(routes) => {
                 world.query::<Self, _>(
                     me,

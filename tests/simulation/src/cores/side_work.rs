@@ -7,8 +7,10 @@ use crate::{
     domain::{
         alerts::{
             alerter::{self, Alerter},
+            incident::Situation,
             messages::{ChannelLimits, Sent},
         },
+        message::Language,
         order::Distributor,
         storage::{
             Versioned,
@@ -88,16 +90,19 @@ impl Simulated for Alerter {
     fn create(world: &mut World, node: usize, _: usize) -> Self {
         let spacing = Duration::from_secs(1);
         let channel = ChannelLimits { name: "chat".into(), spacing, longest_text: 2000 };
-        Self::new(world.nodes[node].name.into(), vec![channel])
+        Self::new(world.nodes[node].name.into(), Language::En, vec![channel])
     }
 
     fn view(world: &World, node: usize) -> alerter::View {
         let published = &world.nodes[node].process.published;
         alerter::View {
-            cluster: published.cluster.clone(),
+            situation: Situation {
+                cluster: published.cluster.clone(),
+                lost: published.frequency.value.lost,
+                writes: world.nodes[node].writability(),
+                ..Situation::default()
+            },
             membership: published.membership.clone(),
-            lost: published.frequency.value.lost,
-            writes: world.nodes[node].writability(),
         }
     }
 

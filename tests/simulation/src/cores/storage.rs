@@ -48,6 +48,7 @@ impl Simulated for Recorder<u64> {
         recorder::View {
             stations: world.load.catalogue.stations.clone(),
             frequency: world.nodes[node].process.published.frequency.clone(),
+            last_polls: None,
         }
     }
 

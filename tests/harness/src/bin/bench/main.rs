@@ -7,6 +7,7 @@ mod measure;
 mod neighbours;
 mod opening;
 mod outages;
+mod search;
 mod season;
 mod standbys;
 mod statement;
@@ -52,6 +53,7 @@ enum Part {
     Journeys,
     Waitlist,
     Statement,
+    Search,
     Season,
 }
 
@@ -71,6 +73,7 @@ fn main() {
             Part::Journeys => journeys::run(orders as usize / 5, seconds, before.clone()),
             Part::Waitlist => waitlist::run(orders as usize / 5, seconds),
             Part::Statement => statement::run(orders as usize / 50),
+            Part::Search => search::run(orders as usize),
             Part::Season => season::run(orders as usize, seconds),
         }
     }

@@ -1,0 +1,115 @@
+//! Searches among a season's orders.
+//!
+//! One order in fifty is placed and indexed by the node. SQL then copies those, each with its rows
+//! of the index, so every passenger has fifty orders.
+
+use std::time::Instant;
+
+use harness::{Api, cluster::Cluster, items, pause, servers::ask_postgres, text, wait_until};
+use serde_json::{Value, json};
+
+use crate::{
+    one_node, report,
+    workload::{MAX_ROUTES, Workload, place},
+};
+
+const COPIES: usize = 50;
+/// Ids are microseconds, and each copy is an hour older than the last.
+const HOUR: i64 = 3_600_000_000;
+const SAMPLES: usize = 30;
+
+pub fn run(orders: usize) {
+    let (mut cluster, placed) = (one_node(), (orders / COPIES).max(SAMPLES));
+    let workload = Workload::new((orders / 2000 * 10).clamp(10, MAX_ROUTES));
+    cluster.nodes[0].admin.tune(json!({"paused": {"polling": true}}));
+    let start = Instant::now();
+    place(&cluster.client(0), 0..placed, |number, rng| workload.order(number, rng));
+    let intake = start.elapsed().as_secs_f64();
+    wait_for_index(&cluster);
+    let indexed = start.elapsed().as_secs_f64();
+    report(
+        &format!("{placed} orders"),
+        format!("placed in {intake:.0} s, indexed by {indexed:.0} s"),
+    );
+
+    let admin = cluster.nodes[0].admin.clone();
+    let sample = |place: usize| {
+        let reference = format!("B-{:08}", place * placed / SAMPLES);
+        admin.get(&format!("/v1/orders?reference={reference}"))["orders"][0].take()
+    };
+    let samples: Vec<Value> = (0..SAMPLES).map(sample).collect();
+    cluster.nodes[0].process.terminate();
+    copy_orders(&cluster);
+    let size =
+        ask_postgres(&cluster.sql, "SELECT pg_total_relation_size('search_terms') / 1000000");
+    report(&format!("The index of {} orders", placed * COPIES), format!("{size} MB"));
+    cluster.nodes[0].restart();
+
+    type Search = fn(&Value) -> Value;
+    let searches: [(&str, Search); 9] = [
+        ("document", |one| json!({"id_number": format!("E{}0", &text(&one["reference"])[2..])})),
+        ("a name that all have", |one| json!({"name": one["passengers"][0]["name"]})),
+        ("that name and a date", |one| json!({"name": "测试甲", "date": one["dates"][0]})),
+        ("train", |one| json!({"train": one["trains"][0]})),
+        ("train and date", |one| json!({"train": one["trains"][0], "date": one["dates"][0]})),
+        ("route", |one| json!({"from": one["from"][0], "to": one["to"][0]})),
+        ("route, date and train", |one| {
+            let (date, train) = (&one["dates"][0], &one["trains"][0]);
+            json!({"from": one["from"][0], "to": one["to"][0], "date": date, "train": train})
+        }),
+        (
+            "a rare prefix",
+            |one| json!({"reference_prefix": text(&one["reference"]).to_lowercase()}),
+        ),
+        ("a prefix that all have", |_| json!({"reference_prefix": "b-"})),
+    ];
+    for (name, search) in searches {
+        let mut millis: Vec<f64> = samples.iter().map(|one| time(&admin, search(one))).collect();
+        millis.sort_by(f64::total_cmp);
+        let (median, worst) = (millis[SAMPLES / 2], millis[SAMPLES - 1]);
+        report(&format!("A search by {name}"), format!("p50 {median:.0} ms, worst {worst:.0} ms"));
+    }
+}
+
+fn wait_for_index(cluster: &Cluster) {
+    let left = "SELECT count(*) FROM orders \
+                WHERE id > coalesce((SELECT version FROM meta WHERE name = 'indexed'), 0)";
+    let left = || ask_postgres(&cluster.sql, left);
+    let mut before = left();
+    while before != "0" {
+        pause(1000);
+        wait_until("the index to move on", || left() != before);
+        before = left();
+    }
+}
+
+/// The copies are in no book, and older than all that the node has indexed.
+fn copy_orders(cluster: &Cluster) {
+    let copies = format!("generate_series({}, 1, -1) AS copy", COPIES - 1);
+    let orders = format!(
+        "INSERT INTO orders
+         SELECT id - copy * {HOUR}, distributor, reference || convert_to('/' || copy, 'UTF8'),
+             fingerprint, spec, passengers, state, version, progress, home, due_at, notes,
+             created_at - copy * {HOUR} / 1000
+         FROM {copies}, orders"
+    );
+    let terms = format!(
+        "INSERT INTO search_terms
+         SELECT term, order_id - copy * {HOUR} FROM search_terms, {copies} ORDER BY 1, 2"
+    );
+    let backfilled = "INSERT INTO meta SELECT 'backfilled_with_sales', max(id), '' FROM orders
+                      ON CONFLICT (name) DO UPDATE SET version = excluded.version";
+    for sql in [&orders, &terms, backfilled, "VACUUM ANALYZE", "CHECKPOINT"] {
+        ask_postgres(&cluster.sql, sql);
+    }
+}
+
+/// Milliseconds for a page of 50, as the console asks for it.
+fn time(api: &Api, mut search: Value) -> f64 {
+    (search["limit"], search["newest_first"]) = (50.into(), true.into());
+    let start = Instant::now();
+    let page = api.ok("POST", "/v1/orders/search", &search);
+    let took = start.elapsed().as_secs_f64() * 1000.0;
+    assert!(page["complete"] == true && !items(&page["orders"]).is_empty(), "{search}: {page}");
+    took
+}
