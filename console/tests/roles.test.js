@@ -145,7 +145,7 @@ test("an open tab follows its operator's role, and ends when the key does", asyn
   await field(admin, "Name").fill("李雷");
   await answer(admin, "Save");
   const [key] = await keepSecrets(admin);
-  const page = await visit(t, "", { key, expected: [401, 403] });
+  const page = await visit(t, "", { key, expected: [401] });
   assert.deepEqual(await menu(page), MENUS.agent);
 
   await press(row(admin, "李雷"), "Change role");

@@ -1,6 +1,6 @@
 // The console's entry: signs in, then shows the page that the address names.
 
-import { Problem, get } from "./api.js";
+import { get } from "./api.js";
 import { concerns } from "./concerns.js";
 import { h, patch } from "./dom.js";
 import { t, word } from "./i18n.js";
@@ -33,18 +33,8 @@ function begin() {
   signedIn?.scope.end();
   const scope = new Scope();
   signedIn = sessionKey() ? { scope, pulse: new Pulse(scope) } : undefined;
-  if (signedIn) scope.every(IDENTITY_MS, whoIsSignedIn, identify);
+  if (signedIn) scope.every(IDENTITY_MS, () => get("me"), identify);
   render();
-}
-
-/** A key that has been disabled ends the session. @returns {Promise<Api.Me>} */
-async function whoIsSignedIn() {
-  try {
-    return await get("me");
-  } catch (error) {
-    if (error instanceof Problem && error.status === 403) signOut(error.message);
-    throw error;
-  }
 }
 
 /** A key that is shown only once outlasts even Back. @param {Element} screen */

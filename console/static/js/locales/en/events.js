@@ -14,7 +14,9 @@ export const events = {
   "order.cancelled": "Order cancelled",
   "order.expired": "Order expired",
   "order.failed": "Order failed",
+  "order.exported": "Orders exported",
   "train.suspended": "Train suspended",
+  "suspension.dismissed": "Suspension dismissed",
   "seats.found": "Seats found",
   "plan.given_back": "Plan given back",
   "hold.held": "One part held",
@@ -52,6 +54,7 @@ export const events = {
   "distributor.overlap_ended": "Overlap ended",
   "operator.created": "Operator added",
   "operator.changed": "Operator changed",
+  "operator.key_rotated": "Operator's key replaced",
   "webhooks.redelivered": "Webhooks redelivered",
 };
 
@@ -60,6 +63,7 @@ export const audited = {
   "order": "Orders",
   "refund.": "Refunds",
   "hold.": "Holds",
+  "suspension.": "Suspended trains",
   "distributor.": "Distributors",
   "webhooks.": "Webhooks",
   "operator.": "Operators",

@@ -15,7 +15,9 @@ export const events = {
   "order.cancelled": "订单已取消",
   "order.expired": "订单已过期",
   "order.failed": "订单失败",
+  "order.exported": "导出订单",
   "train.suspended": "列车停运",
+  "suspension.dismissed": "解除停运告警",
   "seats.found": "发现余票",
   "plan.given_back": "已放弃方案",
   "hold.held": "一个部分已占座",
@@ -53,6 +55,7 @@ export const events = {
   "distributor.overlap_ended": "结束过渡期",
   "operator.created": "新建操作员",
   "operator.changed": "修改操作员",
+  "operator.key_rotated": "更换操作员密钥",
   "webhooks.redelivered": "重新投递 Webhook",
 };
 
@@ -61,6 +64,7 @@ export const audited = {
   "order": "订单",
   "refund.": "退票",
   "hold.": "占座",
+  "suspension.": "列车停运",
   "distributor.": "分销商",
   "webhooks.": "Webhook",
   "operator.": "操作员",
