@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from typing import Any
 
 import schemathesis
 from schemathesis import Case, HookContext, Response
@@ -14,7 +15,7 @@ order_ids = [os.environ["WATCHING_ORDER"]]
 
 
 @schemathesis.hook
-def before_call(context: HookContext, case: Case, **kwargs: object) -> None:
+def before_call(context: HookContext, case: Case[Any], **kwargs: object) -> None:
     coin = zlib.crc32(ascii((case.path_parameters, case.query, case.body)).encode())
     if case.meta and case.meta.generation.mode.is_positive and coin % 2:
         make_plausible(case, coin // 2)
@@ -29,12 +30,12 @@ def before_call(context: HookContext, case: Case, **kwargs: object) -> None:
 
 
 @schemathesis.hook
-def after_call(context: HookContext, case: Case, response: Response) -> None:
+def after_call(context: HookContext, case: Case[Any], response: Response) -> None:
     if response.status_code == 201 and case.path.endswith("/orders"):
         order_ids.append(response.json()["id"])
 
 
-def make_plausible(case: Case, coin: int) -> None:
+def make_plausible(case: Case[Any], coin: int) -> None:
     """Random text never names a station or an order, so it would only ever see refusals."""
     if "/orders/{id}" in case.path:
         wants_ticket = "refund" in case.path or coin % 3 == 0
@@ -50,7 +51,8 @@ def make_plausible(case: Case, coin: int) -> None:
     if case.path == "/v1/orders/bulk":
         case.body.update(ids=[TICKETED, *order_ids[-2:]], reason="api-check")
     if case.path.endswith(("/orders", "/orders/batch")):
-        for order in case.body.get("orders", [case.body]):
+        orders: Any = case.body.get("orders", [case.body])
+        for order in orders:
             for field in list(order)[coin % 3 :]:
                 if field not in ("reference", "mode"):
                     del order[field]
