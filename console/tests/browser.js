@@ -65,6 +65,10 @@ export async function open(page, title) {
   await page.getByRole("heading", { level: 1, name: title }).waitFor();
 }
 
+/** Waits until a page shows what it has read, or says that there is nothing. */
+export const loaded = (page) =>
+  page.locator("main :is(table, .figure, .empty, .facts):visible").first().waitFor();
+
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
 export const press = (within, name) => button(within, name).click();
 export const field = (within, label) => within.getByLabel(label, { exact: true });

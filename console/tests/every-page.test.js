@@ -8,7 +8,7 @@ import { words as enWords } from "../static/js/locales/en/words.js";
 import { pages as zhPages } from "../static/js/locales/zh/pages.js";
 import { words as zhWords } from "../static/js/locales/zh/words.js";
 import { checkAccessible } from "./accessibility.js";
-import { button, open, press, settle } from "./browser.js";
+import { button, loaded, open, press, settle } from "./browser.js";
 import { busyDay } from "./busy-day.js";
 import { suite } from "./suite.js";
 import { FULL_SERVICE } from "./system.js";
@@ -68,7 +68,7 @@ for (const [locale, texts, words, viewport, colorScheme] of [
   const look = `${locale}, ${colorScheme}, at ${viewport.width} px`;
   const checkPage = async (page, name) => {
     await open(page, words.page[name]);
-    await page.locator("main :is(table, .figure, .empty)").first().waitFor();
+    await loaded(page);
     await settle(page);
     await check(page, name, locale);
   };

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import {
-  answer, button, field, keepSecrets, menu, open, press, row, see, settle, signIn,
+  answer, button, field, keepSecrets, loaded, menu, open, press, row, see, settle, signIn,
 } from "./browser.js";
 import { busyDay } from "./busy-day.js";
 import { suite } from "./suite.js";
@@ -52,7 +52,7 @@ for (const [role, titles] of Object.entries(MENUS)) {
     await see(page.locator(".who"), role);
     for (const title of titles) {
       await open(page, title);
-      await page.locator("main :is(table, .figure, .empty)").first().waitFor();
+      await loaded(page);
     }
     for (const title of EVERY_PAGE.filter((one) => !titles.includes(one))) {
       await page.goto(`${system.url}/#/${title.split(" ")[0].toLowerCase()}`);
@@ -75,7 +75,7 @@ for (const [role, titles] of Object.entries(MENUS)) {
 test("a viewer is offered nothing that changes anything", async (t) => {
   const page = await visit(t, "", { key: keys.viewer });
   const check = async (where) => {
-    await page.locator("main :is(table, .figure, .empty, .facts)").first().waitFor();
+    await loaded(page);
     await settle(page);
     const labels = await page.locator("main button.button").allTextContents();
     assert.deepEqual(labels.filter((label) => label && !HARMLESS.test(label)), [], where);
