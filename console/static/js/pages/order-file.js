@@ -17,14 +17,17 @@ const MENDABLE = new Map([
   ["no_header", ["file", "import.noHeader"]],
 ]);
 
-/** @param {File} file @param {string} encoding @param {string} sheet Empty for the first. */
+/**
+ * @param {File} file @param {string} encoding Empty for UTF-8.
+ * @param {string} sheet Empty for the first.
+ */
 export async function readFile(file, encoding, sheet) {
   if (file.size > MAX_MIB * 2 ** 20) throw faultIn("file", t("import.tooLarge", { n: MAX_MIB }));
   // A browser will not read a file that was saved again after it was chosen.
   const bytes = await file.arrayBuffer().catch(() => {
     throw faultIn("file", t("import.chooseAgain"));
   });
-  const query = new URLSearchParams({ encoding, ...(sheet && { sheet }) });
+  const query = new URLSearchParams({ encoding, sheet });
   /** @type {Api.FileContent} */
   const content = await sendFile(`orders/read-file?${query}`, new Blob([bytes])).catch(reword);
   const notices = content.notices.map(({ message, text }) =>

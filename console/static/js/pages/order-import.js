@@ -27,13 +27,14 @@ import { warningTexts } from "./order-warnings.js";
  */
 
 const ENDINGS = ".csv,.tsv,.txt,.xlsx";
-const ENCODINGS = ["UTF-8", "GBK"];
+/** A node refuses text that is not UTF-8 only if no encoding is named. @type {[string, string][]} */
+const ENCODINGS = [["", "UTF-8"], ["gbk", "GBK"]];
 
 /** @param {() => void} finish Called if any order was sent. */
 export function importOrders(finish) {
   const owner = ownerField();
   const file = input({ type: "file", name: "file", required: true, accept: ENDINGS });
-  const encoding = select(ENCODINGS.map((one) => [one, one]), null, { name: "encoding" });
+  const encoding = select(ENCODINGS, null, { name: "encoding" });
   const sheet = input({ name: "sheet" });
   const progress = h("div", "stack");
 
