@@ -3,7 +3,7 @@
 /** @type {typeof import("./en.js").en} */
 export const zh = {
   guide: "接入指南",
-  about: "从拿到密钥到出票：下单、跟踪订单、验证回调通知。",
+  about: "从拿到密钥到出票：下单、跟踪订单、验证 Webhook。",
   contents: "目录",
   valuesOf: "`{field}` 的取值",
   noMatch: "没有匹配的接口。",
@@ -31,18 +31,18 @@ export const zh = {
     confirm: "确认付款",
     feed: "读取事件流",
     problem: "错误示例",
-    webhook: "回调示例（有删节）",
+    webhook: "Webhook 示例（有删节）",
     python: "receiver.py（Python 3.9 及以上）",
     javascript: "receiver.mjs（Node.js 18 及以上）",
   },
   keys: {
     title: "密钥与角色",
     about:
-      "管理员会为你创建分销商、设置回调地址，并交给你一个密钥（`swd_…`）和一个回调签名密钥" +
+      "管理员会为你创建分销商、设置 Webhook 地址，并交给你一个密钥（`swd_…`）和一个 Webhook 签名密钥" +
       "（`whsec_…`）。每个请求都要带上密钥。本指南以分销商密钥为例；" +
       "各接口允许哪些角色调用，见[接口参考](#api)。",
     roles: {
-      "`distributor`": "分销商：可以下单，只能查看和操作自己的订单、退票、结算单和回调。",
+      "`distributor`": "分销商：可以下单，只能查看和操作自己的订单、退票、结算单和 Webhook。",
       "`agent`": "客服：处理所有分销商的订单和退票，可查余票，也可代分销商下单。",
       "`viewer`": "只读用户：可以查看、搜索和导出，不能做任何修改。",
       "`admin`": "管理员：拥有全部权限，包括管理操作员、分销商和集群。",
@@ -78,7 +78,7 @@ export const zh = {
   },
   following: {
     title: "跟踪订单",
-    about: "把 `ID` 设为订单的 `id`。接收[回调通知](#webhooks)后就不必反复查询。",
+    about: "把 `ID` 设为订单的 `id`。接收 [Webhook](#webhooks) 后就不必反复查询。",
     confirm:
       "`hold` 模式的订单变为 `held` 后，请在 `ticket.expires_at` 之前确认，或用 " +
       "`POST /v1/orders/{id}/cancel` 放弃。若只愿为你看到的那次占座付款，" +
@@ -123,9 +123,9 @@ export const zh = {
     },
   },
   webhooks: {
-    title: "回调通知",
+    title: "Webhook",
     about:
-      "seatwatch 把每个事件 POST 到你的回调地址（webhook）。`data.order` 是事件发生时的订单。" +
+      "seatwatch 把每个事件 POST 到你的 Webhook 地址。`data.order` 是事件发生时的订单。" +
       "不认识的事件类型和字段请直接忽略。",
     types: {
       "`order.held`": "已占座。",
@@ -177,14 +177,14 @@ export const zh = {
       "410 Gone": "不再重试该事件。",
     },
     failed:
-      "`GET /v1/webhooks/failed` 列出最近失败的回调及原因，" +
-      "`POST /v1/webhooks/redeliver` 立即重发失败的回调。",
+      "`GET /v1/webhooks/failed` 列出最近失败的 Webhook 及原因，" +
+      "`POST /v1/webhooks/redeliver` 立即重发失败的 Webhook。",
   },
   feed: {
     title: "事件流",
     about:
-      "事件流的内容与回调相同，从旧到新排列，不会遗漏，每个事件的 `id` 就是它的 `webhook-id`。" +
-      "可以用来补漏，也可以完全代替回调：它不需要回调地址。",
+      "事件流的内容与 Webhook 相同，从旧到新排列，不会遗漏，每个事件的 `id` 就是它的 `webhook-id`。" +
+      "可以用来补漏，也可以完全代替 Webhook：它不需要 Webhook 地址。",
     cursor:
       "第一次调用时 `CURSOR` 留空。之后保存响应中的 `next_cursor`（即使本页为空），下次带上。" +
       "事件随订单一起删除，默认在订单结束 90 天后。",
