@@ -109,7 +109,7 @@ test("a distributor's limits and pause are set, and only changes are sent", asyn
   await press(line, "Edit");
   await field(page, "Daily spending limit in yuan").fill("100.10");
   await press(page, "west");
-  await field(page, "Tell it when the database loses data").check();
+  await field(page, "The database loses data").check();
   await answer(page, "Save");
   await see(line, "Limit reached");
 
