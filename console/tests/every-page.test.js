@@ -52,7 +52,7 @@ async function englishOn(page) {
     copy.querySelectorAll("*").forEach((element) => element.after(" "));
     return copy.textContent;
   }));
-  const tokens = texts.join(" ").match(/[\w./:-]+/g);
+  const tokens = texts.join(" ").match(/[\w./:-]+/g) ?? [];
   return [...new Set(tokens.filter((one) => /^[a-z]{3,}$/i.test(one) && !UNTRANSLATED.has(one)))];
 }
 

@@ -25,12 +25,10 @@ const INCIDENTS = [
   { key: "no_leader", en: /no leader for 10 seconds/, zh: /10 秒没有主节点/ },
 ];
 
-const DAMAGED = "the order exists, but its stored row is damaged; the operator has been alerted";
-
 /** Answers 500 to every reading of an order. @returns A function that ends this. */
-async function failOrder(page, id, detail) {
+async function failOrder(page, id, json) {
   let isFailing = true;
-  const problem = { status: 500, contentType: "application/problem+json", json: { detail } };
+  const problem = { status: 500, contentType: "application/problem+json", json };
   await page.route(new RegExp(`/v1/orders/${id}`), (call) =>
     isFailing ? call.fulfill(problem) : call.continue(),
   );
@@ -43,6 +41,7 @@ for (const language of ["en", "zh"]) {
     const ownWords = (key) => `<i>the node's words</i> on ${key}`;
     const incidents = Object.fromEntries(INCIDENTS.map(({ key }) => [key, ownWords(key)]));
     await alter(page, "admin/overview", (overview) => ({ ...overview, incidents }));
+    await page.locator(".warnings summary").click();
     for (const { key, hasCause = false, [language]: hasText } of INCIDENTS) {
       const text = await page.locator(".notice").filter({ hasText }).innerText();
       assert.equal(text.includes(ownWords(key)), hasCause, text);
@@ -69,7 +68,7 @@ test("a damaged order says so and offers nothing, until it is mended", async (t)
   const { id } = await system.order("agency", { reference: "torn", dates: [travelDate(3)] });
   const page = await visit(t, `orders/${id}`, { expected: [500] });
   await button(page, "Amend").waitFor();
-  const mend = await failOrder(page, id, DAMAGED);
+  const mend = await failOrder(page, id, { code: "order_damaged" });
   await see(page, "Damaged order");
   assert.equal(await page.getByRole("main").getByRole("button").count(), 0);
   mend();
@@ -79,7 +78,7 @@ test("a damaged order says so and offers nothing, until it is mended", async (t)
 test("another failure to read an order is not called damage", async (t) => {
   const { id } = await system.order("agency", { reference: "sound", dates: [travelDate(4)] });
   const page = await visit(t, `orders/${id}`, { expected: [500] });
-  await failOrder(page, id, "something else broke");
+  await failOrder(page, id, { detail: "something else broke" });
   await see(page, "something else broke");
   assert.equal(await page.getByText("Damaged order").count(), 0);
 });

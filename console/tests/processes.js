@@ -42,6 +42,7 @@ export class Processes {
     const kill = () => child.kill(fatal) && once(child, "exit");
     this.#running.set(name, kill);
     process.once("exit", kill);
+    child.once("exit", () => process.off("exit", kill));
     let log = "";
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (log += text));
     const found = await until(`${name} to start`, () => {

@@ -31,7 +31,7 @@ test("lost data is stated, and booking resumes only once that span is confirmed"
   const { page, report } = await pausedTab(t);
   report({ lost: LOSS });
   await page.getByRole("alert").getByText(LOSS_TEXT).waitFor();
-  await press(row(page, "Booking").last(), "Resume");
+  await press(row(page, "Booking"), "Resume");
   await page.getByRole("dialog").getByText(LOSS_TEXT).waitFor();
 
   report({ lost: { ...LOSS, from: null } });

@@ -49,7 +49,7 @@ export function planLines(order) {
 function legCard(leg, order) {
   const [{ board_at, alight_at }] = leg.parts;
   return h("section", `card ticket ${leg.parts.every((part) => part.issued) ? "good" : "warn"}`,
-    h("div", "journey",
+    h("h2", "journey",
       h("strong", {}, stationName(leg.board)),
       h("span", {}, trainOf(leg)),
       h("strong", {}, stationName(leg.alight)),
