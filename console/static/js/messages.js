@@ -2,6 +2,7 @@
 
 import { list, moment, money } from "./format.js";
 import { choices, language, t } from "./i18n.js";
+import { rewordings } from "./locales/en/rewordings.js";
 import { stationName } from "./stations.js";
 
 const TIMEOUT_MS = 5000;
@@ -28,7 +29,8 @@ export async function loadMessages() {
 export function say(message, english) {
   if (!message) return english ?? "";
   const { code, args = {} } = message;
-  const text = catalogue?.messages[code]?.[language()];
+  const reworded = language() === "en" ? rewordings[code] : undefined;
+  const text = reworded ?? catalogue?.messages[code]?.[language()];
   if (text === undefined) return english ?? code;
   return text.replace(/\{(\w+)\}/g, (whole, name) =>
     Object.hasOwn(args, name) ? show(args[name]) : whole,

@@ -2,19 +2,14 @@
 
 import { Problem, faultIn, sendFile } from "../api.js";
 import { t } from "../i18n.js";
-import { say } from "../messages.js";
+import { capitalised, say } from "../messages.js";
 
 const MAX_MIB = 4;
 
-/**
- * The field that can mend each of these faults. Their English names the command line's options,
- * so the console has its own text for each.
- * @type {Map<string | undefined, [field: string, text: import("../i18n.js").Key]>}
- */
-const MENDABLE = new Map([
-  ["not_utf8", ["encoding", "import.notUtf8"]],
-  ["no_such_sheet", ["sheet", "import.noSuchSheet"]],
-  ["no_header", ["file", "import.noHeader"]],
+/** A node blames the file for these, but another field mends them. */
+const MENDED_IN = new Map([
+  ["not_utf8", "encoding"],
+  ["no_such_sheet", "sheet"],
 ]);
 
 /**
@@ -29,26 +24,15 @@ export async function readFile(file, encoding, sheet) {
   });
   const query = new URLSearchParams({ encoding, sheet });
   /** @type {Api.FileContent} */
-  const content = await sendFile(`orders/read-file?${query}`, new Blob([bytes])).catch(reword);
-  const notices = content.notices.map(({ message, text }) =>
-    message?.code === "reading_one_sheet"
-      ? t("import.oneSheet", texts(message.args))
-      : say(message, text),
-  );
+  const content = await sendFile(`orders/read-file?${query}`, new Blob([bytes])).catch(reassign);
+  const notices = content.notices.map(({ message, text }) => say(message, text));
   return { rows: content.rows, notices };
 }
 
 /** @param {unknown} error @returns {never} */
-function reword(error) {
-  const mendable = error instanceof Problem && MENDABLE.get(error.code);
-  if (!mendable) throw error;
-  const [field, text] = mendable;
-  throw faultIn(field, t(text, texts(error.args)));
-}
-
-/** A message's arguments, as they read in it. @param {Api.Message["args"]} args */
-function texts(args = {}) {
-  /** @param {Api.Argument} text */
-  const shown = (text) => say({ code: "verbatim", args: { text } });
-  return Object.fromEntries(Object.entries(args).map(([name, value]) => [name, shown(value)]));
+function reassign(error) {
+  if (!(error instanceof Problem)) throw error;
+  const { code = "", args, detail } = error;
+  const field = MENDED_IN.get(code);
+  throw field ? faultIn(field, capitalised(say({ code, args }, detail))) : error;
 }

@@ -27,7 +27,7 @@ import { warningTexts } from "./order-warnings.js";
  */
 
 const ENDINGS = ".csv,.tsv,.txt,.xlsx";
-/** A node refuses text that is not UTF-8 only if no encoding is named. @type {[string, string][]} */
+/** A node refuses a file for not being UTF-8 only if none is named. @type {[string, string][]} */
 const ENCODINGS = [["", "UTF-8"], ["gbk", "GBK"]];
 
 /** @param {() => void} finish Called if any order was sent. */

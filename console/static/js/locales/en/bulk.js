@@ -65,12 +65,6 @@ export const bulk = {
   "import.needFile": "Choose a file.",
   "import.chooseAgain": "The file has changed since it was chosen. Choose it again.",
   "import.tooLarge": "The file is over {n} MiB. Split it.",
-  "import.notUtf8": "Row {row} is not UTF-8 text. If Excel saved it in Chinese, choose GBK.",
-  "import.noSuchSheet": "The workbook has only these sheets: {names}.",
-  "import.noHeader":
-    "No header row was found. It needs the columns reference, from, to, dates and classes. In a " +
-    "workbook, name the sheet.",
-  "import.oneSheet": "Of the sheets {names}, only {sheet} was read. Go back to name another.",
   "import.reviewTitle": "The file is checked",
   "import.buys":
     "Nothing is placed yet. Once placed, an order to buy pays for the first seats that match.",

@@ -60,14 +60,6 @@ export const bulk = {
   "import.needFile": "请选择文件。",
   "import.chooseAgain": "文件在选择之后有改动，请重新选择。",
   "import.tooLarge": "文件超过 {n} MiB，请拆分后再导入。",
-  "import.notUtf8":
-    "第 {row} 行不是 UTF-8 文本。如果是中文版 Excel 保存的，" +
-    "请把编码选为 GBK。",
-  "import.noSuchSheet": "工作簿里只有这些工作表：{names}。",
-  "import.noHeader":
-    "没有找到表头，须有订单号、出发站、到达站、日期、席别各列。如果是工作簿，可以指定工作表。",
-  "import.oneSheet":
-    "工作簿有{names}几个工作表，只读取了{sheet}。如需读取其他工作表，请返回指定。",
   "import.reviewTitle": "文件检查结果",
   "import.buys": "目前尚未下单。提交后，直接出票的订单一旦有符合条件的余票即自动付款。",
   "import.nothingNew": "文件中没有可以提交的新订单。",
