@@ -76,6 +76,10 @@ test("a suspended train is told on its order, in the list and among the seats", 
   assert.doesNotMatch(await row(page, "Suspended").innerText(), /24:00|99 h/);
   await page.goto(`${system.url}/#/orders/${id}`);
   await checkInChinese(page, "次列车已停运");
+
+  await system.sim("PUT", "faults/railway", {});
+  await read(page, "曾停运，现已恢复");
+  assert.equal(await page.locator("main .notice.bad").count(), 0);
 });
 
 test("the opening time is given, and a deadline before it is marked", async (t) => {

@@ -17,13 +17,12 @@ export function termFields(terms) {
     ranked: true,
     name: "classes",
   });
-  /** @param {"trains" | "exclude_trains" | "train_types"} name @param {string} placeholder */
-  const listInput = (name, placeholder) =>
-    input({ name, value: terms[name]?.join(", "), placeholder });
+  /** @param {"trains" | "exclude_trains" | "train_types"} name @param {string} example */
+  const listInput = (name, example) => textInput(name, terms[name]?.join(", "), example);
   const trains = listInput("trains", "G1, G7");
   const excluded = listInput("exclude_trains", "G3");
   const types = listInput("train_types", "G, D");
-  const depart = input({ name: "depart", value: terms.depart, placeholder: "22:00-06:00" });
+  const depart = textInput("depart", terms.depart, "22:00-06:00");
   const yuan = terms.max_fare_fen && terms.max_fare_fen / 100;
   const fare = input({ name: "max_fare_fen", type: "number", min: 0, step: 0.01, value: yuan });
   const arriveBy = timeInput("arrive_by", terms.arrive_by);
@@ -81,7 +80,7 @@ function dateFields(initial) {
     ranked: false,
     name: "dates",
   });
-  const later = input({ name: "later_dates", placeholder: dateIn(DAYS_OFFERED) });
+  const later = textInput("later_dates", null, dateIn(DAYS_OFFERED));
   return {
     offered: offered.element,
     later: field(t("order.laterDates"), later),
@@ -96,6 +95,14 @@ function laterDate(typed) {
   if (!date) throw faultIn("later_dates", t("order.badDate", { typed, example }));
   refuseFar("later_dates", date);
   return date;
+}
+
+/**
+ * A bare example would pass for a term that the order has.
+ * @param {string} name @param {string | null | undefined} value @param {string} example
+ */
+function textInput(name, value, example) {
+  return input({ name, value, placeholder: t("order.example", { example }) });
 }
 
 /** @param {string} name @param {string | null | undefined} time */

@@ -7,6 +7,9 @@ import { say } from "../messages.js";
 import { hasCode } from "../problems.js";
 import { badge, notice } from "../ui/panels.js";
 
+/** The verdicts that only a train which runs can get. */
+const RUNNING = ["matches", "sold_out", "too_few_seats"];
+
 /** @param {Api.Order} order */
 export function warningTexts({ warnings, warning_messages: messages = [], transfer }) {
   return warnings.map((english, index) => {
@@ -22,12 +25,23 @@ export function warnedFields({ warning_messages: messages = [] }) {
   );
 }
 
-/** @param {Api.Order} order */
-export function warningNotices(order) {
-  const suspensions = (order.suspended_trains ?? []).map(({ train, date }) =>
-    notice("bad", t("order.suspended", { train, date: fullDay(date) })),
-  );
+/** @param {Api.Order} order @param {Api.RouteReport[]} routes */
+export function warningNotices(order, routes) {
+  const suspensions = (order.suspended_trains ?? []).map((one) => suspensionNotice(one, routes));
   return h("div", "stack", suspensions, warningTexts(order).map((text) => notice("warn", text)));
+}
+
+/**
+ * An order goes on listing a train that has come back. Only the latest poll tells.
+ * @param {{ train: string, date: string }} suspension @param {Api.RouteReport[]} routes
+ */
+function suspensionNotice({ train, date }, routes) {
+  const verdicts = routes.filter((route) => route.date === date).flatMap((route) => route.trains);
+  const reasons = verdicts.filter((one) => one.train === train).map((one) => one.reason);
+  const isBack = !reasons.includes("suspended") && reasons.some((one) => RUNNING.includes(one));
+  const values = { train, date: fullDay(date) };
+  if (isBack) return notice("info", t("order.reinstated", values));
+  return notice("bad", t("order.suspended", values));
 }
 
 /** Nothing unless a train of its own is withdrawn. @param {Api.Order} order */

@@ -68,7 +68,7 @@ function details({ order, events, why }, refresh) {
       `${trip(endsOf(order))} · ${t("order.id", { id: order.id })}`,
       may("edit_orders") && actions(order, refresh),
     ),
-    warningNotices(order),
+    warningNotices(order, why.routes),
     h("div", "columns uneven",
       h("div", "stack",
         planCards(order),

@@ -34,6 +34,7 @@ export const orders = {
   "order.needDate": "Choose at least one date.",
   "order.badDate": "“{typed}” is not a date such as {example}, year first.",
   "order.trains": "Trains",
+  "order.example": "e.g. {example}",
   "order.trainsHint": "First choice first. Empty means any.",
   "order.trainTypes": "Train types",
   "order.excluded": "Excluded trains",
@@ -128,6 +129,7 @@ export const orders = {
     "This ticket's supplier makes no refunds through seatwatch, so nothing was refunded. Have it " +
     "refunded another way, then ask an operator to record that.",
   "order.suspended": "The railway has suspended {train} on {date}.",
+  "order.reinstated": "{train} on {date} was suspended, and is back in the timetable.",
   "order.suspendedBadge": "Train suspended",
   "order.whyEnded": "Why it got no ticket",
   "order.matchesIdle": "Fits, but cannot be bought now",

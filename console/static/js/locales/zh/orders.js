@@ -34,6 +34,7 @@ export const orders = {
   "order.needDate": "请至少选择一个乘车日期。",
   "order.badDate": "“{typed}”不是有效日期，请按 {example} 的格式填写。",
   "order.trains": "车次",
+  "order.example": "如 {example}",
   "order.trainsHint": "首选在前，留空表示不限。",
   "order.trainTypes": "车次类型",
   "order.excluded": "排除车次",
@@ -112,7 +113,8 @@ export const orders = {
   "order.damagedTold": "该订单存在，但记录无法读取，因此不会购票。已通知管理员。",
   "order.refundElsewhere":
     "该车票的供应商不支持在线退票，本次操作未退票。请通过其他渠道退票后，联系运营人员登记。",
-  "order.suspended": "{date} 的 {train} 次列车已停运。",
+  "order.suspended": "{date}的 {train} 次列车已停运。",
+  "order.reinstated": "{date}的 {train} 次列车曾停运，现已恢复。",
   "order.suspendedBadge": "列车停运",
   "order.whyEnded": "为何没有出票",
   "order.matchesIdle": "符合条件，但暂时无法购买",
