@@ -6,7 +6,7 @@ import { test } from "node:test";
 import {
   NODE_DOWN, answer, bodies, button, clickTwice, field, press, row, see, watchWrites,
 } from "./browser.js";
-import { download } from "./desk.js";
+import { download, marked, read } from "./desk.js";
 import { party } from "./journeys.js";
 import { suite } from "./suite.js";
 import { FULL_SERVICE, travelDate } from "./system.js";
@@ -43,6 +43,7 @@ test("a double click refunds one passenger once, and a stale dialog refunds nobo
   await clickTwice(button(page, "Refund tickets"), { counted: false });
   await see(page, "Partly refunded");
   await see(row(page, "测试乙"), "Refunded");
+  await read(page.locator(".timeline"), "refunded for passenger 2 of");
 
   await chooseForRefund(page, "测试甲");
   await system.admin("POST", `orders/${id}/refund`);
@@ -100,6 +101,15 @@ test("a refund made outside reaches the statement, its files and the figures", a
   assert.deepEqual(lines.map((line) => line.amount_fen), [ticket.total_fen, 30_010]);
 });
 
+test("a statement covers 366 days, and one more is refused at its last day", async (t) => {
+  const page = await visit(t, `statements?from=${travelDate(-366)}&to=${travelDate(0)}`);
+  await see(page, "Choose at most 366 days.");
+  await marked(field(page, "Last day"));
+  await field(page, "First day").fill(travelDate(-365));
+  await press(page, "Show");
+  await button(page, "Download CSV").waitFor();
+});
+
 test("a distributor's limits and pause are set, and only changes are sent", async (t) => {
   await system.admin("POST", "admin/distributors", { name: "capped", daily_limit_fen: 900_000 });
   const { ticket } = await served(7, { mode: "hold" }, "capped");
@@ -120,7 +130,12 @@ test("a distributor's limits and pause are set, and only changes are sent", asyn
   await field(page, "Pause buying too").check();
   await answer(page, "Disable");
   assert.deepEqual(bodies(writes), [
-    { daily_limit_fen: 10_010, suppliers: ["west"], extra_events: ["database.went_back"] },
+    {
+      daily_limit_fen: 10_010,
+      suppliers: ["west"],
+      extra_events: ["database.went_back"],
+      expected: { daily_limit_fen: 900_000, suppliers: [], extra_events: [] },
+    },
     { buying_paused: true },
     { buying_paused: false },
     { disabled: true, buying_paused: true },

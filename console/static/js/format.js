@@ -3,7 +3,7 @@
 import { languageTag, t } from "./i18n.js";
 
 const BEIJING_MS = 8 * 3_600_000;
-const DAY_MS = 24 * 3_600_000;
+export const DAY_MS = 24 * 3_600_000;
 
 /** `2027-02-01T06:30:00`. @param {string | number} time */
 export function beijing(time) {

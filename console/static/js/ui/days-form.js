@@ -2,7 +2,7 @@
 
 import { faultIn } from "../api.js";
 import { h } from "../dom.js";
-import { dateIn } from "../format.js";
+import { DAY_MS, dateIn } from "../format.js";
 import { t } from "../i18n.js";
 import { field, form, input, submit } from "./controls.js";
 
@@ -19,6 +19,8 @@ const USUAL_RANGES = [
 
 /** Longer than any record is likely to be kept. A day before it is a slip in the year. */
 const FURTHEST_BACK_DAYS = 3653;
+/** A node's limit. Its refusal blames `to`, which the console would call a station. */
+const MOST_DAYS = 366;
 
 /**
  * For a day on which something may have happened. Tomorrow is allowed, since midnight may pass.
@@ -42,6 +44,8 @@ export function daysForm(query, show, ...filters) {
   );
   const act = () => {
     if (to.value < from.value) throw faultIn("to", t("days.backwards"));
+    const span = (to.valueAsNumber - from.valueAsNumber) / DAY_MS + 1;
+    if (span > MOST_DAYS) throw faultIn("to", t("days.tooMany", { n: MOST_DAYS }));
     return show({ from: from.value, to: to.value });
   };
   /** @param {typeof USUAL_RANGES[number]} range */

@@ -5,6 +5,7 @@ export const statements = {
   "days.to": "Last day",
   "days.show": "Show",
   "days.range": "{from} to {to}",
+  "days.tooMany": "Choose at most {n} days.",
   "days.backwards": "The last day is before the first.",
   "days.today": "Today",
   "days.yesterday": "Yesterday",

@@ -6,6 +6,7 @@ export const statements = {
   "days.to": "结束日期",
   "days.show": "查询",
   "days.range": "{from} 至 {to}",
+  "days.tooMany": "一次最多查询 {n} 天。",
   "days.backwards": "结束日期不能早于开始日期。",
   "days.today": "今天",
   "days.yesterday": "昨天",
