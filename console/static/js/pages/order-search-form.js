@@ -68,8 +68,7 @@ export function searchForm({ scope, query }, search) {
       field(t("search.document"), box("id_number")),
       field(t("app.state"), state),
       distributor && field(t("search.distributor"), distributor),
-      submit(t("app.search")),
-      button(t("search.clear"), clear),
+      h("div", "actions", submit(t("app.search")), button(t("search.clear"), clear)),
     ),
     more,
   );

@@ -71,7 +71,8 @@ function timetable({ date, observed_at, stale, trains, other_trains: others }, w
         [t("seats.duration"), (train) =>
           runs(train) ? duration(train.duration_min * 60_000) : "–"],
         [t("app.state"), standing],
-        [t("order.seats"), (train) => h("div", "offers", Object.entries(train.seats).map(offer))],
+        [t("order.seats"), (train) =>
+          runs(train) ? h("div", "offers", Object.entries(train.seats).map(offer)) : "–"],
       ]),
     ),
   ];
