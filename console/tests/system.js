@@ -15,10 +15,11 @@ export const FULL_SERVICE = { waitlist: true, waitlist_check: "1s", refunds: tru
 
 const SUPPLIER_TOKEN = "sim-token";
 const HOUR_MS = 3_600_000;
+const STARTED = Date.now();
 
-/** A Beijing date that stays on sale even if midnight passes during a test. */
+/** A Beijing date that stays the same, and on sale, even if midnight passes during a test. */
 export const travelDate = (days = 3) =>
-  new Date(Date.now() + (8 + 24 * days) * HOUR_MS).toISOString().slice(0, 10);
+  new Date(STARTED + (8 + 24 * days) * HOUR_MS).toISOString().slice(0, 10);
 
 /** An order for one second-class seat on G1, unless `fields` say otherwise. */
 export const orderFields = (fields) => ({
