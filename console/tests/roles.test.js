@@ -8,7 +8,7 @@ import {
 } from "./browser.js";
 import { busyDay } from "./busy-day.js";
 import { suite } from "./suite.js";
-import { FULL_SERVICE, orderFields, travelDate } from "./system.js";
+import { FULL_SERVICE, orderFields, travelDate, until } from "./system.js";
 
 const { system, visit, tune } = suite({ east: FULL_SERVICE }, prepare);
 
@@ -136,7 +136,11 @@ test("an agent cancels an order, and the audit trail names that agent", async (t
   await press(page, "Sign out");
   await signIn(page, keys.viewer);
   await open(page, "Audit trail");
-  await see(page, "agent1 cancelled the order by-phone");
+  await field(page, "Mentions").fill("by-phone");
+  await press(page, "Search");
+  await until("its two entries", async () => (await page.locator("tbody tr").count()) === 2);
+  await row(page, "agent1 cancelled the order by-phone").getByRole("link").click();
+  await page.getByRole("heading", { level: 1, name: "by-phone" }).waitFor();
 });
 
 test("an open tab follows its operator's role, and ends when the key does", async (t) => {

@@ -79,16 +79,30 @@ test("a period that someone else has set is replaced only once it has been shown
   assert.equal((await frequency()).period_ms, 3000);
 });
 
-test("a webhook URL that someone else has set is not overwritten", async (t) => {
+test("someone else's webhook URL is replaced only once it has been shown", async (t) => {
   const page = await visit(t, "distributors", { expected: [409] });
   await press(page, "Edit");
   const theirs = system.inbox("theirs");
   await system.admin("PATCH", "admin/distributors/agency", { webhook_url: theirs });
   await field(page, "Webhook URL").fill(system.inbox("mine"));
   await press(page, "Save");
-  await see(page, "Webhook URL: someone has changed it since you read it");
-  await press(page, "Back");
+  await page.getByText(`nothing was saved. It is now: ${theirs}.`).waitFor();
   await see(row(page, "agency"), theirs);
+  await answer(page, "Save");
+  await see(row(page, "agency"), system.inbox("mine"));
+});
+
+test("a role that someone else has given is replaced only once it has been shown", async (t) => {
+  await system.operator("王芳", "agent");
+  const page = await visit(t, "operators", { expected: [409] });
+  await press(page, "Change role");
+  await system.admin("PATCH", "admin/operators/王芳", { role: "viewer" });
+  await field(page, "Role").selectOption("Admin");
+  await press(page, "Save");
+  await page.getByText("nothing was saved. It is now: Viewer.").waitFor();
+  await see(row(page, "王芳"), "Viewer");
+  await answer(page, "Save");
+  await see(row(page, "王芳"), "Admin");
 });
 
 test("every setting of a distributor is saved when nobody else has touched it", async (t) => {

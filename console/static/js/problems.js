@@ -1,6 +1,7 @@
 // Tells one failure from another, by its status or its code and never by its words.
 
-import { Problem } from "./api.js";
+import { Problem, faultIn } from "./api.js";
+import { t } from "./i18n.js";
 
 /** Whether a change that failed so may have been made all the same. @param {unknown} error */
 export function mayBeDone(error) {
@@ -22,3 +23,14 @@ export function hasCode(said, code) {
   const args = "args" in said ? Object.values(said.args ?? {}) : [];
   return said.code === code || args.some((argument) => hasCode(argument, code));
 }
+
+/**
+ * For the `catch` of a change that says what it expected. If someone else was first, the failure
+ * then tells what they set.
+ * @param {(field: string) => Promise<string>} learn Reads the field again, so that the next try
+ *   expects its new value, and gives that in words.
+ */
+export const tellingRival = (learn) => async (/** @type {unknown} */ error) => {
+  const field = error instanceof Problem && error.code === "changed_meanwhile" && error.field;
+  throw field ? faultIn(field, t("app.setMeanwhile", { value: await learn(field) })) : error;
+};

@@ -1,9 +1,11 @@
 // The form that creates a distributor, or changes one.
 
-import { path, send } from "../api.js";
+import { get, path, send } from "../api.js";
 import { changes, expecting, onlyGiven } from "../changes.js";
 import { h } from "../dom.js";
-import { choices, t } from "../i18n.js";
+import { amount, list } from "../format.js";
+import { choices, t, word } from "../i18n.js";
+import { tellingRival } from "../problems.js";
 import { me } from "../session.js";
 import { checkbox, field, input, integer } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
@@ -15,10 +17,21 @@ export function editDistributor(old, refresh) {
   const name = input({ name: "name", required: true, maxlength: 100 });
   const { elements, values } = settingFields(old ?? {});
   const before = values();
+  /** @type {Record<string, unknown>} */
+  const shown = { ...old };
+  /** @param {string} setting */
+  const learn = async (setting) => {
+    /** @type {{ distributors: Record<string, unknown>[] }} */
+    const { distributors } = await get("admin/distributors");
+    shown[setting] = distributors.find((one) => one.name === shown.name)?.[setting];
+    return describe(setting, shown[setting]);
+  };
   const act = async () => {
     if (old) {
-      const change = expecting(changes(before, values()), old);
-      await send("PATCH", path`admin/distributors/${old.name}`, change).finally(refresh);
+      const change = expecting(changes(before, values()), shown);
+      await send("PATCH", path`admin/distributors/${old.name}`, change)
+        .catch(tellingRival(learn))
+        .finally(refresh);
     } else {
       const created = { name: name.value, ...onlyGiven(values()) };
       showCredentials(await send("POST", "admin/distributors", created));
@@ -31,6 +44,16 @@ export function editDistributor(old, refresh) {
     !old && field(t("distributors.name"), name),
     elements,
   );
+}
+
+/** @param {string} setting @param {unknown} value As the API gives it. */
+function describe(setting, value) {
+  /** @param {unknown} one */
+  const inWords = (one) => {
+    if (setting === "daily_limit_fen") return amount(Number(one));
+    return setting === "extra_events" ? word("extraEvent", String(one)) : String(one);
+  };
+  return list([value ?? []].flat().map(inWords)) || t("app.unset");
 }
 
 /** @param {Partial<Api.Distributor>} old */

@@ -4,10 +4,11 @@ import { get, path, send } from "../api.js";
 import { h, patch } from "../dom.js";
 import { choices, t, word } from "../i18n.js";
 import { capitalised } from "../messages.js";
+import { tellingRival } from "../problems.js";
 import { me, replaceKey } from "../session.js";
 import { button, directButton, field, input, select } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
-import { badge, card, facts, heading, keyBadge, notice, table } from "../ui/panels.js";
+import { badge, card, facts, heading, keyBadge, notice, table, unread } from "../ui/panels.js";
 import { showSecrets } from "../ui/secrets.js";
 
 /** @typedef {() => Promise<void>} Refresh */
@@ -15,6 +16,8 @@ import { showSecrets } from "../ui/secrets.js";
 const ROUTE = "admin/operators";
 const REFRESH_MS = 5000;
 
+/** @type {() => Promise<{ operators: Api.Operator[] }>} */
+const load = () => get(ROUTE);
 /** @param {string} name */
 const routeOf = (name) => path`admin/operators/${name}`;
 /** @param {string} role */
@@ -22,9 +25,7 @@ const roleName = (role) => capitalised(word("role", role));
 
 /** @param {import("../main.js").Visit} visit */
 export function operatorsPage({ scope }) {
-  const content = h("section", "card");
-  /** @type {() => Promise<{ operators: Api.Operator[] }>} */
-  const load = () => get(ROUTE);
+  const content = h("section", "card", unread());
   const refresh = scope.every(REFRESH_MS, load, ({ operators }) =>
     patch(content, operatorTable(operators, refresh)),
   );
@@ -81,8 +82,15 @@ function create(refresh) {
 /** @param {Api.Operator} operator @param {Refresh} refresh */
 function changeRole({ name, role }, refresh) {
   const { element, control } = roleField(role);
+  const learn = async () => {
+    const { operators } = await load();
+    role = operators.find((one) => one.name === name)?.role ?? role;
+    return roleName(role);
+  };
   const act = () =>
-    send("PATCH", routeOf(name), { role: control.value, expected: { role } }).finally(refresh);
+    send("PATCH", routeOf(name), { role: control.value, expected: { role } })
+      .catch(tellingRival(learn))
+      .finally(refresh);
   dialog({ title: t("operators.roleTitle", { name }), verb: t("app.save"), act },
     element,
     ownWarning(name),

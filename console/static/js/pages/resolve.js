@@ -7,7 +7,7 @@ import { choices, t, word } from "../i18n.js";
 import { trip } from "../stations.js";
 import { field, input, integer, select } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
-import { notice } from "../ui/panels.js";
+import { facts, notice } from "../ui/panels.js";
 
 /** @param {Api.Hold} hold @param {() => Promise<void>} refresh */
 export function resolveHold(hold, refresh) {
@@ -19,7 +19,10 @@ export function resolveHold(hold, refresh) {
     if (!order) reportDamage(hold);
   };
   dialog({ title: t("suppliers.resolveTitle"), verb: t("suppliers.record"), act, danger: true },
-    h("code", "muted", hold.id),
+    facts([
+      [t("app.order"), h("span", "sentence", hold.reference ?? hold.order_id)],
+      [t("suppliers.hold"), h("code", {}, hold.id)],
+    ]),
     notice("warn", t("suppliers.resolveWarning", { name: hold.supplier })),
     outcome.elements,
   );

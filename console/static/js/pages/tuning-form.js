@@ -1,7 +1,7 @@
 // A form for one number of the frequency, which never replaces a value that it has not shown.
 
-import { Problem, faultIn, get, send } from "../api.js";
-import { t } from "../i18n.js";
+import { get, send } from "../api.js";
+import { tellingRival } from "../problems.js";
 import { FREQUENCY } from "../tuning.js";
 import { field, form, submit, toast } from "../ui/controls.js";
 
@@ -31,17 +31,17 @@ export function tuningForm({ name, control, scale, read, describe, texts }, refr
     if (!isEdited && control.value !== text) control.value = text;
   };
 
+  const learn = async () => {
+    seen = /** @type {Api.Frequency} */ (await get(FREQUENCY))[name] ?? null;
+    return describe(seen);
+  };
+
   const save = async () => {
     const typed = control.value;
     if (seen === undefined) await refresh();
-    try {
-      const stored = await send("PUT", FREQUENCY, { [name]: read(), expected: { [name]: seen } });
-      seen = stored[name] ?? null;
-    } catch (error) {
-      if (!(error instanceof Problem && error.code === "changed_meanwhile")) throw error;
-      seen = /** @type {Api.Frequency} */ (await get(FREQUENCY))[name] ?? null;
-      throw faultIn(name, t("frequency.setMeanwhile", { value: describe(seen) }));
-    }
+    const change = { [name]: read(), expected: { [name]: seen } };
+    const stored = await send("PUT", FREQUENCY, change).catch(tellingRival(learn));
+    seen = stored[name] ?? null;
     isEdited = control.value !== typed;
     toast("good", texts.saved);
     await refresh();

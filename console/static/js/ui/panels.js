@@ -71,6 +71,9 @@ export function facts(rows) {
 /** @param {string} text */
 export const empty = (text) => h("p", "empty", text);
 
+/** Stands in for a first reading. It shows only in an outage, when a blank could mean "none". */
+export const unread = () => h("p", "empty unread", t("app.unread"));
+
 /**
  * An unlabelled one holds actions.
  * @template Row

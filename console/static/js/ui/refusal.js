@@ -81,7 +81,9 @@ function mark(control, slot) {
   control.setAttribute("aria-invalid", "true");
   control.setAttribute("aria-describedby", [slot.id, hint].filter(Boolean).join(" "));
   // In a long form, the slot is out of sight once the control has the focus.
-  const box = control.closest("dialog.wide :is(.field, fieldset)");
+  const dialog = control.closest("dialog");
+  const isLong = dialog && (dialog.matches(".wide") || dialog.scrollHeight > dialog.clientHeight);
+  const box = isLong ? control.closest(".field, fieldset") : null;
   box?.setAttribute("data-fault", slot.textContent ?? "");
   control.closest("details")?.setAttribute("open", "");
   const inner = control.querySelector("input, select, button");

@@ -55,6 +55,11 @@ export const pages = {
   "app.typed": "What you typed is kept. Press “Back” to discard it.",
   "app.unanswered": "The node did not answer, so this may or may not have been done.",
   "app.unexplained": "The request failed with HTTP status {status}.",
+  "app.setMeanwhile":
+    "Someone has changed this meanwhile, so nothing was saved. It is now: {value}. Send it " +
+    "again to replace that.",
+  "app.unset": "not set",
+  "app.unread": "This could not be read yet.",
   "app.unreachable": "The node does not answer. What is shown may be out of date.",
 
   "fault.missing": "this is needed",
@@ -170,9 +175,6 @@ export const pages = {
   "frequency.budgetSaved": "The budget is saved.",
   "frequency.fromFile": "As in the settings file",
   "frequency.setLive": "Set here, over the settings file",
-  "frequency.setMeanwhile":
-    "Someone has changed this meanwhile, so nothing was saved. It is now: {value}. Send it " +
-    "again to replace that.",
   "frequency.noPolls": "No route is polled",
   "frequency.resting": "Waiting for the railway",
   "frequency.default": "Default period",

@@ -56,6 +56,9 @@ export const pages = {
   "app.typed": "已填写的内容仍保留。如要放弃，请按“返回”。",
   "app.unanswered": "节点没有响应，无法确定本次操作是否已生效。",
   "app.unexplained": "请求失败，HTTP 状态码为 {status}。",
+  "app.setMeanwhile": "其他人刚修改了此项，本次未保存。当前值：{value}。再次提交将覆盖该值。",
+  "app.unset": "未设置",
+  "app.unread": "暂时无法读取。",
   "app.unreachable": "节点无响应，当前显示的内容可能已过时。",
 
   "fault.missing": "此项必填",
@@ -166,7 +169,6 @@ export const pages = {
   "frequency.budgetSaved": "预算已保存。",
   "frequency.fromFile": "采用配置文件的值",
   "frequency.setLive": "在此设置，优先于配置文件",
-  "frequency.setMeanwhile": "其他人刚修改了此项，本次未保存。当前值：{value}。再次提交将覆盖该值。",
   "frequency.noPolls": "所有线路均未轮询",
   "frequency.resting": "等待铁路方恢复",
   "frequency.default": "默认周期",
