@@ -28,7 +28,7 @@ export class Cluster {
   async start() {
     await this.#processes.prepare();
     this.#ports = await freePorts(["etcd", "peer", "nats", "redis", "postgres"]);
-    await Promise.all([this.#startEtcd(), this.#startNats(), this.startRedis()]);
+    await Promise.all([this.#startEtcd(), this.startNats(), this.startRedis()]);
     await this.#createDatabase();
     await this.startDatabase();
     this.#simUrl = await this.#processes.startSimulator();
@@ -104,7 +104,7 @@ export class Cluster {
     return this.#processes.start("etcd", command, /ready to serve client requests/, { env });
   }
 
-  #startNats() {
+  startNats() {
     const command = ["nats-server", "--addr", "127.0.0.1", "--port", this.#ports.nats];
     return this.#processes.start("nats", command, /Server is ready/, { env });
   }

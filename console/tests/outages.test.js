@@ -88,6 +88,14 @@ test("every page says that Redis is down, in either language", async (t) => {
   await checkRecovered(english);
 });
 
+test("every page says that NATS is down", async (t) => {
+  const page = await visit(t, "a", "overview");
+  await cluster.kill("nats");
+  await checkEveryPageSays(page, "A node cannot reach NATS");
+  await cluster.startNats();
+  await checkRecovered(page);
+});
+
 test("every role is told that the database is down, and no figure passes for live", async (t) => {
   const expected = [503];
   const admin = await visit(t, "a", "overview", { expected });
@@ -108,6 +116,7 @@ test("every role is told that the database is down, and no figure passes for liv
   assert.equal(await admin.getByText("Healthy", { exact: true }).count(), 0);
   await open(admin, "Suppliers");
   await see(row(admin, "east"), "Cannot buy");
+  await see(admin, "This could not be read yet.");
   for (const desk of desks) await checkEveryPageSays(desk, "The database is down");
 
   await cluster.startDatabase();

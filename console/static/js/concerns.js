@@ -85,7 +85,8 @@ function clusterConcerns(beat) {
   /** @param {(node: Api.Node) => unknown} is */
   const those = (is) => cluster.nodes.filter(is).map((node) => node.id);
 
-  const isExplained = ["database", "no_leader"].some((key) => key in overview.incidents);
+  const causes = ["database", "no_leader", "service_down:etcd"];
+  const isExplained = causes.some((key) => key in overview.incidents);
   const isDegraded = cluster.coordination !== "ok" && !isExplained;
   const pollers = cluster.nodes.filter((node) => node.healthy && !node.lookups_only);
   const areAllDraining = pollers.length > 0 && pollers.every((node) => node.draining);

@@ -113,7 +113,7 @@ function stateOf(node, beat) {
   }
   return [
     state,
-    node.id === beat.cluster.leader && badge("info", t("cluster.leader")),
+    node.id === beat.cluster.leader && health !== "unknown" && badge("info", t("cluster.leader")),
     node.recovering && badge("warn", t("cluster.recovering")),
     node.draining && badge("warn", t("cluster.draining")),
     node.lookups_only && badge("plain", t("cluster.lookupsOnly")),

@@ -7,7 +7,7 @@ import { t, word } from "../i18n.js";
 import { may } from "../session.js";
 import { button, checkbox, directButton, input } from "../ui/controls.js";
 import { dialog } from "../ui/dialog.js";
-import { badge, card, empty, heading, keyBadge, table } from "../ui/panels.js";
+import { badge, card, empty, heading, keyBadge, table, unread } from "../ui/panels.js";
 import { editDistributor } from "./distributor-form.js";
 import { overlapNotice, rotate } from "./distributor-keys.js";
 import { redeliver, webhookTable } from "./webhook-table.js";
@@ -24,7 +24,7 @@ const routeOf = (name) => path`admin/distributors/${name}`;
 
 /** @param {import("../main.js").Visit} visit */
 export function distributorsPage({ scope }) {
-  const content = h("div", "stack");
+  const content = h("div", "stack", unread());
   const refresh = scope.every(REFRESH_MS, load, ({ distributors, failures }) =>
     patch(content,
       h("section", "card distributors", distributorTable(distributors, refresh)),

@@ -7,7 +7,7 @@ import { t, word } from "../i18n.js";
 import { may } from "../session.js";
 import { FREQUENCY } from "../tuning.js";
 import { button, input, integer } from "../ui/controls.js";
-import { card, figure, heading } from "../ui/panels.js";
+import { card, figure, heading, unread } from "../ui/panels.js";
 import { editOverride, overrideTable, periodInput } from "./overrides.js";
 import { pauseList } from "./pauses.js";
 import { tuningForm } from "./tuning-form.js";
@@ -18,7 +18,7 @@ const REFRESH_MS = 2000;
 
 /** @param {import("../main.js").Visit} visit */
 export function frequencyPage({ scope, pulse }) {
-  const [figures, pauses, overrides] = [h("div", "figures"), h("div"), h("div")];
+  const [figures, pauses, overrides] = [h("div", "figures"), h("div"), h("div", {}, unread())];
   /** @type {Refresh} */
   const refresh = () => Promise.all([reload(), pulse.refresh()]);
   const [period, budget] = [periodForm(refresh), budgetForm(refresh)];

@@ -7,7 +7,7 @@ import { t, word } from "../i18n.js";
 import { say } from "../messages.js";
 import { may } from "../session.js";
 import { field, form, input, submit, toast } from "../ui/controls.js";
-import { card, facts, figure, heading, notice } from "../ui/panels.js";
+import { card, facts, figure, heading, notice, unread } from "../ui/panels.js";
 import { findingTable, unexplainedCard } from "./findings.js";
 import { lossCard } from "./loss.js";
 
@@ -19,8 +19,8 @@ const FURTHEST_BACK_DAYS = 366;
 
 /** @param {import("../main.js").Visit} visit */
 export function reconcilingPage({ scope, pulse }) {
-  const [loss, standing, findings] = [h("div", "stack"), h("div", "stack"), h("div", "stack")];
-  const pastLoss = h("div", "stack");
+  const [loss, standing, pastLoss] = [h("div", "stack"), h("div", "stack"), h("div", "stack")];
+  const findings = h("div", "stack", unread());
   /** @type {() => Promise<any>} */
   const refresh = () => Promise.all([reload(), pulse.refresh()]);
   const runner = runCard(refresh);

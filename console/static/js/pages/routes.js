@@ -2,10 +2,10 @@
 
 import { get } from "../api.js";
 import { h, patch } from "../dom.js";
-import { day, dayAndTime, number } from "../format.js";
+import { beijing, day, dayAndTime, number } from "../format.js";
 import { t, word } from "../i18n.js";
 import { cities } from "../stations.js";
-import { card, heading, table } from "../ui/panels.js";
+import { card, heading, table, unread } from "../ui/panels.js";
 
 /** @typedef {import("../ui/panels.js").Column<Api.RouteFigures>} Column */
 
@@ -13,7 +13,7 @@ const REFRESH_MS = 5000;
 
 /** @param {import("../main.js").Visit} visit */
 export function routesPage({ scope }) {
-  const content = h("div", "stack");
+  const content = h("div", "stack", unread());
   /** @type {() => Promise<Api.Routes>} */
   const load = () => get("admin/routes");
   scope.every(REFRESH_MS, load, ({ routes, openings }) =>
@@ -53,7 +53,13 @@ function supply() {
 }
 
 /** @returns {Column} */
-const opening = () => [t("routes.opens"), (one) => timeOrDash(one.opens_at), "numeric"];
+const opening = () => [t("routes.opens"), (one) => opens(one.opens_at), "numeric"];
+
+/** Before presale only the day is known, and a node gives its start. @param {string | null} time */
+function opens(time) {
+  const [date, hour] = time ? beijing(time).split("T") : [];
+  return hour === "00:00:00" ? h("time", {}, day(date)) : timeOrDash(time);
+}
 
 /** @param {string | null} time */
 const timeOrDash = (time) => (time ? h("time", {}, dayAndTime(time)) : "–");

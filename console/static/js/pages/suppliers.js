@@ -6,7 +6,7 @@ import { duration } from "../format.js";
 import { t, word } from "../i18n.js";
 import { may } from "../session.js";
 import { button } from "../ui/controls.js";
-import { badge, card, heading, orderLink, table } from "../ui/panels.js";
+import { badge, card, heading, orderLink, table, unread } from "../ui/panels.js";
 import { abandonedHolds } from "./abandoned-holds.js";
 import { followUps } from "./follow-ups.js";
 import { supplierBadge, supplierPauseButton } from "./pauses.js";
@@ -19,7 +19,7 @@ const UNSETTLED_MS = 120_000;
 
 /** @param {import("../main.js").Visit} visit */
 export function suppliersPage({ scope, pulse, query }) {
-  const [suppliers, open] = [h("div"), h("div")];
+  const [suppliers, open] = [h("div"), h("div", {}, unread())];
   const [unanswered, givenUp] = [h("div", "stack"), h("div", "stack")];
   pulse.follow(scope, (beat) => patch(suppliers, supplierTable(beat, pulse.refresh)));
   /** @type {() => Promise<Api.Holds>} */

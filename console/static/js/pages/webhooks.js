@@ -5,14 +5,14 @@ import { h, patch } from "../dom.js";
 import { t, word } from "../i18n.js";
 import { me } from "../session.js";
 import { directButton } from "../ui/controls.js";
-import { card, heading, notice } from "../ui/panels.js";
+import { card, heading, notice, unread } from "../ui/panels.js";
 import { redeliver, webhookTable } from "./webhook-table.js";
 
 const REFRESH_MS = 2000;
 
 /** @param {import("../main.js").Visit} visit */
 export function webhooksPage({ scope }) {
-  const content = h("div", "stack");
+  const content = h("div", "stack", unread());
   /** @type {() => Promise<{ webhooks: Api.FailedWebhook[] }>} */
   const load = () => get("webhooks/failed");
   const refresh = scope.every(REFRESH_MS, load, ({ webhooks }) => {

@@ -14,7 +14,10 @@ export function frame(links, tools, ...content) {
   );
 }
 
-export const brand = () => h("div", "brand", h("img", { src: "icon.svg", alt: "" }), "seatwatch");
+/** Made once, since a new one would ask the node for its picture, and the node may be down. */
+const logo = h("img", { src: "icon.svg", alt: "" });
+
+export const brand = () => h("div", "brand", logo, "seatwatch");
 
 /** @param {string} href @param {string} picture @param {string} label @param {boolean} current */
 export function navLink(href, picture, label, current) {
