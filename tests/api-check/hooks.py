@@ -16,7 +16,9 @@ order_ids = [os.environ["WATCHING_ORDER"]]
 
 @schemathesis.hook
 def before_call(context: HookContext, case: Case[Any], **kwargs: object) -> None:
-    coin = zlib.crc32(ascii((case.path_parameters, case.query, case.body)).encode())
+    # A missing body is an object that prints its address, which differs from run to run.
+    fields = case.body if isinstance(case.body, dict) else None
+    coin = zlib.crc32(ascii((case.path_parameters, case.query, fields)).encode())
     if case.meta and case.meta.generation.mode.is_positive and coin % 2:
         make_plausible(case, coin // 2)
     # The API reads an empty parameter as an absent one, which a schema cannot say.
