@@ -27,7 +27,7 @@ const DIALOGS = {
 };
 /** Names from the tests' own data, and terms that Chinese leaves as they are. */
 const UNTRANSLATED = new Set(
-  "east agency deaf own waiting held ticketed unheard admin Webhook API CSV Excel".split(" "),
+  "east agency deaf own waiting held ticketed unheard admin Webhook API CSV JSON Excel".split(" "),
 );
 
 let day, distributorKey;
@@ -38,10 +38,17 @@ async function prepare() {
 }
 
 async function check(page, what, locale) {
-  assert.ok(await page.evaluate("document.body.scrollWidth <= innerWidth"), `${what} fits`);
+  assert.deepEqual(await tooWide(page), [], `${what} fits`);
   assert.doesNotMatch(await page.locator("body").innerText(), /undefined|NaN|\[object|\{\w+\}/);
   await checkAccessible(page, what);
   if (locale === "zh-CN") assert.deepEqual(await englishOn(page), [], `${what} is in Chinese`);
+}
+
+/** The parts that would have to be scrolled sideways. */
+function tooWide(page) {
+  return page.locator("body, .rail, .table, dialog").evaluateAll((all) =>
+    all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.className || one.tagName),
+  );
 }
 
 /** Leaves out code, and anything with a digit or a mark in it, such as an id or a setting. */
@@ -102,7 +109,7 @@ for (const [locale, texts, words, viewport, colorScheme] of [
       await page.goto("about:blank");
       await page.goto(`${system.url}/docs#${part}`);
       await page.locator(".operation").first().click();
-      assert.ok(await page.evaluate("document.body.scrollWidth <= innerWidth"), `${part} fits`);
+      assert.deepEqual(await tooWide(page), [], `${part} fits`);
       await checkAccessible(page, part);
     }
   });
