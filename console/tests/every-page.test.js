@@ -47,7 +47,9 @@ async function check(page, what, locale) {
 /** The parts that would have to be scrolled sideways. */
 function tooWide(page) {
   return page.locator("body, .rail, .table, dialog").evaluateAll((all) =>
-    all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.className || one.tagName),
+    all
+      .filter((one) => one.scrollWidth > one.clientWidth)
+      .map((one) => one.className || one.tagName),
   );
 }
 

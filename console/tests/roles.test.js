@@ -175,6 +175,13 @@ test("an admin who replaces their own key is shown it, even after Back", async (
   const key = await system.operator("韩梅", "admin");
   const page = await visit(t, "audit", { key, expected: [401] });
   await open(page, "Operators");
+  // The tab's regular reading is refused before the new key arrives.
+  await page.route("**/rotate", async (call) => {
+    const response = await call.fetch();
+    await page.waitForResponse((one) => one.status() === 401);
+    await page.waitForRequest("**/v1/me");
+    await call.fulfill({ response });
+  });
   await press(row(page, "韩梅"), "Replace key");
   await answer(page, "Replace key");
   await button(page, "Done").waitFor();

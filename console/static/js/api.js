@@ -2,7 +2,7 @@
 
 import { t } from "./i18n.js";
 import { capitalised, fieldName, loadMessages, say } from "./messages.js";
-import { sessionKey, signOut } from "./session.js";
+import { keyRefused, sessionKey } from "./session.js";
 
 /** A node answers within 5 s even when its database is down. */
 const TIMEOUT_MS = 10_000;
@@ -98,7 +98,7 @@ async function call(method, route, { body, key = sessionKey(), timeoutMs = SLOW_
   }
   if (response.ok) return answer;
   const problem = await refusal(response, answer);
-  if (response.status === 401 && key === sessionKey()) signOut(problem.message);
+  if (response.status === 401) keyRefused(key, problem.message);
   throw problem;
 }
 

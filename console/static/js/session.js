@@ -17,6 +17,7 @@ export const session = new EventTarget();
 /** @type {Api.Me | undefined} */
 let identity;
 let lastFarewell = "";
+let isReplacingKey = false;
 
 export const sessionKey = () => sessionStorage.getItem(KEY);
 
@@ -51,9 +52,24 @@ export function identify(who) {
   session.dispatchEvent(new Event(isNewRole ? "change" : "status"));
 }
 
-/** Keeps signed in someone who has rotated their own key. @param {string} key */
-export function replaceKey(key) {
-  if (identity) sessionStorage.setItem(KEY, key);
+/**
+ * Keeps signed in someone who rotates their own key.
+ * @template {{ key: string }} Rotated
+ * @param {Promise<Rotated>} rotation
+ */
+export async function replaceKey(rotation) {
+  isReplacingKey = true;
+  const rotated = await rotation.finally(() => (isReplacingKey = false));
+  if (identity) sessionStorage.setItem(KEY, rotated.key);
+  return rotated;
+}
+
+/**
+ * Ends the session, unless the key is an old one or its successor is on the way.
+ * @param {string | null} key @param {string} why
+ */
+export function keyRefused(key, why) {
+  if (key === sessionKey() && !isReplacingKey) signOut(why);
 }
 
 /** @param {string} [why] */

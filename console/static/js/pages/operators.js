@@ -101,9 +101,8 @@ function changeRole({ name, role }, refresh) {
 function rotate({ name }) {
   const isOwn = name === me().name;
   const act = async () => {
-    const rotated = await send("POST", `${routeOf(name)}/rotate`);
-    if (isOwn) replaceKey(rotated.key);
-    showKey(rotated);
+    const rotation = send("POST", `${routeOf(name)}/rotate`);
+    showKey(await (isOwn ? replaceKey(rotation) : rotation));
   };
   const [title, verb] = [t("operators.rotateTitle", { name }), t("operators.rotate")];
   dialog({ title, verb, act, danger: true }, h("p", {}, t("operators.rotateAbout")));
