@@ -51,6 +51,8 @@ declare namespace Api {
     booking_paused: boolean;
     /** A distributor's own pause. */
     buying_paused: boolean;
+    no_supplier: boolean;
+    not_watching: boolean;
     closed_until: string | null;
     railway_paused_until: string | null;
   }

@@ -82,9 +82,10 @@ pub async fn change(
     })
     .await?;
     let found = ids.len();
+    ensure!(found > 0 || count == Some(0), "no order fits");
     ensure!(
         count == Some(found),
-        "{found} orders fit, and none was changed; to go on, give --count {found}"
+        "nothing was changed, and the filters find {found}; to go on, give --count {found}"
     );
 
     let action = if amendment.is_some() { "amend" } else { "cancel" };

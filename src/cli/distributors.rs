@@ -80,7 +80,7 @@ struct Profile {
     /// Buy for it only through these
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     suppliers: Option<Vec<String>>,
-    /// The types of webhook that it opts into: database.went_back
+    /// The types of webhook that it opts into: database.went_back, train.suspended, order.amended
     #[arg(long, value_name = "TYPES", value_delimiter = ',')]
     extra_events: Option<Vec<String>>,
 }

@@ -69,6 +69,14 @@ pub async fn run(
         Some(name) => vec!["admin", "distributors", name, "orders", "batch"],
         None => vec!["orders", "batch"],
     };
+    // An older node has no such route, and no operators.
+    if distributor.is_none()
+        && client.get(&["me"]).await.is_ok_and(|me| me["role"] != "distributor")
+    {
+        anyhow::bail!(
+            "this needs a distributor's key; with an operator's, give --distributor NAME"
+        );
+    }
     let bar = ProgressBar::new(0)
         .with_style(ProgressStyle::with_template("{wide_bar} {percent}% {msg}")?);
     let (sender, mut entries) = mpsc::channel(BATCH);

@@ -56,10 +56,12 @@ const BLIND: &str = "blind";
   seatwatch watch beijing xian tomorrow 后天 --seats 2 --alert ntfy=https://ntfy.sh/my-topic")]
 pub struct Options {
     /// A station's name, pinyin or telecode; every station of its city counts
+    #[arg(required_unless_present = "test_alert", default_value = "", hide_default_value = true)]
     from: String,
+    #[arg(required_unless_present = "test_alert", default_value = "", hide_default_value = true)]
     to: String,
     /// Such as 2027-02-01, 2027/2/1 or tomorrow
-    #[arg(required = true, value_parser = day, value_name = "DATE")]
+    #[arg(required_unless_present = "test_alert", value_parser = day, value_name = "DATE")]
     dates: Vec<Day>,
     /// Only these trains
     #[arg(long, value_delimiter = ',')]
@@ -234,7 +236,9 @@ async fn keep_watching(
             say!("{screen}");
             drop(news);
             let told = tokio::time::timeout(ALERTS_SENT_WITHIN, join_all(tellers)).await;
-            ensure!(told.is_ok(), msg::alerts_not_sent());
+            let is_whole =
+                |outcome: &Result<Listener, _>| matches!(outcome, Ok(one) if !one.has_missed_any);
+            ensure!(told.is_ok_and(|all| all.iter().all(is_whole)), msg::alerts_not_sent());
             return Ok(watch.verdict()?);
         }
         if std::io::stdout().is_terminal() {
@@ -415,7 +419,11 @@ fn ring_if_new(found_before: &Texts, key: &str) {
 }
 
 /// Tells a channel of whatever is true and new to it, for as long as that stays true.
-async fn keep_told(channel: Channel, mut news: watch::Receiver<Texts>, language: Language) {
+async fn keep_told(
+    channel: Channel,
+    mut news: watch::Receiver<Texts>,
+    language: Language,
+) -> Listener {
     let mut listener = Listener::default();
     let good_news = msg::seats_found_title().text(language);
     loop {
@@ -424,7 +432,7 @@ async fn keep_told(channel: Channel, mut news: watch::Receiver<Texts>, language:
         match channel.tell(&mut listener, &now, Style::News, title).await {
             Some(wait) => sleep(wait).await,
             None if news.changed().await.is_ok() => {}
-            None => return,
+            None => return listener,
         }
     }
 }

@@ -13,16 +13,23 @@ const MINUTE_MS: i64 = 60_000;
 /// Two readings further apart than this say nothing of when the work between them was done.
 const LONGEST_GAP: Duration = Duration::from_secs(120);
 
-/// Of each node, the last reading of each minute is kept.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Reading {
     pub node: String,
     pub at: Time,
     pub totals: Totals,
+    /// The first since its node started.
+    pub is_first: bool,
 }
 
 impl Reading {
-    pub fn minute(&self) -> Time {
+    /// A reading replaces its node's last one with the same slot. So each minute keeps its last,
+    /// and a first reading stays, for the rest of its minute to be measured from.
+    pub fn slot(&self) -> Time {
+        if self.is_first { self.at } else { self.minute() }
+    }
+
+    fn minute(&self) -> Time {
         Time(self.at.0 - self.at.0.rem_euclid(MINUTE_MS))
     }
 }
@@ -81,6 +88,7 @@ mod tests {
             node: node.into(),
             at: Time(minute * MINUTE_MS + 55_000),
             totals: Totals { polls, tickets, lateness_ms: polls * 7, ..Totals::default() },
+            is_first: false,
         };
         let readings = [
             ("a", 0, 600, 5),

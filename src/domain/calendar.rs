@@ -129,6 +129,15 @@ impl Day {
         nearest.map_or_else(|| typed.parse(), Ok)
     }
 
+    /// Like `written`, for looking back.
+    fn recent(typed: &str, today: Self) -> Result<Self, Message> {
+        match text::code(typed).as_str() {
+            "TODAY" | "今天" => Ok(today),
+            "YESTERDAY" | "昨天" => Ok(today.plus(-1)),
+            _ => Self::written(typed, today),
+        }
+    }
+
     /// What `2月1日` means in the year before this day's, in that year, and in the year after.
     fn namesakes(self, month_and_day: &str) -> impl Iterator<Item = Self> {
         let year = NaiveDate::from_epoch_days(self.0).unwrap_or_default().year();
@@ -174,11 +183,7 @@ impl Days {
     /// Today, unless an end is given. One end alone reaches to today, or else means that day.
     pub fn typed(from: Option<&str>, to: Option<&str>, today: Day) -> Result<Self, Invalid> {
         let read = |field: &str, typed: Option<&str>| {
-            let day = |typed: &str| match text::code(typed).as_str() {
-                "TODAY" | "今天" => Ok(today),
-                "YESTERDAY" | "昨天" => Ok(today.plus(-1)),
-                _ => Day::written(typed, today).map_err(|why| Invalid::new(field, why)),
-            };
+            let day = |typed| Day::recent(typed, today).map_err(|why| Invalid::new(field, why));
             typed.map(day).transpose()
         };
         let (from, to) = (read("from", from)?, read("to", to)?);
@@ -212,7 +217,7 @@ impl Span {
     /// Each end is a time, or a day that counts whole.
     pub fn typed(since: Option<&str>, until: Option<&str>, today: Day) -> Result<Self, Invalid> {
         let read = |field: &str, typed: Option<&str>, of_day: fn(Day) -> Time| {
-            let time = |typed: &str| match Day::written(typed, today) {
+            let time = |typed: &str| match Day::recent(typed, today) {
                 Ok(day) => Ok(of_day(day)),
                 Err(_) => typed.parse().map_err(|why| Invalid::new(field, why)),
             };

@@ -73,8 +73,10 @@ admits! {
 fn staff(caller: Caller, roles: &[Role]) -> Result<Staff> {
     match (caller, roles) {
         (Caller::Staff(one), _) if roles.contains(&one.role) => Ok(one),
-        (_, [Role::Admin]) => Err(Error::forbidden(msg::needs_admin())),
-        _ => Err(Error::forbidden(msg::needs_role(Arg::list(roles.to_vec())))),
+        (Caller::Staff(_), [_, _, ..]) => {
+            Err(Error::forbidden(msg::needs_role(Arg::list(roles.to_vec()))))
+        }
+        _ => Err(Error::forbidden(msg::needs_admin())),
     }
 }
 
@@ -89,10 +91,11 @@ fn distributor_or(caller: Caller, roles: &[Role]) -> Result<Caller> {
     match &caller {
         Caller::Distributor(_) => Ok(caller),
         Caller::Staff(one) if roles.contains(&one.role) => Ok(caller),
-        _ => {
+        Caller::Staff(_) => {
             let all = roles.iter().map(Arg::word).chain([Arg::word("distributor")]);
             Err(Error::forbidden(msg::needs_role(Arg::list(all))))
         }
+        _ => Err(Error::forbidden(msg::needs_admin_or_distributor())),
     }
 }
 

@@ -22,7 +22,7 @@ pub struct AuditQuery {
     operator: Option<String>,
     /// The start of an action, such as `order.`.
     action: Option<String>,
-    /// A part of the detail, such as an order's id.
+    /// Words in the entry, such as an order's id, its reference or a reason.
     q: Option<String>,
     /// A time, or a Beijing day.
     since: Option<String>,

@@ -200,7 +200,11 @@ impl Distributors {
     ) -> Result<Option<i32>> {
         Ok(match (caller, named.map(str::trim).filter(|name| !name.is_empty())) {
             (Caller::Distributor(own), _) => Some(own.id),
-            (_, Some(name)) => Some(self.distributor_named(name).await?.id),
+            (_, Some(name)) => {
+                let of_filter =
+                    |why: Error| Error { field: why.field.map(|_| "distributor".into()), ..why };
+                Some(self.distributor_named(name).await.map_err(of_filter)?.id)
+            }
             (_, None) => None,
         })
     }

@@ -1,6 +1,6 @@
 //! Tuning how often routes are polled, and pausing.
 
-use std::{sync::Arc, time::Duration};
+use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use serde_with::rust::double_option;
@@ -24,6 +24,8 @@ use crate::{
 
 /// Each route looks through them once a second.
 const MAX_OVERRIDES: usize = 200;
+/// Requests a second. Less would stop the watching without saying so: a pause is for that.
+const BUDGETS: RangeInclusive<f64> = 0.01..=100_000.0;
 /// A node of format 1 obeys a pause only once it has read it, which it does each second.
 const OLDER_NODES_READ_WITHIN: Duration = Duration::from_millis(2500);
 
@@ -39,7 +41,7 @@ pub struct Tuning {
     paused: Option<PauseRequest>,
     /// Requests a second for monitoring, in place of `railway.grab.rate`. `null` goes back to that.
     #[serde(default, with = "double_option")]
-    #[schema(value_type = Option<f64>, exclusive_minimum = 0)]
+    #[schema(value_type = Option<f64>, minimum = 0.01, maximum = 100_000)]
     budget: Option<Option<f64>>,
     #[serde(default)]
     expected: Expected,
@@ -149,8 +151,9 @@ impl FrequencyService {
             return Err(Error::invalid("paused.suppliers", msg::not_a_supplier(Arg::typed(name))));
         }
         if let Some(budget) = tuning.budget.flatten() {
-            if budget <= 0.0 {
-                return Err(Error::invalid("budget", msg::not_above_zero()));
+            if !BUDGETS.contains(&budget) {
+                let cause = msg::out_of_range(*BUDGETS.start(), *BUDGETS.end());
+                return Err(Error::invalid("budget", cause));
             }
             let outdated = self.documents.cluster().get().outdated_nodes(&self.node);
             require_upgraded(&outdated, "budget", msg::older_nodes_disobey())?;
@@ -164,6 +167,7 @@ impl FrequencyService {
                     "paused": stored.paused,
                     "budget": stored.budget,
                 }))?;
+                let before = self.in_force(stored);
                 stored.budget = tuning.budget.unwrap_or(stored.budget);
                 stored.period_ms = period_ms.or(stored.period_ms);
                 if let Some(overrides) = overrides {
@@ -178,7 +182,7 @@ impl FrequencyService {
                         stored.paused.suppliers = suppliers;
                     }
                 }
-                Ok::<(), Error>(())
+                Ok::<_, Error>(self.in_force(stored).changes_from(&before))
             });
         tune.await??;
         self.region.send(region::Input::Wake);
@@ -199,6 +203,15 @@ impl FrequencyService {
         self.store.tune(audit, lift).await?;
         self.region.send(region::Input::Wake);
         Ok(())
+    }
+
+    /// With the settings' values where none is stored.
+    fn in_force(&self, stored: &Frequency) -> Frequency {
+        Frequency {
+            period_ms: Some(millis(stored.default_period(self.configured_period)) as u64),
+            budget: stored.budget.or(Some(self.configured_budget)),
+            ..stored.clone()
+        }
     }
 
     /// Of two for the same cities and date, the later holds.

@@ -62,7 +62,7 @@ pub struct OpenHolds {
 struct OpenHoldView {
     #[serde(flatten)]
     hold: OpenHold,
-    /// Like the other two, null if its order is damaged.
+    /// Null if its order is damaged.
     #[schema(required)]
     stage: Option<HoldStage>,
     #[schema(required)]

@@ -90,7 +90,7 @@ fn require_upgraded(outdated_nodes: &[String], field: &str, why: Message) -> Res
 
 /// Fields as a caller last read them. A change is made only if they still stand.
 #[derive(Default, Serialize, serde::Deserialize, utoipa::ToSchema)]
-#[schema(value_type = Object)]
+#[schema(value_type = Option<Object>)]
 pub struct Expected(Option<BTreeMap<String, Value>>);
 
 impl Expected {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Error, Result,
+    Error, ErrorKind, Result,
     access::{Caller, Staff},
     distributors::Distributors,
 };
@@ -24,14 +24,14 @@ use crate::{
         message::{Arg, msg},
         order::{Amendment, Event, MAX_QUOTED, Order, OrderView, want::OrderId},
         railway::stations::Stations,
-        storage::{Applied, Change, Record, recorder::Lane},
+        storage::{Applied, Record},
         text,
     },
 };
 
 const MAX_BULK: usize = 1000;
-/// Of the orders of a bulk change, so many are named in one line of the audit trail.
-const ORDERS_IN_A_LINE: usize = 100;
+/// A purchase waits for at most this many, and each such lot is one line of the audit trail.
+const CHANGED_AT_ONCE: usize = 50;
 
 #[derive(Serialize, ToSchema)]
 pub struct History {
@@ -98,37 +98,56 @@ impl Orders {
         text::at_most("ids", ids.len(), MAX_BULK)?;
         let reason = reason.trim();
         text::check("reason", reason, MAX_QUOTED)?;
-        let amendment = match (action, amendment) {
-            (BulkAction::Cancel, None) => None,
+        match (action, &amendment) {
             (BulkAction::Amend, Some(Amendment { version: Some(_), .. })) => {
                 return Err(Error::invalid("amendment.version", msg::one_version_for_many()));
             }
-            (BulkAction::Amend, Some(typed)) => {
-                Some(Amendment { reason: Some(reason.into()), ..typed })
+            (BulkAction::Amend, Some(Amendment { passengers: Some(_), .. })) => {
+                return Err(Error::invalid("amendment.passengers", msg::one_party_for_many()));
             }
+            (BulkAction::Amend, Some(_)) | (BulkAction::Cancel, None) => {}
             _ => return Err(Error::invalid("amendment", msg::amendment_needed())),
-        };
+        }
         let ids: Vec<Option<OrderId>> = ids.iter().map(|id| id.parse().ok()).collect();
         let records = self.store.orders_among(ids.iter().flatten().copied()).await?;
-        let change = async |id: &Option<OrderId>| -> Result<Applied> {
+        let find = |id: Option<OrderId>| {
             let id = id.ok_or_else(Error::no_such_order)?;
-            let order = &self.visible(caller, id, records.get(&id).map(|one| &**one))?.order;
-            let event = match amendment.clone() {
-                Some(amendment) => self.amendment_of(order, amendment),
-                None => Event::Cancel(Some(reason.into())),
-            };
-            Ok(self.recorders.record(Lane::Background, Change::unfenced(id, event)).await??)
+            Ok(&self.visible(caller, id, records.get(&id).map(|one| &**one))?.order)
         };
-        let results = futures_util::future::join_all(ids.iter().map(change)).await;
+        let orders: Vec<Result<&Order>> = ids.into_iter().map(find).collect();
+        // Every order gets the reason, so none's passengers may be in it.
+        let hide = |words: String, order: &&Order| order.spec.quotable(&words);
+        let reason = Some(orders.iter().flatten().fold(reason.into(), hide));
+        let change = async |order: &Result<&Order>| -> Result<Applied> {
+            let (order, reason) = (order.clone()?, reason.clone());
+            let event = match amendment.clone() {
+                Some(typed) => self.amendment_of(order, Amendment { reason, ..typed }),
+                None => Event::Cancel(reason),
+            };
+            Ok(self.recorders.event(order.id, event).await??)
+        };
 
-        if let Caller::Staff(by) = caller {
-            let changed = results.iter().flatten().filter(|applied| !applied.history.is_empty());
-            for some in changed.collect_vec().chunks(ORDERS_IN_A_LINE) {
-                self.store.audit(bulk_audit(by, action, some)).await?;
+        let mut results: Vec<Result<OrderView>> = Vec::new();
+        for some in orders.chunks(CHANGED_AT_ONCE) {
+            let outcomes = futures_util::future::join_all(some.iter().map(change)).await;
+            let changed = some.iter().zip(&outcomes).filter_map(|(before, outcome)| {
+                let applied = outcome.as_ref().ok().filter(|one| !one.history.is_empty())?;
+                Some((*before.as_ref().ok()?, &applied.record.order))
+            });
+            let changed = changed.collect_vec();
+            if let (Caller::Staff(by), [_, ..]) = (caller, &changed[..]) {
+                self.store.audit(bulk_audit(by, action, &changed)).await?;
+            }
+            let mut errors = outcomes.iter().filter_map(|outcome| outcome.as_ref().err());
+            let outage = errors.find(|why| why.kind == ErrorKind::Unavailable).cloned();
+            results.extend(outcomes.into_iter().map(|one| Ok(self.view(caller, one?.record))));
+            if let Some(outage) = outage {
+                // The rest are not tried, so that the caller is not kept waiting.
+                results.resize_with(orders.len(), || Err(outage.clone()));
+                break;
             }
         }
-        let shown = |result: Result<Applied>| Ok(self.view(caller, result?.record));
-        Ok(results.into_iter().map(shown).collect())
+        Ok(results)
     }
 
     fn amendment_of(&self, order: &Order, typed: Amendment) -> Event {
@@ -184,8 +203,10 @@ impl Orders {
     }
 }
 
-fn bulk_audit(by: &Staff, action: BulkAction, changed: &[&Applied]) -> AuditEntry {
-    let orders = changed.iter().map(|applied| &applied.record.order);
+/// `changed` has each order as it was, and as it is.
+fn bulk_audit(by: &Staff, action: BulkAction, changed: &[(&Order, &Order)]) -> AuditEntry {
+    let orders = changed.iter().map(|(_, after)| after);
+    let changes = changed.iter().flat_map(|(before, after)| after.spec.changes_from(&before.spec));
     let references = Arg::list(orders.clone().map(|order| &order.spec.asked.reference));
     let (action, what) = match action {
         BulkAction::Cancel => {
@@ -196,4 +217,5 @@ fn bulk_audit(by: &Staff, action: BulkAction, changed: &[&Applied]) -> AuditEntr
     let reason = orders.clone().find_map(|order| order.progress.reason.as_ref());
     let detail = format!("orders {}", orders.map(|order| order.id).format(" "));
     by.did(action, detail, reason.into_iter().fold(what, msg::with_reason))
+        .with_changes(changes.unique_by(ToString::to_string).collect())
 }

@@ -1,6 +1,9 @@
 //! How the whole is doing: in full for those who run it, and in brief for anybody who signs in.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -15,7 +18,7 @@ use crate::{
         activity::{self, Minute},
         alerts::incident::{Incidents, Texts, in_language},
         calendar::{Day, SalesRules, Time},
-        cluster::heartbeat::{Load, Report},
+        cluster::{heartbeat::Load, status::ClusterStatus},
         message::{Language, Message, msg},
         order::is_among,
         polling::frequency::Paused,
@@ -26,6 +29,8 @@ use crate::{
 
 /// The overview must answer when the database does not.
 const DATABASE_WAIT: Duration = Duration::from_secs(1);
+/// One slow answer is no outage.
+const COUNTS_LAST: Duration = Duration::from_secs(30);
 /// Retries go on for this long.
 const WEBHOOKS_FAIL_FOR: Duration = Duration::from_secs(24 * 3600);
 
@@ -64,7 +69,7 @@ pub struct Overview {
     /// `unexplained`, `reconcile_failed:NAME`, `missing_part:ORDER`, `train_suspended:TRAIN:DATE`.
     #[schema(value_type = std::collections::BTreeMap<String, String>)]
     incidents: Texts,
-    /// Under the same keys.
+    /// Under the keys of `incidents`.
     #[schema(value_type = std::collections::BTreeMap<String, Message>)]
     incident_messages: Incidents,
 }
@@ -105,6 +110,10 @@ struct ServiceStatus {
     booking_paused: bool,
     /// For this distributor alone.
     buying_paused: bool,
+    /// Each of its suppliers is paused, failing or refusing the account.
+    no_supplier: bool,
+    /// Some routes are not being polled.
+    not_watching: bool,
     #[schema(required)]
     closed_until: Option<Time>,
     #[schema(required)]
@@ -135,30 +144,39 @@ pub struct OverviewService {
     pub store: Arc<Store>,
     pub documents: Arc<Documents>,
     pub pools: Pools,
+    pub last_counts: Mutex<Option<Counts>>,
+}
+
+/// What the heartbeats cannot tell.
+#[derive(Clone)]
+pub struct Counts {
+    at: Time,
+    watching_orders: usize,
+    failing_webhooks: Vec<String>,
 }
 
 impl OverviewService {
     pub async fn overview(&self) -> Overview {
-        let counts = self.stored_counts().await;
+        let read = self.stored_counts().await;
+        let mut counts = self.last_counts.lock().unwrap_or_else(PoisonError::into_inner);
+        *counts = read.or(counts.take());
         let (situation, now) = (self.documents.situation(), clock::both());
         let frequency = &self.documents.frequency().get().value;
         let reports = || situation.cluster.working().map(|beat| &beat.report);
-        let lists = |name: &String, list: fn(&Report) -> &Vec<String>| {
-            reports().any(|report| list(report).contains(name))
-        };
-        let supplier = |name: String| SupplierView {
-            circuit_open: lists(&name, |report| &report.open_circuits),
-            account_refused: lists(&name, |report| &report.refused_accounts),
-            paused: frequency.paused.suppliers.contains(&name),
-            name,
-        };
+        let supplier = |name| self.supplier(name, &situation.cluster);
         let load: Load = reports().map(|report| report.load).sum();
-        let (orders, failing_webhooks) = counts.unwrap_or((load.orders, Vec::new()));
+        let Counts { at: counted_at, watching_orders: orders, failing_webhooks } =
+            counts.clone().unwrap_or(Counts {
+                at: Time(0),
+                watching_orders: load.orders,
+                failing_webhooks: Vec::new(),
+            });
+        let are_counts_old = now.wall.since(counted_at) > COUNTS_LAST;
         let incidents = situation.incidents(&self.node, now);
         Overview {
             node: self.node.clone(),
             as_of: situation.cluster.at,
-            stale: !situation.cluster.is_fresh(now),
+            stale: !situation.cluster.is_fresh(now) || are_counts_old,
             load: Load { orders, ..load },
             rate: frequency.budget.unwrap_or(self.configured_budget),
             required_rate: reports().map(|report| report.demand.rate).sum(),
@@ -167,7 +185,7 @@ impl OverviewService {
             closed_until: self.rules.closed_until(now.wall),
             paused: frequency.paused.clone(),
             lost: frequency.lost,
-            suppliers: self.supplier_names.iter().cloned().map(supplier).collect(),
+            suppliers: self.supplier_names.iter().map(supplier).collect(),
             failing_webhooks,
             suspended_trains: situation.coming_suspensions(now.wall).collect(),
             incidents: in_language(&incidents, Language::En),
@@ -175,9 +193,18 @@ impl OverviewService {
         }
     }
 
-    /// The watching orders, and the distributors whose webhooks fail. The region reports a database
-    /// that does not answer.
-    async fn stored_counts(&self) -> Option<(usize, Vec<String>)> {
+    fn supplier(&self, name: &String, cluster: &ClusterStatus) -> SupplierView {
+        let reports = || cluster.working().map(|beat| &beat.report);
+        SupplierView {
+            name: name.clone(),
+            circuit_open: reports().any(|report| report.open_circuits.contains(name)),
+            account_refused: reports().any(|report| report.refused_accounts.contains(name)),
+            paused: self.documents.frequency().get().value.paused.suppliers.contains(name),
+        }
+    }
+
+    /// The region reports a database that does not answer.
+    async fn stored_counts(&self) -> Option<Counts> {
         if !self.documents.cluster().get().is_fresh(clock::both()) {
             return None;
         }
@@ -187,7 +214,11 @@ impl OverviewService {
         let (orders, failing) = read.inspect_err(|why| tracing::debug!("{why}")).ok()?;
         let all = self.documents.distributors().get();
         let names = all.value.iter().filter(|one| failing.contains(&one.id));
-        Some((orders as usize, names.map(|one| one.name.clone()).collect()))
+        Some(Counts {
+            at: clock::now(),
+            watching_orders: orders as usize,
+            failing_webhooks: names.map(|one| one.name.clone()).collect(),
+        })
     }
 
     /// It needs no service to be up.
@@ -203,12 +234,20 @@ impl OverviewService {
         let others = all.value.iter().filter(|_| own.is_none());
         let is_usable =
             |name: &&String| own.is_none_or(|own| is_among(&own.buying.suppliers, name));
+        let suppliers: Vec<String> =
+            self.supplier_names.iter().filter(is_usable).cloned().collect();
+        let is_out = |name: &String| {
+            let view = self.supplier(name, &situation.cluster);
+            view.paused || view.circuit_open || view.account_refused
+        };
+        let no_supplier = !suppliers.is_empty() && suppliers.iter().all(is_out);
+        let incidents = situation.incidents(&self.node, now);
         Ok(Me {
             name: name.clone(),
             role,
             node: self.node.clone(),
             distributors: others.map(|one| one.name.clone()).collect(),
-            suppliers: self.supplier_names.iter().filter(is_usable).cloned().collect(),
+            suppliers,
             webhook_url: own.and_then(|own| own.webhook_url.clone()),
             status: ServiceStatus {
                 database_down: !situation.cluster.is_fresh(now)
@@ -216,6 +255,10 @@ impl OverviewService {
                 polling_paused: paused.polling,
                 booking_paused: paused.booking,
                 buying_paused: own.is_some_and(|own| own.buying.paused),
+                no_supplier,
+                not_watching: ["idle_shards", "stale_routes"]
+                    .iter()
+                    .any(|key| incidents.contains_key(*key)),
                 closed_until: self.rules.closed_until(now.wall),
                 railway_paused_until: if_ahead(self.pools.grab.paused_until()),
             },

@@ -13,7 +13,7 @@ use crate::{
     adapters::{
         clock,
         sheets::{export, journey::StationNames},
-        store::{Filter, Page, SalesFilter},
+        store::{Filter, Page, SalesFilter, Store},
     },
     domain::{
         calendar::{Day, Days, Span},
@@ -53,7 +53,7 @@ pub struct OrderQuery {
     limit: Option<u64>,
 }
 
-/// An order must fit every field that is given. The first nine are as in the list of orders.
+/// An order must fit every field that is given. Those that the list of orders has too mean the same.
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct OrderSearch {
@@ -138,10 +138,7 @@ impl Search {
     ) -> Result<impl Stream<Item = Result<Bytes>> + use<>> {
         let filter = Filter { limit: EXPORTED_AT_ONCE, ..self.filter(&caller, search).await? };
         let orders = self.orders.clone();
-        let first = orders.store.orders(&filter).await?;
-        if !first.is_complete {
-            return Err(Error::unavailable(msg::index_is_behind()));
-        }
+        let first = whole_page(&orders.store, &filter).await?;
         if let Caller::Staff(by) = &caller {
             orders.store.audit(by.did("order.exported", "", msg::did_export_orders())).await?;
         }
@@ -156,7 +153,7 @@ impl Search {
                 let Some((Page { records, next, .. }, filter)) = state else { return Ok(None) };
                 let filter = Filter { cursor: next, ..filter };
                 let rest = match next {
-                    Some(_) => Some((store.orders(&filter).await?, filter)),
+                    Some(_) => Some((whole_page(&store, &filter).await?, filter)),
                     None => None,
                 };
                 Ok::<_, Error>(Some((records, rest)))
@@ -227,4 +224,9 @@ impl Search {
         ];
         Ok(all.into_iter().flatten().collect())
     }
+}
+
+async fn whole_page(store: &Store, filter: &Filter) -> Result<Page> {
+    let page = store.orders(filter).await?;
+    if page.is_complete { Ok(page) } else { Err(Error::unavailable(msg::index_is_behind())) }
 }

@@ -110,4 +110,6 @@ fn watch_looks_once_within_a_fare_and_an_arrival_limit_and_tests_its_alerts() {
     assert_eq!(sim.inbox("me").len(), 2);
     sim.answer("me", 500, "");
     failure(&mut watch("--test-alert"));
+    assert!(failure(&mut typed("watch --test-alert")).contains("channel"));
+    assert!(failure(&mut typed("watch")).contains("required"));
 }

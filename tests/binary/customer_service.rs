@@ -51,7 +51,7 @@ fn many_orders_are_changed_only_with_their_count_and_the_reason_reaches_the_dist
     let told = wait_for("two webhooks", || {
         Some(webhooks(&rig, "order.cancelled")).filter(|all| all.len() == 2)
     });
-    assert!(told.iter().all(|one| one["order"]["reason"] == "snow"), "{told:?}");
+    assert!(told.iter().all(|one| one["data"]["order"]["reason"] == "snow"), "{told:?}");
     let audit = rig.node.admin.get("/v1/admin/audit?action=order.cancelled");
     assert_eq!(items(&audit["entries"]).len(), 1, "{audit}");
     assert_eq!(rig.client.history(&spared), ["order.accepted"]);
@@ -95,13 +95,16 @@ fn an_order_whose_stations_are_corrected_keeps_its_place_and_leaves_its_old_rout
     let events = api.get(&format!("/v1/orders/{mistyped}/events"))["events"].take();
     assert!(text(&events[1]["detail"]).contains("to: NKH → AOH"), "{events}");
 
+    let pause =
+        |booking: bool| cluster.nodes[0].admin.tune(json!({"paused": {"booking": booking}}));
+    pause(true);
     cluster.sim.api.ok("POST", "/sim/seats", &json!([seats_between("VNP", "NKH", &date, 1)]));
-    wait_until("the move", || {
-        let routes = api.get(&format!("/v1/orders/{later}/explain"))["routes"].take();
-        routes[0]["orders"] == 2
-    });
-    cluster.sim.polls(5);
     cluster.sim.release(&date, "G1", "second", 1);
+    wait_until("the corrected order to be ahead", || {
+        let routes = api.get(&format!("/v1/orders/{later}/explain"))["routes"].take();
+        routes[0]["trains"][0]["ahead"] == 1
+    });
+    pause(false);
     assert_eq!(api.reaches(&mistyped, "ticketed")["ticket"]["to"], "AOH");
     assert_eq!(cluster.sim.orders_with("ticketed"), [mistyped]);
 }
@@ -176,6 +179,7 @@ fn the_budget_changes_without_a_restart_and_an_echoed_rate_changes_nothing() {
     assert_eq!(admin.tune(json!({"budget": 0.5, "expected": {"budget": null}}))["rate"], 0.5);
     echoed["period_ms"] = 100.into();
     assert_eq!(admin.tune(echoed)["rate"], 0.5);
+    assert_eq!(admin.call("PUT", "/v1/admin/frequency", &json!({"budget": 1e-9})).0, 422);
     let stale = json!({"budget": 9, "expected": {"budget": null}});
     assert_eq!(admin.call("PUT", "/v1/admin/frequency", &stale).0, 409);
     wait_until("polls two seconds apart", || {
@@ -184,4 +188,40 @@ fn the_budget_changes_without_a_restart_and_an_echoed_rate_changes_nothing() {
     });
     assert_eq!(admin.tune(json!({"budget": null}))["rate"], 500.0);
     rig.sim.polls(30);
+}
+
+#[test]
+fn a_reason_names_no_passenger_and_a_cancel_takes_any_reason() {
+    let rig = Alone::start("");
+    let admin = &rig.node.admin;
+    let person = json!([{"name": "张三丰", "id_type": "passport", "id_number": "E11112222"}]);
+    let ids = [rig.place("a", json!({})), rig.place("b", json!({"passengers": person}))];
+    let same_people =
+        json!({"action": "amend", "ids": ids, "reason": "x", "amendment": {"passengers": person}});
+    assert_eq!(admin.call("POST", "/v1/orders/bulk", &same_people).0, 422);
+    let cancel = json!({"action": "cancel", "ids": ids, "reason": "张三丰 e11112222 rang"});
+    let results = admin.ok("POST", "/v1/orders/bulk", &cancel)["results"].take();
+    assert_eq!(results[0]["order"]["reason"], "*** ******222 rang");
+
+    let path = format!("/v1/orders/{}/cancel", rig.place("c", json!({})));
+    let cancelled = rig.client.ok("POST", &path, &json!({"reason": "a line\n".repeat(50)}));
+    assert_eq!(cancelled["state"], "cancelled");
+}
+
+#[test]
+fn a_train_that_was_refused_to_a_mistyped_passenger_is_bought_for_the_corrected_one() {
+    let rig = Alone::start("");
+    rig.sim.faults("supplier", json!({"refuse": "trip_conflict"}));
+    rig.release(1);
+    let id = rig.place("a", json!({"trains": ["G1", "G3"]}));
+    wait_until("the drop", || explain(&rig, &id)["routes"][0]["trains"][0]["reason"] == "dropped");
+    rig.sim.faults("supplier", json!({}));
+    let person = json!([{"name": "张三丰", "id_type": "passport", "id_number": "E11112222"}]);
+    rig.client.ok("PATCH", &format!("/v1/orders/{id}"), &json!({"passengers": person}));
+    assert_eq!(rig.client.reaches(&id, "ticketed")["ticket"]["train"], "G1");
+
+    let has_no_supplier = || rig.client.get("/v1/me")["status"]["no_supplier"] == true;
+    assert!(!has_no_supplier());
+    rig.node.admin.tune(json!({"paused": {"suppliers": ["east"]}}));
+    assert!(has_no_supplier());
 }

@@ -12,6 +12,7 @@ const ROUTES: [(&str, &[&str]); 9] = [
     (
         "admin",
         &[
+            "GET /metrics",
             "POST /v1/admin/distributors",
             "PATCH /v1/admin/distributors/{name}",
             "POST /v1/admin/distributors/{name}/end-overlap",
@@ -38,7 +39,6 @@ const ROUTES: [(&str, &[&str]); 9] = [
     (
         "admin viewer",
         &[
-            "GET /metrics",
             "GET /v1/admin/activity",
             "GET /v1/admin/audit",
             "GET /v1/admin/cluster",
@@ -184,7 +184,8 @@ fn a_distributor_reaches_no_order_of_another_by_any_route() {
         let has_it = |api: &Api| text(&api.ok("POST", "/v1/orders/export", &search)).contains(&id);
         assert_eq!([&rig.client, &other].map(has_it), [true, false], "{search}");
     }
-    assert_eq!(other.call("POST", "/v1/orders/search", &json!({"distributor": "acme"})).0, 404);
+    let named = other.ok("POST", "/v1/orders/search", &json!({"distributor": "acme"}));
+    assert_eq!(named["orders"], json!([]));
     let cancel = json!({"action": "cancel", "ids": [id], "reason": "mine now"});
     assert_eq!(other.ok("POST", "/v1/orders/bulk", &cancel)["results"][0]["status"], 404);
     assert_eq!(other.get("/v1/me")["distributors"], json!([]));
@@ -198,10 +199,9 @@ fn the_audit_trail_names_whose_key_it_was_and_shows_old_and_new_values() {
     let created = run(&mut client(admin, "operators create 李雷 --role agent --json"));
     let agent = admin.with_key(text(&serde_json::from_str::<Value>(&created).unwrap()["key"]));
     let id = rig.place("a", json!({}));
-    let amend = ureq::patch(format!("{}/v1/orders/{id}", agent.url))
-        .header("authorization", format!("Bearer {}", agent.key))
-        .header("x-seatwatch-actor", "somebody-else");
-    amend.config().proxy(None).build().send(r#"{"trains": ["G3"]}"#).unwrap();
+    // The command sends this name in a header, which only the admin key's entries show.
+    let amend = r#"orders amend-all --reference a --count 1 --reason rang {"trains":["G3"]}"#;
+    run(client(&agent, amend).env("USER", "somebody-else"));
     admin.tune(json!({"period_ms": 700}));
 
     let entries = |query: &str| admin.get(&format!("/v1/admin/audit?{query}"))["entries"].take();
@@ -209,10 +209,12 @@ fn the_audit_trail_names_whose_key_it_was_and_shows_old_and_new_values() {
     assert_eq!(items(&own).len(), 1, "{own}");
     assert_eq!((&own[0]["actor"], &own[0]["role"]), (&json!("李雷 (127.0.0.1)"), &json!("agent")));
     assert_eq!(entries(&format!("action=order.&q={id}")), own);
+    assert_eq!(entries("q=rang"), own);
     assert_eq!(entries("operator=admin&action=order."), json!([]));
+    assert_eq!(entries("since=yesterday&q=rang"), own);
     assert_eq!(entries("until=2020-01-01"), json!([]));
     let table = run(&mut client(admin, "operators audit"));
-    assert!(table.contains("trains: G1 → G3") && table.contains("→ 700"), "{table}");
+    assert!(table.contains("trains: G1 → G3") && table.contains("0 → 700"), "{table}");
     let taken = json!({"name": " 李雷", "role": "admin"});
     assert_eq!(admin.call("POST", "/v1/admin/operators", &taken).0, 409);
 }

@@ -47,6 +47,8 @@ export function statusConcerns(status) {
   return [
     status.database_down && general("bad", t("concern.outage")),
     refused && general("bad", t("concern.grab", { time: clock(refused) })),
+    status.not_watching && general("bad", t("concern.notWatching")),
+    status.no_supplier && general("bad", t("concern.noSupplier")),
     status.polling_paused && general("warn", t("concern.polling")),
     status.booking_paused && general("warn", t("concern.booking")),
     status.buying_paused && general("warn", t("concern.ownBuying")),

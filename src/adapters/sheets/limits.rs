@@ -26,17 +26,21 @@ const MAX_ITEMS: u64 = 8_000_000;
 const MAX_OTHER_PART: u64 = 32 << 20;
 
 /// The size of the rows that were read so far.
-#[derive(Default)]
 pub struct Total {
+    max_bytes: u64,
     bytes: u64,
     long_rows: u32,
 }
 
 impl Total {
+    pub fn within(max_bytes: u64) -> Self {
+        Self { max_bytes: max_bytes.min(MAX_SHEET), bytes: 0, long_rows: 0 }
+    }
+
     pub fn add(&mut self, row: u64, cells: &[String]) -> anyhow::Result<()> {
         self.bytes += cells.iter().map(|cell| cell.len() as u64 + 1).sum::<u64>();
         self.long_rows += u32::from(is_too_long(cells));
-        ensure!(self.bytes <= MAX_SHEET, msg::sheet_too_large(row, MAX_SHEET >> 30));
+        ensure!(self.bytes <= self.max_bytes, msg::sheet_too_large(row, self.max_bytes >> 20));
         ensure!(
             self.long_rows <= MAX_LONG_ROWS,
             msg::too_many_long_rows(row, MAX_LONG_ROWS, MAX_ORDER_ROW)

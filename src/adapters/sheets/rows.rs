@@ -88,7 +88,7 @@ fn parties(
     let source = open()?;
     let (mut header, mut party): (Option<Header>, Option<Party>) = (None, None);
     let mut notices = Vec::from_iter(source.notice());
-    let mut total = Total::default();
+    let mut total = Total::within(source.max_text());
     source.visit(bar, |row, mut cells: Vec<String>| {
         total.add(row, &cells)?;
         let too_long = limits::is_too_long(&cells);

@@ -37,7 +37,7 @@ pub struct Reading {
     /// Of a CSV file that is not UTF-8.
     pub encoding: Option<&'static Encoding>,
     pub sheet: Option<String>,
-    /// For all the parts of a workbook together, in bytes.
+    /// For all the parts of a workbook together, in bytes. Its cells' text may take a quarter of it.
     pub max_unpacked: u64,
 }
 
@@ -57,6 +57,11 @@ impl Source {
             [0xD0, 0xCF, ..] => bail!(msg::old_workbook()),
             _ => Ok(Self::Csv(file, size, how.encoding)),
         }
+    }
+
+    /// In bytes. Many cells of a workbook can share one long string.
+    pub(super) fn max_text(&self) -> u64 {
+        if let Self::Xlsx(workbook) = self { workbook.max_text } else { u64::MAX }
     }
 
     pub(super) fn notice(&self) -> Option<Message> {

@@ -228,7 +228,7 @@ fn a_name_is_cleaned_of_odd_spaces_and_refused_if_a_character_was_lost() {
     };
     assert_eq!(name("SAN\u{a0} ZHANG").unwrap(), "SAN ZHANG");
     for typed in ["测?甲", "测试？", "测\u{fffd}", "测□", "测&#133;"] {
-        assert!(name(typed).unwrap_err().cause.contains("lost"), "{typed}");
+        assert!(name(typed).unwrap_err().cause.to_string().contains("lost"), "{typed}");
     }
     for typed in ["张伟 李娜", "\"张伟\n李娜\"", "张伟(儿童)", "#N/A"] {
         assert_eq!(name(typed).unwrap_err().field, "name", "{typed}");
@@ -315,7 +315,7 @@ fn a_workbook_is_read_as_it_is_shown() {
     let file = rewritten(&mut workbook, "</f><v>0</v>", "</f><v></v>");
 
     let mut found = entries(|| Source::open(file.path(), &reading(None))).unwrap();
-    assert!(found.pop().unwrap().order.unwrap_err().cause.contains("formula"));
+    assert!(found.pop().unwrap().order.unwrap_err().cause.to_string().contains("formula"));
     let limits = |order: Value| json!([order["trains"], order["max_fare_fen"], order["deadline"]]);
     assert_eq!(
         Value::from_iter(orders(Ok(found)).into_iter().map(limits)),
@@ -332,7 +332,7 @@ fn children_on_one_document_each_get_a_seat_and_a_pasted_party_counts_once() {
         let row = |kind: char| format!("{ROW},{}\n", if kind == 'a' { "成人" } else { "儿童" });
         let rows: String = kinds.chars().map(row).collect();
         let order = csv(format!("{HEADER},票种\n{rows}"), None).unwrap().remove(0).order;
-        order.ok().map(|order| items(&order["passengers"]).len())
+        order.ok().map(|order| order["passengers"].as_array().unwrap().len())
     };
     assert_eq!(["acc", "accacc", "acac", "aac"].map(seats), [3, 3, 2, 2].map(Some));
     assert_eq!(seats("aacc"), None);
@@ -464,4 +464,18 @@ fn the_options_have_columns_and_a_half_filled_one_is_refused() {
         [read(",,2,,,,"), read(",,,,否,南京南,"), read(",,,,,,40")],
         [Err("max_extra".into()), Err("transfer".into()), Err("transfer".into())]
     );
+}
+
+#[test]
+fn cells_that_share_one_long_string_count_each_time() {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write_row(0, 0, HEADER.split(',')).unwrap();
+    for row in 1..200 {
+        sheet.write_row(row, 0, [row.to_string(), "x".repeat(8000)]).unwrap();
+    }
+    let file = rewritten(&mut workbook, "<c ", "<c ");
+    let how = Reading { max_unpacked: 4 << 20, ..reading(None) };
+    let refusal = entries(|| Source::open(file.path(), &how)).err().unwrap();
+    assert!(refusal.contains("over the limit of 1 MiB"), "{refusal}");
 }

@@ -17,6 +17,7 @@ pub struct Workbook {
     sheet: String,
     /// Set if there was a choice, and the user made none.
     pub notice: Option<Message>,
+    pub(super) max_text: u64,
 }
 
 impl Workbook {
@@ -28,18 +29,18 @@ impl Workbook {
     ) -> anyhow::Result<Self> {
         let counts = limits::check_workbook(&mut file, max_unpacked)?;
         let file = Xlsx::new(file).map_err(limits::not_a_workbook)?;
-        let names = file.sheet_names();
+        let (names, max_text) = (file.sheet_names(), max_unpacked / 4);
         let listed = || Arg::list(names.iter().map(|name| Arg::typed(name)));
         if let Some(sheet) = sheet {
             ensure!(names.contains(&sheet), msg::no_such_sheet(listed()));
-            return Ok(Self { file, counts, sheet, notice: None });
+            return Ok(Self { file, counts, sheet, notice: None, max_text });
         }
         let shown = file.sheets_metadata().iter().filter(|sheet| {
             sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet
         });
         let shown: Vec<String> = shown.map(|sheet| sheet.name.clone()).collect();
         let first = shown.first().ok_or_else(msg::no_visible_sheet)?.clone();
-        let mut workbook = Self { file, counts, sheet: first, notice: None };
+        let mut workbook = Self { file, counts, sheet: first, notice: None, max_text };
         for sheet in shown {
             if workbook.has_orders(&sheet)? {
                 workbook.sheet = sheet;

@@ -15,7 +15,7 @@ use crate::{
 impl Store {
     pub async fn save_activity(&self, reading: &Reading) -> Result<()> {
         let row = Model {
-            minute: reading.minute().0,
+            minute: reading.slot().0,
             node: reading.node.clone(),
             at: reading.at.0,
             totals: json(&reading.totals),
@@ -25,10 +25,10 @@ impl Store {
 
     pub async fn activity(&self, since: Time) -> Result<Vec<Reading>> {
         let query = Entity::find().filter(Column::Minute.gte(since.0));
-        let read = |Model { node, at, totals, .. }| {
+        let read = |Model { minute, node, at, totals }| {
             let totals = serde_json::from_str(&totals);
             let totals = unreadable::or_report("activity", "a node's saved totals", totals)?;
-            Some(Reading { node, at: Time(at), totals })
+            Some(Reading { node, at: Time(at), totals, is_first: minute == at })
         };
         Ok(timely(query.all(&self.reader)).await?.into_iter().filter_map(read).collect())
     }

@@ -2,7 +2,7 @@
 
 use sea_orm::{
     ColumnTrait, Condition, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
-    sea_query::LikeExpr,
+    sea_query::{ExprTrait, LikeExpr},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -37,7 +37,7 @@ pub struct AuditEntry {
     pub facts: Facts,
 }
 
-/// Stored as JSON.
+// Stored as JSON.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[schema(as = AuditFacts)]
 pub struct Facts {
@@ -53,7 +53,7 @@ pub struct Facts {
 pub struct AuditFilter {
     pub operator: Option<String>,
     pub action_prefix: Option<String>,
-    /// A part of the detail.
+    /// A part of the detail, or of a value in the message.
     pub words: Option<String>,
     pub span: Span,
     pub before: Option<i64>,
@@ -114,11 +114,14 @@ impl Store {
         filter: AuditFilter,
         limit: u64,
     ) -> Result<Vec<(i64, AuditEntry)>> {
+        let holds = |words: String| {
+            Column::Detail.like(like("%", &words)).or(Column::Facts.like(like("%", &words)))
+        };
         let wanted = Condition::all()
             .add_option(filter.before.map(|id| Column::Id.lt(id)))
             .add_option(filter.operator.map(|name| Column::Operator.eq(printable(&name))))
             .add_option(filter.action_prefix.map(|start| Column::Action.like(like("", &start))))
-            .add_option(filter.words.map(|words| Column::Detail.like(like("%", &words))))
+            .add_option(filter.words.map(holds))
             .add_option(filter.span.since.map(|since| Column::At.gte(since.0)))
             .add_option(filter.span.until.map(|until| Column::At.lte(until.0)));
         let query = Entity::find().filter(wanted).order_by_desc(Column::Id).limit(limit);

@@ -22,7 +22,7 @@ const PAGE: u64 = 256;
 const DONE: i64 = i64::MAX;
 
 impl Store {
-    /// They also amend and sell without a word to the search index, so that is made again too.
+    /// The search index is made again too, since older nodes amend and sell without updating it.
     pub async fn restart_backfill(&self) -> Result<()> {
         timely(Position::Indexed.write(&self.writer, 0)).await?;
         timely(Position::Backfilled.write(&self.writer, 0)).await

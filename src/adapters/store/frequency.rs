@@ -14,7 +14,9 @@ use super::{
 };
 use crate::{
     adapters::{json::rewrite, unreadable},
-    domain::{calendar::Time, polling::frequency::Frequency, railway::route::ShardId},
+    domain::{
+        calendar::Time, message::Message, polling::frequency::Frequency, railway::route::ShardId,
+    },
 };
 
 /// The row of `Frequency::lost`.
@@ -31,24 +33,22 @@ impl Store {
     /// An audit entry with no detail of its own gets the new settings.
     pub async fn tune(&self, audit: AuditEntry, change: impl FnOnce(&mut Frequency)) -> Result<()> {
         let change = |stored: &mut Frequency| {
+            let before = stored.clone();
             change(stored);
-            Ok::<(), Infallible>(())
+            Ok::<_, Infallible>(stored.changes_from(&before))
         };
         self.try_tune(audit, change).await.map(|Ok(())| ())
     }
 
-    /// `change` leaves the frequency alone if it refuses.
+    /// `change` says what it has changed, or refuses and leaves the frequency alone.
     pub async fn try_tune<E>(
         &self,
         mut audit: AuditEntry,
-        change: impl FnOnce(&mut Frequency) -> std::result::Result<(), E>,
+        change: impl FnOnce(&mut Frequency) -> std::result::Result<Vec<Message>, E>,
     ) -> Result<std::result::Result<(), E>> {
         self.write_marked(audit.at, async |txn| {
             let mut outcome = Ok(Vec::new());
-            let apply = |stored: &mut Frequency| {
-                let before = stored.clone();
-                outcome = change(stored).map(|()| stored.changes_from(&before));
-            };
+            let apply = |stored: &mut Frequency| outcome = change(stored);
             let after = self.change_frequency(txn, audit.at, apply).await?;
             if audit.detail.is_empty() {
                 audit.detail = json(&after);

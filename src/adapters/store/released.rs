@@ -12,15 +12,20 @@ use crate::{
     domain::{
         order::{Order, want::Standing},
         railway::route::ShardId,
+        storage::Record,
     },
 };
 
 const PASSENGER_KEY: &[u8; 32] = b"seatwatch-tests-passenger-key-32";
 
+async fn records(store: &Store) -> Vec<Record> {
+    store.orders(&Filter { limit: 100, ..Filter::default() }).await.unwrap().records
+}
+
 /// All that the store holds, one thing to a line.
 async fn contents(store: &Store) -> Vec<Value> {
     let mut all = Vec::new();
-    for record in store.orders(Filter { limit: 100, ..Filter::default() }).await.unwrap().0 {
+    for record in records(store).await {
         let history = store.history(&record).await.unwrap();
         all.extend([
             json!(record.order.spec.passengers),
@@ -39,7 +44,7 @@ async fn contents(store: &Store) -> Vec<Value> {
     }
     all.push(json!(store.checkpointed_routes().await.unwrap()));
     all.push(json!(store.open_holds(None, 100).await.unwrap()));
-    all.push(json!(store.audit_trail(None, 100).await.unwrap()));
+    all.push(json!(store.audit_trail(Default::default(), 100).await.unwrap()));
     all.push(json!(store.document(Document::Frequency).await.unwrap()));
     all.push(json!(store.document(Document::Stations).await.unwrap().1.len()));
     all
@@ -91,10 +96,14 @@ fn check(engine: Engine) {
 }
 
 async fn shows_what_the_release_showed(store: &Store, account: &Value) {
-    let (records, _) = store.orders(Filter { limit: 100, ..Filter::default() }).await.unwrap();
+    let records = records(store).await;
     assert_eq!(records.len(), items(&account["orders"]).len());
     for (record, shown) in records.iter().zip(items(&account["orders"])) {
-        assert_eq!(json!(store.history(record).await.unwrap()), shown["events"]);
+        let mut history = json!(store.history(record).await.unwrap());
+        for line in history.as_array_mut().unwrap() {
+            line.as_object_mut().unwrap().remove("message");
+        }
+        assert_eq!(history, shown["events"]);
         let view = json!(record.clone().view());
         for (field, value) in shown["order"].as_object().unwrap() {
             assert_eq!(view.get(field), Some(value), "{field}");
@@ -114,7 +123,7 @@ async fn shows_what_the_release_showed(store: &Store, account: &Value) {
 
 async fn the_backfill_completes_each_book_entry(store: &Store) {
     while store.backfill().await.unwrap().is_some() {}
-    let (records, _) = store.orders(Filter { limit: 100, ..Filter::default() }).await.unwrap();
+    let records = records(store).await;
     for order in records.iter().map(|record| &record.order) {
         assert_eq!(
             entry(store, order).await,

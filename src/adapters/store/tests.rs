@@ -10,6 +10,7 @@ use crate::{
     config::Keys,
     domain::{
         calendar::{Days, Time},
+        message::msg,
         order::{
             Distributor, Event, HoldId, HoldState, RefundRequest, RefundWay, Reply, State,
             want::OrderId,
@@ -86,7 +87,7 @@ async fn open(url: &str, key: u8, previous: Option<u8>) -> anyhow::Result<Store>
 }
 
 pub fn audit() -> AuditEntry {
-    AuditEntry { at: NOW, actor: "test".into(), action: "made".into(), detail: String::new() }
+    AuditEntry::new(NOW, "test".into(), "made", String::new(), msg::verbatim(""))
 }
 
 async fn distributor(store: &Store, name: &str, max_live_orders: Option<u32>) -> Distributor {
@@ -146,11 +147,9 @@ async fn references_are_exact_and_repeats_are_recognised(store: &Store) {
     assert_eq!(statuses(&by).await, [201, 201, 200, 409, 422]);
     assert_eq!(statuses(&by).await, [200, 200, 200, 409, 422]);
     assert_eq!(statuses(&other).await, [201, 201, 200, 409, 422]);
-    let page = |cursor| {
-        store.orders(Filter { distributor: Some(by.id), limit: 1, cursor, ..Filter::default() })
-    };
-    let (first, cursor) = page(None).await.unwrap();
-    let (second, end) = page(cursor).await.unwrap();
+    let page = |cursor| Filter { distributor: Some(by.id), limit: 1, cursor, ..Filter::default() };
+    let Page { records: first, next, .. } = store.orders(&page(None)).await.unwrap();
+    let Page { records: second, next: end, .. } = store.orders(&page(next)).await.unwrap();
     assert_eq!(
         [&first[0], &second[0]].map(|one| &one.order.spec.asked.reference),
         ["a'🚄", "A'🚄"]
@@ -166,7 +165,7 @@ async fn a_quota_holds_under_a_race(store: &Store) {
     statuses.sort();
     assert_eq!(statuses, [201, 201, 201, 429, 429, 429, 429, 429]);
     let filter = Filter { distributor: Some(by.id), limit: 1, ..Filter::default() };
-    let first = store.orders(filter).await.unwrap().0[0].order.id;
+    let first = store.orders(&filter).await.unwrap().records[0].order.id;
     for _ in 0..2 {
         apply(store, first, Event::Cancel(None)).await.unwrap();
     }
@@ -239,7 +238,7 @@ async fn statements_outlive_the_purge(store: &Store) {
     store.purge_orders(Time::NEVER).await.unwrap();
     assert_eq!(statement().await, (3, 2, 1, 2, 1, 0));
     let sold = Filter { sold: Some(filter.clone()), limit: 9, ..Filter::default() };
-    let (left, _) = store.orders(sold).await.unwrap();
+    let left = store.orders(&sold).await.unwrap().records;
     assert_eq!(left.iter().map(|one| one.order.id).collect::<Vec<_>>(), [ids[1]]);
     let east = store.supplier_answers(days).await.unwrap().remove("east").unwrap();
     assert_eq!((east.answers, east.granted, east.waited_ms), (3, 3, 15_000));
@@ -254,7 +253,7 @@ async fn a_purge_takes_only_ended_orders(store: &Store) {
     assert_eq!(store.purge_orders(NOW.before(PERIOD)).await.unwrap(), 0);
     assert_eq!(store.purge_orders(Time::NEVER).await.unwrap(), 4);
     assert!(store.feed(by.id, 0, 9).await.unwrap().is_empty());
-    let (left, _) = store.orders(Filter { limit: 99, ..Filter::default() }).await.unwrap();
+    let left = store.orders(&Filter { limit: 99, ..Filter::default() }).await.unwrap().records;
     assert_eq!(left.iter().filter(|one| one.order.state == State::Watching).count(), 10);
 }
 
@@ -333,6 +332,6 @@ async fn the_passenger_key_is_checked_and_can_be_rotated(url: &str) {
     open(url, 2, Some(1)).await.unwrap();
     assert!(refusal(1).await.is_some());
     let filter = Filter { limit: 1, ..Filter::default() };
-    let (orders, _) = open(url, 2, None).await.unwrap().orders(filter).await.unwrap();
+    let orders = open(url, 2, None).await.unwrap().orders(&filter).await.unwrap().records;
     assert_eq!(orders[0].order.spec.passengers[0].id_number, "E00000000");
 }

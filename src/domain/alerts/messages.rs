@@ -48,6 +48,8 @@ pub struct Listener {
     pub told: Texts,
     failures: u32,
     rejections: u32,
+    /// A message was given up.
+    pub has_missed_any: bool,
 }
 
 impl Listener {
@@ -87,6 +89,7 @@ impl Listener {
         self.failures = if sent == Sent::Delivered { 0 } else { self.failures + 1 };
         self.rejections += u32::from(sent == Sent::Rejected);
         let given_up = self.rejections >= MAX_REJECTIONS;
+        self.has_missed_any |= given_up;
         if sent == Sent::Delivered || given_up {
             self.told.retain(|key, _| !message.ended.contains(key));
             self.told.extend(message.started);

@@ -13,13 +13,13 @@ messages! {
         "现在无法购票：购票已暂停，或所有供应商都繁忙或无响应。";
     polling_rests(until) =
         "The railway has refused, and polling rests until {until}.",
-        "铁路拒绝了查询，监控暂停至 {until}。";
+        "铁路拒绝了查询，轮询暂停至 {until}。";
     polls_are_failing() = "Polls of the railway are failing.", "向铁路查询余票持续失败。";
     is_watching() =
         "Watching; each wanted train is listed with its reason.",
         "监控中；每趟所需车次的情况见下表。";
     awaits_first_poll() = "Waiting for the first poll.", "正在等待第一次查询。";
-    polling_is_paused() = "Polling is paused.", "监控已暂停。";
+    polling_is_paused() = "Polling is paused.", "轮询已暂停。";
     railway_is_closed() = "The railway is closed for the night.", "铁路夜间停止售票。";
     no_date_on_sale() = "No date is on sale.", "所选日期都还没有开售。";
     on_sale_now(plan) = "On sale now: {plan}.", "现在有票：{plan}。";

@@ -87,7 +87,8 @@ messages! {
         "{party} 位乘客中有 {count} 位没有车票";
     for_first_leg(what) = "{what} for the first leg", "第一程{what}";
     for_second_leg(what) = "{what} for the second leg", "第二程{what}";
-    both_legs(first, second) = "{first}, and {second}", "{first}，{second}";
+    split_by_class() = "classes", "按席别拆分";
+    both_legs(first, second) = "{first}, and {second}", "{first}，以及 {second}";
     watching_for_the_rest(missing) = "{missing}; watching for the rest", "{missing}；继续监控";
 
     ticketed_after_all(supplier, hold) =

@@ -70,7 +70,7 @@ messages! {
         "有 {count} 条线路连续三个周期没有查询成功";
     resting_until(until) =
         "the railway has refused, and polling rests until {until}",
-        "铁路拒绝了查询，监控暂停至 {until}";
+        "铁路拒绝了查询，轮询暂停至 {until}";
     unsettled_holds(count) =
         "unsettled holds, unanswered for two minutes: {count}",
         "有 {count} 个占座超过两分钟没有答复";
@@ -155,10 +155,10 @@ messages! {
         "refunded the order {reference}: {what}",
         "为订单 {reference} 办理了退票：{what}";
     did_cancel_orders(count, references) =
-        "cancelled {count} orders at once: {references}",
+        "cancelled orders in bulk, {count} in all: {references}",
         "批量取消了 {count} 个订单：{references}";
     did_amend_orders(count, references) =
-        "amended {count} orders at once: {references}",
+        "amended orders in bulk, {count} in all: {references}",
         "批量修改了 {count} 个订单：{references}";
     did_export_orders() = "exported orders", "导出了订单";
     did_resolve_hold(hold, order, state, reason) =
@@ -178,7 +178,7 @@ messages! {
         "ended the pause after a loss, having reconciled {summary}",
         "对账完成，解除了因数据库回退造成的暂停，{summary}";
     did_notice_loss(loss) = "noticed that {loss}", "发现{loss}";
-    did_tune() = "changed the frequency or the pauses", "修改了监控频率或暂停设置";
+    did_tune() = "changed the frequency or the pauses", "修改了轮询频率或暂停设置";
     override_of(from, to, date, period_ms) =
         "{from}→{to} ({date}) every {period_ms} ms",
         "{from}→{to}（{date}）每 {period_ms} 毫秒";
@@ -202,7 +202,7 @@ messages! {
         "停用了 {name} 的旧密钥和旧签名密钥";
     did_redeliver(name) =
         "sent the failed webhooks of {name} again",
-        "重发了 {name} 失败的回调通知";
+        "重发了 {name} 失败的 Webhook";
     did_create_operator(name, role) =
         "added the operator {name}, as {role}",
         "添加了操作员 {name}，角色为{role}";

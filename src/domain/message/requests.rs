@@ -14,6 +14,9 @@ messages! {
     distributor_disabled() = "this distributor is disabled", "该分销商已停用";
     operator_disabled() = "this operator is disabled", "该操作员已停用";
     needs_admin() = "this needs the admin key", "此操作需要管理员权限";
+    needs_admin_or_distributor() =
+        "this needs the admin's or a distributor's key",
+        "此操作需要管理员或分销商的密钥";
     needs_role(roles) =
         "this needs the key of one of these: {roles}",
         "此操作需要以下身份之一：{roles}";
@@ -174,7 +177,6 @@ messages! {
         "its last {most} rotations still overlap; once the distributor uses the newest, \
          end-overlap makes room",
         "最近 {most} 次更换仍在过渡期；请在分销商改用最新密钥后先结束过渡期";
-    not_above_zero() = "must be above zero", "必须大于零";
     node_is_running() = "the node is running; stop it first", "节点仍在运行，请先停止";
     not_a_final_state() =
         "must be ticketed, released, refused or expired",
@@ -196,5 +198,8 @@ messages! {
     amendment_needed() =
         "is needed with the action amend, and only then",
         "批量修改时必须提供，批量取消时不能提供";
+    one_party_for_many() =
+        "cannot be set for many orders at once; correct each order on its own",
+        "不能批量修改；请逐个订单更正";
     one_version_for_many() = "is of one order, and cannot stand for several", "只适用于单个订单";
 }

@@ -26,9 +26,9 @@ messages! {
         "the column {title} looks like a limit, but is not known; rename it (see --help) or \
          remove it",
         "{title}列像是限制条件，但无法识别；请改用标准列名或删除该列";
-    sheet_too_large(row, gib) =
-        "by row {row} it is over the limit of {gib} GiB",
-        "到第 {row} 行已超过 {gib} GiB 的上限";
+    sheet_too_large(row, mib) =
+        "by row {row} it is over the limit of {mib} MiB",
+        "到第 {row} 行已超过 {mib} MiB 的上限";
     too_many_long_rows(row, rows, bytes) =
         "by row {row} it is over the limit of {rows} rows above {bytes} bytes",
         "到第 {row} 行，超过 {bytes} 字节的行已多于 {rows} 行";

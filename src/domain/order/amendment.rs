@@ -82,7 +82,7 @@ pub struct Amendment {
     #[serde(with = "double_option")]
     #[schema(value_type = Option<BTreeMap<String, String>>)]
     pub metadata: Option<Option<BTreeMap<String, String>>>,
-    /// As many as before. An id number that is masked as in the order's answer stays as it is.
+    /// As many as before. Under an unchanged name, an id number that is masked stays as it is.
     pub passengers: Option<Vec<PassengerRequest>>,
     /// The known nodes that read only an older stored format.
     #[serde(skip)]

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Passenger, Spec, masked_number, spec::Asked};
+use super::{Passenger, Spec, Split, masked_number, spec::Asked};
 use crate::domain::message::{Arg, Message, change, msg};
 
 impl Spec {
@@ -38,7 +38,7 @@ fn criteria(asked: &Asked) -> [(&'static str, Arg); 22] {
         ("arrive_by", asked.arrive_by.into()),
         ("max_fare_fen", asked.max_fare_fen.into()),
         ("deadline", asked.deadline.into()),
-        ("split", word(asked.split.unwrap_or_default())),
+        ("split", split(asked.split.unwrap_or_default())),
         ("places", word(asked.places.unwrap_or_default())),
         ("longer_ride.before", longer.map(|one| one.before).into()),
         ("longer_ride.after", longer.map(|one| one.after).into()),
@@ -63,6 +63,11 @@ fn passenger_changes(place: usize, old: &Passenger, new: &Passenger) -> [Option<
         change(&field("berth"), word(old.berth), word(new.berth)),
         change(&field("seat"), word(old.seat), word(new.seat)),
     ]
+}
+
+/// The keyword `classes` is also the name of a field, which is another word in Chinese.
+fn split(split: Split) -> Arg {
+    if split == Split::Classes { msg::split_by_class().into() } else { word(split) }
 }
 
 /// A keyword as the API spells it.

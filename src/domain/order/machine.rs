@@ -231,7 +231,7 @@ impl Order {
 
     fn cancel(&mut self, reason: Option<&str>) -> Outcome {
         if matches!(self.state, State::Watching | State::Holding | State::Held) {
-            self.set_reason(reason)?;
+            self.progress.reason = reason.map(|reason| self.spec.quotable(reason));
         }
         match self.state {
             State::Watching => Ok(vec![self.end_cancelled()]),
@@ -250,13 +250,6 @@ impl Order {
         }
     }
 
-    fn set_reason(&mut self, typed: Option<&str>) -> Result<(), Refusal> {
-        let typed = typed.map(str::trim);
-        typed.iter().try_for_each(|reason| text::check("reason", reason, MAX_QUOTED))?;
-        self.progress.reason = typed.map(|reason| self.spec.quotable(reason));
-        Ok(())
-    }
-
     fn with_reason(&self, what: Message) -> Message {
         self.progress.reason.iter().fold(what, msg::with_reason)
     }
@@ -273,9 +266,10 @@ impl Order {
         }
         let changes = self.spec.changes_from(&before);
         if !changes.is_empty() {
-            self.set_reason(amendment.reason.as_deref())?;
+            let reason = amendment.reason.as_deref().map(str::trim);
+            reason.iter().try_for_each(|reason| text::check("reason", reason, MAX_QUOTED))?;
             // It may name a passenger who has just been replaced.
-            self.progress.reason = self.progress.reason.take().map(|text| before.quotable(&text));
+            self.progress.reason = reason.map(|text| before.quotable(&self.spec.quotable(text)));
         }
         let (old, new) = (&before.asked, &self.spec.asked);
         let has_moved = before.legs != self.spec.legs;
@@ -299,9 +293,14 @@ impl Order {
         let documents = |spec: &Spec| -> Vec<_> {
             spec.passengers.iter().map(|one| (one.id_type, one.ticket)).collect()
         };
-        let leaving = if (people(&before), documents(&before))
-            == (people(&self.spec), documents(&self.spec))
-        {
+        let is_same_party =
+            (people(&before), documents(&before)) == (people(&self.spec), documents(&self.spec));
+        if !is_same_party || has_moved {
+            // Suppliers refused those trains to other people, or between other stations.
+            self.progress.memory.dropped.clear();
+            self.progress.refused_offers.clear();
+        }
+        let leaving = if is_same_party {
             self.leave_waitlist_if_unsuited(context)
         } else {
             self.leave_waitlist(msg::passengers_changed())

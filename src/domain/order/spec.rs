@@ -206,9 +206,14 @@ impl Spec {
     }
 
     /// Another party's words, fit to be stored unencrypted and shown.
-    pub(super) fn quotable(&self, words: &str) -> String {
+    pub fn quotable(&self, words: &str) -> String {
+        let replace = |words: String, secret: &str, mask: &str| {
+            let spellings = [secret.into(), secret.to_uppercase(), secret.to_lowercase()];
+            spellings.iter().fold(words, |words, spelling| words.replace(spelling, mask))
+        };
         let hide = |words: String, one: &Passenger| {
-            words.replace(&one.id_number, &one.clone().masked().id_number).replace(&one.name, "***")
+            let words = replace(words, &one.id_number, &one.clone().masked().id_number);
+            replace(words, &one.name, "***")
         };
         let hidden = self.passengers.iter().fold(words.into(), hide);
         hidden.trim().chars().filter(|c| !c.is_control()).take(MAX_QUOTED).collect()

@@ -14,7 +14,7 @@ use crate::domain::{
         },
         stops::{ListedStop, StopList},
     },
-    samples::{NOW, best_plan, family, last_polls, order, party, stations, stretch, value},
+    samples::{NOW, best_plan, family, last_polls, order, party, rules, stations, stretch, value},
 };
 
 const MORNING: &str = "2027-02-01T08:00";
@@ -289,13 +289,11 @@ fn explain_says_what_else_would_work_and_what_is_missing() {
     let (table, polls) = (stations(), last_polls(&rows));
     let advice = |changes: Value| {
         let order = order(1, changes);
-        let adviser = Adviser { order: &order, polls: &polls, table: &table, now: NOW };
+        let adviser =
+            Adviser { order: &order, polls: &polls, table: &table, rules: &rules(), now: NOW };
         let helps = adviser.route_filter();
         let routes = polls.iter().filter(|(route, seen)| helps(**route, seen)).map(|one| *one.0);
-        json!([
-            adviser.alternatives(&routes.collect_vec(), Default::default()),
-            adviser.notes(&Default::default())
-        ])
+        json!([adviser.alternatives(&routes.collect_vec()), adviser.notes(&Default::default())])
     };
     let plain = advice(json!({"to": "SZH"}));
     let text =

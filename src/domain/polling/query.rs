@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::domain::{
     calendar::Time,
-    message::{Message, msg},
+    message::{Arg, Message, msg},
     railway::seats::Snapshot,
 };
 
@@ -21,8 +21,8 @@ pub enum Failure {
 impl Failure {
     pub fn message(&self) -> Message {
         match self {
-            Self::Refused(how) => msg::railway_refused(how),
-            Self::Rejected(how) => msg::railway_rejected(how),
+            Self::Refused(how) => msg::railway_refused(Arg::word(how)),
+            Self::Rejected(how) => msg::railway_rejected(Arg::word(how)),
             Self::Failed(how) => msg::railway_failed(how),
         }
     }

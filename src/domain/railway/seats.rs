@@ -85,8 +85,8 @@ impl From<Fen> for Arg {
     }
 }
 
-as_arg!(Text: TrainNumber, TrainType);
-as_arg!(word: Class);
+as_arg!(Text: TrainNumber);
+as_arg!(word: Class, TrainType);
 
 /// A public train number such as `G1` or `1461`: up to two letters, then up to five digits.
 /// Packed as `digits << 10 | second letter << 5 | first letter`, with 0 for no letter.

@@ -57,7 +57,7 @@ fn judge(order: &mut Order, item: &Listed, polled: &[[u8; 2]]) -> String {
             order.apply(*event, &context_at(NOW)).unwrap();
             order.state.to_string()
         }
-        Verdict::Unexplained(why) => why.rsplit("): ").next().unwrap().into(),
+        Verdict::Unexplained(why) => why.to_string().rsplit("): ").next().unwrap().into(),
         other => format!("{other:?}"),
     }
 }
@@ -165,6 +165,7 @@ fn a_ticket_whose_order_is_lost_is_described_without_a_whole_id_number() {
     let Verdict::Unexplained(detail) = verdict(&order(1, json!({})), &orphan, &[]) else {
         panic!()
     };
+    let detail = detail.to_string();
     assert!(detail.contains("(G1 second ") && detail.contains(", ¥300.00, ******000)"), "{detail}");
 }
 

@@ -1,7 +1,7 @@
 //! A shard notices the suspended trains in its polls, and has their orders told.
 //!
-//! Its book lacks the ticketed orders, so it asks for each suspension once whatever the book holds,
-//! and again whenever other orders name the train.
+//! Its book lacks the ticketed orders, so it asks for each suspension now and then, whatever the book
+//! holds, and soon after other orders name the train.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -19,6 +19,8 @@ use crate::domain::{
 
 /// The least time between two tellings of one suspension.
 const REST: Duration = Duration::from_secs(5);
+/// An order that takes any train can get its ticket, from an earlier hold, after the telling.
+const REPEAT_AFTER: Duration = Duration::from_secs(300);
 const RETRY_AFTER: Duration = Duration::from_secs(20);
 
 #[derive(Default)]
@@ -43,7 +45,9 @@ impl Shard {
             let is_due = match self.suspensions.0.get(&suspension) {
                 None => true,
                 Some(Telling::UnderWay(_)) => false,
-                Some(Telling::Done(told, at)) => *told != orders && now.uptime >= *at + REST,
+                Some(Telling::Done(told, at)) => {
+                    now.uptime >= *at + if *told == orders { REPEAT_AFTER } else { REST }
+                }
                 Some(Telling::Failed(at)) => now.uptime >= *at + RETRY_AFTER,
             };
             if is_due {

@@ -17,6 +17,8 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 const LONGEST_FIRST_RETRY: Duration = Duration::from_secs(60);
 const REFRESH_RETRY: Duration = Duration::from_secs(3600);
 const PURGE_EVERY: Duration = Duration::from_secs(60);
+/// In one round.
+const PURGE_FOR: Duration = Duration::from_secs(2);
 /// Pages of the backfill in one round: about 2,000 orders a second.
 const BACKFILL_PAGES: usize = 8;
 /// Pages of the search index in one round, which is about as fast as orders can be placed.
@@ -34,6 +36,7 @@ pub struct Maintenance {
     fetch_retry: Duration,
     next_fetch: Uptime,
     next_purge: Uptime,
+    purge_until: Uptime,
     next_backfill: Uptime,
     next_activity: Uptime,
     /// The sum of the shards' versions when the search index was last asked to catch up, unless
@@ -159,6 +162,7 @@ impl Maintenance {
             fetch_retry: EVERY,
             next_fetch: Uptime::AT_ONCE,
             next_purge: Uptime::AT_ONCE,
+            purge_until: Uptime::AT_ONCE,
             next_backfill: Uptime::AT_ONCE,
             next_activity: Uptime::AT_ONCE,
             indexed_at: None,
@@ -190,9 +194,15 @@ impl Maintenance {
         if let Some(beat) =
             own.filter(|beat| beat.is_fresh(now.wall) && now.uptime >= self.next_activity)
         {
+            let is_first = self.next_activity == Uptime::AT_ONCE;
             self.next_activity = now.uptime + SAVE_ACTIVITY_EVERY;
             let (node, totals) = (beat.node.clone(), beat.report.totals);
-            self.tasks.push_back(Task::SaveActivity(Reading { node, at: beat.at, totals }));
+            self.tasks.push_back(Task::SaveActivity(Reading {
+                node,
+                at: beat.at,
+                totals,
+                is_first,
+            }));
         }
     }
 
@@ -221,6 +231,7 @@ impl Maintenance {
     fn plan_purge(&mut self, now: Now) {
         let retention = self.setup.retention;
         self.next_purge = now.uptime + PURGE_EVERY.min(retention);
+        self.purge_until = now.uptime + PURGE_FOR;
         self.tasks.extend([
             Task::PurgeOrders { ended_before: now.wall.before(retention) },
             Task::PurgeAudit { before: now.wall.before(retention.max(DAY * 365)) },
@@ -265,7 +276,12 @@ impl Maintenance {
                 self.indexed_at = None;
             }
             (purge @ (Task::PurgeOrders { .. } | Task::PurgeMarks), Ok(Extent::Page)) => {
-                self.tasks.push_front(purge);
+                // The next round goes on with it, so that the search index does not wait for long.
+                if now.uptime < self.purge_until {
+                    self.tasks.push_front(purge);
+                } else {
+                    self.next_purge = now.uptime;
+                }
             }
             (_, Ok(_)) => {}
         }
@@ -312,5 +328,16 @@ mod tests {
         assert_eq!(round(core, 2000, "a", 2), all);
         assert_eq!(round(core, 61_000, "a", 2), ["RecheckDamaged"]);
         assert_eq!(round(core, 62_000, "a", 2), all);
+
+        // A purge with no end lets the next round begin.
+        core.see(View {
+            cluster: cluster(122_000, &[]),
+            membership: core.view.membership.clone(),
+            ..core.view
+        });
+        effects(core, 122_000, Input::Tick);
+        let mut pages = (0..1000).map(|_| effects(core, 124_000, Input::Done(Ok(Extent::Page))));
+        assert!(pages.any(|next| next.is_empty()));
+        assert!(round(core, 126_000, "a", 0).contains(&"PurgeOrders".into()));
     }
 }

@@ -26,7 +26,7 @@ pub const BACKLOG: usize = 32_768;
 pub enum Lane {
     /// Purchases, and whatever a caller waits for.
     Urgent,
-    /// Sightings, surveys, waitlist entries, expiries and bulk changes, which can come by the
+    /// Sightings, surveys, waitlist entries, expiries and suspensions, which can come by the
     /// thousand. A purchase waits for at most one small transaction of theirs.
     Background,
 }

@@ -95,6 +95,7 @@ impl Wiring {
                 store: store.clone(),
                 documents: documents.clone(),
                 pools: self.pools.clone(),
+                last_counts: Default::default(),
             }),
             routes: Arc::new(Routes {
                 rules: settings.railway.rules(),

@@ -95,13 +95,13 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub fn new(format: Format, days: Days, max_lines: Option<u64>, documents: &Documents) -> Self {
+    pub fn new(format: Format, days: Days, max_lines: Option<u32>, documents: &Documents) -> Self {
         let distributors = documents.distributors().get();
         Self {
             is_complete: true,
             format,
             days,
-            lines_left: max_lines.unwrap_or(u64::MAX),
+            lines_left: max_lines.map_or(u64::MAX, u64::from),
             has_begun: false,
             has_lines: false,
             stations: documents.stations().get(),

@@ -41,7 +41,8 @@ pub struct StatementQuery {
     #[param(value_type = Option<Format>)]
     format: Option<String>,
     /// List only the first so many lines. The totals are still of all.
-    max_lines: Option<u64>,
+    #[param(value_type = Option<u64>, maximum = 4_294_967_295u32)]
+    max_lines: Option<u32>,
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -51,7 +51,7 @@ impl World {
         match entry.kind {
             Kind::HoldResolved => self.money.settled_by_hand.extend(abandoned),
             // It ends, rather than buy for passengers whom the hold that it gives back may seat.
-            Kind::Partial if entry.detail.contains("was being paid for") => {
+            Kind::Partial if entry.detail.to_string().contains("was being paid for") => {
                 self.progress.may_fail.insert(order.id);
             }
             Kind::WaitlistJoining => {

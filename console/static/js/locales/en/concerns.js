@@ -49,6 +49,8 @@ export const concerns = {
     "What is shown may be out of date.",
   "concern.outdated": "Nodes of an older release hold newer features back: {names}.",
   "concern.ownBuying": "Buying is paused for your account. Your orders keep their places.",
+  "concern.notWatching": "Some routes are not being polled, so seats may be missed.",
+  "concern.noSupplier": "No supplier can buy at present. Orders keep their places.",
   "concern.paused": "Supplier {name} is paused.",
   "concern.polling": "Polling is paused. No order sees new seats.",
   "concern.proxy":

@@ -41,6 +41,8 @@ export const concerns = {
   "concern.outage": "数据库故障，暂时无法购票，也无法查看或修改订单。当前显示的内容可能已过时。",
   "concern.outdated": "以下节点仍是旧版本，新功能暂不可用：{names}。",
   "concern.ownBuying": "贵方的购票已被暂停，订单仍保留排队位置。",
+  "concern.notWatching": "部分线路没有在轮询，可能错过余票。",
+  "concern.noSupplier": "目前没有可用的供应商，订单仍保留排队位置。",
   "concern.paused": "供应商 {name} 已暂停。",
   "concern.polling": "轮询已暂停，订单不会发现新的余票。",
   "concern.proxy":
