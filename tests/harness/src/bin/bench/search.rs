@@ -1,7 +1,7 @@
 //! Searches among a season's orders.
 //!
 //! One order in fifty is placed and indexed by the node. SQL then copies those, each with its rows
-//! of the index, so every passenger has fifty orders.
+//! of the index and its sales, so every passenger has fifty orders.
 
 use std::time::Instant;
 
@@ -9,18 +9,20 @@ use harness::{Api, cluster::Cluster, items, pause, servers::ask_postgres, text, 
 use serde_json::{Value, json};
 
 use crate::{
-    one_node, report,
+    one_node, report, statement,
     workload::{MAX_ROUTES, Workload, place},
 };
 
 const COPIES: usize = 50;
 /// Ids are microseconds, and each copy is an hour older than the last.
 const HOUR: i64 = 3_600_000_000;
+const ORDERS_FOR_A_TICKET: usize = 20;
 const SAMPLES: usize = 30;
 
 pub fn run(orders: usize) {
     let (mut cluster, placed) = (one_node(), (orders / COPIES).max(SAMPLES));
     let workload = Workload::new((orders / 2000 * 10).clamp(10, MAX_ROUTES));
+    let sold = statement::buy(&cluster, placed / ORDERS_FOR_A_TICKET);
     cluster.nodes[0].admin.tune(json!({"paused": {"polling": true}}));
     let start = Instant::now();
     place(&cluster.client(0), 0..placed, |number, rng| workload.order(number, rng));
@@ -34,19 +36,27 @@ pub fn run(orders: usize) {
 
     let admin = cluster.nodes[0].admin.clone();
     let sample = |place: usize| {
-        let reference = format!("B-{:08}", place * placed / SAMPLES);
-        admin.get(&format!("/v1/orders?reference={reference}"))["orders"][0].take()
+        let find = |kind: &str, of: usize| {
+            let reference = format!("{kind}-{:08}", place * of / SAMPLES);
+            admin.get(&format!("/v1/orders?reference={reference}"))["orders"][0].take()
+        };
+        let mut waiting = find("B", placed);
+        waiting["ticket"] = find("S", sold)["ticket"].take();
+        waiting
     };
     let samples: Vec<Value> = (0..SAMPLES).map(sample).collect();
     cluster.nodes[0].process.terminate();
     copy_orders(&cluster);
     let size =
         ask_postgres(&cluster.sql, "SELECT pg_total_relation_size('search_terms') / 1000000");
-    report(&format!("The index of {} orders", placed * COPIES), format!("{size} MB"));
+    report(&format!("The index of {} orders", (placed + sold) * COPIES), format!("{size} MB"));
     cluster.nodes[0].restart();
 
     type Search = fn(&Value) -> Value;
-    let searches: [(&str, Search); 9] = [
+    let searches: [(&str, Search); 12] = [
+        ("ticket number", |one| json!({"ticket_number": one["ticket"]["ticket_number"]})),
+        ("supplier", |_| json!({"supplier": "east"})),
+        ("supplier and train", |_| json!({"supplier": "east", "train": "G1"})),
         ("document", |one| json!({"id_number": format!("E{}0", &text(&one["reference"])[2..])})),
         ("a name that all have", |one| json!({"name": one["passengers"][0]["name"]})),
         ("that name and a date", |one| json!({"name": "测试甲", "date": one["dates"][0]})),
@@ -97,9 +107,15 @@ fn copy_orders(cluster: &Cluster) {
         "INSERT INTO search_terms
          SELECT term, order_id - copy * {HOUR} FROM search_terms, {copies} ORDER BY 1, 2"
     );
+    let sales = format!(
+        "INSERT INTO sales
+         SELECT copy || '/' || substr(md5(id), 1, 28), at, distributor, supplier, order_id - copy * {HOUR},
+             spent, line, metadata
+         FROM {copies}, sales"
+    );
     let backfilled = "INSERT INTO meta SELECT 'backfilled_with_sales', max(id), '' FROM orders
                       ON CONFLICT (name) DO UPDATE SET version = excluded.version";
-    for sql in [&orders, &terms, backfilled, "VACUUM ANALYZE", "CHECKPOINT"] {
+    for sql in [&orders, &terms, &sales, backfilled, "VACUUM ANALYZE", "CHECKPOINT"] {
         ask_postgres(&cluster.sql, sql);
     }
 }
@@ -110,6 +126,7 @@ fn time(api: &Api, mut search: Value) -> f64 {
     let start = Instant::now();
     let page = api.ok("POST", "/v1/orders/search", &search);
     let took = start.elapsed().as_secs_f64() * 1000.0;
-    assert!(page["complete"] == true && !items(&page["orders"]).is_empty(), "{search}: {page}");
+    let has_more = !items(&page["orders"]).is_empty() || page["next_cursor"].is_string();
+    assert!(page["complete"] == true && has_more, "{search}: {page}");
     took
 }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use harness::{city, day, order, pause, seats_between, wait_until};
+use harness::{city, cluster::Cluster, day, order, pause, seats_between, wait_until};
 use serde_json::{Value, json};
 
 use crate::{SHARDS, one_node, report, workload::place};
@@ -10,24 +10,8 @@ use crate::{SHARDS, one_node, report, workload::place};
 const ROUTES: usize = 40;
 
 pub fn run(tickets: usize) {
-    let (mut cluster, date) = (one_node(), day(3));
-    let tickets = tickets.max(ROUTES) / ROUTES * ROUTES;
-    let seats =
-        |route: usize| seats_between(&city(route), &city(route + 1), &date, tickets / ROUTES);
-    place(&cluster.client(0), 0..tickets, |number, _| {
-        let (from, to) = (city(number % ROUTES), city(number % ROUTES + 1));
-        let changes = json!({"from": from, "to": to, "metadata": {"desk": "北京一部"}});
-        let mut order = order(&format!("S-{number:08}"), &date, changes);
-        order["passengers"][0]["id_number"] = format!("E{number:08}").into();
-        order.to_string()
-    });
-    cluster.sim.api.ok("POST", "/sim/seats", &Value::from_iter((0..ROUTES).map(seats)));
-    let mut sold = 0.0;
-    while sold < tickets as f64 {
-        wait_until("more tickets", || cluster.nodes[0].admin.metric("tickets_total") > sold);
-        sold = cluster.nodes[0].admin.metric("tickets_total");
-        pause(1000);
-    }
+    let mut cluster = one_node();
+    let tickets = buy(&cluster, tickets);
 
     for (format, line) in [("json", r#""kind":"ticket""#), ("csv", "\nticket,")] {
         // A restart sheds the memory that came before, so that the peak is the statement's.
@@ -50,4 +34,26 @@ pub fn run(tickets: usize) {
             ),
         );
     }
+}
+
+/// Returns how many it has bought, which is about as many as asked. Their references begin `S-`.
+pub fn buy(cluster: &Cluster, tickets: usize) -> usize {
+    let (tickets, date) = (tickets.max(ROUTES) / ROUTES * ROUTES, day(3));
+    let seats =
+        |route: usize| seats_between(&city(route), &city(route + 1), &date, tickets / ROUTES);
+    place(&cluster.client(0), 0..tickets, |number, _| {
+        let (from, to) = (city(number % ROUTES), city(number % ROUTES + 1));
+        let changes = json!({"from": from, "to": to, "metadata": {"desk": "北京一部"}});
+        let mut order = order(&format!("S-{number:08}"), &date, changes);
+        order["passengers"][0]["id_number"] = format!("E{number:08}").into();
+        order.to_string()
+    });
+    cluster.sim.api.ok("POST", "/sim/seats", &Value::from_iter((0..ROUTES).map(seats)));
+    let mut sold = 0.0;
+    while sold < tickets as f64 {
+        wait_until("more tickets", || cluster.nodes[0].admin.metric("tickets_total") > sold);
+        sold = cluster.nodes[0].admin.metric("tickets_total");
+        pause(1000);
+    }
+    tickets
 }
