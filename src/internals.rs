@@ -14,11 +14,6 @@ pub use crate::{
         calendar::{Day, SalesRules, Time, Window},
         order::want::{OrderId, Standing},
         plan::HoldLimit,
-        polling::{
-            budget::Allowances,
-            frequency::Frequency,
-            watchlist::{PacingRules, PollResult, Query, Watchlist},
-        },
         railway::{
             route::{Pair, Route},
             seats::{Class, OfferKey, Snapshot},

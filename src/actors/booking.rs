@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     adapters::{
+        cache::SeatCache,
         clock,
         latest::{Latest, Publisher},
         log::log,
@@ -21,17 +22,20 @@ use crate::{
         tasks::Tasks,
     },
     domain::{
-        booking::{Booking, Effect, Input, MAX_PURCHASES, Setup, View, suppliers::Suppliers},
+        booking::{
+            Booking, Effect, Input, MAX_PURCHASES, Overdue, Setup, View, suppliers::Suppliers,
+        },
         order::{Accounts, HoldIds},
         polling::frequency::Frequency,
         railway::{route::ShardId, stations::Stations},
-        storage::{Versioned, loss_guard, recorder::Lane},
+        storage::{Unavailable, Versioned, loss_guard, recorder::Lane},
     },
 };
 
 pub struct BookingActor {
     pub setup: Setup,
     pub store: Arc<Store>,
+    pub seats: Arc<SeatCache>,
     pub clients: Arc<[Supplier]>,
     pub recorders: Recorders,
     pub guard: Address<loss_guard::Input<Caller>>,
@@ -82,8 +86,9 @@ impl Performer for BookingActor {
                 tasks.call(outcome.map(move |outcome| Input::Recorded(id, outcome.into())));
             }
             Effect::ReadOverdue { homes, skip } => {
+                let seats = self.seats.clone();
                 tasks.call_with(&self.store, async move |store| {
-                    Input::OverdueRead(store.overdue(&homes, clock::now(), skip).await)
+                    Input::OverdueRead(read_overdue(&store, &seats, &homes, skip).await)
                 })
             }
             Effect::Expire(changes) => {
@@ -109,4 +114,19 @@ impl Performer for BookingActor {
             Effect::Log(line) => log(line),
         }
     }
+}
+
+/// Some of their routes may be another node's, so the seats that were seen there are fetched.
+async fn read_overdue(
+    store: &Store,
+    seats: &SeatCache,
+    homes: &[ShardId],
+    skip: u64,
+) -> Result<Overdue, Unavailable> {
+    let overdue = store.overdue(homes, clock::now(), skip).await?;
+    if seats.is_shared() {
+        let records = store.orders_among(overdue.sound.iter().copied()).await?;
+        seats.refresh_for(records.values().map(|record| &record.order)).await;
+    }
+    Ok(overdue)
 }

@@ -85,7 +85,7 @@ impl<P: Performer> ActorFuture<Driver<P>> for Run {
         loop {
             match driver.tasks.next(task) {
                 Some(Arrival::Input(input)) => driver.feed(input),
-                Some(Arrival::Query(query)) => query(&mut driver.core),
+                Some(Arrival::Query(query)) => query(&driver.core),
                 Some(Arrival::Stop) => break ctx.stop(),
                 None if driver.is_due(task) => driver.feed(P::Core::TICK),
                 None => return task::Poll::Pending,

@@ -15,7 +15,7 @@ use crate::{
     adapters::{
         book_copier::BookCopier,
         bus::Bus,
-        cache::{Copies, SeatCache},
+        cache::{Copies, FollowedSeats, SeatCache},
         clock,
         documents::Documents,
         latest::{Latest, Publisher},
@@ -75,7 +75,7 @@ impl Performer for RegionActor {
 
     fn start(&mut self, tasks: &mut Tasks<Region>) -> Region {
         tasks.listen(self.pools.refusals().map(|()| Arrival::Input(Input::Refused)));
-        let news = self.bus.follow_news(self.seats.clone(), self.pools.clone());
+        let news = self.bus.clone().follow_news(self.seats.clone(), self.pools.clone());
         tasks.spawn(news.map(|()| None));
         let running = self.shards.running.iter().map(|(id, (told, _))| (*id, *told.get()));
         Region::new(self.setup.clone(), running.collect())
@@ -143,7 +143,9 @@ impl Shards {
         thread.spawn_fn(move || {
             let copier = Rc::new(copier);
             let polls = Polls::new(parts.railway.clone());
-            let actor = ShardActor { setup, parts, copier, directives, status, polls };
+            let followed_seats = Arc::new(FollowedSeats(parts.seats.clone()));
+            let actor =
+                ShardActor { setup, parts, copier, directives, status, polls, followed_seats };
             Mailbox::new(1).supervise(actor);
         });
     }

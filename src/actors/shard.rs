@@ -10,7 +10,7 @@ use crate::{
         book_copier::BookCopier,
         book_loader::BookLoader,
         bus::{Bus, Mail, News},
-        cache::SeatCache,
+        cache::{FollowedSeats, SeatCache},
         clock,
         latest::{Latest, Publisher},
         log::log,
@@ -23,7 +23,7 @@ use crate::{
         booking::suppliers::Suppliers,
         cluster::status::ClusterStatus,
         order::{Accounts, HoldIds},
-        polling::{budget::Allowances, frequency::Frequency},
+        polling::{budget::Allowances, following::Audience, frequency::Frequency},
         railway::stations::Stations,
         shard::{Directive, Effect, Input, Setup, Shard, ShardStatus, View},
         storage::{RoutesByShard, Versioned, recorder::Lane},
@@ -57,6 +57,7 @@ pub struct ShardActor {
     pub directives: Latest<Directive>,
     pub status: Publisher<ShardStatus>,
     pub polls: Polls,
+    pub followed_seats: Arc<FollowedSeats>,
 }
 
 impl Performer for ShardActor {
@@ -71,9 +72,11 @@ impl Performer for ShardActor {
         tasks.listen(self.parts.bus.mail(self.setup.id).map(|mail| match mail {
             Mail::Changes(changes) => Arrival::Input(Input::Changed(changes)),
             Mail::Question(question, reply) => {
-                Arrival::Query(Box::new(move |shard: &mut Shard| {
+                Arrival::Query(Box::new(move |shard: &Shard| {
                     // With no answer, whoever asks falls back on the last observation.
-                    shard.explain(&question, clock::now()).map(|findings| reply.send(findings));
+                    if let Some(findings) = shard.explain(&question, clock::now()) {
+                        drop(reply.send(findings));
+                    }
                 }))
             }
             #[cfg(test)]
@@ -92,7 +95,7 @@ impl Performer for ShardActor {
             accounts: parts.accounts.get(),
             cluster: parts.cluster.get(),
             standby_routes: parts.standby_routes.get(),
-            last_polls: Some(parts.seats.clone()),
+            last_polls: Some(self.followed_seats.clone()),
             last_heartbeat_failed: parts.store.write_health().last_heartbeat_failed(),
             books_are_loading: parts.loader.is_busy(),
         }
@@ -124,21 +127,20 @@ impl Performer for ShardActor {
                 METRICS.orders_covered.inc_by(orders.into());
                 seats.keep(asked, observation);
             }
-            Effect::ShareObservation(asked, observation) => {
-                seats.share(asked, &observation);
-                bus.announce(Some(id), &News::Changed(asked, observation));
+            Effect::ShareObservation(asked, observation, audience) => {
+                seats.share(asked, observation.clone());
+                bus.announce_seats(id, audience, &News::Changed(asked, observation));
             }
             Effect::ShareUnchanged(seen) => {
                 seats.share_seen(id, &seen);
-                bus.announce(Some(id), &News::Unchanged(seen));
+                bus.announce_seats(id, Audience::Followers, &News::Unchanged(seen));
             }
             Effect::Record(lane, changes) => {
                 tasks.call(recorders.record_all(lane, changes).map(Input::Recorded));
             }
             Effect::FetchLastPolls { routes, then } => {
-                let shards = store.shards();
                 tasks.call_with(seats, async move |seats| {
-                    seats.fetch(routes, shards).await;
+                    seats.fetch(routes).await;
                     Input::LastPollsFetched(then)
                 });
             }

@@ -73,9 +73,12 @@ impl BookLoader {
             Some((copies, manifest)) => copies.book(shard, manifest).await,
             None => None,
         };
-        let (mut book, level) = copied.unwrap_or((Book::default(), Level::Sql));
+        let (mut book, level) = copied.unwrap_or((Book::loading(0), Level::Sql));
         while book.version() < version {
-            let changes = self.store.changes(shard, book.version()).await?;
+            let changes = match level {
+                Level::Sql => self.store.live_entries(shard, book.version(), version).await?,
+                _ => self.store.changes(shard, book.version()).await?,
+            };
             if changes.upto <= book.version() {
                 // The database has gone back since `version` was read.
                 break;

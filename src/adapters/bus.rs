@@ -2,7 +2,7 @@
 //!
 //! Any message may be lost, and none is ever waited for. SQL makes up for what is missed.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use async_nats::{Client, ConnectOptions, Message};
@@ -10,7 +10,10 @@ use foldhash::HashMap;
 use futures_util::{Stream, StreamExt, stream};
 use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
-use tokio::sync::{mpsc, oneshot};
+use tokio::{
+    sync::{mpsc, oneshot},
+    task::{AbortHandle, JoinSet},
+};
 use tokio_stream::wrappers::ReceiverStream;
 
 use super::{
@@ -28,7 +31,10 @@ use crate::{
         calendar::Time,
         cluster::budget_shares::PoolChange,
         order::want::Changes,
-        polling::observation::{Observation, Seen},
+        polling::{
+            following::Audience,
+            observation::{Observation, Seen},
+        },
         railway::route::{Route, ShardId},
     },
 };
@@ -38,7 +44,9 @@ const MAILBOX: usize = 256;
 const OUTBOX: usize = 8192;
 /// Messages that follow another this closely go out together.
 const GATHER: Duration = Duration::from_millis(50);
+const TO_ALL: &str = "seats.all";
 const ANSWER_WITHIN: Duration = Duration::from_secs(1);
+const REVIEW_FOLLOWED_EVERY: Duration = Duration::from_secs(1);
 
 /// What a shard receives.
 pub enum Mail {
@@ -48,7 +56,7 @@ pub enum Mail {
     Panic,
 }
 
-/// What every node receives.
+/// What a node announces to the others.
 #[derive(Serialize, Deserialize)]
 pub enum News {
     Changed(Route, Observation),
@@ -136,18 +144,21 @@ impl Bus {
         self.mailbox(shard).unwrap().try_send(Mail::Panic).unwrap();
     }
 
-    /// Tells the other nodes. `shard` names the subject of seat news.
-    pub fn announce(&self, shard: Option<ShardId>, news: &News) {
+    /// Nodes of earlier releases listen to every subject under `seats`.
+    pub fn announce_seats(&self, shard: ShardId, audience: Audience, news: &News) {
         let Some(nats) = &self.nats else { return };
-        let subject = shard.map_or("pauses".into(), |shard| format!("seats.{shard}"));
-        nats.send(&subject, wire::encode(news));
+        METRICS.seat_updates_sent.inc();
+        match audience {
+            Audience::Followers => nats.send(&format!("seats.{shard}"), wire::encode(news)),
+            Audience::Everyone => nats.send(TO_ALL, wire::encode(news)),
+        }
     }
 
     pub fn announce_pauses(&self, Pools { grab, query, .. }: &Pools) {
-        self.announce(
-            None,
-            &News::Paused { grab: grab.paused_until(), query: query.paused_until() },
-        );
+        if let Some(nats) = &self.nats {
+            let news = News::Paused { grab: grab.paused_until(), query: query.paused_until() };
+            nats.send("pauses", wire::encode(&news));
+        }
     }
 
     pub async fn ask(&self, shard: ShardId, question: Question) -> Option<Findings> {
@@ -192,24 +203,38 @@ impl Bus {
     }
 
     /// Passes what other nodes announce to this node's cache and pools. Alone, it ends at once.
-    pub fn follow_news(
-        &self,
-        seats: Arc<SeatCache>,
-        pools: Pools,
-    ) -> impl Future<Output = ()> + use<> {
-        let hear = move |(_, message): (_, Message)| match wire::decode(&message.payload) {
-            Some(News::Changed(route, observation)) => seats.keep(route, observation),
-            Some(News::Unchanged(seen)) => seats.renew(&seen),
-            Some(News::Paused { grab, query }) => {
-                pools.change(PoolChange::PauseGrab(grab));
-                pools.change(PoolChange::PauseQuery(query));
-            }
-            // `decode` has reported it.
-            None => {}
+    pub async fn follow_news(self: Arc<Self>, seats: Arc<SeatCache>, pools: Pools) {
+        if self.nats.is_none() {
+            return;
+        }
+        let listen = |subject: String| {
+            let (seats, pools) = (seats.clone(), pools.clone());
+            let hear = move |(_, message): (_, Message)| hear(&message, &seats, &pools);
+            self.subscribe(subject).map(hear).collect::<()>()
         };
-        stream::select(self.subscribe("seats.*".into()), self.subscribe("pauses".into()))
-            .map(hear)
-            .collect()
+        let mut listeners: JoinSet<()> =
+            [TO_ALL, "pauses"].map(String::from).map(listen).into_iter().collect();
+        let mut by_shard: BTreeMap<ShardId, AbortHandle> = BTreeMap::new();
+        loop {
+            let followed = seats.followed();
+            let dropped =
+                by_shard.extract_if(.., |shard, _| followed.binary_search(shard).is_err());
+            dropped.for_each(|(_, listener)| listener.abort());
+            for shard in followed {
+                by_shard
+                    .entry(shard)
+                    .or_insert_with(|| listeners.spawn(listen(format!("seats.{shard}"))));
+            }
+            while let Some(ended) = listeners.try_join_next() {
+                if let Some(panic) = ended.err().and_then(|why| why.try_into_panic().ok()) {
+                    std::panic::resume_unwind(panic);
+                }
+            }
+            tokio::select! {
+                () = seats.follows_more() => {}
+                () = tokio::time::sleep(REVIEW_FOLLOWED_EVERY) => {}
+            }
+        }
     }
 
     fn mailbox(&self, shard: ShardId) -> Option<mpsc::Sender<Mail>> {
@@ -225,6 +250,29 @@ impl Bus {
             }
         };
         stream::iter(self.nats.clone()).filter_map(subscribe).flatten()
+    }
+}
+
+fn hear(message: &Message, seats: &SeatCache, pools: &Pools) {
+    match wire::decode(&message.payload) {
+        Some(News::Changed(route, observation)) => {
+            METRICS.seat_updates_heard.inc();
+            if message.subject.ends_with(TO_ALL) {
+                seats.hear(route, observation);
+            } else {
+                seats.keep(route, observation);
+            }
+        }
+        Some(News::Unchanged(seen)) => {
+            METRICS.seat_updates_heard.inc();
+            seats.renew(&seen);
+        }
+        Some(News::Paused { grab, query }) => {
+            pools.change(PoolChange::PauseGrab(grab));
+            pools.change(PoolChange::PauseQuery(query));
+        }
+        // `decode` has reported it.
+        None => {}
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Metrics {
     pub budget: GaugeVec,
     pub required_rate: Gauge,
     pub cache_reads: IntCounterVec,
+    pub seat_updates_sent: IntCounter,
+    pub seat_updates_heard: IntCounter,
     pub holds: IntCounterVec,
     pub tickets: IntCounter,
     pub sighting_to_hold: Histogram,
@@ -100,6 +102,11 @@ impl Metrics {
                 "cache_reads_total",
                 "Reads, by who answered.",
                 &["cache", "level"],
+            ),
+            seat_updates_sent: counter("seat_updates_sent_total", "Seat updates sent over NATS."),
+            seat_updates_heard: counter(
+                "seat_updates_heard_total",
+                "Those heard from other nodes.",
             ),
             holds: counters(
                 "holds_total",

@@ -14,7 +14,7 @@ use crate::domain::protocol::Core;
 pub enum Arrival<C: Core> {
     Input(C::Input),
     /// A question that the core answers at once, with no effect.
-    Query(Box<dyn FnOnce(&mut C)>),
+    Query(Box<dyn FnOnce(&C)>),
     Stop,
 }
 

@@ -4,7 +4,11 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use reqwest::{Body, ClientBuilder, Response, header::RETRY_AFTER, redirect::Policy};
+use reqwest::{
+    Body, ClientBuilder, Response,
+    header::{CONTENT_ENCODING, RETRY_AFTER},
+    redirect::Policy,
+};
 use url::Url;
 
 use super::clock;
@@ -28,14 +32,32 @@ pub fn client(timeout: Duration) -> ClientBuilder {
 pub async fn body(response: Response, limit: usize) -> Result<Bytes, String> {
     match Limited::new(Body::from(response), limit).collect().await {
         Ok(body) => Ok(body.to_bytes()),
-        Err(error) if error.is::<LengthLimitError>() => {
-            Err(format!("the answer is over the limit of {} KiB", limit / 1024))
-        }
+        Err(error) if error.is::<LengthLimitError>() => Err(over(limit)),
         Err(error) => Err(format!(
             "the answer was cut off: {}",
             anyhow::Error::from_boxed(error).root_cause()
         )),
     }
+}
+
+/// The same for a client that does not unzip. Unzipping all at once takes half the time.
+pub async fn unzipped_body(response: Response, limit: usize) -> Result<Bytes, String> {
+    let is_zipped = response.headers().get(CONTENT_ENCODING).is_some_and(|name| name == "gzip");
+    let sent = body(response, limit).await?;
+    // gzip ends with the length of its contents.
+    let Some(length) = sent.last_chunk().filter(|_| is_zipped) else { return Ok(sent) };
+    let length = u32::from_le_bytes(*length) as usize;
+    if length > limit {
+        return Err(over(limit));
+    }
+    let mut contents = vec![0; length];
+    let unzipped = libdeflater::Decompressor::new().gzip_decompress(&sent, &mut contents);
+    unzipped.map_err(|why| format!("the answer's gzip is damaged: {why}"))?;
+    Ok(contents.into())
+}
+
+fn over(limit: usize) -> String {
+    format!("the answer is over the limit of {} KiB", limit / 1024)
 }
 
 /// The cause of a failed call, without its URL, which may hold a secret.

@@ -78,7 +78,7 @@ enum Command {
     /// Watch for seats in this terminal, and send an alert when they appear
     Watch(watch::Options),
     /// Import, export, search, show, cancel and refund orders
-    Orders(orders::Options),
+    Orders(Box<orders::Options>),
     /// Show the cluster, or drain or forget a node
     Cluster(admin::Cluster),
     /// Show or change how often routes are polled; pause and resume
@@ -172,7 +172,7 @@ async fn dispatch(command: Command) -> anyhow::Result<()> {
                 () = stop => Ok(()),
             }
         }
-        Command::Orders(options) => orders::run(options).await,
+        Command::Orders(options) => orders::run(*options).await,
         Command::Cluster(options) => options.run().await,
         Command::Frequency(options) => options.run().await,
         Command::Distributors(options) => options.run().await,

@@ -216,11 +216,13 @@ impl Default for Egress {
 pub struct Polling {
     #[serde(with = "humantime_serde")]
     pub period: Duration,
+    /// Whether a short budget goes where seats come back, or only by the orders that wait.
+    pub learning: bool,
 }
 
 impl Default for Polling {
     fn default() -> Self {
-        Self { period: five_seconds() }
+        Self { period: five_seconds(), learning: true }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
+use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -27,6 +28,9 @@ use crate::{
         storage::Versioned,
     },
 };
+
+/// The most routes of other nodes that are fetched to look for alternatives.
+const MAX_RELATED: usize = 200;
 
 #[derive(Serialize, ToSchema)]
 pub struct Explanation {
@@ -107,9 +111,7 @@ impl Explainer {
         let is_watching = order.state == State::Watching;
         let fallbacks = if is_watching { &order.progress.fallbacks[..] } else { &[] };
         let own = itinerary.routes().filter(|_| is_watching).chain(fallbacks.iter().copied());
-        let is_fresh =
-            |route: &Route| self.seats.local(*route).is_some_and(|one| one.is_fresh(clock::now()));
-        self.seats.fetch(own.filter(|route| !is_fresh(route)).collect(), self.shards).await;
+        self.seats.refresh(own.collect_vec().into_iter()).await;
 
         let table = self.stations.get();
         let adviser = Adviser {
@@ -121,7 +123,8 @@ impl Explainer {
         };
         let notes = adviser.notes(&self.accounts.get());
         let alternatives = if is_watching {
-            adviser.alternatives(&self.seats.routes(adviser.route_filter()))
+            self.fetch_related(&adviser).await;
+            adviser.alternatives(&self.seats.routes(adviser.helps_now()))
         } else {
             Vec::new()
         };
@@ -145,6 +148,18 @@ impl Explainer {
         })
     }
 
+    /// This node knows the trains of other nodes' routes, and Redis their seats. Those nearest to
+    /// the order's dates come first.
+    async fn fetch_related(&self, adviser: &Adviser<'_>) {
+        if self.seats.is_shared() {
+            let dates = &adviser.order.spec.asked.dates;
+            let days_off =
+                |route: &Route| dates.iter().map(|one| one.0.abs_diff(route.date.0)).min();
+            let related = self.seats.routes(adviser.could_help()).into_iter();
+            self.seats.refresh(related.sorted_by_key(days_off).take(MAX_RELATED)).await;
+        }
+    }
+
     fn fallback(&self, route: Route) -> FallbackRoute {
         let observed_at = self.seats.local(route).map(|seen| seen.at);
         FallbackRoute { from: route.pair.from, to: route.pair.to, date: route.date, observed_at }
@@ -153,7 +168,7 @@ impl Explainer {
     async fn report(&self, order: &Order, route: Route) -> RouteReport {
         let now = clock::now();
         let question = Question { order: order.id, want: order.want(), route };
-        let findings = match self.bus.ask(route.pair.shard(self.shards), question).await {
+        let mut findings = match self.bus.ask(route.pair.shard(self.shards), question).await {
             Some(findings) => findings,
             // Without its shard, the last observation still tells all but the queue.
             None => self.lookups.last_seen(route).await.map_or_else(Findings::default, |seen| {
@@ -180,8 +195,10 @@ impl Explainer {
             None if findings.observed_at.is_none() => (RouteStatus::NotYetPolled, None),
             None => (RouteStatus::Watching, None),
         };
-        let period_ms = findings.period_ms.filter(|_| idle(route, &self.rules, now).is_none());
-        let mut findings = Findings { period_ms, ..findings };
+        if idle(route, &self.rules, now).is_some() {
+            (findings.period_ms, findings.period_reason, findings.period_message) =
+                (None, None, None);
+        }
         for verdict in &mut findings.trains {
             verdict.add_refusal(route.date, &order.progress.refused_offers);
         }

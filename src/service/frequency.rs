@@ -15,8 +15,9 @@ use crate::{
         cluster::{heartbeat::Heartbeat, region},
         message::{Arg, msg},
         polling::{
-            budget::{Allowances, ByRank, Demand, Rank},
+            budget::Rank,
             frequency::{Frequency, Override, PERIODS, Paused},
+            pacing::{Outlook, Pacing},
         },
         text::{self, Invalid},
     },
@@ -99,6 +100,8 @@ pub struct FrequencyService {
     pub configured_period: Duration,
     /// `railway.grab.rate`.
     pub configured_budget: f64,
+    /// `polling.learning`.
+    pub learns: bool,
     pub supplier_names: Vec<String>,
     pub store: Arc<Store>,
     pub documents: Arc<Documents>,
@@ -107,26 +110,15 @@ pub struct FrequencyService {
 
 impl FrequencyService {
     pub async fn frequency(&self) -> Result<FrequencyView> {
-        let now = clock::now();
-        self.documents.refresh().await?;
-        let mut routes = self.store.checkpointed_routes().await?;
-        routes.retain(|(route, _)| self.rules.check_on_sale(route.date, now).is_ok());
-        let stored = self.documents.frequency().get().value.clone();
+        let outlook = self.outlook().await?;
+        let (stored, rate, rules) =
+            (outlook.frequency.value.clone(), outlook.budget, outlook.rules());
         let period = stored.default_period(self.configured_period);
-        let rate = stored.budget.unwrap_or(self.configured_budget);
-        let mut demands = ByRank::<Vec<Demand>>::default();
-        for (route, orders) in routes {
-            let overridden = stored.override_for(route);
-            let rank = match overridden {
-                _ if orders == 0 => Rank::Fallback,
-                Some(_) => Rank::Overridden,
-                None => Rank::Ordinary,
-            };
-            demands[rank as usize].push(Demand::of_route(overridden.unwrap_or(period), orders));
-        }
-        let allowances = Allowances::solve(&demands, rate);
-        let ordinary = demands[Rank::Ordinary as usize].iter();
-        let rates: Vec<f64> = ordinary.map(|one| allowances.rate(Rank::Ordinary, *one)).collect();
+        let on_sale = outlook.routes.iter().filter(|one| outlook.is_on_sale(one));
+        let pacings: Vec<Pacing> = on_sale.map(|one| rules.pacing(one)).collect();
+        let ordinary = pacings.iter().filter(|one| one.rank == Rank::Ordinary);
+        let rates: Vec<f64> = ordinary.map(|one| one.pace.allowed.as_secs_f64().recip()).collect();
+        let required_rate: f64 = pacings.iter().map(|one| one.demand.rate).sum();
         let period_ms = millis(period) as u64;
         let as_period =
             |rate: f64| if rates.is_empty() { period_ms } else { (1000.0 / rate).round() as u64 };
@@ -136,10 +128,23 @@ impl FrequencyService {
             paused: stored.paused,
             effective_period_ms: as_period(rates.iter().sum::<f64>() / rates.len() as f64),
             slowest_period_ms: as_period(rates.iter().copied().fold(f64::MAX, f64::min)),
-            required_rate: (demands.into_iter().flatten().sum::<Demand>().rate * 1000.0).round()
-                / 1000.0,
+            required_rate: (required_rate * 1000.0).round() / 1000.0,
             rate,
             budget: stored.budget,
+        })
+    }
+
+    pub(super) async fn outlook(&self) -> Result<Outlook> {
+        self.documents.refresh().await?;
+        let frequency = self.documents.frequency().get();
+        Ok(Outlook {
+            routes: self.store.checkpointed_routes().await?,
+            budget: frequency.value.budget.unwrap_or(self.configured_budget),
+            frequency,
+            configured_period: self.configured_period,
+            learns: self.learns,
+            sales: self.rules.clone(),
+            now: clock::now(),
         })
     }
 

@@ -86,7 +86,11 @@ impl Orders {
 
     /// Applies an event that a caller has asked for.
     pub async fn act(&self, caller: &Caller, id: &str, event: Event) -> Result<OrderView> {
-        self.apply(caller, &self.record(caller, id).await?.order, event).await
+        let order = self.record(caller, id).await?.order;
+        if matches!(event, Event::Cancel(_)) {
+            self.seats.refresh_for([&order].into_iter()).await;
+        }
+        self.apply(caller, &order, event).await
     }
 
     /// One result for each id. Each order takes or refuses the change on its own.
@@ -115,6 +119,9 @@ impl Orders {
             Ok(&self.visible(caller, id, records.get(&id).map(|one| &**one))?.order)
         };
         let orders: Vec<Result<&Order>> = ids.into_iter().map(find).collect();
+        if matches!(action, BulkAction::Cancel) {
+            self.seats.refresh_for(orders.iter().flatten().copied()).await;
+        }
         // Every order gets the reason, so none's passengers may be in it.
         let hide = |words: String, order: &&Order| order.spec.quotable(&words);
         let reason = Some(orders.iter().flatten().fold(reason.into(), hide));

@@ -6,12 +6,14 @@ use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Result;
+use super::{Result, frequency::FrequencyService};
 use crate::{
     adapters::{cache::SeatCache, clock, store::Store},
     domain::{
-        calendar::{Day, SalesRules, Time},
+        calendar::{Day, SalesRules, Time, millis},
+        message::Message,
         order::search::Term,
+        polling::pacing::{Outlook, PacingRules, WatchedRoute},
         railway::route::{Route, Telecode},
     },
 };
@@ -39,7 +41,7 @@ struct RouteView {
     /// Null without a fresh poll. "21 or more" counts as 21.
     #[schema(required)]
     seats_now: Option<u32>,
-    /// On sale now, or among the last 24 offers that this node saw go.
+    /// On sale now, or among the last 24 offers that were seen to go.
     seats_seen: u32,
     #[schema(required)]
     seats_last_seen_at: Option<Time>,
@@ -48,25 +50,36 @@ struct RouteView {
     /// The next sale to open on it. Before presale it is the start of that day.
     #[schema(required)]
     opens_at: Option<Time>,
+    /// About the period that the budget allows it. Null before presale.
+    #[schema(required)]
+    period_ms: Option<u64>,
+    /// Why it has that period.
+    #[schema(required)]
+    period_message: Option<Message>,
 }
 
 pub struct Routes {
     pub rules: SalesRules,
+    pub frequency: Arc<FrequencyService>,
     pub store: Arc<Store>,
     pub seats: Arc<SeatCache>,
 }
 
 impl Routes {
     pub async fn busiest(&self) -> Result<RouteList> {
-        let now = clock::now();
-        let mut all = self.store.checkpointed_routes().await?;
-        all.retain(|(route, orders)| route.date >= now.day() && *orders > 0);
-        all.sort_by_key(|&(route, orders)| (Reverse(orders), route));
-        let opening = |one: &(Route, u32)| Some((self.opens_at(one.0, now)?, *one));
-        let soonest = all.iter().filter_map(opening).sorted_by_key(|(at, _)| *at);
+        let outlook = self.frequency.outlook().await?;
+        let now = outlook.now;
+        let waited_on =
+            outlook.routes.iter().filter(|one| one.route.date >= now.day() && one.orders > 0);
+        let all = waited_on.sorted_by_key(|one| (Reverse(one.orders), one.route)).collect_vec();
+        let openings = all.iter().filter_map(|one| Some((self.opens_at(one.route, now)?, *one)));
+        let soonest = openings.sorted_by_key(|(at, _)| *at).map(|(_, one)| one);
+        let rules = outlook.rules();
         Ok(RouteList {
-            routes: self.views(all.iter().copied().take(BUSIEST), now).await?,
-            openings: self.views(soonest.map(|(_, one)| one).take(OPENINGS), now).await?,
+            routes: self
+                .views(all.iter().copied().take(BUSIEST).collect(), &outlook, rules)
+                .await?,
+            openings: self.views(soonest.take(OPENINGS).collect(), &outlook, rules).await?,
         })
     }
 
@@ -80,11 +93,14 @@ impl Routes {
 
     async fn views(
         &self,
-        routes: impl Iterator<Item = (Route, u32)>,
-        now: Time,
+        routes: Vec<&WatchedRoute>,
+        outlook: &Outlook,
+        rules: PacingRules<'_>,
     ) -> Result<Vec<RouteView>> {
-        let mut views = Vec::new();
-        for (route, orders) in routes {
+        self.seats.refresh(routes.iter().map(|one| one.route)).await;
+        let (mut views, now) = (Vec::new(), clock::now());
+        for watched @ &WatchedRoute { route, orders, .. } in routes {
+            let is_polled = outlook.is_on_sale(watched);
             let seen = self.seats.local(route);
             let glimpses = seen.iter().flat_map(|seen| seen.glimpses(route.date)).collect_vec();
             let most = glimpses.iter().map(|one| (one.offer.key, u32::from(one.offer.count)));
@@ -102,6 +118,8 @@ impl Routes {
                 seats_last_seen_at: glimpses.iter().map(|one| one.at).max(),
                 tickets: self.store.count_orders_with(&Term::Won(route)).await?,
                 opens_at: self.opens_at(route, now),
+                period_ms: is_polled.then(|| millis(rules.pacing(watched).pace.allowed) as u64),
+                period_message: is_polled.then(|| rules.reason(watched)),
             });
         }
         Ok(views)

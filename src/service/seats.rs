@@ -26,7 +26,9 @@ use crate::{
     domain::{
         calendar::{Day, SalesRules},
         message::{Message, msg},
-        polling::{budget::Rank, frequency::Frequency, observation::Observation},
+        polling::{
+            budget::Rank, following::Audience, frequency::Frequency, observation::Observation,
+        },
         railway::{
             route::{Pair, Route},
             seats::Snapshot,
@@ -137,11 +139,8 @@ impl Lookups {
             only.map(|trip| seen.snapshot.trains_apart_from(|row| row.stations == trip).count());
         if only.is_some() && !seen.snapshot.serves(trip) {
             // Monitoring polls a station pair on its own if its city's reply lacks it.
-            seen = self
-                .seats
-                .local(Route { pair: trip, date })
-                .filter(|own| own.is_fresh(now))
-                .unwrap_or(seen);
+            let own = self.seats.of_stations(Route { pair: trip, date }, table.cities(trip));
+            seen = own.await.unwrap_or(seen);
         }
         Ok(Timetable {
             date,
@@ -153,7 +152,7 @@ impl Lookups {
     }
 
     pub(super) async fn last_seen(&self, route: Route) -> Option<Observation> {
-        let shared = self.seats.shared(route, route.pair.shard(self.shards)).await;
+        let shared = self.seats.shared(route).await;
         self.seats
             .local(route)
             .into_iter()
@@ -163,6 +162,7 @@ impl Lookups {
 
     /// The observation, and whether it is stale.
     async fn observe(self: &Arc<Self>, route: Route) -> Result<(Observation, bool)> {
+        self.seats.follow(route);
         let local = self.seats.local(route);
         if let Some(fresh) = local.as_ref().filter(|seen| seen.is_fresh(clock::now())) {
             Level::Local.count("seats");
@@ -212,9 +212,9 @@ impl Lookups {
         let period = self.frequency.get().value.period(route, self.configured_period);
         let fresh_until = clock::now() + period.max(LEAST_FRESH);
         let seen = Observation::new(Arc::new(snapshot), at, fresh_until);
-        self.seats.keep(route, seen.clone());
-        self.seats.share(route, &seen);
-        self.bus.announce(Some(route.pair.shard(self.shards)), &News::Changed(route, seen.clone()));
+        self.seats.share(route, seen.clone());
+        let news = News::Changed(route, seen.clone());
+        self.bus.announce_seats(route.pair.shard(self.shards), Audience::Everyone, &news);
         Ok(seen)
     }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use harness::{
-    city,
+    Alone, city,
     cluster::{Cluster, Plan},
-    day, now_ms, order, pause, wait_until,
+    day, items, now_ms, order, pause, wait_until,
 };
 use serde_json::json;
 
@@ -83,4 +83,52 @@ fn a_new_period_an_override_and_a_refusal_reach_every_node_without_etcd() {
     cluster.nodes[1].admin.tune(json!({"period_ms": 300}));
     pause(3000);
     assert_eq!(cluster.sim.requests(since).len(), 0);
+}
+
+#[test]
+fn a_short_budget_goes_where_wanted_seats_come_back_and_that_outlives_a_restart() {
+    let mut rig = Alone::start("railway.grab.rate = 20\npolling.period = '100ms'");
+    let watch = |pair: usize| {
+        let trip = json!({"from": city(pair), "to": "上海虹桥", "mode": "notify", "trains": []});
+        rig.place(&pair.to_string(), trip)
+    };
+    let orders: Vec<String> = (0..20).map(watch).collect();
+    let route = |rig: &Alone, pair: usize| {
+        rig.client.get(&format!("/v1/orders/{}/explain", orders[pair]))["routes"][0].take()
+    };
+    let is_favoured = |rig: &Alone| {
+        let [wanted, unwanted, quiet] =
+            [0, 1, 2].map(|pair| route(rig, pair)["period_ms"].as_u64());
+        wanted.is_some_and(|period| unwanted.min(quiet) > Some(period * 2))
+    };
+    wait_until("even polling", || route(&rig, 0)["period_message"]["code"] == "paced_by_demand");
+
+    let mut trains = ["G1", "G3", "G5", "G7"].into_iter().cycle();
+    wait_until("the first route to be favoured", || {
+        let train = trains.next().unwrap();
+        for (pair, class) in [(0, "second"), (1, "business")] {
+            rig.sim.release_on(&rig.date, train, [&city(pair), "AOH"], class, 1);
+        }
+        is_favoured(&rig)
+    });
+    assert_eq!(route(&rig, 0)["period_message"]["code"], "paced_by_finds");
+
+    wait_until("the checkpoint to show it", || {
+        let listed = rig.node.admin.get("/v1/admin/routes");
+        let period = |pair: usize| {
+            let found = items(&listed["routes"]).iter().find(|one| one["from"] == city(pair));
+            found.and_then(|one| one["period_ms"].as_u64())
+        };
+        period(0).is_some_and(|favoured| period(2) > Some(favoured * 5 / 2)) || {
+            rig.sim.release_on(&rig.date, trains.next().unwrap(), [&city(0), "AOH"], "second", 1);
+            false
+        }
+    });
+    rig.node.restart();
+    wait_until("the first route to be favoured again", || is_favoured(&rig));
+
+    rig.node.configure("polling.learning = false");
+    rig.node.restart();
+    rig.sim.polls(60);
+    assert_eq!(route(&rig, 0)["period_ms"], route(&rig, 2)["period_ms"]);
 }

@@ -110,3 +110,34 @@ fn a_watched_route_costs_no_request_on_any_node_and_a_cold_one_at_most_one_a_nod
     assert!(answers.iter().all(|(status, _)| *status == 200));
     assert!(cluster.sim.requests(0).iter().filter(|one| one.route.ends_with(&cold)).count() <= 3);
 }
+
+#[test]
+#[ignore = "needs etcd, NATS, Redis and PostgreSQL; scripts/test installs them"]
+fn a_node_hears_a_routes_changes_only_once_it_is_asked_about_it_and_misses_nothing() {
+    let mut cluster = Plan { nodes: 1, ..Plan::default() }.start();
+    for id in ["b", "c"] {
+        cluster.add(id, "node.lookups_only = true");
+    }
+    cluster.settled();
+    let date = day(3);
+    let id = cluster.client(0).place(&order("a", &date, json!({})));
+    let heard = |node: usize| cluster.nodes[node].admin.metric("seat_updates_heard_total");
+    cluster.sim.polls(2);
+    for _ in 0..2 {
+        cluster.sim.release(&date, "G1", "business", 1);
+        cluster.sim.polls(3);
+    }
+    // The first snapshot, and the route's turn in ten minutes if that has come.
+    assert!((1.0..=2.0).contains(&heard(1)), "{}", heard(1));
+
+    let count =
+        || cluster.client(1).get(&seats(&date))["trains"][0]["seats"]["business"]["count"].take();
+    wait_until("the seats from Redis", || count() == 2);
+    cluster.sim.release(&date, "G1", "business", 1);
+    wait_until("the change from NATS", || count() == 3 && heard(1) > 2.0);
+    assert!(heard(2) <= 2.0);
+
+    cluster.client(2).post(&format!("/v1/orders/{id}/cancel"));
+    let seen = cluster.client(2).get(&format!("/v1/orders/{id}/explain"))["seen"].take();
+    assert_eq!(seen[0]["mismatch"], "class", "{seen}");
+}

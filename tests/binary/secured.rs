@@ -13,15 +13,7 @@ fn each_service_is_reached_over_tls_with_credentials() {
     let run = |program: &str, line: &str| {
         servers::run(Command::new(program).args(line.split_whitespace()).current_dir(&dir))
     };
-    let new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
-    run("openssl", &format!("{new} -subj /CN=ca -keyout ca.key -out ca.pem"));
-    let leaf = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
-    run(
-        "openssl",
-        &format!(
-            "{new} -subj /CN=leaf {leaf} -CA ca.pem -CAkey ca.key -keyout key.pem -out cert.pem"
-        ),
-    );
+    servers::make_certificates(&dir);
     fs::write(
         dir.path().join("hba"),
         "hostssl all app all scram-sha-256\nhost all seatwatch all trust",

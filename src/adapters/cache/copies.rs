@@ -85,7 +85,7 @@ impl Copies {
 
     fn decode(bytes: &[u8], version: i64) -> Option<Book> {
         let mut rest = bytes.strip_prefix(&[MARK])?;
-        let (mut book, now) = (Book::at(version), clock::now());
+        let (mut book, now) = (Book::loading(version), clock::now());
         while !rest.is_empty() {
             let ((id, entry), tail) = postcard::take_from_bytes(rest).ok()?;
             book.set(id, wire::decode(entry)?, Duration::ZERO, now);

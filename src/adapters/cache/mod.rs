@@ -7,7 +7,7 @@ mod seats;
 pub use self::{
     copies::{Copies, Draft},
     redis::Redis,
-    seats::SeatCache,
+    seats::{FollowedSeats, SeatCache},
 };
 use super::metrics::METRICS;
 

@@ -1,7 +1,15 @@
 //! Redis as a store of small, expiring values, and of high-water marks. When it fails, a read of
 //! a value misses and a write is lost.
 
-use std::{collections::BTreeMap, fs, time::Duration};
+use std::{
+    collections::BTreeMap,
+    fs,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use anyhow::{Context, anyhow, ensure};
 use deadpool_redis::{
@@ -36,6 +44,7 @@ pub struct Redis {
     /// Holds the database's id, so that two databases never read each other's values.
     prefix: String,
     later: mpsc::Sender<Write>,
+    is_failing: Arc<AtomicBool>,
 }
 
 impl Redis {
@@ -61,7 +70,8 @@ impl Redis {
         let manager = Manager::new(client.get_connection_info().clone())?;
         let pool = Pool::builder(manager).max_size(CONNECTIONS).build()?;
         let (later, mut backlog) = mpsc::channel(BACKLOG);
-        let redis = Self { pool, prefix: format!("{}:{database}:", settings.name), later };
+        let prefix = format!("{}:{database}:", settings.name);
+        let redis = Self { pool, prefix, later, is_failing: Arc::default() };
         let writer = redis.clone();
         tokio::spawn(async move {
             let mut batch = Vec::new();
@@ -73,6 +83,11 @@ impl Redis {
             }
         });
         Ok(redis)
+    }
+
+    /// Whether its last call failed.
+    pub fn is_failing(&self) -> bool {
+        self.is_failing.load(Relaxed)
     }
 
     pub async fn check(&self) -> anyhow::Result<()> {
@@ -143,6 +158,7 @@ impl Redis {
         let timed = tokio::time::timeout(DEADLINE, call).await;
         let outcome = timed.unwrap_or_else(|_| Err(anyhow!("no answer in time")));
         METRICS.service("redis", &outcome);
+        self.is_failing.store(outcome.is_err(), Relaxed);
         outcome
     }
 }

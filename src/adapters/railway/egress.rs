@@ -76,7 +76,7 @@ pub struct Egress {
 impl Egress {
     pub fn new(proxies: &[Arc<Proxy>], user_agent: Option<&str>) -> reqwest::Result<Self> {
         let builder = |timeout: Duration| {
-            let builder = web::client(timeout).pool_max_idle_per_host(MAX_IDLE);
+            let builder = web::client(timeout).pool_max_idle_per_host(MAX_IDLE).no_gzip();
             user_agent.into_iter().fold(builder, |builder, name| builder.user_agent(name))
         };
         let through = |proxy: &Arc<Proxy>| {

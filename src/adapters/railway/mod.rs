@@ -13,7 +13,10 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, anyhow};
 use bytes::Bytes;
-use reqwest::{Method, Request, StatusCode, header};
+use reqwest::{
+    Method, Request, StatusCode,
+    header::{self, HeaderValue},
+};
 use url::Url;
 
 use self::{egress::Egress, reply::Reply};
@@ -191,6 +194,7 @@ impl Railway {
     async fn get(&self, url: Url) -> Result<Answer, Failure> {
         let request = || {
             let mut request = Request::new(Method::GET, url.clone());
+            request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
             request.headers_mut().extend(self.pool.cookie().map(|cookie| (header::COOKIE, cookie)));
             request
         };
@@ -211,7 +215,7 @@ impl Railway {
             status,
             age: Duration::from_secs(age.unwrap_or(0)).min(MAX_AGE),
             moved: location.and_then(|location| reply::path_in_location(&url, location)),
-            body: web::body(response, MAX_BODY).await.map_err(Failure::Failed)?,
+            body: web::unzipped_body(response, MAX_BODY).await.map_err(Failure::Failed)?,
         })
     }
 }

@@ -21,13 +21,16 @@ use crate::{
             Order,
             want::{Changes, OrderId, Standing},
         },
-        railway::route::{Route, ShardId},
+        polling::pacing::WatchedRoute,
+        railway::route::ShardId,
         storage::{Checkpoint, Manifest, RoutesByShard, ShardRow},
     },
 };
 
 /// Entries in one read: about half a megabyte.
 const PAGE: usize = 8192;
+/// The most that one read passes over, so that it ends in time however many orders have ended.
+const VERSIONS_SCANNED: i64 = 32_768;
 
 impl Store {
     /// Indexed by shard. A missing row has a fence that nobody can pass.
@@ -85,14 +88,40 @@ impl Store {
     /// gone back.
     pub async fn changes(&self, shard: ShardId, after: i64) -> Result<Changes> {
         // Read first, so that no entry up to it is missed. The last ones may have been purged.
+        let reached = self.version_of(shard).await?.unwrap_or(after);
+        self.page_of_entries(shard, after, reached, Condition::all()).await
+    }
+
+    /// The same up to `version`, without the orders that are out of the book. That will do only
+    /// for a book which was empty at that version: it has never heard of them.
+    pub async fn live_entries(&self, shard: ShardId, after: i64, version: i64) -> Result<Changes> {
+        let reached = self.version_of(shard).await?.unwrap_or(after);
+        let upto = reached.min(version).min(after + VERSIONS_SCANNED);
+        let is_live = entry::Column::Standing.ne(wire::encode(&Standing::Out));
+        let wanted = Condition::all().add(entry::Column::Version.lte(upto)).add(is_live);
+        self.page_of_entries(shard, after, upto, wanted).await
+    }
+
+    async fn version_of(&self, shard: ShardId) -> Result<Option<i64>> {
         let row = timely(shard::Entity::find_by_id(i32::from(shard.0)).one(&self.reader)).await?;
-        let reached = row.map_or(after, |row| row.version);
+        Ok(row.map(|row| row.version))
+    }
+
+    /// A page that is not full ends at `reached`, or later.
+    async fn page_of_entries(
+        &self,
+        shard: ShardId,
+        after: i64,
+        reached: i64,
+        wanted: Condition,
+    ) -> Result<Changes> {
         use entry::Column::{OrderId as Id, Shard, Standing as Bytes, Version};
         let query = entry::Entity::find()
             .select_only()
             .columns([Id, Version, Bytes])
             .filter(Shard.eq(i32::from(shard.0)))
             .filter(Version.gt(after))
+            .filter(wanted)
             .order_by_asc(Version)
             .limit(PAGE as u64);
         let rows: Vec<(i64, i64, Vec<u8>)> = timely(query.into_tuple().all(&self.reader)).await?;
@@ -121,8 +150,8 @@ impl Store {
         Ok(timely(query.one(&self.reader)).await?.map(read).unwrap_or_default())
     }
 
-    /// The routes in every shard's checkpoint, with the orders waiting on each.
-    pub async fn checkpointed_routes(&self) -> Result<Vec<(Route, u32)>> {
+    /// The routes in every shard's checkpoint.
+    pub async fn checkpointed_routes(&self) -> Result<Vec<WatchedRoute>> {
         let rows = timely(checkpoint::Entity::find().all(&self.reader)).await?;
         Ok(rows.iter().flat_map(routes_in).collect())
     }
@@ -134,7 +163,7 @@ impl Store {
         Ok(rows.iter().map(|row| (ShardId(row.id as u16), routes_in(row))).collect())
     }
 
-    pub async fn checkpoint_routes(&self, shard: ShardId, routes: &[(Route, u32)]) -> Result<()> {
+    pub async fn checkpoint_routes(&self, shard: ShardId, routes: &[WatchedRoute]) -> Result<()> {
         self.update_checkpoint(
             shard,
             checkpoint::Column::Routes,
@@ -159,7 +188,7 @@ impl Store {
     }
 }
 
-fn routes_in(row: &checkpoint::Model) -> Vec<(Route, u32)> {
+fn routes_in(row: &checkpoint::Model) -> Vec<WatchedRoute> {
     let stored = Some(&row.routes).filter(|bytes| !bytes.is_empty());
     stored.and_then(|bytes| wire::decode(bytes)).unwrap_or_default()
 }

@@ -42,7 +42,8 @@ async fn contents(store: &Store) -> Vec<Value> {
         all.extend(feed.iter().map(|hook| json!([hook.id, hook.next_at, hook.body.len()])));
         all.push(json!(distributor));
     }
-    all.push(json!(store.checkpointed_routes().await.unwrap()));
+    let routes = store.checkpointed_routes().await.unwrap();
+    all.push(routes.iter().map(|one| json!([one.route, one.orders])).collect());
     all.push(json!(store.open_holds(None, 100).await.unwrap()));
     all.push(json!(store.audit_trail(Default::default(), 100).await.unwrap()));
     all.push(json!(store.document(Document::Frequency).await.unwrap()));

@@ -249,7 +249,14 @@ async fn a_purge_takes_only_ended_orders(store: &Store) {
     assert!(store.overdue(&[], Time::NEVER, 0).await.unwrap().sound.is_empty());
     assert!(store.overdue(&[SHARD], NOW, 0).await.unwrap().sound.is_empty());
     assert!(store.overdue(&[SHARD], Time::NEVER, 0).await.unwrap().sound.contains(&id));
+    let is_loaded = async || {
+        let live = store.live_entries(SHARD, 0, i64::MAX).await.unwrap();
+        assert_eq!(live.upto, store.changes(SHARD, 0).await.unwrap().upto);
+        live.entries.iter().any(|(other, _)| *other == id)
+    };
+    assert!(is_loaded().await);
     apply(store, id, Event::Cancel(None)).await.unwrap();
+    assert!(!is_loaded().await);
     assert_eq!(store.purge_orders(NOW.before(PERIOD)).await.unwrap(), 0);
     assert_eq!(store.purge_orders(Time::NEVER).await.unwrap(), 4);
     assert!(store.feed(by.id, 0, 9).await.unwrap().is_empty());

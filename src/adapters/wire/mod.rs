@@ -26,10 +26,8 @@ use crate::domain::{
         Buyer, Journey,
         want::{Changes, Joining, Named, Standing, Terms, Want},
     },
-    railway::{
-        route::Route,
-        seats::{Ask, Fen},
-    },
+    polling::{learning::Finds, pacing::WatchedRoute},
+    railway::seats::{Ask, Fen},
 };
 
 /// Leads every value. SQL holds book entries in this form, so it must stay readable.
@@ -143,9 +141,22 @@ impl Wire for Beacon {
     type Later = Nothing;
 }
 
-/// A route, with the number of orders that wait on it.
-impl Wire for (Route, u32) {
-    type Later = Nothing;
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaterRoute {
+    finds: Finds,
+}
+
+impl Wire for WatchedRoute {
+    type Later = LaterRoute;
+
+    fn later(&self) -> LaterRoute {
+        LaterRoute { finds: self.finds }
+    }
+
+    fn set_later(&mut self, later: LaterRoute) {
+        self.finds = later.finds;
+    }
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]

@@ -51,7 +51,7 @@ fn a_value_without_later_fields_has_the_bytes_of_format_1() {
         encode(&News::Changed(route(), observation)),
         encode(&News::Paused { grab: NOW, query: NOW }),
         encode(&AssignmentCopy::from(Assignment::alone("a", 2, 3))),
-        encode(&vec![(route(), 5)]),
+        encode(&vec![WatchedRoute::new(route(), 5)]),
     ];
     insta::with_settings!({snapshot_path => "../../../tests/binary/snapshots"}, {
         insta::assert_snapshot!("format-1", values.iter().map(hex::encode).join("\n"));

@@ -77,7 +77,8 @@ impl Situation {
 /// Trouble with etcd, NATS and Redis.
 fn coordination(cluster: &ClusterStatus) -> Incidents {
     let mut open = Incidents::new();
-    let services: [(&str, fn(Arg) -> Message); 3] =
+    type Describe = fn(Arg) -> Message;
+    let services: [(&str, Describe); 3] =
         [("etcd", msg::etcd_down), ("nats", msg::nats_down), ("redis", msg::redis_down)];
     for (service, describe) in services {
         let is_cut_off = |beat: &&Heartbeat| {

@@ -103,6 +103,9 @@ pub struct Findings {
     pub observed_at: Option<Time>,
     /// The period that the budget allows this route.
     pub period_ms: Option<u64>,
+    /// Why it has that period.
+    pub period_reason: Option<String>,
+    pub period_message: Option<Message>,
     /// Polls that have failed in a row.
     pub failed_polls: u32,
     pub last_error: Option<String>,

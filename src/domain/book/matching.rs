@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Book, RouteOrders, interner::Slot, queue::Posting};
+use super::{Book, RouteOrders, entries::Handle, interner::Slot};
 use crate::domain::{
     calendar::Time,
     order::{
@@ -68,7 +68,7 @@ pub(super) struct Group<'a> {
     pub offer: usize,
     pub slot: Slot,
     pub terms: &'a Terms,
-    pub orders: &'a [Posting],
+    pub orders: &'a [Handle],
 }
 
 impl Book {
@@ -108,7 +108,6 @@ impl Book {
         let is_of_interest =
             !waiting.reporters.is_empty() || self.wants_seats_in(poll.route, poll.snapshot);
         let Matched { wins, is_barren, windows, unseen } = if is_of_interest {
-            self.sort_queues();
             self.find_wins(poll, purpose)
         } else {
             Matched { is_barren: true, ..Matched::default() }
@@ -191,7 +190,7 @@ impl Book {
             if waiting.classes[offer.key.class as usize] == 0 {
                 continue;
             }
-            for (slot, orders) in waiting.groups(offer.key.train) {
+            for (slot, orders) in waiting.groups(offer.key.train, &self.entries) {
                 let terms = &self.terms[slot];
                 let verdict = match terms.journey {
                     None => terms.judge(offer, offer.count.into(), poll.stations, poll.now),
@@ -223,7 +222,7 @@ impl Book {
         limit: HoldLimit,
     ) -> Vec<(OrderId, Plan)> {
         let head = |index: usize, group: &Group| {
-            Some((group.terms.priority, Reverse(group.orders.first()?.id()), index))
+            Some((group.terms.priority, Reverse(self.entries[*group.orders.first()?].id), index))
         };
         let mut heads: BinaryHeap<_> =
             groups.iter().enumerate().filter_map(|(index, group)| head(index, group)).collect();
@@ -245,7 +244,7 @@ impl Book {
                 if self.ledger.is_writing(id) || winners.contains(&id) {
                     return None;
                 }
-                let entry = &self.entries[&id];
+                let entry = &self.entries[id];
                 let own = (poll.narrowed)(entry.buyer, &self.terms[entry.terms], limit)?;
                 own.room
                     .is_none_or(|room| room >= fare.map_or(1, |fare| fare.0.into()))

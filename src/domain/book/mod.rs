@@ -1,5 +1,6 @@
 //! One shard's order book: its watching orders, queued by the offers that they accept.
 
+mod entries;
 pub mod explain;
 mod interner;
 mod ledger;
@@ -8,6 +9,7 @@ mod matching;
 mod plan_tests;
 mod queue;
 mod refusals;
+mod returns;
 mod sightings;
 mod surveys;
 #[cfg(test)]
@@ -20,9 +22,10 @@ use itertools::Itertools;
 use strum::EnumCount;
 
 use self::{
+    entries::{Entries, Entry, Handle},
     interner::{Interner, Slot},
     ledger::Ledger,
-    queue::{Posting, Pushed, Queue},
+    queue::Queue,
     surveys::Surveys,
 };
 pub use self::{
@@ -33,7 +36,7 @@ use super::{
     calendar::Time,
     order::{
         Buyer,
-        want::{Changes, Itinerary, Mismatch, OrderId, Standing, Terms, Trains, Want},
+        want::{Changes, Itinerary, Mismatch, OrderId, Standing, Terms, Want},
     },
     plan::Criteria,
     railway::{
@@ -47,15 +50,15 @@ use crate::domain::HashMap;
 #[derive(Default)]
 pub struct Book {
     version: i64,
-    entries: HashMap<OrderId, Entry>,
+    entries: Entries,
+    /// Until `settle`, no order is in a queue or counted on a route.
+    is_loading: bool,
     terms: Interner<Terms>,
     itineraries: Interner<Itinerary>,
     routes: HashMap<Route, RouteOrders>,
     /// Counts changes to the set of routes, so that a caller can tell when to look again.
     route_changes: u64,
     ledger: Ledger,
-    /// The routes with a queue that has gained an order out of turn.
-    unsorted: BTreeSet<Route>,
     unseen: BTreeSet<Route>,
     pub surveys: Surveys,
     /// The orders of this home that lost a part after another was issued, and still lack it.
@@ -64,12 +67,12 @@ pub struct Book {
     fallback_only: usize,
 }
 
-/// 40 bytes: there are millions.
-struct Entry {
-    terms: Slot,
-    itinerary: Slot,
-    trains: Trains,
-    buyer: Buyer,
+#[derive(Clone, Copy, PartialEq)]
+enum Indexing {
+    /// The order comes after all that are in the queues.
+    Append,
+    Insert,
+    Remove,
 }
 
 /// Everyone waiting on one route.
@@ -92,9 +95,9 @@ struct RouteOrders {
 }
 
 impl Book {
-    /// An empty book, to be filled from a copy that was made at `version`.
-    pub fn at(version: i64) -> Self {
-        Self { version, ..Self::default() }
+    /// An empty book, to be filled with the orders of `version` and later. Call `settle` after that.
+    pub fn loading(version: i64) -> Self {
+        Self { version, is_loading: true, ..Self::default() }
     }
 
     pub fn version(&self) -> i64 {
@@ -134,14 +137,14 @@ impl Book {
 
     /// For an order that is watching.
     pub fn criteria<'a>(&'a self, id: OrderId, table: &'a Stations, now: Time) -> Criteria<'a> {
-        let entry = &self.entries[&id];
+        let entry = &self.entries[id];
         let Itinerary { legs, dates } = &self.itineraries[entry.itinerary];
         Criteria { terms: &self.terms[entry.terms], trains: &entry.trains, dates, legs, table, now }
     }
 
     /// For an order that is watching.
     pub fn buyer(&self, id: OrderId) -> Buyer {
-        self.entries[&id].buyer
+        self.entries[id].buyer
     }
 
     /// The seats that a poll of `route` shows, and that other shards must leave alone.
@@ -158,7 +161,7 @@ impl Book {
     /// It changes when an order that names this train comes or goes.
     pub fn digest_of_orders_naming(&self, route: Route, train: TrainNumber) -> u64 {
         let queue = self.routes.get(&route).and_then(|waiting| waiting.queues.get(&Some(train)));
-        queue.map_or(0, Queue::digest)
+        queue.map_or(0, |queue| queue.digest(&self.entries))
     }
 
     pub fn wanted_stations(&self, route: Route) -> impl Iterator<Item = Pair> {
@@ -192,21 +195,28 @@ impl Book {
         }
     }
 
-    /// Sorts and trims the queues after a bulk load, so that no poll has to.
+    /// Ends loading. One sort of all the orders puts every queue in order.
     pub fn settle(&mut self) {
+        if !std::mem::take(&mut self.is_loading) {
+            return;
+        }
+        self.entries.shrink();
+        let handles = self.entries.handles();
+        for handle in handles.sorted_by_cached_key(|one| self.entries[*one].queue_key()) {
+            self.index(handle, Indexing::Append);
+        }
         let all_waiting = self.routes.values_mut();
-        all_waiting.flat_map(|waiting| waiting.queues.values_mut()).for_each(Queue::pack);
-        self.unsorted.clear();
+        all_waiting.flat_map(|waiting| waiting.queues.values_mut()).for_each(Queue::shrink);
     }
 
     /// Every order that is watching, or asking for seats.
     pub fn ids(&self) -> impl Iterator<Item = OrderId> {
-        self.entries.keys().copied().chain(self.ledger.askers())
+        self.entries.handles().map(|handle| self.entries[handle].id).chain(self.ledger.askers())
     }
 
     /// One order, in the form that `set` takes.
     pub fn standing(&self, id: OrderId) -> Standing {
-        let Some(entry) = self.entries.get(&id) else { return self.ledger.standing(id) };
+        let Some(entry) = self.entries.get(id) else { return self.ledger.standing(id) };
         let want = Box::new(Want {
             itinerary: self.itineraries[entry.itinerary].clone(),
             trains: entry.trains.clone(),
@@ -240,25 +250,24 @@ impl Book {
     /// How many suppliers to pass over: one for each time that the offer was called sold out, and
     /// one for each time that this order alone had to back off from it.
     pub fn supplier_turn(&self, id: OrderId, offer: &OfferKey) -> usize {
-        let shunned = self.entries.get(&id).map(|entry| &self.terms[entry.terms].memory.shunned);
+        let shunned = self.entries.get(id).map(|entry| &self.terms[entry.terms].memory.shunned);
         let own = shunned.into_iter().flatten().find(|(key, _)| key == offer);
         self.ledger.rounds_refused(offer) + own.map_or(0, |(_, pause)| pause.rounds())
     }
 
     /// How many orders would be served from `offer` before one with this id and priority.
     pub fn ahead(
-        &mut self,
+        &self,
         route: Route,
         offer: &Offer,
         id: OrderId,
         priority: i32,
         table: &Stations,
     ) -> usize {
-        self.sort_queues();
         self.groups_ahead(route, offer, id, priority, table).map(|(orders, _)| orders.len()).sum()
     }
 
-    /// Those orders, each with its terms. Call `sort_queues` before.
+    /// Those orders, each with its terms.
     fn waiting_ahead(
         &self,
         route: Route,
@@ -268,7 +277,9 @@ impl Book {
         table: &Stations,
     ) -> impl Iterator<Item = (OrderId, &Terms)> {
         let groups = self.groups_ahead(route, offer, id, priority, table);
-        groups.flat_map(|(orders, terms)| orders.iter().map(move |one| (one.id(), terms)))
+        groups.flat_map(move |(orders, terms)| {
+            orders.iter().map(move |one| (self.entries[*one].id, terms))
+        })
     }
 
     fn groups_ahead(
@@ -278,14 +289,19 @@ impl Book {
         id: OrderId,
         priority: i32,
         table: &Stations,
-    ) -> impl Iterator<Item = (&[Posting], &Terms)> {
-        let groups =
-            self.routes.get(&route).into_iter().flat_map(|all| all.groups(offer.key.train));
+    ) -> impl Iterator<Item = (&[Handle], &Terms)> {
+        let groups = self
+            .routes
+            .get(&route)
+            .into_iter()
+            .flat_map(|all| all.groups(offer.key.train, &self.entries));
         groups.filter_map(move |(slot, group)| {
             let terms = &self.terms[slot];
             let ahead = match terms.priority.cmp(&priority) {
                 std::cmp::Ordering::Less => 0,
-                std::cmp::Ordering::Equal => group.partition_point(|posting| posting.id() < id),
+                std::cmp::Ordering::Equal => {
+                    group.partition_point(|one| self.entries[*one].id < id)
+                }
                 std::cmp::Ordering::Greater => group.len(),
             };
             let fits = || {
@@ -294,13 +310,6 @@ impl Book {
             };
             (ahead > 0 && fits()).then(|| (&group[..ahead], terms))
         })
-    }
-
-    fn sort_queues(&mut self) {
-        for route in std::mem::take(&mut self.unsorted) {
-            let queues = self.routes.get_mut(&route).map(|waiting| waiting.queues.values_mut());
-            queues.into_iter().flatten().for_each(Queue::sort);
-        }
     }
 
     fn insert(&mut self, id: OrderId, want: Want) {
@@ -313,31 +322,39 @@ impl Book {
         }
         self.fallback_only += usize::from(want.itinerary.legs.is_empty());
         let entry = Entry {
+            id,
             terms: self.terms.put(want.terms),
             itinerary: self.itineraries.put(want.itinerary),
             trains: want.trains,
             buyer: want.buyer,
         };
-        self.index(id, &entry, 1);
-        self.entries.insert(id, entry);
+        let handle = self.entries.insert(entry);
+        if !self.is_loading {
+            self.index(handle, Indexing::Insert);
+        }
     }
 
     fn remove(&mut self, id: OrderId) {
-        let Some(entry) = self.entries.remove(&id) else { return };
+        let Some(handle) = self.entries.find(id) else { return };
+        let Entry { terms, itinerary, .. } = self.entries[handle];
         self.surveys.remove(id);
-        self.fallback_only -= usize::from(self.itineraries[entry.itinerary].legs.is_empty());
-        self.index(id, &entry, -1);
-        self.terms.release(entry.terms);
-        self.itineraries.release(entry.itinerary);
+        self.fallback_only -= usize::from(self.itineraries[itinerary].legs.is_empty());
+        if !self.is_loading {
+            self.index(handle, Indexing::Remove);
+        }
+        self.entries.remove(handle);
+        self.terms.release(terms);
+        self.itineraries.release(itinerary);
     }
 
-    /// Adds an order to each of its routes (`step` 1) or takes it out (`step` -1).
-    fn index(&mut self, id: OrderId, entry: &Entry, step: i32) {
+    /// Adds an order to each of its routes, or takes it out.
+    fn index(&mut self, handle: Handle, indexing: Indexing) {
+        let entry @ &Entry { id, .. } = &self.entries[handle];
+        let step = if indexing == Indexing::Remove { -1 } else { 1 };
         let terms = &self.terms[entry.terms];
         let journey = terms.journey();
         let itinerary = &self.itineraries[entry.itinerary];
         let count = |counter: &mut u32| *counter = counter.wrapping_add_signed(step);
-        let posting = Posting::new(entry.terms, id);
         // A longer ticket can bear another train number than the wanted stretch.
         let trains = if journey.longer_ride.is_some() { &[][..] } else { &entry.trains };
         let fallbacks =
@@ -367,11 +384,12 @@ impl Book {
             let any = trains.is_empty().then_some(None);
             for train in trains.iter().copied().map(Some).chain(any) {
                 let queue = waiting.queues.entry(train).or_default();
-                if step > 0 {
-                    if queue.push(posting) == Pushed::OutOfOrder {
-                        self.unsorted.insert(route);
-                    }
-                } else if queue.remove(posting) == 0 {
+                match indexing {
+                    Indexing::Append => queue.push(handle),
+                    Indexing::Insert => queue.insert(handle, &self.entries),
+                    Indexing::Remove => queue.remove(handle, &self.entries),
+                }
+                if queue.is_empty() {
                     waiting.queues.remove(&train);
                 }
             }
@@ -404,9 +422,13 @@ impl RouteOrders {
         (self.orders > 0, self.orders > self.fallback_orders)
     }
 
-    /// The orders that take `train`, grouped by equal terms, oldest first. Call `sort_queues` before.
-    fn groups(&self, train: TrainNumber) -> impl Iterator<Item = (Slot, &[Posting])> {
+    /// The orders that take `train`, grouped by equal terms, oldest first.
+    fn groups<'a>(
+        &'a self,
+        train: TrainNumber,
+        entries: &'a Entries,
+    ) -> impl Iterator<Item = (Slot, &'a [Handle])> {
         let queues = [Some(train), None].into_iter().filter_map(|key| self.queues.get(&key));
-        queues.flat_map(Queue::groups)
+        queues.flat_map(|queue| queue.groups(entries))
     }
 }

@@ -30,13 +30,13 @@ impl Book {
         let mut matches: BTreeMap<OrderId, Vec<usize>> =
             waiting.reporters.iter().map(|&id| (id, Vec::new())).collect();
         for group in groups {
-            for posting in group.orders {
-                matches.entry(posting.id()).or_default().push(group.offer);
+            for order in group.orders {
+                matches.entry(self.entries[*order].id).or_default().push(group.offer);
             }
         }
         let mut by_terms: BTreeMap<Slot, Option<Sighting>> = BTreeMap::new();
         let news = |(id, offers): (OrderId, Vec<usize>)| {
-            let slot = self.entries[&id].terms;
+            let slot = self.entries[id].terms;
             let sighting = match self.terms[slot].journey {
                 None => self.direct_news(id, poll, polled, offers),
                 Some(_) => {
@@ -56,7 +56,7 @@ impl Book {
         polled: &Scene,
         offers: Vec<usize>,
     ) -> Option<Sighting> {
-        let entry = &self.entries[&id];
+        let entry = &self.entries[id];
         let terms = &self.terms[entry.terms];
         let source = poll.asked_route();
         let offers = offers.into_iter().map(|at| &polled.on_sale[at].offer);

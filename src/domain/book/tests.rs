@@ -315,7 +315,7 @@ proptest! {
             1..5,
         ),
     ) {
-        let (mut book, mut wants) = (Book::default(), BTreeMap::new());
+        let (mut book, mut wants) = (Book::loading(0), BTreeMap::new());
         for (changes, rows) in steps {
             for (id, changes) in changes {
                 let want = changes.map(|changes| order(id, changes).want());
@@ -323,6 +323,7 @@ proptest! {
                 wants.remove(&OrderId(id));
                 wants.extend(want.map(|want| (OrderId(id), want)));
             }
+            book.settle();
             let wins = allot(&mut book, &snapshot(rows.clone()), NOW);
             prop_assert_eq!(&wins, &scan(&wants, &rows));
             wins.iter().for_each(|(id, _)| book.written(*id, None, NOW));
@@ -350,4 +351,17 @@ fn an_order_that_its_distributors_rules_hold_back_takes_no_seat_from_those_behin
     let (seen, table) = (snapshot(vec![row("G1", &[(Second, 1)])]).into(), stations());
     let wins = book.allot(&Poll { narrowed: &narrowed, ..poll(route(), &seen, &table, NOW) });
     assert_eq!(wins.iter().map(|(id, _)| id.0).collect::<Vec<_>>(), [3]);
+}
+
+#[test]
+fn only_new_seats_that_an_order_could_take_count_as_returns() {
+    let book = book(&[json!({"trains": ["G1"], "classes": ["second"], "passengers": party(2)})]);
+    let before = snapshot(vec![row("G1", &[(Second, 2), (First, 0)]), row("G3", &[(Second, 0)])]);
+    let returns = |before: &Snapshot, row: Row| {
+        book.count_returns(route(), before, &snapshot(vec![row]), &stations())
+    };
+    assert_eq!(returns(&before, row("G1", &[(Second, 3)])), 1);
+    assert_eq!(returns(&before, row("G1", &[(Second, 2), (First, 5)])), 0);
+    assert_eq!(returns(&before, row("G3", &[(Second, 5)])), 0);
+    assert_eq!(returns(&Snapshot::default(), row("G1", &[(Second, 1)])), 0);
 }

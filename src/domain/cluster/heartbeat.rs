@@ -10,6 +10,7 @@ use crate::domain::{
     order::{HoldId, want::OrderId},
     polling::{
         budget::{ByRank, Demand},
+        learning::Experience,
         throttle::PAUSES,
     },
     protocol::Uptime,
@@ -118,6 +119,8 @@ pub struct Report {
     pub demand: Demand,
     /// The same, split up. Older releases leave it out.
     pub demand_by_rank: Option<ByRank<Demand>>,
+    /// What the polls of its routes have found.
+    pub experience: Experience,
     pub grab_paused_until: Time,
     pub query_paused_until: Time,
     /// The last lifting of those pauses that it has obeyed.

@@ -20,6 +20,7 @@ use crate::domain::{
     polling::{
         budget::{Allowances, ByRank, Demand},
         frequency::Frequency,
+        learning::Experience,
     },
     protocol::{Core, Log, Now, Rounds, Uptime},
     railway::route::ShardId,
@@ -52,6 +53,8 @@ pub struct Setup {
     pub is_alone: bool,
     pub lookups_only: bool,
     pub budgets: Budgets,
+    /// `polling.learning`.
+    pub learns: bool,
 }
 
 #[derive(Default)]
@@ -319,7 +322,11 @@ impl Region {
             let changes = self.shares.adjust(&peers, demand, now);
             effects.extend(changes.into_iter().map(Effect::ChangePool));
         }
-        self.allowances = Allowances::within(&routes, self.shares.grab_rates());
+        let others = self.view.cluster.working().filter(|beat| beat.node != self.setup.node);
+        let own = self.shard_statuses().map(|shard| &shard.experience);
+        let experience: Experience = others.map(|beat| &beat.report.experience).chain(own).sum();
+        let forecast = self.setup.learns.then(|| experience.forecast()).flatten();
+        self.allowances = Allowances::within(&routes, self.shares.grab_rates()).with(forecast);
         effects.push(Effect::PublishAllowances(self.allowances));
         demand
     }
@@ -349,6 +356,7 @@ impl Region {
             leaderless_ms: self.leaderless_since.map_or(0, |at| millis(now.uptime.since(at))),
             demand,
             demand_by_rank: Some(demand_by_rank),
+            experience: self.shard_statuses().map(|shard| &shard.experience).sum(),
             missing_parts: missing_parts.copied().take(MAX_MISSING_PARTS).collect(),
             pause_lifted_at: self.shares.pause_lifted_at(),
             ..Report::default()

@@ -24,6 +24,26 @@ messages! {
     no_date_on_sale() = "No date is on sale.", "所选日期都还没有开售。";
     on_sale_now(plan) = "On sale now: {plan}.", "现在有票：{plan}。";
 
+    paced_as_set() = "The budget allows it the period that is set.", "请求预算足够，按设定的周期查询。";
+    paced_by_override() = "An operator has given it this period.", "这是为该线路单独设定的周期。";
+    paced_for_opening() =
+        "The budget is short. Its sale is opening, so it goes first.",
+        "请求预算不足。该线路正在起售，优先查询。";
+    paced_short_of_override() =
+        "The budget is short even for the routes with a period of their own, which go first.",
+        "请求预算不足：单独设定周期的线路虽然优先，也达不到设定值。";
+    paced_as_fallback() =
+        "The budget is short, and only longer rides and transfers need this route.",
+        "请求预算不足，而该线路只用于买长乘短和中转。";
+    paced_by_demand(orders) =
+        "The budget is short, and is shared by waiting orders, of which it has {orders}.",
+        "请求预算不足，按等待的订单数分配；该线路有 {orders} 个。";
+    paced_by_finds(here, average) =
+        "The budget is short, and goes where wanted seats come back: about {here} times an hour \
+         here, against {average} on the average route.",
+        "请求预算不足，优先查询常有所需余票放出的线路：该线路约每小时 {here} 次，\
+         各线路平均 {average} 次。";
+
     sentence(clause) = "{clause}.", "{clause}。";
     releases_used_up(plans) =
         "It has given back {plans} plans today over a missing part or a required place, which is \

@@ -1,5 +1,7 @@
 //! What `explain` can tell an order from the polls at hand: other ways home, and what is in the way.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -252,28 +254,38 @@ impl Adviser<'_> {
             && (progress.fallbacks.is_empty() || spec.asked.longer_ride.is_some())
     }
 
-    /// Picks the routes that could have an alternative, out of all that a node has heard of.
-    pub fn route_filter(&self) -> impl Fn(Route, &Observation) -> bool {
+    /// Picks the routes whose trains could be part of an alternative, if they had seats.
+    pub fn could_help(&self) -> impl Fn(Route, &Observation) -> bool {
+        let could_help = self.row_filter();
+        move |route, seen| seen.snapshot.rows.iter().any(|row| could_help(route, row))
+    }
+
+    /// Picks those of them that have seats in a wanted class.
+    pub fn helps_now(&self) -> impl Fn(Route, &Observation) -> bool {
+        let (could_help, classes) = (self.row_filter(), self.order.want().terms.classes);
+        move |route, seen| {
+            let has_seats = |row: &&Row| {
+                row.seats.iter().any(|one| one.count > 0 && classes.contains(&one.class))
+            };
+            seen.is_fresh(self.now)
+                && seen.snapshot.rows.iter().filter(has_seats).any(|row| could_help(route, row))
+        }
+    }
+
+    fn row_filter(&self) -> impl Fn(Route, &Row) -> bool {
         let want = self.order.want();
         let direct = Criteria::of(&want, self.table, self.now).direct_routes();
         let polls = direct.into_iter().filter_map(|route| self.polls.last_poll(route));
-        let train_ids: Vec<Box<str>> = polls
+        let train_ids: BTreeSet<Box<str>> = polls
             .flat_map(|seen| {
                 seen.snapshot.rows.iter().map(|row| row.train_id.clone()).collect::<Vec<_>>()
             })
             .collect();
-        move |route, seen| {
-            let could_help = |row: &Row| {
-                row.seats
-                    .iter()
-                    .any(|seats| seats.count > 0 && want.terms.classes.contains(&seats.class))
-                    && (want.terms.starts_at(row.stations.from, self.table)
-                        || want.terms.ends_at(row.stations.to, self.table)
-                        || train_ids.contains(&row.train_id))
-            };
+        move |route, row| {
             want.itinerary.dates.iter().any(|date| date.0.abs_diff(route.date.0) <= DAYS_AROUND)
-                && seen.is_fresh(self.now)
-                && seen.snapshot.rows.iter().any(could_help)
+                && (want.terms.starts_at(row.stations.from, self.table)
+                    || want.terms.ends_at(row.stations.to, self.table)
+                    || train_ids.contains(&row.train_id))
         }
     }
 

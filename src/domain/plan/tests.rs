@@ -291,7 +291,7 @@ fn explain_says_what_else_would_work_and_what_is_missing() {
         let order = order(1, changes);
         let adviser =
             Adviser { order: &order, polls: &polls, table: &table, rules: &rules(), now: NOW };
-        let helps = adviser.route_filter();
+        let helps = adviser.helps_now();
         let routes = polls.iter().filter(|(route, seen)| helps(**route, seen)).map(|one| *one.0);
         json!([adviser.alternatives(&routes.collect_vec()), adviser.notes(&Default::default())])
     };

@@ -4,23 +4,32 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::learning::Forecast;
+
 /// No route gets less than this part of an even share, however little waits on it.
-const FLOOR: f64 = 0.25;
+pub const FLOOR: f64 = 0.25;
 /// The most of a short budget that fallback routes and stop lists get.
 const MOST_FOR_FALLBACKS: f64 = 0.5;
+/// Of any route.
+const LEAST_WEIGHT: f64 = 0.01;
 
 /// What a route, or all the routes of a node, would like.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Demand {
     /// Requests a second at the set period.
     pub rate: f64,
-    /// The square root of the orders waiting; for a node, the sum over its routes.
+    /// The square root of the orders that it is worth; for a node, the sum over its routes.
     pub weight: f64,
 }
 
 impl Demand {
     pub fn of_route(period: Duration, orders: u32) -> Self {
-        Self { rate: period.as_secs_f64().recip(), weight: f64::from(orders.max(1)).sqrt() }
+        Self::worth(period, orders.max(1).into())
+    }
+
+    /// The seats that polls miss fall with the period, so the most are caught by square roots.
+    pub fn worth(period: Duration, orders: f64) -> Self {
+        Self { rate: period.as_secs_f64().recip(), weight: orders.sqrt().max(LEAST_WEIGHT) }
     }
 }
 
@@ -51,9 +60,9 @@ impl Allowance {
             return Self::Ample;
         }
         let floor = FLOOR * budget / all.len() as f64;
-        // Spending grows with `per_weight`, and no weight that is not zero is below one.
-        let (mut low, mut high) = (0.0, budget);
-        for _ in 0..40 {
+        // Spending grows with `per_weight`.
+        let (mut low, mut high) = (0.0, budget / LEAST_WEIGHT);
+        for _ in 0..48 {
             let allowance = Self::Short { per_weight: f64::midpoint(low, high), floor };
             let spent: f64 = all.iter().map(|one| allowance.rate(*one)).sum();
             *(if spent > budget { &mut high } else { &mut low }) = f64::midpoint(low, high);
@@ -89,9 +98,17 @@ pub type ByRank<T> = [T; 4];
 
 /// An allowance for each rank.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Allowances(ByRank<Allowance>);
+pub struct Allowances {
+    by_rank: ByRank<Allowance>,
+    /// Without it, a route is worth the orders that wait on it.
+    pub forecast: Option<Forecast>,
+}
 
 impl Allowances {
+    pub fn with(self, forecast: Option<Forecast>) -> Self {
+        Self { forecast, ..self }
+    }
+
     /// Each rank takes what it needs of what those before it left, but leaves the `FLOOR` of that
     /// for those after it.
     pub fn solve(all: &ByRank<Vec<Demand>>, budget: f64) -> Self {
@@ -111,23 +128,23 @@ impl Allowances {
             let wanted_later: f64 = all[rank + 1..].iter().flatten().map(|one| one.rate).sum();
             let allowance = Allowance::solve(these, left - wanted_later.min(left * FLOOR));
             left = (left - these.iter().map(|one| allowance.rate(*one)).sum::<f64>()).max(0.0);
-            allowances.0[rank] = allowance;
+            allowances.by_rank[rank] = allowance;
         }
         allowances
     }
 
     pub fn rate(self, rank: Rank, demand: Demand) -> f64 {
-        self.0[rank as usize].rate(demand)
+        self.by_rank[rank as usize].rate(demand)
     }
 
     /// What all these routes together may spend.
     pub fn total_for(self, routes: &ByRank<Vec<Demand>>) -> f64 {
-        let ranks = self.0.iter().zip(routes);
+        let ranks = self.by_rank.iter().zip(routes);
         ranks.flat_map(|(allowance, these)| these.iter().map(|one| allowance.rate(*one))).sum()
     }
 
     fn total(self, demands: &ByRank<Demand>) -> f64 {
-        self.0.iter().zip(demands).map(|(allowance, demand)| allowance.rate(*demand)).sum()
+        self.by_rank.iter().zip(demands).map(|(allowance, demand)| allowance.rate(*demand)).sum()
     }
 }
 
@@ -145,7 +162,7 @@ pub fn share(mine: &ByRank<Demand>, everyone: &[ByRank<Demand>], budget: f64) ->
     let allowances = Allowances::solve(&by_rank, budget);
     let spent: f64 = everyone.iter().map(|node| allowances.total(node)).sum();
     let all = allowances.total(mine) + (budget - spent).max(0.0) / everyone.len().max(1) as f64;
-    let fallbacks = match allowances.0[Rank::Fallback as usize] {
+    let fallbacks = match allowances.by_rank[Rank::Fallback as usize] {
         Allowance::Ample => all,
         short => short.rate(mine[Rank::Fallback as usize]),
     };

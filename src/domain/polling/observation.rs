@@ -15,10 +15,8 @@ use crate::domain::{
     },
 };
 
-/// An unchanged snapshot must be shared again this often, to outlive expiry or a flush of Redis.
-pub const SHARE_AGAIN_AFTER: Duration = Duration::from_secs(600);
-/// The same for a route of a longer ride or a transfer. A node that missed its snapshot, and does
-/// not find it in Redis, cannot put those plans together.
+/// An unchanged route of a longer ride or a transfer is shared again this often. A node that missed
+/// its snapshot, and does not find it in Redis, cannot put those plans together.
 pub const SHARE_FOR_PLANS_AFTER: Duration = Duration::from_secs(30);
 
 /// For each route: under 2 KB.
@@ -32,7 +30,7 @@ pub struct Observation {
     /// The seats on show that the route's own queue has taken, by offer.
     #[serde(skip)]
     pub spoken_for: Vec<Ask>,
-    /// The latest seats that earlier polls showed, oldest first. Each node keeps its own.
+    /// The latest seats that earlier polls showed, oldest first.
     #[serde(skip)]
     pub gone: Option<Arc<[Glimpse]>>,
 }
@@ -77,6 +75,10 @@ impl Observation {
 
     /// Takes the place of `earlier`, and remembers the seats that have gone or changed since.
     pub fn follow(&mut self, earlier: &Self, date: Day) {
+        if self.gone.is_some() {
+            // It comes from a node that has followed the route itself.
+            return;
+        }
         self.gone = earlier.gone.clone();
         if self.snapshot.digest == earlier.snapshot.digest {
             return;

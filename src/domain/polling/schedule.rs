@@ -24,6 +24,12 @@ pub struct Pace {
     pub allowed: Duration,
 }
 
+impl Pace {
+    pub fn is_limited(self) -> bool {
+        self.allowed != self.set
+    }
+}
+
 /// What the schedule remembers of one route.
 #[derive(Debug, Clone, Copy)]
 pub struct Schedule {

@@ -3,8 +3,9 @@
 use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc, time::Duration};
 
 use super::{
-    budget::{Allowances, ByRank, Demand, Rank},
-    frequency::Frequency,
+    budget::{ByRank, Demand, Rank},
+    learning::{Experience, Finds},
+    pacing::{Pacing, PacingRules, WatchedRoute},
     schedule::{Pace, Schedule, idle},
 };
 use crate::domain::{
@@ -21,14 +22,8 @@ use crate::domain::{
 /// A route is stale, and its last poll no longer answers look-ups, after this many periods.
 pub const FRESH_PERIODS: u32 = 3;
 const PROBE_EVERY: Duration = Duration::from_secs(24 * 3600);
-
-/// Everything that sets a route's pace.
-pub struct PacingRules<'a> {
-    pub frequency: &'a Frequency,
-    pub configured: Duration,
-    pub allowances: Allowances,
-    pub rules: &'a SalesRules,
-}
+/// What a poll finds after a longer break than this, and than `FRESH_PERIODS`, is not counted.
+const LONGEST_GAP: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub struct Watchlist {
@@ -47,12 +42,13 @@ pub struct Watch {
     /// 0 if it is only a fallback.
     pub orders: u32,
     fallback_orders: u32,
+    finds: Finds,
     pub pace: Pace,
     /// The last good poll.
     pub seen: Option<LastPoll>,
     /// Failed polls in a row, and the cause of the last.
     pub failures: Option<(u32, Message)>,
-    /// When the other nodes were last given the whole snapshot.
+    /// When the whole snapshot was last shared.
     pub shared_at: Time,
     /// The seats of that snapshot that were last shared as spoken for.
     pub spoken_for: Vec<Ask>,
@@ -96,6 +92,7 @@ pub struct Query {
 pub struct PollingNeeds {
     pub demands: ByRank<Vec<Demand>>,
     pub stale: usize,
+    pub experience: Experience,
 }
 
 impl Watch {
@@ -105,6 +102,7 @@ impl Watch {
             route,
             orders,
             fallback_orders: 0,
+            finds: Finds::default(),
             pace: Pace { set: unplanned, allowed: unplanned },
             seen: None,
             failures: None,
@@ -115,6 +113,21 @@ impl Watch {
             rest: (0, Time(0)),
             flight: None,
             sound_at: now,
+        }
+    }
+
+    pub fn watched(&self, now: Time) -> WatchedRoute {
+        let Self { route, orders, finds, fallback_orders, .. } = *self;
+        let is_opening = self.schedule.is_opening(now);
+        WatchedRoute { route, orders, finds, fallback_orders, is_opening }
+    }
+
+    /// Counts what a poll has found since the last good one. Call it before `Watchlist::finish`.
+    pub fn learn(&mut self, found: usize, began: Time) {
+        let Some(gap) = self.seen.as_ref().map(|seen| began.since(seen.began)) else { return };
+        let is_unbroken = gap <= LONGEST_GAP.max(self.pace.allowed * FRESH_PERIODS);
+        if is_unbroken && matches!(self.rank, Rank::Ordinary | Rank::Overridden) {
+            self.finds.add(found, gap);
         }
     }
 
@@ -162,6 +175,17 @@ impl Watchlist {
         }
     }
 
+    /// The same for the routes of a checkpoint, which also has what their polls had found.
+    pub fn resume(&mut self, saved: &[WatchedRoute], now: Time) {
+        self.follow(saved.iter().map(|one| (one.route, one.orders)), now);
+        for one in saved {
+            let watch = self.watches.get_mut(&one.route);
+            if let Some(watch) = watch.filter(|watch| watch.finds == Finds::default()) {
+                watch.finds = one.finds;
+            }
+        }
+    }
+
     /// Weighs the routes that are only fallbacks by the orders that have them.
     pub fn weigh_fallbacks(&mut self, orders: impl Fn(Route) -> u32) {
         let fallbacks = self.watches.values_mut().filter(|watch| watch.orders == 0);
@@ -176,37 +200,28 @@ impl Watchlist {
     }
 
     /// Works out each route's pace and next poll. A poll that is no longer allowed is given up.
-    pub fn plan(&mut self, pacing: &PacingRules, now: Time) -> PollingNeeds {
-        let PacingRules { frequency, configured, allowances, rules } = *pacing;
+    pub fn plan(&mut self, pacing: &PacingRules, rules: &SalesRules, now: Time) -> PollingNeeds {
         let mut needs = PollingNeeds::default();
         self.due.clear();
         for (&asked, watch) in &mut self.watches {
             watch.follow_clock(now);
-            let overridden = frequency.override_for(watch.route);
-            watch.rank = match overridden {
-                _ if watch.orders == 0 => Rank::Fallback,
-                _ if watch.schedule.is_opening(now) => Rank::Opening,
-                Some(_) => Rank::Overridden,
-                None => Rank::Ordinary,
-            };
-            let set = overridden.unwrap_or(frequency.default_period(configured));
-            let orders = if watch.orders == 0 { watch.fallback_orders } else { watch.orders };
-            let demand = Demand::of_route(set, orders);
-            let rate = allowances.rate(watch.rank, demand).max(1e-6);
-            let allowed =
-                if rate < demand.rate { Duration::from_secs_f64(rate.recip()) } else { set };
-            if allowed < watch.pace.allowed / 2 {
+            let watched = watch.watched(now);
+            let Pacing { rank, demand, pace } = pacing.pacing(&watched);
+            if pace.allowed < watch.pace.allowed / 2 {
                 // It is not stale by a period that it was never polled at.
                 watch.sound_at = now;
             }
-            watch.pace = Pace { set, allowed };
-            if frequency.paused.polling || idle(asked, rules, now).is_some() {
+            (watch.rank, watch.pace) = (rank, pace);
+            if pacing.frequency.paused.polling || idle(asked, rules, now).is_some() {
                 watch.schedule.rest(now);
                 (watch.flight, watch.sound_at) = (None, now);
                 continue;
             }
-            needs.demands[watch.rank as usize].push(demand);
-            needs.stale += usize::from(now.since(watch.sound_at) > allowed * FRESH_PERIODS);
+            needs.demands[rank as usize].push(demand);
+            if rank != Rank::Fallback {
+                needs.experience.add(pacing.traits(&watched), &watched.finds);
+            }
+            needs.stale += usize::from(now.since(watch.sound_at) > pace.allowed * FRESH_PERIODS);
             if watch.flight.is_none() {
                 self.due.push(Reverse((watch.due(asked), asked)));
             }
@@ -291,6 +306,7 @@ mod tests {
     use super::*;
     use crate::domain::{
         message::msg,
+        polling::frequency::Frequency,
         samples::{NOW, pair, route, row, rules, snapshot},
     };
 
@@ -304,14 +320,14 @@ mod tests {
         let pacing = PacingRules {
             frequency: &frequency,
             configured: Duration::from_secs(5),
-            allowances: Allowances::default(),
-            rules: &rules,
+            allowances: Default::default(),
+            today: NOW.day(),
         };
         let (mut list, mut counts, mut needs) =
             (Watchlist::default(), [0, 0], PollingNeeds::default());
         list.follow([(route(), 1000)].into_iter(), NOW);
         for now in (0..=600).map(|tenth| Time(NOW.0 + tenth * 100)) {
-            needs = list.plan(&pacing, now);
+            needs = list.plan(&pacing, &rules, now);
             while let Some(Query { asked, .. }) = list.take_due(now) {
                 counts[usize::from(asked != route())] += 1;
                 if list.finish(asked, now, reply(asked)).is_some() {

@@ -1,4 +1,5 @@
-//! What a shard leaves for its next owner: its routes in SQL, and a copy of its book in Redis.
+//! What a shard leaves for its next owner: its routes and their finds in SQL, and a copy of its
+//! book in Redis.
 //!
 //! A copy is written in slices, and the book may change meanwhile. The copy bears the version at
 //! which it began, and whoever loads it replays every change after that.
@@ -9,6 +10,7 @@ use super::Effect;
 use crate::domain::{
     book::Book,
     order::want::{OrderId, Standing},
+    polling::{pacing::WatchedRoute, watchlist::Watchlist},
     protocol::{Now, Uptime},
     storage::{Manifest, Unavailable},
 };
@@ -19,6 +21,10 @@ const SAVE_ROUTES_EVERY: Duration = Duration::from_secs(2);
 /// or else this long after any change.
 const ROUTES_DRIFT: usize = 10;
 const SAVE_COUNTS_AFTER: Duration = Duration::from_secs(60);
+/// While the budget is short they are saved for what their polls found: this soon after a find,
+/// and otherwise this often.
+const SAVE_FINDS_AFTER: Duration = Duration::from_secs(10);
+const SAVE_NO_FINDS_AFTER: Duration = Duration::from_secs(300);
 /// A book is copied again once one order in this many has changed, and at most this often.
 const COPY_DRIFT: i64 = 10;
 const COPY_EVERY: Duration = Duration::from_secs(15);
@@ -36,6 +42,8 @@ pub(super) struct Checkpoints {
     saved_route_changes: Option<u64>,
     /// `Book::orders` at that time.
     saved_orders: usize,
+    /// Whether a poll has found wanted seats since then.
+    pub has_new_finds: bool,
     next_routes_save: Uptime,
     copying: Copying,
     next_copy: Uptime,
@@ -93,6 +101,7 @@ impl Checkpoints {
         &mut self,
         now: Now,
         book: &Book,
+        watchlist: &Watchlist,
         may_copy: bool,
         effects: &mut Vec<Effect>,
     ) {
@@ -100,14 +109,23 @@ impl Checkpoints {
             return;
         }
         let has_other_routes = self.saved_route_changes != Some(book.route_changes());
+        let waited = now.uptime.since(self.next_routes_save);
         let drift = book.orders().abs_diff(self.saved_orders);
-        let has_other_counts = drift * ROUTES_DRIFT > self.saved_orders
-            || drift > 0 && now.uptime.since(self.next_routes_save) >= SAVE_COUNTS_AFTER;
-        if (has_other_routes || has_other_counts) && now.uptime >= self.next_routes_save {
+        let has_other_counts =
+            drift * ROUTES_DRIFT > self.saved_orders || drift > 0 && waited >= SAVE_COUNTS_AFTER;
+        let wait = if self.has_new_finds { SAVE_FINDS_AFTER } else { SAVE_NO_FINDS_AFTER };
+        let has_learned = waited >= wait && watchlist.iter().any(|(_, one)| one.pace.is_limited());
+        let is_outdated = has_other_routes || has_other_counts || has_learned;
+        if is_outdated && now.uptime >= self.next_routes_save {
             self.saved_orders = book.orders();
             self.saved_route_changes = Some(book.route_changes());
             self.next_routes_save = now.uptime + SAVE_ROUTES_EVERY;
-            effects.push(Effect::SaveRoutes(book.routes().collect()));
+            self.has_new_finds = false;
+            let watched = |(route, orders)| match watchlist.get(route) {
+                Some(watch) => WatchedRoute { orders, ..watch.watched(now.wall) },
+                None => WatchedRoute::new(route, orders),
+            };
+            effects.push(Effect::SaveRoutes(book.routes().map(watched).collect()));
         } else if may_copy && self.needs_a_copy(now, book) {
             self.copying = Copying::Queued;
             effects.push(Effect::QueueForCopy);

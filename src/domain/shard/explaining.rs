@@ -1,6 +1,6 @@
 //! A shard's part of the answer to "why have I no ticket?".
 
-use super::Shard;
+use super::{Shard, polling::pacing_rules};
 use crate::domain::{
     book::explain::{Findings, Question, Why, verdicts},
     calendar::{Time, millis},
@@ -8,11 +8,11 @@ use crate::domain::{
 };
 
 impl Shard {
-    /// `None` while the book is loading. It changes nothing but the order in which queues are kept.
-    pub fn explain(&mut self, question: &Question, now: Time) -> Option<Findings> {
+    /// `None` while the book is loading.
+    pub fn explain(&self, question: &Question, now: Time) -> Option<Findings> {
         let Question { order, want, route } = question;
         let snapshot = self.all_rows_of(*route);
-        let book = self.book.as_mut()?;
+        let book = self.book.as_ref()?;
         let Some(watch) = self.watchlist.get(*route) else { return Some(Findings::default()) };
         let table = &self.view.stations;
         let mut trains = match watch.seen {
@@ -26,9 +26,12 @@ impl Shard {
                 verdict.reason = Why::BackingOff;
             }
         }
+        let reason = pacing_rules(&self.view, &self.setup, now).reason(&watch.watched(now));
         Some(Findings {
             observed_at: watch.seen.as_ref().map(|seen| seen.observed_at),
             period_ms: Some(millis(watch.pace.allowed) as u64),
+            period_reason: Some(reason.to_string()),
+            period_message: Some(reason),
             failed_polls: watch.failures.as_ref().map_or(0, |(count, _)| *count),
             last_error: watch.failures.as_ref().map(|(_, cause)| cause.to_string()),
             last_error_message: watch.failures.as_ref().map(|(_, cause)| cause.clone()),

@@ -127,7 +127,7 @@ impl Shard {
     pub(super) fn follow_standby_routes(&mut self, now: Now) {
         let knows_routes = self.has_read_checkpoint || self.book.is_some();
         if !knows_routes && let Some(routes) = self.view.standby_routes.get(&self.setup.id) {
-            self.watchlist.follow(routes.iter().copied(), now.wall);
+            self.watchlist.resume(routes, now.wall);
         }
     }
 
@@ -139,7 +139,7 @@ impl Shard {
     ) {
         match result {
             Ok(Checkpoint { routes, copy }) => {
-                self.watchlist.follow(routes.into_iter(), now.wall);
+                self.watchlist.resume(&routes, now.wall);
                 self.checkpoints.copy = copy;
                 self.has_read_checkpoint = true;
             }

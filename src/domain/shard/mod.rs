@@ -33,8 +33,11 @@ use super::{
     },
     polling::{
         budget::{Allowances, ByRank, Demand},
+        following::Audience,
         frequency::Frequency,
+        learning::Experience,
         observation::{LastPolls, Observation, Seen},
+        pacing::WatchedRoute,
         query::{Failure, Inquiry},
         watchlist::{Query, Watchlist},
     },
@@ -139,6 +142,7 @@ pub struct ShardStatus {
     pub load: Load,
     /// Of each route that is being polled.
     pub demands: ByRank<Vec<Demand>>,
+    pub experience: Experience,
     pub missing_parts: Vec<OrderId>,
 }
 
@@ -203,7 +207,7 @@ pub enum Effect {
         observation: Observation,
         orders: u32,
     },
-    ShareObservation(Route, Observation),
+    ShareObservation(Route, Observation, Audience),
     ShareUnchanged(Vec<Seen>),
     Record(Lane, Vec<Change>),
     /// From Redis into the node's cache.
@@ -215,7 +219,7 @@ pub enum Effect {
     RecordSurveys(Vec<Change>),
     /// Tell each order that must hear of it, and the operator if there is any.
     TellSuspension(Suspension),
-    SaveRoutes(Vec<(Route, u32)>),
+    SaveRoutes(Vec<WatchedRoute>),
     /// A node copies one book at a time.
     QueueForCopy,
     WriteSlice(CopySlice),
@@ -370,7 +374,7 @@ impl Shard {
         self.read_next(effects);
         if let Some(book) = self.book.as_ref().filter(|_| self.ownership.is_some()) {
             let may_copy = !self.setup.is_alone && !self.view.books_are_loading;
-            self.checkpoints.save_if_due(now, book, may_copy, effects);
+            self.checkpoints.save_if_due(now, book, &self.watchlist, may_copy, effects);
         }
         self.plan_polls(now, effects);
     }

@@ -1,21 +1,31 @@
 //! A shard's polls: sending them on time, and acting on what they saw.
 
-use super::{Effect, Shard, ShardStatus};
+use super::{Effect, Setup, Shard, ShardStatus, View};
 use crate::domain::{
     book::Book,
     calendar::Time,
     cluster::heartbeat::{Load, MAX_MISSING_PARTS},
     polling::{
         budget::Rank,
+        pacing::PacingRules,
         query::{Failure, Inquiry},
-        watchlist::{PacingRules, PollResult, PollingNeeds},
+        watchlist::{PollResult, PollingNeeds},
     },
     protocol::Now,
-    railway::route::Route,
+    railway::{route::Route, seats::Snapshot},
 };
 
 /// Polls start on multiples of this, so that one wake-up of a thread sends many.
 const GRID_MS: i64 = 20;
+
+pub(super) fn pacing_rules<'a>(view: &'a View, setup: &Setup, now: Time) -> PacingRules<'a> {
+    PacingRules {
+        frequency: &view.frequency.value,
+        configured: setup.configured_period,
+        allowances: view.allowances,
+        today: now.day(),
+    }
+}
 
 impl Shard {
     /// Brings the watchlist in line with the book, the frequency and the budget.
@@ -28,13 +38,9 @@ impl Shard {
             self.watchlist.weigh_fallbacks(|route| book.fallback_orders(route));
             self.watchlist.unpolled_since = None;
         }
-        let pacing = PacingRules {
-            frequency: &self.view.frequency.value,
-            configured: self.setup.configured_period,
-            allowances: self.view.allowances,
-            rules: &self.setup.rules,
-        };
-        let PollingNeeds { mut demands, stale } = self.watchlist.plan(&pacing, now.wall);
+        let pacing = pacing_rules(&self.view, &self.setup, now.wall);
+        let PollingNeeds { mut demands, stale, experience } =
+            self.watchlist.plan(&pacing, &self.setup.rules, now.wall);
         demands[Rank::Fallback as usize].extend(self.surveying.demand());
         let given_up =
             self.polls_in_flight.extract_if(.., |asked| !self.watchlist.in_flight(*asked));
@@ -48,7 +54,8 @@ impl Shard {
         };
         let missing_parts =
             self.book().into_iter().flat_map(Book::missing_parts).take(MAX_MISSING_PARTS).collect();
-        effects.push(Effect::Publish(ShardStatus { at: now.uptime, load, demands, missing_parts }));
+        let status = ShardStatus { at: now.uptime, load, demands, experience, missing_parts };
+        effects.push(Effect::Publish(status));
         self.start_due_polls(now, effects);
     }
 
@@ -72,6 +79,9 @@ impl Shard {
     ) {
         self.polls_in_flight.remove(&asked);
         let has_changed = matches!(outcome, Ok(Some(_)));
+        if let Ok(changed) = &outcome {
+            self.learn(asked, changed.as_ref(), began);
+        }
         let result = match outcome {
             Ok(snapshot) => PollResult::Good(snapshot, age),
             Err(why @ Failure::Rejected(_)) => PollResult::Rejected(why.message()),
@@ -93,6 +103,15 @@ impl Shard {
             }
         }
         self.start_due_polls(now, effects);
+    }
+
+    fn learn(&mut self, asked: Route, changed: Option<&Snapshot>, began: Time) {
+        let (Some(book), Some(watch)) = (&self.book, self.watchlist.get_mut(asked)) else { return };
+        let found = changed.zip(watch.seen.as_ref()).map_or(0, |(after, before)| {
+            book.count_returns(watch.route, &before.snapshot, after, &self.view.stations)
+        });
+        watch.learn(found, began);
+        self.checkpoints.has_new_finds |= found > 0;
     }
 
     /// A poll from before the take-over matches nothing. If it shows seats that are wanted, they

@@ -10,7 +10,8 @@ use crate::domain::{
     calendar::Time,
     order::want::Changes,
     polling::{
-        observation::{Observation, SHARE_AGAIN_AFTER, SHARE_FOR_PLANS_AFTER},
+        following::Audience,
+        observation::{Observation, SHARE_FOR_PLANS_AFTER},
         schedule::{Idle, idle},
         watchlist::{FRESH_PERIODS, LastPoll, Watch},
     },
@@ -31,11 +32,12 @@ impl Shard {
         let Some(watch) = self.watchlist.get_mut(asked) else { return };
         let Some(observation) = observation(watch) else { return };
         let is_in_plans = self.book.as_ref().is_some_and(|book| book.is_in_plans(watch.route));
-        let again_after = if is_in_plans { SHARE_FOR_PLANS_AFTER } else { SHARE_AGAIN_AFTER };
-        let is_due = observation.at.since(watch.shared_at) > again_after;
+        let audience = Audience::of(asked, watch.shared_at, now);
+        let is_due = audience == Audience::Everyone
+            || is_in_plans && now.since(watch.shared_at) > SHARE_FOR_PLANS_AFTER;
         if !self.setup.is_alone && (has_changed || is_due) {
-            watch.shared_at = observation.at;
-            effects.push(Effect::ShareObservation(asked, observation.clone()));
+            watch.shared_at = now;
+            effects.push(Effect::ShareObservation(asked, observation.clone(), audience));
         }
         effects.push(Effect::KeepObservation { asked, observation, orders: watch.orders });
     }
@@ -59,7 +61,11 @@ impl Shard {
             && let Some(observation) = self.watchlist.get(asked).and_then(observation)
         {
             if !self.setup.is_alone {
-                effects.push(Effect::ShareObservation(asked, observation.clone()));
+                effects.push(Effect::ShareObservation(
+                    asked,
+                    observation.clone(),
+                    Audience::Followers,
+                ));
             }
             effects.push(Effect::KeepObservation { asked, observation, orders: 0 });
         }
@@ -75,7 +81,7 @@ impl Shard {
         std::mem::replace(&mut watch.spoken_for, spoken_for) != watch.spoken_for
     }
 
-    /// Once a period, tells the other nodes which routes still look the same.
+    /// Once a period, tells its followers which routes still look the same.
     pub(super) fn share_unchanged(
         &mut self,
         now: Time,

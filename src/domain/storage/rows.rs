@@ -9,8 +9,9 @@ use crate::domain::{
     calendar::Time,
     cluster::placement::Tenure,
     order::{Hold, HoldId, HoldState, Order, OrderView, Reply, want::OrderId},
+    polling::pacing::WatchedRoute,
     protocol::Log,
-    railway::route::{Route, ShardId},
+    railway::route::ShardId,
 };
 
 /// A write that fails this way may still have been committed.
@@ -87,14 +88,14 @@ impl ShardRow {
     }
 }
 
-/// The routes to poll without a book, with the orders waiting on each.
-pub type RoutesByShard = BTreeMap<ShardId, Vec<(Route, u32)>>;
+/// The routes to poll without a book.
+pub type RoutesByShard = BTreeMap<ShardId, Vec<WatchedRoute>>;
 
 /// What a shard leaves for its next owner.
 #[derive(Debug, Clone, Default)]
 pub struct Checkpoint {
-    /// The routes to poll while the book loads, with the orders waiting on each.
-    pub routes: Vec<(Route, u32)>,
+    /// The routes to poll while the book loads.
+    pub routes: Vec<WatchedRoute>,
     pub copy: Option<Manifest>,
 }
 

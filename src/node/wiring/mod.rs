@@ -192,7 +192,7 @@ impl Wiring {
         Ok(Self {
             documents: documents.into(),
             bus: bus.into(),
-            seats: SeatCache::new(redis.clone()).into(),
+            seats: SeatCache::new(redis.clone(), store.shards()).into(),
             copies,
             mark_places: MarkPlaces::new(store.clone(), mark_file, redis, etcd.clone()).into(),
             etcd,
@@ -399,6 +399,7 @@ impl Wiring {
                 is_alone: self.is_alone(),
                 lookups_only: self.settings.node.lookups_only,
                 budgets: Budgets { grab: railway.grab.rate, query: railway.query.rate },
+                learns: self.settings.polling.learning,
             },
             store: self.store.clone(),
             documents: self.documents.clone(),

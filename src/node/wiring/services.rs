@@ -65,6 +65,17 @@ impl Wiring {
             frequency: documents.frequency(),
             state: LookupState::default(),
         });
+        let frequency = Arc::new(FrequencyService {
+            node: node.clone(),
+            rules: settings.railway.rules(),
+            configured_period: settings.polling.period,
+            configured_budget: settings.railway.grab.rate,
+            learns: settings.polling.learning,
+            supplier_names: supplier_names(settings),
+            store: store.clone(),
+            documents: documents.clone(),
+            region: self.region.clone(),
+        });
         Services {
             access: Arc::new(Access {
                 admin_hashes: iter::once(&keys.admin)
@@ -99,6 +110,7 @@ impl Wiring {
             }),
             routes: Arc::new(Routes {
                 rules: settings.railway.rules(),
+                frequency: frequency.clone(),
                 store: store.clone(),
                 seats: self.seats.clone(),
             }),
@@ -123,16 +135,6 @@ impl Wiring {
                 frequency: documents.frequency(),
                 suppliers: self.suppliers.latest(),
                 accounts: documents.accounts(),
-            }),
-            frequency: Arc::new(FrequencyService {
-                node: node.clone(),
-                rules: settings.railway.rules(),
-                configured_period: settings.polling.period,
-                configured_budget: settings.railway.grab.rate,
-                supplier_names: supplier_names(settings),
-                store: store.clone(),
-                documents: documents.clone(),
-                region: self.region.clone(),
             }),
             reconciling: Arc::new(Reconciling {
                 suppliers: settings.abilities(),
@@ -168,6 +170,7 @@ impl Wiring {
                 gate: Gate::default(),
             }),
             distributors,
+            frequency,
             lookups,
             orders,
         }

@@ -31,6 +31,7 @@ impl Wiring {
                     .collect(),
             },
             store: self.store.clone(),
+            seats: self.seats.clone(),
             clients,
             recorders: self.recorders.clone(),
             guard: self.guard.clone(),

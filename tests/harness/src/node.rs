@@ -130,6 +130,14 @@ impl Node {
         self.ready();
     }
 
+    /// Starts it again, with this certificate authority in place of the system's.
+    pub fn restart_trusting(&mut self, authority: &Path) {
+        let mut command = serve(None, &self.dir);
+        command.env("SSL_CERT_FILE", authority);
+        self.run(command);
+        self.ready();
+    }
+
     pub fn set_clock(&self, seconds_ahead: i64) {
         fs::write(self.path("clock.new"), format!("{seconds_ahead:+}")).expect("a file");
         fs::rename(self.path("clock.new"), self.path("clock")).expect("a file");

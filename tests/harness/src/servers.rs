@@ -105,6 +105,50 @@ pub fn redis(port_option: &str, more: &str) -> Server {
     Server::start(command, port, dir, listens)
 }
 
+/// Writes `ca.pem`, and `cert.pem` with its `key.pem` for 127.0.0.1.
+pub fn make_certificates(dir: &TempDir) {
+    let new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
+    let leaf =
+        "-subj /CN=leaf -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE
+                -CA ca.pem -CAkey ca.key -keyout key.pem -out cert.pem";
+    for which in ["-subj /CN=ca -keyout ca.key -out ca.pem", leaf] {
+        run(&mut command("openssl", &format!("{new} {which}"), dir));
+    }
+}
+
+/// nginx, serving the railway at `upstream` over TLS, under the authority that is returned. It
+/// answers 19 seat queries in 20 from its cache, since the simulator cannot gzip as fast.
+pub fn tls_front(upstream: u16) -> (Server, PathBuf) {
+    let (port, dir) = place();
+    make_certificates(&dir);
+    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        .map(|kind| format!("{kind}_temp_path {kind};"))
+        .concat();
+    let settings = format!(
+        r#"daemon off; master_process off; pid nginx.pid; events {{ worker_connections 8192; }}
+        http {{
+            {temporary} access_log off; keepalive_requests 10000000;
+            proxy_cache_path cache keys_zone=replies:16m;
+            split_clients $request_id $afresh {{ 5% 1; * 0; }}
+            upstream railway {{ server 127.0.0.1:{upstream}; keepalive 64; }}
+            server {{
+                listen 127.0.0.1:{port} ssl backlog=4096; ssl_protocols TLSv1.3;
+                ssl_certificate cert.pem; ssl_certificate_key key.pem;
+                proxy_http_version 1.1; proxy_set_header Connection "";
+                location / {{ proxy_pass http://railway; }}
+                location /otn/leftTicket/query {{
+                    proxy_pass http://railway;
+                    proxy_cache replies; proxy_cache_valid 1h; proxy_cache_bypass $afresh;
+                }}
+            }}
+        }}"#
+    );
+    fs::write(dir.path().join("nginx.conf"), settings).expect("a file");
+    let arguments = format!("-e stderr -p {} -c nginx.conf", dir.path().display());
+    let authority = dir.path().join("ca.pem");
+    (Server::start(command("/usr/sbin/nginx", &arguments, &dir), port, dir, listens), authority)
+}
+
 /// Sends one inline command, and returns the raw answer.
 pub fn ask_redis(redis: &Server, line: &str) -> String {
     let ask = || {

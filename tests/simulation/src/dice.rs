@@ -25,6 +25,16 @@ impl Dice {
         chance > 0 && self.below(100) < usize::from(chance)
     }
 
+    /// From 0, and below 1.
+    pub fn fraction(&mut self) -> f64 {
+        (self.roll() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// Until something that is as likely at any moment.
+    pub fn wait(&mut self, mean: f64) -> f64 {
+        -mean * (1.0 - self.fraction()).ln()
+    }
+
     pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
         choices[self.below(choices.len())].clone()
     }

@@ -1,6 +1,7 @@
 //! Runs the shipped cores of up to five nodes in one thread, on virtual time, against models of the
 //! services. A seed picks the load and the faults. docs/simulation.md says what is checked.
 
+mod budget;
 mod checks;
 mod cores;
 mod coverage;
@@ -65,6 +66,12 @@ struct Options {
     /// Instead: how many travellers get home on a festival day, with and without each option
     #[arg(long, exclusive = true)]
     festival: bool,
+    /// Instead: how many tickets each way of spending a short budget wins
+    #[arg(long, conflicts_with_all = ["seeds", "from", "seed", "keep_going"])]
+    budget: bool,
+    /// With --budget: on the seeds that learning may be tuned on
+    #[arg(long, requires = "budget")]
+    tuning: bool,
 }
 
 fn main() -> ExitCode {
@@ -74,6 +81,8 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let has_passed = match options.seed {
+        _ if options.tuning => budget::report(budget::TUNING_SEEDS),
+        _ if options.budget => budget::report(budget::REPORTED_SEEDS),
         Some(seed) => {
             let detail = if options.steps { Detail::Steps } else { Detail::Story };
             replay(seed, detail, usize::MAX)

@@ -22,7 +22,8 @@ use crate::{
         },
         order::Accounts,
         polling::{
-            budget::Allowances, frequency::Frequency, observation::Observation, throttle::Throttle,
+            budget::Allowances, following::Following, frequency::Frequency,
+            observation::Observation, throttle::Throttle,
         },
         protocol::{Now, Uptime},
         railway::route::{Route, ShardId},
@@ -108,6 +109,7 @@ pub struct Published {
     pub allowances: Allowances,
     pub shards: BTreeMap<ShardId, (Directive, Arc<ShardStatus>)>,
     pub last_polls: Arc<BTreeMap<Route, Observation>>,
+    pub following: Following,
     pub unwanted_tickets: Vec<UnwantedTicket>,
     pub stations_fetched_at: Time,
     pub last_heartbeat_failed: bool,

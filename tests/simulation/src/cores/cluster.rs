@@ -38,6 +38,7 @@ impl Simulated for Region {
             is_alone: world.load.is_alone,
             lookups_only: false,
             budgets: Budgets { grab: world.load.budget, query: 1.0 },
+            learns: true,
         };
         let running = world.published(node).shards.iter().map(|(id, (told, _))| (*id, *told));
         Self::new(setup, running.collect())

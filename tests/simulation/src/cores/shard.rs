@@ -94,7 +94,9 @@ impl Simulated for Shard {
             Effect::KeepObservation { asked, observation, .. } => {
                 world.keep_last_poll(me.node, asked, observation);
             }
-            Effect::ShareObservation(asked, seen) => world.share_last_poll(me.node, asked, seen),
+            Effect::ShareObservation(asked, seen, audience) => {
+                world.share_last_poll(me.node, asked, seen, audience)
+            }
             Effect::ShareUnchanged(seen) => world.share_unchanged(me.node, seen),
             Effect::FetchLastPolls { routes, then } => world.fetch_last_polls(me, routes, then),
             Effect::FetchStops(_) => world.fetch_stops(me),
@@ -170,7 +172,7 @@ impl World {
         let copy = copy.filter(|_| !self.is_cut(me.node, Service::Redis));
         let copied =
             copy.and_then(|copy| Some((copy.version, self.redis.copies.get(&copy.nonce)?)));
-        let mut book = Book::at(copied.map_or(0, |(version, _)| version));
+        let mut book = Book::loading(copied.map_or(0, |(version, _)| version));
         for (id, standing) in copied.into_iter().flat_map(|(_, entries)| entries) {
             book.set(*id, standing.clone(), Duration::ZERO, now);
         }

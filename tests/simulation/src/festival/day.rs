@@ -185,7 +185,8 @@ impl Day {
             Effect::Record(_, changes) => Input::Recorded(self.commit(changes)),
             Effect::RecordSurveys(changes) => Input::SurveysRecorded(self.commit(changes)),
             Effect::Publish(status) => {
-                self.allowances = Allowances::solve(&status.demands, self.budget);
+                self.allowances = Allowances::solve(&status.demands, self.budget)
+                    .with(status.experience.forecast());
                 return;
             }
             _ => return,

@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, rc::Rc, sync::Arc};
 use crate::{
     cores::Me,
     domain::{
-        polling::observation::{Observation, Seen},
+        polling::{
+            following::Audience,
+            observation::{Observation, Seen},
+        },
         railway::route::Route,
         shard::{Input, Shard},
     },
@@ -22,11 +25,27 @@ impl World {
         }
     }
 
-    pub fn share_last_poll(&mut self, node: usize, route: Route, seen: Observation) {
+    pub fn share_last_poll(
+        &mut self,
+        node: usize,
+        route: Route,
+        seen: Observation,
+        audience: Audience,
+    ) {
         if !self.is_cut(node, Service::Redis) {
             self.redis.last_polls.insert(route, seen.clone());
         }
-        self.broadcast(node, move |world, to| world.keep_last_poll(to, route, seen.clone()));
+        self.broadcast(node, move |world, to| {
+            if world.follows(to, route) {
+                world.keep_last_poll(to, route, seen.clone());
+            } else if audience == Audience::Everyone {
+                world.keep_last_poll(
+                    to,
+                    route,
+                    Observation { fresh_until: seen.at, ..seen.clone() },
+                );
+            }
+        });
     }
 
     pub fn share_unchanged(&mut self, node: usize, seen: Vec<Seen>) {
@@ -35,11 +54,23 @@ impl World {
         }
         let seen = Rc::new(seen);
         self.broadcast(node, move |world, to| {
-            renew(Arc::make_mut(&mut world.published(to).last_polls), &seen);
+            if seen.iter().any(|one| world.follows(to, one.route)) {
+                renew(Arc::make_mut(&mut world.published(to).last_polls), &seen);
+            }
         });
     }
 
+    /// A history is too short for a node to stop following a shard.
+    fn follows(&mut self, node: usize, route: Route) -> bool {
+        let shard = route.pair.shard(self.load.shards);
+        self.is_cut(node, Service::Redis) || self.published(node).following.contains(shard)
+    }
+
     pub fn fetch_last_polls(&mut self, shard: Me, routes: Vec<Route>, then: Option<Route>) {
+        let (shards, now) = (self.load.shards, self.clock(shard.node).uptime);
+        for route in &routes {
+            self.published(shard.node).following.add(route.pair.shard(shards), now);
+        }
         let read = move |world: &mut Self| -> Vec<(Route, Observation)> {
             let kept = |route| Some((route, world.redis.last_polls.get(&route)?.clone()));
             routes.into_iter().filter_map(kept).collect()

@@ -15,7 +15,8 @@ use crate::{
     PERIOD_MS, SHARDS,
     measure::{Stretch, quantiles},
     one_node_plan, report,
-    workload::{MAX_ROUTES, Workload, place},
+    stored::skip_backlogs,
+    workload::{Workload, place, routes_for},
 };
 
 /// Orders' fallback routes are stored in the background. This is ample for a million.
@@ -33,13 +34,14 @@ pub fn run(orders: usize, seconds: u64, before: Option<PathBuf>) {
 
 fn measure(name: &str, orders: usize, seconds: u64, release: Option<PathBuf>, has_options: bool) {
     let mut cluster = Plan { sim: &["--trains", "40"], release, ..one_node_plan() }.start();
-    let workload = Workload::new((orders / 2000 * 10).min(MAX_ROUTES));
+    let workload = Workload::new(routes_for(orders));
     cluster.sim.faults("railway", serde_json::json!({"churn": 0.05}));
     let start = Instant::now();
     place(&cluster.client(0), 0..orders, |number, rng| match number % 5 {
         0 if has_options && number >= workload.routes => workload.order_with_option(number, rng),
         _ => workload.order(number, rng),
     });
+    skip_backlogs(&cluster);
     let placed = start.elapsed().as_secs_f64();
     surveyed(&cluster);
     let settled = start.elapsed().as_secs_f64();

@@ -7,16 +7,27 @@ mod measure;
 mod neighbours;
 mod opening;
 mod outages;
+mod polls;
+mod scale;
 mod search;
 mod season;
 mod standbys;
 mod statement;
+mod stored;
 mod stress;
+mod updates;
 mod waitlist;
 mod workload;
 
+use std::process::Command;
+
 use clap::{Parser, ValueEnum};
-use harness::cluster::{Cluster, Database, Plan};
+use harness::{
+    cluster::{Cluster, Database, Plan},
+    servers,
+};
+
+use crate::workload::routes_for;
 
 const PERIOD_MS: i64 = 5000;
 const SHARDS: f64 = 256.0;
@@ -41,10 +52,13 @@ struct Options {
     before: Option<std::path::PathBuf>,
 }
 
-/// Each has a cluster of its own.
+/// Each but the first has a cluster of its own.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
+    Learning,
     Budget,
+    Polls,
+    Updates,
     Opening,
     Neighbours,
     Outages,
@@ -55,6 +69,7 @@ enum Part {
     Statement,
     Search,
     Season,
+    Scale,
 }
 
 fn main() {
@@ -64,7 +79,10 @@ fn main() {
     println!("| Measure | Figure |\n|---|---|");
     for part in parts {
         match part {
+            Part::Learning => learning(),
             Part::Budget => budget::run(seconds),
+            Part::Polls => polls::run(routes_for(orders as usize), seconds),
+            Part::Updates => updates::run(routes_for(orders as usize / 5), most_nodes, seconds),
             Part::Opening => opening::run(if orders < 20_000 { 10 } else { 1 }),
             Part::Neighbours => neighbours::run(seconds),
             Part::Outages => outages::run(seconds),
@@ -75,8 +93,15 @@ fn main() {
             Part::Statement => statement::run(orders as usize / 50),
             Part::Search => search::run(orders as usize),
             Part::Season => season::run(orders as usize, seconds),
+            Part::Scale => scale::run(orders as usize * 4, seconds),
         }
     }
+}
+
+/// It runs on virtual time, and prints tables of its own.
+fn learning() {
+    println!("{}", servers::run(Command::new("scripts/simulate").arg("--budget")));
+    println!("| Measure | Figure |\n|---|---|");
 }
 
 fn report(measure: &str, figure: String) {

@@ -134,6 +134,15 @@ pub fn quantiles(sorted: &[i64]) -> String {
     format!("p50 {median} ms, p99 {tail} ms, of {} holds", sorted.len())
 }
 
+/// Waits until no more books are being copied to Redis.
+pub fn wait_for_copies(cluster: &Cluster) {
+    let books = || servers::ask_redis(&cluster.redis, "KEYS *:book:*");
+    let mut before = String::new();
+    while std::mem::replace(&mut before, books()) != before {
+        pause(3000);
+    }
+}
+
 /// Requests a second, wrk's own CPU for each in microseconds, and the kilobytes of each.
 pub fn wrk(url: &str, header: &str, seconds: u64) -> [f64; 3] {
     let (cpu, start) = (Process::reaped_cpu(), Instant::now());

@@ -10,18 +10,17 @@ use serde_json::{Value, json};
 
 use crate::{
     one_node, report, statement,
-    workload::{MAX_ROUTES, Workload, place},
+    stored::{self, HOUR},
+    workload::{Workload, place, routes_for},
 };
 
 const COPIES: usize = 50;
-/// Ids are microseconds, and each copy is an hour older than the last.
-const HOUR: i64 = 3_600_000_000;
 const ORDERS_FOR_A_TICKET: usize = 20;
 const SAMPLES: usize = 30;
 
 pub fn run(orders: usize) {
     let (mut cluster, placed) = (one_node(), (orders / COPIES).max(SAMPLES));
-    let workload = Workload::new((orders / 2000 * 10).clamp(10, MAX_ROUTES));
+    let workload = Workload::new(routes_for(orders));
     let sold = statement::buy(&cluster, placed / ORDERS_FOR_A_TICKET);
     cluster.nodes[0].admin.tune(json!({"paused": {"polling": true}}));
     let start = Instant::now();
@@ -47,9 +46,8 @@ pub fn run(orders: usize) {
     let samples: Vec<Value> = (0..SAMPLES).map(sample).collect();
     cluster.nodes[0].process.terminate();
     copy_orders(&cluster);
-    let size =
-        ask_postgres(&cluster.sql, "SELECT pg_total_relation_size('search_terms') / 1000000");
-    report(&format!("The index of {} orders", (placed + sold) * COPIES), format!("{size} MB"));
+    let size = stored::megabytes(&cluster, "search_terms");
+    report(&format!("The index of {} orders", (placed + sold) * COPIES), format!("{size:.0} MB"));
     cluster.nodes[0].restart();
 
     type Search = fn(&Value) -> Value;
@@ -95,14 +93,7 @@ fn wait_for_index(cluster: &Cluster) {
 
 /// The copies are in no book, and older than all that the node has indexed.
 fn copy_orders(cluster: &Cluster) {
-    let copies = format!("generate_series({}, 1, -1) AS copy", COPIES - 1);
-    let orders = format!(
-        "INSERT INTO orders
-         SELECT id - copy * {HOUR}, distributor, reference || convert_to('/' || copy, 'UTF8'),
-             fingerprint, spec, passengers, state, version, progress, home, due_at, notes,
-             created_at - copy * {HOUR} / 1000
-         FROM {copies}, orders"
-    );
+    let (copies, orders) = (stored::copies(COPIES), stored::copy_orders(COPIES));
     let terms = format!(
         "INSERT INTO search_terms
          SELECT term, order_id - copy * {HOUR} FROM search_terms, {copies} ORDER BY 1, 2"
@@ -113,9 +104,8 @@ fn copy_orders(cluster: &Cluster) {
              spent, line, metadata
          FROM {copies}, sales"
     );
-    let backfilled = "INSERT INTO meta SELECT 'backfilled_with_sales', max(id), '' FROM orders
-                      ON CONFLICT (name) DO UPDATE SET version = excluded.version";
-    for sql in [&orders, &terms, &sales, backfilled, "VACUUM ANALYZE", "CHECKPOINT"] {
+    stored::skip_backlogs(cluster);
+    for sql in [&orders, &terms, &sales, "VACUUM ANALYZE", "CHECKPOINT"] {
         ask_postgres(&cluster.sql, sql);
     }
 }

@@ -12,9 +12,10 @@ use serde_json::{Value, json};
 
 use crate::{
     PERIOD_MS, SHARDS,
-    measure::{Stretch, quantiles, wrk},
+    measure::{Stretch, quantiles, wait_for_copies, wrk},
     one_node_plan, report,
-    workload::{MAX_ROUTES, Workload, place},
+    stored::skip_backlogs,
+    workload::{Workload, place, routes_for},
 };
 
 pub struct Bench {
@@ -27,7 +28,7 @@ pub struct Bench {
 
 pub fn run(orders: usize, seconds: u64) {
     let plan = Plan { sim: &["--trains", "40"], ..one_node_plan() };
-    let workload = Workload::new((orders / 2000 * 10).min(MAX_ROUTES));
+    let workload = Workload::new(routes_for(orders));
     // A small run gets fewer seats, or no order would be left waiting by its end.
     let seats_a_second = (orders / 10_000).clamp(1, 5) * 10;
     let mut bench = Bench { cluster: plan.start(), workload, placed: 0, seconds, seats_a_second };
@@ -93,6 +94,7 @@ impl Bench {
             format!("{rate:.0} orders a second; then {memory:.0} MB"),
         );
         self.placed = orders;
+        skip_backlogs(&self.cluster);
         self.admin().tune(json!({"paused": {"polling": false}}));
     }
 
@@ -103,23 +105,14 @@ impl Bench {
         self.cluster.nodes[0].restart();
         wait_until("every shard", || self.admin().metric("ready_shards") == SHARDS);
         let seconds = start.elapsed().as_secs_f64();
-        self.copied();
+        wait_for_copies(&self.cluster);
         seconds
-    }
-
-    /// Waits until no more books are being copied to Redis.
-    pub fn copied(&self) {
-        let books = || servers::ask_redis(&self.cluster.redis, "KEYS *:book:*:0");
-        let mut before = String::new();
-        while std::mem::replace(&mut before, books()) != before {
-            pause(3000);
-        }
     }
 
     fn cold_starts(&mut self) {
         // A book that was copied during intake waits this long for its next copy.
         pause(self.seconds * 400);
-        self.copied();
+        wait_for_copies(&self.cluster);
         for level in ["redis", "sql"] {
             if level == "sql" {
                 servers::ask_redis(&self.cluster.redis, "FLUSHALL");
@@ -149,11 +142,7 @@ impl Bench {
         report(&at("Memory"), format!("{now:.0} MB, peak {peak:.0} MB"));
 
         self.admin().tune(json!({"paused": {"polling": true}}));
-        let (from, to, date) = self.workload.route(0);
-        let url = self.cluster.sim.url(&format!(
-            "/otn/leftTicket/queryG?leftTicketDTO.train_date={date}&leftTicketDTO.from_station={from}\
-             &leftTicketDTO.to_station={to}&purpose_codes=ADULT"
-        ));
+        let url = self.cluster.sim.url(&self.workload.query(0));
         let [_, cpu, size] = wrk(&url, "Cookie: JSESSIONID=0", self.seconds / 8);
         let ratio = busy.cpu_a_poll() / cpu;
         report(
@@ -169,7 +158,7 @@ impl Bench {
                 self.cluster.add(id, "");
             }
             self.cluster.settled();
-            self.copied();
+            wait_for_copies(&self.cluster);
             self.rest();
             let stretch = self.stretch(self.seconds / 3, self.seats_a_second);
             let [nats, redis] = stretch.bytes_a_second.map(|bytes| bytes / 1e3);

@@ -13,7 +13,8 @@ use crate::{
     PERIOD_MS, SHARDS,
     measure::Stretch,
     one_node_plan, report,
-    workload::{MAX_ROUTES, Workload, place},
+    stored::skip_backlogs,
+    workload::{Workload, place, routes_for},
 };
 
 /// Shards are swapped above this many routes, after five minutes.
@@ -22,13 +23,14 @@ const SWAPPED_AFTER_MS: u64 = 320_000;
 
 pub fn run(orders: usize, most_nodes: usize, seconds: u64) {
     let mut cluster = Plan { nodes: 3, sim: &["--trains", "40"], ..one_node_plan() }.start();
-    let workload = Workload::new((orders / 2000 * 10).clamp(10, MAX_ROUTES));
+    let workload = Workload::new(routes_for(orders));
     report("Workload", format!("{orders} orders on {} routes", workload.routes));
     let idle = Stretch::of(&cluster, &workload, seconds / 2, PERIOD_MS, 0).cpu_cores;
     report("3 nodes with no orders", format!("{:.3} cores", idle.iter().sum::<f64>()));
 
     cluster.sim.faults("railway", json!({"churn": 0.05}));
     place(&cluster.client(0), 0..orders, |number, rng| workload.order(number, rng));
+    skip_backlogs(&cluster);
     // By then each book has its copy in Redis.
     pause(seconds * 750);
     let stretch = Stretch::of(&cluster, &workload, seconds, PERIOD_MS, 10);

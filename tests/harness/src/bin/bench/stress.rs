@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{
     PERIOD_MS,
-    measure::{Stretch, hold_times, quantiles},
+    measure::{hold_times, quantiles, wait_for_copies},
     report,
     season::Bench,
     workload::place,
@@ -20,22 +20,7 @@ impl Bench {
             "Replies after 300 ms, 1% never",
             format!("{}; {}", slow.polling(), quantiles(&slow.hold_ms)),
         );
-
-        // The simulator cannot gzip at the full rate on the cores that it shares.
-        let (period, seconds) = (PERIOD_MS * self.seconds as i64 / 8, (self.seconds / 2).max(10));
-        self.admin().tune(json!({ "period_ms": period }));
-        pause(2000);
-        let [plain, zipped] = [false, true].map(|gzip| {
-            self.railway(json!({ "gzip": gzip }));
-            Stretch::of(&self.cluster, &self.workload, seconds, period, 0)
-        });
-        let (rate, cpu) = (zipped.polls_a_second, [plain.cpu_a_poll(), zipped.cpu_a_poll()]);
-        report(
-            &format!("Gzip, at {rate:.0} polls/s"),
-            format!("{:.0} µs a poll; {:.0} µs without", cpu[1], cpu[0]),
-        );
         self.railway(json!({}));
-        self.admin().tune(json!({ "period_ms": PERIOD_MS }));
     }
 
     /// One route is polled ten times a second, and every other is left alone.
@@ -47,7 +32,7 @@ impl Bench {
             order(&format!("hot-{number}"), date, json!({"from": from, "to": to})).to_string()
         };
         place(&self.cluster.client(0), 0..orders, |number, _| hot(number));
-        self.copied();
+        wait_for_copies(&self.cluster);
         self.rest();
         let before = self.stretch(0, 0).cpu_cores[0];
         let standing = json!([{"date": date, "train": "G1", "from": from, "to": to, "class": "standing", "seats": 1}]);

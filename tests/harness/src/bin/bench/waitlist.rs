@@ -14,7 +14,8 @@ use crate::{
     PERIOD_MS, SHARDS,
     measure::{Stretch, quantiles},
     one_node_plan, report,
-    workload::{MAX_ROUTES, Workload, place},
+    stored::skip_backlogs,
+    workload::{Workload, place, routes_for},
 };
 
 const CHECK_MS: i64 = 30 * 60_000;
@@ -27,7 +28,7 @@ const QUIET_MS: u64 = 10_000;
 pub fn run(entries: usize, seconds: u64) {
     let entries = entries.max(400);
     let mut cluster = Plan { sim: &["--trains", "40"], ..one_node_plan() }.with(SUPPLIER).start();
-    let workload = Workload::new((entries / 2000 * 10).clamp(10, MAX_ROUTES));
+    let workload = Workload::new(routes_for(entries));
     let start = Instant::now();
     // Polls are few while the entries are made, so that this takes less long.
     cluster.nodes[0].admin.tune(json!({"period_ms": (workload.routes as i64 * 6).max(PERIOD_MS)}));
@@ -35,6 +36,7 @@ pub fn run(entries: usize, seconds: u64) {
     place(&cluster.client(0), 0..entries + entries / 20, |number, rng| {
         workload.order(number, rng).replacen('{', r#"{"waitlist":true,"#, 1)
     });
+    skip_backlogs(&cluster);
     let queued = all_queued(&cluster);
     let took = start.elapsed().as_secs_f64() - QUIET_MS as f64 / 1000.0;
     report(&format!("Placing orders and queueing {queued} entries"), format!("{took:.0} s"));

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 const DATES: usize = 10;
 const CITIES: usize = 51;
-pub const MAX_ROUTES: usize = CITIES * (CITIES - 1) * DATES;
+const MAX_ROUTES: usize = CITIES * (CITIES - 1) * DATES;
 const BATCH: usize = 1000;
 const SENDERS: usize = 3;
 const CLASSES: [&str; 3] = [r#""second""#, r#""second","first""#, r#""first","second""#];
@@ -27,6 +27,11 @@ pub struct Workload {
     dates: Vec<String>,
     /// The fast trains among the simulator's 40.
     trains: Vec<String>,
+}
+
+/// One for each 200 orders.
+pub fn routes_for(orders: usize) -> usize {
+    (orders / 2000 * DATES).clamp(DATES, MAX_ROUTES)
 }
 
 impl Workload {
@@ -45,6 +50,15 @@ impl Workload {
         let pair = rank / DATES;
         let (from, step) = (pair % CITIES, pair / CITIES + 1);
         (city(from), city((from + step) % CITIES), &self.dates[rank % DATES])
+    }
+
+    /// The path of a route's seat query.
+    pub fn query(&self, rank: usize) -> String {
+        let (from, to, date) = self.route(rank);
+        format!(
+            "/otn/leftTicket/queryG?leftTicketDTO.train_date={date}&leftTicketDTO.from_station={from}\
+             &leftTicketDTO.to_station={to}&purpose_codes=ADULT"
+        )
     }
 
     /// One to three dates, one to five trains, one to three passengers. The first orders take

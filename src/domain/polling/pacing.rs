@@ -1,0 +1,143 @@
+//! How often a route is polled, and why.
+
+use std::{sync::Arc, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    budget::{Allowances, ByRank, Demand, Rank},
+    frequency::Frequency,
+    learning::{Experience, Finds, Traits},
+    schedule::Pace,
+};
+use crate::domain::{
+    calendar::{Day, SalesRules, Time},
+    message::{Message, msg},
+    railway::route::Route,
+    storage::Versioned,
+};
+
+/// Everything that sets the routes' paces.
+#[derive(Clone, Copy)]
+pub struct PacingRules<'a> {
+    pub frequency: &'a Frequency,
+    pub configured: Duration,
+    pub allowances: Allowances,
+    pub today: Day,
+}
+
+/// All that one route's pace depends on. A checkpoint has it in its field order: see `adapters/wire`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct WatchedRoute {
+    pub route: Route,
+    /// 0 if it is only a fallback.
+    pub orders: u32,
+    #[serde(skip)]
+    pub finds: Finds,
+    #[serde(skip)]
+    pub fallback_orders: u32,
+    #[serde(skip)]
+    pub is_opening: bool,
+}
+
+impl WatchedRoute {
+    pub fn new(route: Route, orders: u32) -> Self {
+        Self { route, orders, finds: Finds::default(), fallback_orders: 0, is_opening: false }
+    }
+}
+
+/// What a route asks of the budget, and what it gets.
+#[derive(Debug, Clone, Copy)]
+pub struct Pacing {
+    pub rank: Rank,
+    pub demand: Demand,
+    pub pace: Pace,
+}
+
+impl PacingRules<'_> {
+    pub fn pacing(&self, watched: &WatchedRoute) -> Pacing {
+        let overridden = self.frequency.override_for(watched.route);
+        let rank = match overridden {
+            _ if watched.orders == 0 => Rank::Fallback,
+            _ if watched.is_opening => Rank::Opening,
+            Some(_) => Rank::Overridden,
+            None => Rank::Ordinary,
+        };
+        let set = overridden.unwrap_or(self.frequency.default_period(self.configured));
+        let demand = match (rank, self.allowances.forecast) {
+            (Rank::Fallback, _) => Demand::of_route(set, watched.fallback_orders),
+            // What a sale puts on offer has nothing to do with what comes back.
+            (Rank::Opening, _) | (_, None) => Demand::of_route(set, watched.orders),
+            (_, Some(forecast)) => {
+                Demand::worth(set, forecast.worth_in_orders(self.traits(watched), &watched.finds))
+            }
+        };
+        let rate = self.allowances.rate(rank, demand).max(1e-6);
+        let allowed = if rate < demand.rate { Duration::from_secs_f64(rate.recip()) } else { set };
+        Pacing { rank, demand, pace: Pace { set, allowed } }
+    }
+
+    pub fn traits(&self, watched: &WatchedRoute) -> Traits {
+        Traits { orders: watched.orders, days_ahead: watched.route.date.0 - self.today.0 }
+    }
+
+    /// Why a route has its period.
+    pub fn reason(&self, watched: &WatchedRoute) -> Message {
+        let Pacing { rank, pace, .. } = self.pacing(watched);
+        let in_an_hour = |rate: f64| (rate * 36_000.0).round() / 10.0;
+        match (rank, self.allowances.forecast) {
+            (Rank::Overridden, _) if !pace.is_limited() => msg::paced_by_override(),
+            _ if !pace.is_limited() => msg::paced_as_set(),
+            (Rank::Opening, _) => msg::paced_for_opening(),
+            (Rank::Overridden, _) => msg::paced_short_of_override(),
+            (Rank::Fallback, _) => msg::paced_as_fallback(),
+            (Rank::Ordinary, None) => msg::paced_by_demand(watched.orders),
+            (Rank::Ordinary, Some(forecast)) => msg::paced_by_finds(
+                in_an_hour(forecast.rate(self.traits(watched), &watched.finds)),
+                in_an_hour(forecast.per_route),
+            ),
+        }
+    }
+}
+
+/// The whole cluster's routes as their checkpoints have them, from which any node can work out
+/// about what pace each has.
+pub struct Outlook {
+    pub routes: Vec<WatchedRoute>,
+    pub frequency: Arc<Versioned<Frequency>>,
+    pub configured_period: Duration,
+    pub budget: f64,
+    pub learns: bool,
+    pub sales: SalesRules,
+    pub now: Time,
+}
+
+impl Outlook {
+    pub fn is_on_sale(&self, watched: &WatchedRoute) -> bool {
+        self.sales.check_on_sale(watched.route.date, self.now).is_ok()
+    }
+
+    /// The rules under which the routes that are on sale spend the budget.
+    pub fn rules(&self) -> PacingRules<'_> {
+        let mut rules = PacingRules {
+            frequency: &self.frequency.value,
+            configured: self.configured_period,
+            allowances: Allowances::default(),
+            today: self.now.day(),
+        };
+        let polled = || self.routes.iter().filter(|one| self.is_on_sale(one));
+        let mut experience = Experience::default();
+        for watched in polled().filter(|one| self.learns && one.orders > 0) {
+            experience.add(rules.traits(watched), &watched.finds);
+        }
+        let forecast = experience.forecast();
+        rules.allowances.forecast = forecast;
+
+        let mut demands = ByRank::<Vec<Demand>>::default();
+        for Pacing { rank, demand, .. } in polled().map(|one| rules.pacing(one)) {
+            demands[rank as usize].push(demand);
+        }
+        rules.allowances = Allowances::solve(&demands, self.budget).with(forecast);
+        rules
+    }
+}
