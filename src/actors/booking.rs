@@ -126,7 +126,7 @@ async fn read_overdue(
     let overdue = store.overdue(homes, clock::now(), skip).await?;
     if seats.is_shared() {
         let records = store.orders_among(overdue.sound.iter().copied()).await?;
-        seats.refresh_for(records.values().map(|record| &record.order)).await;
+        seats.fetch_routes_of(records.values().map(|record| &record.order)).await;
     }
     Ok(overdue)
 }

@@ -75,7 +75,11 @@ impl Performer for RegionActor {
 
     fn start(&mut self, tasks: &mut Tasks<Region>) -> Region {
         tasks.listen(self.pools.refusals().map(|()| Arrival::Input(Input::Refused)));
-        let news = self.bus.clone().follow_news(self.seats.clone(), self.pools.clone());
+        let news = self.bus.clone().follow_news(
+            self.seats.clone(),
+            self.pools.clone(),
+            self.documents.cluster(),
+        );
         tasks.spawn(news.map(|()| None));
         let running = self.shards.running.iter().map(|(id, (told, _))| (*id, *told.get()));
         Region::new(self.setup.clone(), running.collect())

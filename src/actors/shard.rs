@@ -97,6 +97,7 @@ impl Performer for ShardActor {
             standby_routes: parts.standby_routes.get(),
             last_polls: Some(self.followed_seats.clone()),
             last_heartbeat_failed: parts.store.write_health().last_heartbeat_failed(),
+            is_redis_failing: parts.seats.is_redis_failing(),
             books_are_loading: parts.loader.is_busy(),
         }
     }
@@ -140,7 +141,7 @@ impl Performer for ShardActor {
             }
             Effect::FetchLastPolls { routes, then } => {
                 tasks.call_with(seats, async move |seats| {
-                    seats.fetch(routes).await;
+                    seats.fetch_all(routes).await;
                     Input::LastPollsFetched(then)
                 });
             }

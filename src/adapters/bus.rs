@@ -19,6 +19,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use super::{
     cache::SeatCache,
     clock,
+    latest::Latest,
     metrics::METRICS,
     railway::Pools,
     unreadable, versions, web,
@@ -29,7 +30,7 @@ use crate::{
     domain::{
         book::explain::{Findings, Question},
         calendar::Time,
-        cluster::budget_shares::PoolChange,
+        cluster::{budget_shares::PoolChange, heartbeat::Heartbeat, status::ClusterStatus},
         order::want::Changes,
         polling::{
             following::Audience,
@@ -203,7 +204,12 @@ impl Bus {
     }
 
     /// Passes what other nodes announce to this node's cache and pools. Alone, it ends at once.
-    pub async fn follow_news(self: Arc<Self>, seats: Arc<SeatCache>, pools: Pools) {
+    pub async fn follow_news(
+        self: Arc<Self>,
+        seats: Arc<SeatCache>,
+        pools: Pools,
+        cluster: Latest<ClusterStatus>,
+    ) {
         if self.nats.is_none() {
             return;
         }
@@ -216,7 +222,9 @@ impl Bus {
             [TO_ALL, "pauses"].map(String::from).map(listen).into_iter().collect();
         let mut by_shard: BTreeMap<ShardId, AbortHandle> = BTreeMap::new();
         loop {
-            let followed = seats.followed();
+            // Nothing could be fetched later without Redis, and format 1 announces nothing to all.
+            let has_older_nodes = cluster.get().working().any(Heartbeat::is_outdated);
+            let followed = seats.followed(seats.is_redis_failing() || has_older_nodes);
             let dropped =
                 by_shard.extract_if(.., |shard, _| followed.binary_search(shard).is_err());
             dropped.for_each(|(_, listener)| listener.abort());
@@ -257,11 +265,7 @@ fn hear(message: &Message, seats: &SeatCache, pools: &Pools) {
     match wire::decode(&message.payload) {
         Some(News::Changed(route, observation)) => {
             METRICS.seat_updates_heard.inc();
-            if message.subject.ends_with(TO_ALL) {
-                seats.hear(route, observation);
-            } else {
-                seats.keep(route, observation);
-            }
+            seats.keep(route, observation);
         }
         Some(News::Unchanged(seen)) => {
             METRICS.seat_updates_heard.inc();

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
+use libdeflater::{DecompressionError, Decompressor};
+use parking_lot::Mutex;
 use reqwest::{
     Body, ClientBuilder, Response,
     header::{CONTENT_ENCODING, RETRY_AFTER},
@@ -40,20 +42,31 @@ pub async fn body(response: Response, limit: usize) -> Result<Bytes, String> {
     }
 }
 
-/// The same for a client that does not unzip. Unzipping all at once takes half the time.
-pub async fn unzipped_body(response: Response, limit: usize) -> Result<Bytes, String> {
-    let is_zipped = response.headers().get(CONTENT_ENCODING).is_some_and(|name| name == "gzip");
-    let sent = body(response, limit).await?;
-    // gzip ends with the length of its contents.
-    let Some(length) = sent.last_chunk().filter(|_| is_zipped) else { return Ok(sent) };
-    let length = u32::from_le_bytes(*length) as usize;
-    if length > limit {
-        return Err(over(limit));
+/// Reads answers for a client that does not unzip them. Unzipping one whole takes half the time.
+pub struct Unzipper {
+    limit: usize,
+    /// With room for the longest answer.
+    gunzip: Mutex<(Decompressor, Vec<u8>)>,
+}
+
+impl Unzipper {
+    pub fn new(limit: usize) -> Self {
+        Self { limit, gunzip: Mutex::new((Decompressor::new(), vec![0; limit])) }
     }
-    let mut contents = vec![0; length];
-    let unzipped = libdeflater::Decompressor::new().gzip_decompress(&sent, &mut contents);
-    unzipped.map_err(|why| format!("the answer's gzip is damaged: {why}"))?;
-    Ok(contents.into())
+
+    pub async fn body(&self, response: Response) -> Result<Bytes, String> {
+        let is_zipped = response.headers().get(CONTENT_ENCODING).is_some_and(|name| name == "gzip");
+        let sent = body(response, self.limit).await?;
+        if !is_zipped || sent.is_empty() {
+            return Ok(sent);
+        }
+        let (gunzip, room) = &mut *self.gunzip.lock();
+        match gunzip.gzip_decompress(&sent, room) {
+            Ok(length) => Ok(Bytes::copy_from_slice(&room[..length])),
+            Err(DecompressionError::InsufficientSpace) => Err(over(self.limit)),
+            Err(DecompressionError::BadData) => Err("the answer's gzip is damaged".into()),
+        }
+    }
 }
 
 fn over(limit: usize) -> String {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Result, access::Caller, orders::Orders, seats::Lookups};
+use super::{Result, access::Caller, orders::Orders};
 use crate::{
     adapters::{bus::Bus, cache::SeatCache, clock, latest::Latest, railway::Pool},
     domain::{
@@ -92,7 +92,6 @@ pub struct Explainer {
     pub rules: SalesRules,
     pub shards: u16,
     pub orders: Arc<Orders>,
-    pub lookups: Arc<Lookups>,
     pub seats: Arc<SeatCache>,
     pub bus: Arc<Bus>,
     pub grab: Arc<Pool>,
@@ -107,11 +106,11 @@ impl Explainer {
         let order = self.orders.record(caller, id).await?.order;
         let itinerary = order.want().itinerary;
         let watched = itinerary.routes().filter(|_| order.state == State::Watching);
-        let routes = join_all(watched.map(|route| self.report(&order, route))).await;
         let is_watching = order.state == State::Watching;
         let fallbacks = if is_watching { &order.progress.fallbacks[..] } else { &[] };
         let own = itinerary.routes().filter(|_| is_watching).chain(fallbacks.iter().copied());
-        self.seats.refresh(own.collect_vec().into_iter()).await;
+        self.seats.fetch_all(own.collect()).await;
+        let routes = join_all(watched.map(|route| self.report(&order, route))).await;
 
         let table = self.stations.get();
         let adviser = Adviser {
@@ -156,7 +155,7 @@ impl Explainer {
             let days_off =
                 |route: &Route| dates.iter().map(|one| one.0.abs_diff(route.date.0)).min();
             let related = self.seats.routes(adviser.could_help()).into_iter();
-            self.seats.refresh(related.sorted_by_key(days_off).take(MAX_RELATED)).await;
+            self.seats.fetch_all(related.sorted_by_key(days_off).take(MAX_RELATED).collect()).await;
         }
     }
 
@@ -171,19 +170,17 @@ impl Explainer {
         let mut findings = match self.bus.ask(route.pair.shard(self.shards), question).await {
             Some(findings) => findings,
             // Without its shard, the last observation still tells all but the queue.
-            None => self.lookups.last_seen(route).await.map_or_else(Findings::default, |seen| {
-                Findings {
-                    observed_at: Some(seen.at),
-                    trains: verdicts(
-                        &order.want(),
-                        route,
-                        &seen.snapshot,
-                        &self.stations.get(),
-                        self.rules.stop_sale,
-                        now,
-                    ),
-                    ..Findings::default()
-                }
+            None => self.seats.local(route).map_or_else(Findings::default, |seen| Findings {
+                observed_at: Some(seen.at),
+                trains: verdicts(
+                    &order.want(),
+                    route,
+                    &seen.snapshot,
+                    &self.stations.get(),
+                    self.rules.stop_sale,
+                    now,
+                ),
+                ..Findings::default()
             }),
         };
         let (status, until) = match idle(route, &self.rules, now) {

@@ -88,7 +88,7 @@ impl Orders {
     pub async fn act(&self, caller: &Caller, id: &str, event: Event) -> Result<OrderView> {
         let order = self.record(caller, id).await?.order;
         if matches!(event, Event::Cancel(_)) {
-            self.seats.refresh_for([&order].into_iter()).await;
+            self.seats.fetch_routes_of([&order].into_iter()).await;
         }
         self.apply(caller, &order, event).await
     }
@@ -120,7 +120,7 @@ impl Orders {
         };
         let orders: Vec<Result<&Order>> = ids.into_iter().map(find).collect();
         if matches!(action, BulkAction::Cancel) {
-            self.seats.refresh_for(orders.iter().flatten().copied()).await;
+            self.seats.fetch_routes_of(orders.iter().flatten().copied()).await;
         }
         // Every order gets the reason, so none's passengers may be in it.
         let hide = |words: String, order: &&Order| order.spec.quotable(&words);

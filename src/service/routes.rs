@@ -97,7 +97,7 @@ impl Routes {
         outlook: &Outlook,
         rules: PacingRules<'_>,
     ) -> Result<Vec<RouteView>> {
-        self.seats.refresh(routes.iter().map(|one| one.route)).await;
+        self.seats.fetch_all(routes.iter().map(|one| one.route).collect()).await;
         let (mut views, now) = (Vec::new(), clock::now());
         for watched @ &WatchedRoute { route, orders, .. } in routes {
             let is_polled = outlook.is_on_sale(watched);

@@ -138,8 +138,7 @@ impl Lookups {
         let other_trains =
             only.map(|trip| seen.snapshot.trains_apart_from(|row| row.stations == trip).count());
         if only.is_some() && !seen.snapshot.serves(trip) {
-            // Monitoring polls a station pair on its own if its city's reply lacks it.
-            let own = self.seats.of_stations(Route { pair: trip, date }, table.cities(trip));
+            let own = self.polled_on_its_own(Route { pair: trip, date }, table.cities(trip));
             seen = own.await.unwrap_or(seen);
         }
         Ok(Timetable {
@@ -151,19 +150,18 @@ impl Lookups {
         })
     }
 
-    pub(super) async fn last_seen(&self, route: Route) -> Option<Observation> {
-        let shared = self.seats.shared(route).await;
-        self.seats
-            .local(route)
-            .into_iter()
-            .chain(shared)
-            .max_by_key(|seen| (!seen.is_from_the_future(clock::now()), seen.at))
+    /// Monitoring polls a station pair on its own if its city's reply lacks it.
+    async fn polled_on_its_own(&self, stations: Route, cities: Pair) -> Option<Observation> {
+        let is_fresh = |seen: &Observation| seen.is_fresh(clock::now());
+        match self.seats.follow(stations, cities)? {
+            seen if is_fresh(&seen) => Some(seen),
+            _ => self.seats.fetch(stations, cities).await.filter(is_fresh),
+        }
     }
 
     /// The observation, and whether it is stale.
     async fn observe(self: &Arc<Self>, route: Route) -> Result<(Observation, bool)> {
-        self.seats.follow(route);
-        let local = self.seats.local(route);
+        let local = self.seats.follow(route, route.pair);
         if let Some(fresh) = local.as_ref().filter(|seen| seen.is_fresh(clock::now())) {
             Level::Local.count("seats");
             return Ok((fresh.clone(), false));
@@ -190,8 +188,7 @@ impl Lookups {
     }
 
     async fn fetch(&self, route: Route) -> Landing {
-        let last = self.last_seen(route).await;
-        last.as_ref().inspect(|seen| self.seats.keep(route, (*seen).clone()));
+        let last = self.seats.fetch(route, route.pair).await;
         if let Some(fresh) = last.as_ref().filter(|seen| seen.is_fresh(clock::now())) {
             Level::Redis.count("seats");
             return Ok(fresh.clone());

@@ -40,7 +40,9 @@ fn a_failure_is_a_stale_answer_or_a_503_and_never_no_trains() {
     let rig = Alone::start("");
     let fresh = rig.client.get(&seats(&rig.date));
     let oversized = json!({"body": " ".repeat(3 << 20)});
-    for (fault, cause) in [(json!({"status": 502}), "502"), (oversized, "limit")] {
+    let zipped = json!({"body": oversized["body"], "gzip": true});
+    for (fault, cause) in [(zipped, "limit"), (json!({"status": 502}), "502"), (oversized, "limit")]
+    {
         rig.sim.faults("railway", fault);
         let stale = wait_for("staleness", || {
             rig.client.try_get(&seats(&rig.date)).filter(|one| one["stale"] == true)

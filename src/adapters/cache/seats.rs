@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use futures_util::future::join_all;
+use futures_util::{StreamExt, stream};
 use itertools::Itertools;
 use parking_lot::Mutex;
 use quick_cache::{Weighter, sync::Cache};
@@ -21,6 +21,7 @@ use crate::{
             following::Following,
             observation::{LastPolls, Observation, Seen},
         },
+        protocol::Uptime,
         railway::{
             route::{Pair, Route, ShardId},
             seats::Row,
@@ -33,21 +34,29 @@ use crate::{
 const LOCAL_BYTES: u64 = 256 << 20;
 /// How long Redis keeps an observation, fresh or stale.
 const LIFE: Duration = Duration::from_secs(3600);
+/// For one caller, which leaves connections to Redis for the others.
+const FETCHES_AT_ONCE: usize = 4;
 
 /// Stop lists that a node keeps: more than the railway has trains.
 const STOP_LISTS: usize = 16_384;
 
 #[derive(Clone)]
+struct Kept {
+    observation: Observation,
+    at: Uptime,
+}
+
+#[derive(Clone)]
 struct ByRows;
 
-impl Weighter<Route, Observation> for ByRows {
-    fn weight(&self, _: &Route, observation: &Observation) -> u64 {
-        (128 + observation.snapshot.rows.len() * (size_of::<Row>() + 32)) as u64
+impl Weighter<Route, Kept> for ByRows {
+    fn weight(&self, _: &Route, kept: &Kept) -> u64 {
+        (128 + kept.observation.snapshot.rows.len() * (size_of::<Row>() + 32)) as u64
     }
 }
 
 pub struct SeatCache {
-    local: Cache<Route, Observation, ByRows>,
+    local: Cache<Route, Kept, ByRows>,
     /// By train id, each with when it was read.
     stop_lists: Cache<Box<str>, (Arc<StopList>, Time)>,
     redis: Option<Redis>,
@@ -56,19 +65,18 @@ pub struct SeatCache {
     follows_more: Notify,
 }
 
+impl LastPolls for SeatCache {
+    fn last_poll(&self, route: Route) -> Option<Observation> {
+        self.local(route)
+    }
+}
+
 /// The cache, for a reader that needs the routes which it reads to be kept up to date.
 pub struct FollowedSeats(pub Arc<SeatCache>);
 
 impl LastPolls for FollowedSeats {
     fn last_poll(&self, route: Route) -> Option<Observation> {
-        self.0.follow(route);
-        self.0.local(route)
-    }
-}
-
-impl LastPolls for SeatCache {
-    fn last_poll(&self, route: Route) -> Option<Observation> {
-        self.local(route)
+        self.0.follow(route, route.pair)
     }
 }
 
@@ -89,18 +97,37 @@ impl SeatCache {
         self.redis.is_some()
     }
 
-    /// Asks for the changes of this route's shard, for a while.
-    pub fn follow(&self, route: Route) {
-        let shard = route.pair.shard(self.shards);
-        if self.is_shared() && self.following.lock().add(shard, clock::both().uptime) {
-            self.follows_more.notify_one();
-        }
+    pub fn is_redis_failing(&self) -> bool {
+        self.redis.as_ref().is_some_and(Redis::is_failing)
     }
 
-    /// The shards to listen to. Without Redis nothing can be fetched later, so that is all of them.
-    pub fn followed(&self) -> Vec<ShardId> {
+    /// It may lack the latest changes of another node's route.
+    pub fn local(&self, route: Route) -> Option<Observation> {
+        Some(self.local.get(&route)?.observation)
+    }
+
+    /// Like `local`, and asks for the changes of the route's shard from now on. A copy from before
+    /// that is not fresh. `cities` differs from the route's pair if that is polled on its own.
+    pub fn follow(&self, route: Route, cities: Pair) -> Option<Observation> {
+        if !self.is_shared() {
+            return self.local(route);
+        }
+        let now = clock::both().uptime;
+        let since = self.following.lock().add(cities.shard(self.shards), now);
+        if since == now {
+            self.follows_more.notify_one();
+        }
+        let Kept { mut observation, at } = self.local.get(&route)?;
+        if at < since {
+            observation.fresh_until = observation.at;
+        }
+        Some(observation)
+    }
+
+    /// The shards to listen to, in order.
+    pub fn followed(&self, needs_all: bool) -> Vec<ShardId> {
         let (mut following, now) = (self.following.lock(), clock::both().uptime);
-        if self.redis.as_ref().is_some_and(Redis::is_failing) {
+        if needs_all {
             (0..self.shards).for_each(|shard| _ = following.add(ShardId(shard), now));
         }
         following.review(now)
@@ -110,41 +137,47 @@ impl SeatCache {
         self.follows_more.notified().await;
     }
 
-    pub fn local(&self, route: Route) -> Option<Observation> {
-        self.local.get(&route)
-    }
-
     /// Every route that this node has heard of and that `wanted` picks.
     pub fn routes(&self, wanted: impl Fn(Route, &Observation) -> bool) -> Vec<Route> {
-        self.local.iter().filter(|(route, seen)| wanted(*route, seen)).map(|one| one.0).collect()
+        let picked = self.local.iter().filter(|(route, kept)| wanted(*route, &kept.observation));
+        picked.map(|(route, _)| route).collect()
     }
 
-    /// Brings what Redis has of these routes into this node's cache, and follows them.
-    pub async fn fetch(&self, routes: Vec<Route>) {
-        let fetch = async |route: Route| {
-            self.follow(route);
-            if let Some(seen) = self.shared(route).await {
-                self.keep(route, seen);
+    /// Brings this node's copy up to date from Redis, and returns it. `cities` is as in `follow`.
+    pub async fn fetch(&self, route: Route, cities: Pair) -> Option<Observation> {
+        let Some(redis) = &self.redis else { return self.local(route) };
+        let values = redis.get(&[seats_key(route), seen_key(cities.shard(self.shards))]).await;
+        let (shared, unchanged) = values.into_iter().collect_tuple()?;
+        let shared: Option<Observation> = shared.as_deref().and_then(wire::decode);
+        let unchanged: Vec<Seen> = unchanged.as_deref().and_then(wire::decode).unwrap_or_default();
+        let seen = unchanged.iter().find(|seen| seen.route == route);
+        let mut copies = self.local(route).into_iter().chain(shared).collect_vec();
+        for copy in &mut copies {
+            seen.inspect(|seen| copy.renew(seen));
+        }
+        copies.sort_by_key(|copy| (!copy.is_from_the_future(clock::now()), copy.at));
+        let mut latest = copies.pop()?;
+        copies.iter().for_each(|older| latest.remember(older.gone.as_ref()));
+        self.keep(route, latest);
+        self.local(route)
+    }
+
+    /// It does not wait for a Redis that is failing: every shard is then followed.
+    pub async fn fetch_all(&self, routes: Vec<Route>) {
+        let fetch = |route: Route| async move {
+            if self.is_shared() && !self.is_redis_failing() {
+                self.fetch(route, route.pair).await;
             }
         };
-        join_all(routes.into_iter().map(fetch)).await;
-    }
-
-    /// The same for those of them that are not fresh here. It does not wait for a failing Redis.
-    pub async fn refresh(&self, routes: impl Iterator<Item = Route>) {
-        if self.redis.as_ref().is_none_or(Redis::is_failing) {
-            return;
-        }
-        let is_fresh =
-            |route: &Route| self.local(*route).is_some_and(|one| one.is_fresh(clock::now()));
-        self.fetch(routes.unique().filter(|route| !is_fresh(route)).collect()).await;
+        stream::iter(routes).for_each_concurrent(FETCHES_AT_ONCE, fetch).await;
     }
 
     /// For orders that are about to end, and keep the seats that were seen for them.
-    pub async fn refresh_for<'a>(&self, orders: impl Iterator<Item = &'a Order>) {
+    pub async fn fetch_routes_of<'a>(&self, orders: impl Iterator<Item = &'a Order>) {
         if self.is_shared() {
             let routes = orders.flat_map(|order| order.want().itinerary.routes().collect_vec());
-            self.refresh(routes.collect_vec().into_iter()).await;
+            let routes = routes.unique().collect();
+            self.fetch_all(routes).await;
         }
     }
 
@@ -166,58 +199,28 @@ impl SeatCache {
     }
 
     pub fn keep(&self, route: Route, mut observation: Observation) {
-        match self.local.peek(&route) {
-            Some(known) if !observation.replaces(&known, clock::now()) => return,
+        let now = clock::both();
+        match self.local.peek(&route).map(|kept| kept.observation) {
+            Some(known) if !observation.replaces(&known, now.wall) => return,
             Some(known) => observation.follow(&known, route.date),
             None => {}
         }
-        self.local.insert(route, observation);
-    }
-
-    /// For what has been announced to every node. A copy that no change will reach is not fresh.
-    pub fn hear(&self, route: Route, mut observation: Observation) {
-        if !self.following.lock().contains(route.pair.shard(self.shards)) {
-            observation.fresh_until = observation.at;
-        }
-        self.keep(route, observation);
+        self.local.insert(route, Kept { observation, at: now.uptime });
     }
 
     pub fn renew(&self, seen: &[Seen]) {
         for seen in seen {
-            if let Some(mut known) = self.local.peek(&seen.route) {
-                known.renew(seen);
-                self.keep(seen.route, known);
+            if let Some(Kept { mut observation, .. }) = self.local.peek(&seen.route) {
+                observation.renew(seen);
+                self.keep(seen.route, observation);
             }
         }
-    }
-
-    /// The fresh poll of a station pair that is polled on its own, by the shard of its `cities`.
-    pub async fn of_stations(&self, stations: Route, cities: Pair) -> Option<Observation> {
-        if !self.local(stations)?.is_fresh(clock::now()) {
-            self.keep(stations, self.shared_by(stations, cities.shard(self.shards)).await?);
-        }
-        self.local(stations).filter(|seen| seen.is_fresh(clock::now()))
-    }
-
-    pub async fn shared(&self, route: Route) -> Option<Observation> {
-        self.shared_by(route, route.pair.shard(self.shards)).await
-    }
-
-    async fn shared_by(&self, route: Route, shard: ShardId) -> Option<Observation> {
-        let values = self.redis.as_ref()?.get(&[seats_key(route), seen_key(shard)]).await;
-        let mut observation: Observation = wire::decode(values.first()?.as_ref()?)?;
-        let seen: Option<Vec<Seen>> = values.get(1)?.as_deref().and_then(wire::decode);
-        seen.iter()
-            .flatten()
-            .filter(|seen| seen.route == route)
-            .for_each(|seen| observation.renew(seen));
-        Some(observation)
     }
 
     /// Keeps it, and gives it to Redis with the seats that earlier polls showed.
     pub fn share(&self, route: Route, observation: Observation) {
         self.keep(route, observation.clone());
-        self.write(seats_key(route), &self.local.peek(&route).unwrap_or(observation));
+        self.write(seats_key(route), &self.local(route).unwrap_or(observation));
     }
 
     pub fn share_seen(&self, shard: ShardId, seen: &[Seen]) {

@@ -60,11 +60,13 @@ struct Answer {
 pub struct Railway {
     pool: Arc<Pool>,
     egress: Egress,
+    unzipper: web::Unzipper,
 }
 
 impl Railway {
     pub fn new(pool: Arc<Pool>) -> anyhow::Result<Self> {
-        Ok(Self { egress: Egress::new(&pool.proxies, pool.user_agent.as_deref())?, pool })
+        let egress = Egress::new(&pool.proxies, pool.user_agent.as_deref())?;
+        Ok(Self { pool, egress, unzipper: web::Unzipper::new(MAX_BODY) })
     }
 
     pub fn paused_until(&self) -> Time {
@@ -215,7 +217,7 @@ impl Railway {
             status,
             age: Duration::from_secs(age.unwrap_or(0)).min(MAX_AGE),
             moved: location.and_then(|location| reply::path_in_location(&url, location)),
-            body: web::unzipped_body(response, MAX_BODY).await.map_err(Failure::Failed)?,
+            body: self.unzipper.body(response).await.map_err(Failure::Failed)?,
         })
     }
 }

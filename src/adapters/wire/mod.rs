@@ -145,17 +145,20 @@ impl Wire for Beacon {
 #[serde(default)]
 pub struct LaterRoute {
     finds: Finds,
+    #[serde(skip_serializing_if = "is_default")]
+    fallback_orders: u32,
 }
 
 impl Wire for WatchedRoute {
     type Later = LaterRoute;
 
     fn later(&self) -> LaterRoute {
-        LaterRoute { finds: self.finds }
+        LaterRoute { finds: self.finds, fallback_orders: self.fallback_orders }
     }
 
     fn set_later(&mut self, later: LaterRoute) {
         self.finds = later.finds;
+        self.fallback_orders = later.fallback_orders;
     }
 }
 

@@ -32,23 +32,25 @@ impl Audience {
     }
 }
 
-/// When each followed shard was last read.
 #[derive(Default)]
-pub struct Following(BTreeMap<ShardId, Uptime>);
+pub struct Following(BTreeMap<ShardId, Followed>);
+
+struct Followed {
+    since: Uptime,
+    read_at: Uptime,
+}
 
 impl Following {
-    /// Returns whether it was not followed until now.
-    pub fn add(&mut self, shard: ShardId, now: Uptime) -> bool {
-        self.0.insert(shard, now).is_none()
-    }
-
-    pub fn contains(&self, shard: ShardId) -> bool {
-        self.0.contains_key(&shard)
+    /// Returns since when it has been followed. An older copy of its routes may have missed changes.
+    pub fn add(&mut self, shard: ShardId, now: Uptime) -> Uptime {
+        let followed = self.0.entry(shard).or_insert(Followed { since: now, read_at: now });
+        followed.read_at = now;
+        followed.since
     }
 
     /// Drops those that nothing has read for a while, and lists the rest.
     pub fn review(&mut self, now: Uptime) -> Vec<ShardId> {
-        self.0.retain(|_, read_at| now.since(*read_at) < FOLLOW_FOR);
+        self.0.retain(|_, followed| now.since(followed.read_at) < FOLLOW_FOR);
         self.0.keys().copied().collect()
     }
 }
@@ -62,9 +64,10 @@ mod tests {
     fn a_shard_is_followed_until_two_minutes_after_its_last_reading() {
         let mut following = Following::default();
         let readings = [(1, 0), (2, 0), (2, 60_000)];
-        let are_new = readings.map(|(shard, at)| following.add(ShardId(shard), Uptime(at)));
-        assert_eq!(are_new, [true, true, false]);
+        let since = readings.map(|(shard, at)| following.add(ShardId(shard), Uptime(at)));
+        assert_eq!(since, [Uptime(0); 3]);
         assert_eq!(following.review(Uptime(120_000)), [ShardId(2)]);
+        assert_eq!(following.add(ShardId(1), Uptime(130_000)), Uptime(130_000));
     }
 
     #[test]

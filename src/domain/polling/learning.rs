@@ -7,18 +7,23 @@
 //! than a period, a route that is polled more finds more, and its share grows further. That is as
 //! it should be, and spares measuring how long seats last.
 
-use std::{collections::BTreeMap, ops::AddAssign, time::Duration};
+use std::{
+    collections::BTreeMap,
+    ops::{AddAssign, RangeInclusive},
+    time::Duration,
+};
 
 use serde::{Deserialize, Serialize};
 
 /// Older finds count for less, by a factor of e in this much watching. That follows the hour of day.
-const MEMORY: Duration = Duration::from_secs(3600);
+const MEMORY: Duration = Duration::from_secs(7200);
 /// The same, in polls, for the count that shows when a route has changed.
 const RECENT_POLLS: f64 = 50.0;
-/// Recent finds are taken for a change above this Poisson deviance, which chance all but never gives.
-const CHANGE: f64 = 10.0;
-/// A route's forecast weighs as much as this many finds of its own.
-const FORECAST_FINDS: f64 = 4.0;
+/// Recent finds are taken for a change above this Poisson deviance, which chance seldom gives.
+const CHANGE: f64 = 6.0;
+/// The forecast weighs as much as this many of a route's own finds: the fewer, the more that like
+/// routes have been seen to differ.
+const FORECAST_FINDS: RangeInclusive<f64> = 0.05..=16.0;
 /// Days to departure are taken to matter once a class of them has had about this many finds.
 const DAYS_FINDS: f64 = 10.0;
 /// How firmly seats are first taken to come back in step with orders: one over a variance.
@@ -96,11 +101,14 @@ impl Traits {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Experience(BTreeMap<usize, Group>);
 
+/// Sums over its routes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 struct Group {
     found: f32,
     seconds: f32,
     order_seconds: f32,
+    /// Of `found²`, `found × seconds` and `seconds²`, which tell how much the routes differ.
+    products: [f32; 3],
 }
 
 impl AddAssign for Group {
@@ -108,6 +116,7 @@ impl AddAssign for Group {
         self.found += other.found;
         self.seconds += other.seconds;
         self.order_seconds += other.order_seconds;
+        self.products = std::array::from_fn(|n| self.products[n] + other.products[n]);
     }
 }
 
@@ -115,6 +124,18 @@ impl Group {
     /// What it would find, up to a factor, if finds went with orders to this power.
     fn exposure(self, power: f64) -> f64 {
         f64::from(self.seconds) * f64::from(self.order_seconds / self.seconds).powf(power)
+    }
+
+    /// If its routes find `rate` on average: the variance of their finds beyond what chance gives,
+    /// and the sum of their squared means. Both are scaled so that busy groups do not drown the rest.
+    fn spread(self, rate: f64) -> (f64, f64) {
+        let [found_squared, found_by_seconds, seconds_squared] = self.products.map(f64::from);
+        let squared_means = rate * rate * seconds_squared;
+        let variance = found_squared - 2.0 * rate * found_by_seconds + squared_means;
+        // A count that has faded for long varies half as much as a plain one.
+        let by_chance = f64::from(self.found) - found_by_seconds / MEMORY.as_secs_f64() / 2.0;
+        let scale = (1.0 + rate * seconds_squared / f64::from(self.seconds)).powi(2);
+        ((variance - by_chance) / scale, squared_means / scale)
     }
 }
 
@@ -126,6 +147,7 @@ impl Experience {
                 found: found as f32,
                 seconds: seconds as f32,
                 order_seconds: seconds as f32 * traits.orders.max(1) as f32,
+                products: [found * found, found * seconds, seconds * seconds].map(|n| n as f32),
             };
         }
     }
@@ -138,7 +160,7 @@ impl Experience {
         }
         let power = self.likeliest_power(found);
         let level = found / self.total(|group| group.exposure(power));
-        let by_days = std::array::from_fn(|class| {
+        let by_days: [f64; DAY_CLASSES] = std::array::from_fn(|class| {
             let (mut found, mut expected) = (DAYS_FINDS, DAYS_FINDS);
             for (_, group) in self.0.iter().filter(|(key, _)| *key % DAY_CLASSES == class) {
                 found += f64::from(group.found);
@@ -146,7 +168,15 @@ impl Experience {
             }
             level * found / expected
         });
+        let spreads = self.0.iter().map(|(key, group)| {
+            group.spread(
+                by_days[key % DAY_CLASSES] * group.exposure(power) / f64::from(group.seconds),
+            )
+        });
+        let (variance, squared_means) = spreads.fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+        let weight = squared_means / variance.max(f64::MIN_POSITIVE);
         Some(Forecast {
+            weight: weight.clamp(*FORECAST_FINDS.start(), *FORECAST_FINDS.end()),
             power,
             by_days,
             per_order: found / self.total(|group| group.order_seconds.into()),
@@ -186,6 +216,8 @@ impl<'a> std::iter::Sum<&'a Self> for Experience {
 /// What routes find, by their traits. Each rate is in finds a second.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Forecast {
+    /// As so many of a route's own finds.
+    weight: f64,
     /// Finds go with the orders to this power: 1 is in step with demand, and 0 is evenly.
     power: f64,
     /// For a route with one order.
@@ -200,7 +232,7 @@ impl Forecast {
         let prior =
             self.by_days[traits.day_class()] * f64::from(traits.orders.max(1)).powf(self.power);
         let Count { found, seconds } = finds.lasting;
-        (found + FORECAST_FINDS) / (seconds + FORECAST_FINDS / prior)
+        (found + self.weight) / (seconds + self.weight / prior)
     }
 
     /// The same as a number of orders that find as much on average. Nodes that do not learn weigh

@@ -75,11 +75,7 @@ impl Observation {
 
     /// Takes the place of `earlier`, and remembers the seats that have gone or changed since.
     pub fn follow(&mut self, earlier: &Self, date: Day) {
-        if self.gone.is_some() {
-            // It comes from a node that has followed the route itself.
-            return;
-        }
-        self.gone = earlier.gone.clone();
+        self.remember(earlier.gone.as_ref());
         if self.snapshot.digest == earlier.snapshot.digest {
             return;
         }
@@ -90,12 +86,24 @@ impl Observation {
         let gone = offers.filter(|one| self.snapshot.count(&one.key) != Some(one.count));
         let glimpse =
             |offer| Glimpse { offer: Offer { train_id: "".into(), ..offer }, at: earlier.at };
-        let new: Vec<Glimpse> = gone.map(glimpse).collect();
-        if !new.is_empty() {
-            let is_older_copy = |old: &&Glimpse| new.iter().any(|one| one.offer == old.offer);
-            let kept = earlier.earlier_glimpses().filter(|old| !is_older_copy(old));
-            self.gone = Some(kept.chain(&new).tail(MAX_GLIMPSES).cloned().collect());
+        let new: Vec<Glimpse> = gone.map(glimpse).take(MAX_GLIMPSES).collect();
+        self.remember((!new.is_empty()).then(|| new.into()).as_ref());
+    }
+
+    /// Adds glimpses to its own. Of those that are alike it keeps the latest.
+    pub fn remember(&mut self, more: Option<&Arc<[Glimpse]>>) {
+        let Some(more) = more else { return };
+        let Some(own) = self.gone.as_ref().filter(|own| !Arc::ptr_eq(own, more)) else {
+            self.gone = Some(more.clone());
+            return;
+        };
+        let mut kept: Vec<Glimpse> = Vec::new();
+        for one in own.iter().chain(more.iter()).sorted_by_key(|one| one.at).rev() {
+            if kept.len() < MAX_GLIMPSES && kept.iter().all(|later| later.offer != one.offer) {
+                kept.push(one.clone());
+            }
         }
+        self.gone = Some(kept.into_iter().rev().collect());
     }
 
     fn earlier_glimpses(&self) -> impl Iterator<Item = &Glimpse> {

@@ -160,6 +160,10 @@ impl Watchlist {
         self.watches.iter().map(|(asked, watch)| (*asked, watch))
     }
 
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Watch> {
+        self.watches.values_mut()
+    }
+
     pub fn in_flight(&self, asked: Route) -> bool {
         self.get(asked).is_some_and(|watch| watch.flight.is_some())
     }

@@ -88,6 +88,9 @@ pub struct Shard {
     next_poll: Option<Uptime>,
     /// When the other nodes were last told which routes are unchanged.
     digest_at: Time,
+    was_redis_failing: bool,
+    /// When every snapshot is to be shared afresh.
+    share_again_at: Option<Uptime>,
 }
 
 #[derive(Clone, Copy)]
@@ -119,6 +122,7 @@ pub struct View {
     pub standby_routes: Arc<RoutesByShard>,
     pub last_polls: Option<Arc<dyn LastPolls>>,
     pub last_heartbeat_failed: bool,
+    pub is_redis_failing: bool,
     /// Whether any of this node's books is being loaded.
     pub books_are_loading: bool,
 }
@@ -345,6 +349,8 @@ impl Shard {
             next_review: Uptime::AT_ONCE,
             next_poll: None,
             digest_at: Time(0),
+            was_redis_failing: false,
+            share_again_at: None,
         }
     }
 
@@ -367,6 +373,7 @@ impl Shard {
         self.next_review = now.uptime.next_multiple(REVIEW_EVERY);
         self.follow_clock(now.wall);
         self.follow_standby_routes(now);
+        self.share_again_if_due(now);
         self.surveying.tidy(now.uptime);
         self.suspensions.tidy(now.wall.day());
         self.fetched.retain(|_, until| now.uptime < *until);

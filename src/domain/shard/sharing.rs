@@ -19,7 +19,21 @@ use crate::domain::{
     railway::{route::Route, seats::Ask},
 };
 
+/// By then the other nodes have noticed the same, and listen to every shard.
+const SHARE_AGAIN_AFTER: Duration = Duration::from_secs(3);
+
 impl Shard {
+    /// When Redis has gone, the other nodes need each snapshot. When it is back, it may be empty.
+    pub(super) fn share_again_if_due(&mut self, now: Now) {
+        if self.was_redis_failing != self.view.is_redis_failing {
+            self.was_redis_failing = self.view.is_redis_failing;
+            self.share_again_at = Some(now.uptime + SHARE_AGAIN_AFTER);
+        }
+        if self.share_again_at.take_if(|at| *at <= now.uptime).is_some() {
+            self.watchlist.iter_mut().for_each(|watch| watch.shared_at = Time(0));
+        }
+    }
+
     /// After a poll has been matched.
     pub(super) fn share_poll(
         &mut self,

@@ -127,7 +127,6 @@ impl Wiring {
                 rules: settings.railway.rules(),
                 shards: store.shards(),
                 orders: orders.clone(),
-                lookups: lookups.clone(),
                 seats: self.seats.clone(),
                 bus: bus.clone(),
                 grab: self.pools.grab.clone(),

@@ -81,8 +81,8 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let has_passed = match options.seed {
-        _ if options.tuning => budget::report(budget::TUNING_SEEDS),
-        _ if options.budget => budget::report(budget::REPORTED_SEEDS),
+        _ if options.tuning => budget::report(budget::FIRST_TUNING_SEED),
+        _ if options.budget => budget::report(budget::FIRST_REPORTED_SEED),
         Some(seed) => {
             let detail = if options.steps { Detail::Steps } else { Detail::Story };
             replay(seed, detail, usize::MAX)

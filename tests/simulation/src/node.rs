@@ -1,6 +1,9 @@
 //! A node: its clock, its process, and how that starts and stops. It follows `src/node/mod.rs`.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use strum::EnumCount;
 
@@ -22,8 +25,7 @@ use crate::{
         },
         order::Accounts,
         polling::{
-            budget::Allowances, following::Following, frequency::Frequency,
-            observation::Observation, throttle::Throttle,
+            budget::Allowances, frequency::Frequency, observation::Observation, throttle::Throttle,
         },
         protocol::{Now, Uptime},
         railway::route::{Route, ShardId},
@@ -109,7 +111,7 @@ pub struct Published {
     pub allowances: Allowances,
     pub shards: BTreeMap<ShardId, (Directive, Arc<ShardStatus>)>,
     pub last_polls: Arc<BTreeMap<Route, Observation>>,
-    pub following: Following,
+    pub following: BTreeSet<ShardId>,
     pub unwanted_tickets: Vec<UnwantedTicket>,
     pub stations_fetched_at: Time,
     pub last_heartbeat_failed: bool,

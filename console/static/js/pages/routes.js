@@ -2,8 +2,9 @@
 
 import { get } from "../api.js";
 import { h, patch } from "../dom.js";
-import { beijing, day, dayAndTime, number } from "../format.js";
+import { beijing, day, dayAndTime, duration, number } from "../format.js";
 import { t, word } from "../i18n.js";
+import { say } from "../messages.js";
 import { cities } from "../stations.js";
 import { card, heading, table, unread } from "../ui/panels.js";
 
@@ -19,7 +20,7 @@ export function routesPage({ scope }) {
   scope.every(REFRESH_MS, load, ({ routes, openings }) =>
     patch(content,
       card({ title: t("routes.busiest"), about: t("routes.busiestAbout") },
-        table(routes, t("routes.none"), [...demand(), ...supply()], ordersOn),
+        table(routes, t("routes.none"), [...demand(), ...supply(), period()], ordersOn),
       ),
       card({ title: t("routes.openings"), about: t("routes.openingsAbout") },
         table(openings, t("routes.noOpenings"), [...demand(), opening()], ordersOn),
@@ -51,6 +52,10 @@ function supply() {
     [t("routes.tickets"), (one) => number(one.tickets), "numeric"],
   ];
 }
+
+/** @returns {Column} */
+const period = () => [t("routes.period"), ({ period_ms: millis, period_message: why }) =>
+  millis == null ? "–" : [duration(millis), h("small", "line muted", say(why, ""))]];
 
 /** @returns {Column} */
 const opening = () => [t("routes.opens"), (one) => opens(one.opens_at), "numeric"];

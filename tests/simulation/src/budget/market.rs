@@ -32,6 +32,8 @@ pub struct Size {
     /// The mean time until a rival takes a seat, in seconds.
     pub seat_life: f64,
     minutes: u32,
+    /// Fewer seats make for more noise, and so need more runs.
+    pub runs: u64,
 }
 
 impl Size {
@@ -44,6 +46,7 @@ impl Size {
             seats_a_second: 50.0,
             seat_life: 3.0,
             minutes: 20,
+            runs: 2,
         },
         Self {
             routes: 80,
@@ -53,6 +56,7 @@ impl Size {
             seats_a_second: 0.05,
             seat_life: 10.0,
             minutes: 480,
+            runs: 16,
         },
     ];
 
@@ -124,8 +128,10 @@ impl Market {
             Returns::OnAFew => f64::from(*rank <= size.routes as f64 / 10.0),
             Returns::Even | Returns::AllAlike | Returns::Bursts | Returns::Shifting => 1.0,
         };
+        // With fewer, a few routes would fill all their orders however they were polled.
+        let orders = size.orders * if returns == Returns::OnAFew { 5.0 } else { 1.0 };
         Self {
-            orders: share(size.orders, demand).iter().map(|part| part.ceil() as u32).collect(),
+            orders: share(orders, demand).iter().map(|part| part.ceil() as u32).collect(),
             rates: share(size.seats_a_second, ranks.iter().map(odds)),
             seats: routes.iter().map(|_| Vec::new()).collect(),
             size,

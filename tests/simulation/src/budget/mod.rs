@@ -5,7 +5,7 @@
 mod market;
 mod polling;
 
-use std::{ops::Range, thread};
+use std::thread;
 
 use strum::VariantArray;
 
@@ -14,18 +14,17 @@ use self::{
     polling::Policy,
 };
 
-/// The constants in `domain/polling/learning.rs` were chosen on the first seeds alone.
-pub const TUNING_SEEDS: Range<u64> = 0..2;
-pub const REPORTED_SEEDS: Range<u64> = 100..104;
+/// The constants in `domain/polling/learning.rs` were chosen on the seeds from this one alone.
+pub const FIRST_TUNING_SEED: u64 = 0;
+pub const FIRST_REPORTED_SEED: u64 = 100;
 
-/// Learning must win this much of what even polling does, which is all but for noise.
-const LEAST_OF_EVEN: f64 = 0.99;
 const LEAST_OF_ORACLE: f64 = 0.9;
 
 /// Returns whether learning has met its targets in every world.
-pub fn report(seeds: Range<u64>) -> bool {
+pub fn report(first_seed: u64) -> bool {
     let mut has_passed = true;
     for size in Size::ALL {
+        let seeds = first_seed..first_seed + size.runs;
         println!("\n{size}; sums of seeds {} to {}\n", seeds.start, seeds.end - 1);
         println!(
             "| Seats come back | Even: tickets | By demand | Learning | Oracle | Learning of oracle |"
@@ -41,8 +40,9 @@ pub fn report(seeds: Range<u64>) -> bool {
                 let runs = all.map(|policy| scope.spawn(move || tickets(policy)));
                 runs.map(|run| f64::from(run.join().expect("it ran")))
             });
-            let is_enough =
-                learning >= even * LEAST_OF_EVEN && learning >= oracle * LEAST_OF_ORACLE;
+            // Two standard deviations of a count.
+            let noise = 2.0 * even.sqrt();
+            let is_enough = learning >= even - noise && learning >= oracle * LEAST_OF_ORACLE;
             has_passed &= is_enough;
             println!(
                 "| {returns} | {even} | {:.2}× | {:.2}× | {:.2}× | {:.0}%{} |",

@@ -47,6 +47,7 @@ impl Simulated for Shard {
             standby_routes: published.standby_routes.clone(),
             last_polls: Some(published.last_polls.clone()),
             last_heartbeat_failed: published.last_heartbeat_failed,
+            is_redis_failing: world.is_cut(node, Service::Redis),
             books_are_loading: false,
         }
     }

@@ -63,14 +63,14 @@ impl World {
     /// A history is too short for a node to stop following a shard.
     fn follows(&mut self, node: usize, route: Route) -> bool {
         let shard = route.pair.shard(self.load.shards);
-        self.is_cut(node, Service::Redis) || self.published(node).following.contains(shard)
+        self.is_cut(node, Service::Redis) || self.published(node).following.contains(&shard)
     }
 
     pub fn fetch_last_polls(&mut self, shard: Me, routes: Vec<Route>, then: Option<Route>) {
-        let (shards, now) = (self.load.shards, self.clock(shard.node).uptime);
-        for route in &routes {
-            self.published(shard.node).following.add(route.pair.shard(shards), now);
-        }
+        let shards = self.load.shards;
+        self.published(shard.node)
+            .following
+            .extend(routes.iter().map(|one| one.pair.shard(shards)));
         let read = move |world: &mut Self| -> Vec<(Route, Observation)> {
             let kept = |route| Some((route, world.redis.last_polls.get(&route)?.clone()));
             routes.into_iter().filter_map(kept).collect()

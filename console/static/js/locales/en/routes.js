@@ -12,6 +12,7 @@ export const routes = {
   "routes.seatsSeen": "Seats seen",
   "routes.lastSeen": "Last seen",
   "routes.tickets": "Tickets won",
+  "routes.period": "Period, and why",
   "routes.openings": "Coming openings",
   "routes.openingsAbout": "The next 20 sales that orders wait for. Times are Beijing time.",
   "routes.noOpenings": "No order waits for a sale to open.",

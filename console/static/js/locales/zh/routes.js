@@ -13,6 +13,7 @@ export const routes = {
   "routes.seatsSeen": "出现过的余票",
   "routes.lastSeen": "最近出现",
   "routes.tickets": "已抢到的票",
+  "routes.period": "轮询周期及原因",
   "routes.openings": "即将开售",
   "routes.openingsAbout": "有订单等待的最近 20 次开售，时间均为北京时间。",
   "routes.noOpenings": "没有订单在等待开售。",
