@@ -163,6 +163,8 @@ declare namespace Api {
   }
 
   interface RouteFigures {
+    period_ms: number | null;
+    period_message: Message | null;
     from: string;
     to: string;
     date: string;

@@ -72,6 +72,7 @@ declare namespace Api {
 
   interface RouteReport {
     last_error_message?: Message;
+    period_message?: Message | null;
   }
 
   interface Verdict {

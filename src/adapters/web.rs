@@ -11,6 +11,7 @@ use reqwest::{
     header::{CONTENT_ENCODING, RETRY_AFTER},
     redirect::Policy,
 };
+use rustls::crypto::ring::{self, kx_group};
 use url::Url;
 
 use super::clock;
@@ -19,7 +20,10 @@ use crate::domain::calendar::Time;
 /// Chooses the cryptography for the whole process. Call it before any client is built.
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but needs only a C compiler")]
 pub fn set_up_tls() {
-    rustls::crypto::ring::default_provider().install_default().ok();
+    let mut provider = ring::default_provider();
+    // The first is offered unasked, and P-384 takes many times as long.
+    provider.kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
+    provider.install_default().ok();
 }
 
 pub fn client(timeout: Duration) -> ClientBuilder {

@@ -17,7 +17,8 @@ use crate::{
         polling::{
             budget::Rank,
             frequency::{Frequency, Override, PERIODS, Paused},
-            pacing::{Outlook, Pacing},
+            outlook::Outlook,
+            pacing::Pacing,
         },
         text::{self, Invalid},
     },

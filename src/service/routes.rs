@@ -13,7 +13,10 @@ use crate::{
         calendar::{Day, SalesRules, Time, millis},
         message::Message,
         order::search::Term,
-        polling::pacing::{Outlook, PacingRules, WatchedRoute},
+        polling::{
+            outlook::Outlook,
+            pacing::{PacingRules, WatchedRoute},
+        },
         railway::route::{Route, Telecode},
     },
 };

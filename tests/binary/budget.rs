@@ -103,7 +103,7 @@ fn a_short_budget_goes_where_wanted_seats_come_back_and_that_outlives_a_restart(
     };
     wait_until("even polling", || route(&rig, 0)["period_message"]["code"] == "paced_by_demand");
 
-    let mut trains = ["G1", "G3", "G5", "G7"].into_iter().cycle();
+    let mut trains = ["G1", "G3", "G5", "G7", "G9", "G11"].into_iter().cycle();
     wait_until("the first route to be favoured", || {
         let train = trains.next().unwrap();
         for (pair, class) in [(0, "second"), (1, "business")] {

@@ -25,7 +25,7 @@ use crate::{
     },
 };
 
-const LOCAL_BYTES: u64 = 32 << 20;
+const LOCAL_BYTES: u64 = 8 << 20;
 const LIFE: Duration = Manifest::COPY_LIFE;
 /// Chunks read in one round trip: 1 MiB.
 const BATCH: usize = 16;

@@ -25,8 +25,9 @@ use crate::{
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// A proxy is probed when a request through it fails, or takes this long. It has as long to answer.
 const PROBE: Duration = Duration::from_secs(2);
-/// Each idle connection keeps its read buffer.
-const MAX_IDLE: usize = 256;
+/// Each idle connection keeps its buffers. Their number has no limit of its own: after a backlog,
+/// closing some and opening others would spend on TLS the time that is needed to catch up.
+const IDLE_FOR: Duration = Duration::from_secs(15);
 
 pub struct Proxy {
     url: Url,
@@ -76,7 +77,7 @@ pub struct Egress {
 impl Egress {
     pub fn new(proxies: &[Arc<Proxy>], user_agent: Option<&str>) -> reqwest::Result<Self> {
         let builder = |timeout: Duration| {
-            let builder = web::client(timeout).pool_max_idle_per_host(MAX_IDLE).no_gzip();
+            let builder = web::client(timeout).pool_idle_timeout(IDLE_FOR).no_gzip();
             user_agent.into_iter().fold(builder, |builder, name| builder.user_agent(name))
         };
         let through = |proxy: &Arc<Proxy>| {

@@ -133,6 +133,10 @@ impl Allowances {
         allowances
     }
 
+    pub fn is_short(self) -> bool {
+        self.by_rank != [Allowance::Ample; 4]
+    }
+
     pub fn rate(self, rank: Rank, demand: Demand) -> f64 {
         self.by_rank[rank as usize].rate(demand)
     }

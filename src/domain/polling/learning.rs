@@ -276,8 +276,10 @@ mod tests {
         };
         let started = after(usual, 100, 5);
         assert!(times_the_rest(started) > 4.0, "{}", times_the_rest(started));
-        let stopped = after(after(started, 5000, 5), 300, 301);
-        assert!(times_the_rest(stopped) < 2.0, "{}", times_the_rest(stopped));
+        let busy = after(started, 5000, 5);
+        let after_stopping = [0, 300, 1000].map(|polls| times_the_rest(after(busy, polls, 1001)));
+        let [at_first, soon, later] = after_stopping;
+        assert!(soon < at_first / 10.0 && later < 1.25, "{after_stopping:?}");
     }
 
     #[test]

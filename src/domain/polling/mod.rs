@@ -5,6 +5,7 @@ pub mod following;
 pub mod frequency;
 pub mod learning;
 pub mod observation;
+pub mod outlook;
 pub mod pacing;
 pub mod query;
 pub mod schedule;

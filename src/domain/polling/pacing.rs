@@ -1,20 +1,19 @@
 //! How often a route is polled, and why.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    budget::{Allowances, ByRank, Demand, Rank},
+    budget::{Allowances, Demand, Rank},
     frequency::Frequency,
-    learning::{Experience, Finds, Traits},
+    learning::{Finds, Traits},
     schedule::Pace,
 };
 use crate::domain::{
-    calendar::{Day, SalesRules, Time},
+    calendar::Day,
     message::{Message, msg},
     railway::route::Route,
-    storage::Versioned,
 };
 
 /// Everything that sets the routes' paces.
@@ -97,47 +96,5 @@ impl PacingRules<'_> {
                 in_an_hour(forecast.per_route),
             ),
         }
-    }
-}
-
-/// The whole cluster's routes as their checkpoints have them, from which any node can work out
-/// about what pace each has.
-pub struct Outlook {
-    pub routes: Vec<WatchedRoute>,
-    pub frequency: Arc<Versioned<Frequency>>,
-    pub configured_period: Duration,
-    pub budget: f64,
-    pub learns: bool,
-    pub sales: SalesRules,
-    pub now: Time,
-}
-
-impl Outlook {
-    pub fn is_on_sale(&self, watched: &WatchedRoute) -> bool {
-        self.sales.check_on_sale(watched.route.date, self.now).is_ok()
-    }
-
-    /// The rules under which the routes that are on sale spend the budget.
-    pub fn rules(&self) -> PacingRules<'_> {
-        let mut rules = PacingRules {
-            frequency: &self.frequency.value,
-            configured: self.configured_period,
-            allowances: Allowances::default(),
-            today: self.now.day(),
-        };
-        let polled = || self.routes.iter().filter(|one| self.is_on_sale(one));
-        let mut experience = Experience::default();
-        for watched in polled().filter(|one| self.learns && one.orders > 0) {
-            experience.add(rules.traits(watched), &watched.finds);
-        }
-        let forecast = experience.forecast();
-        rules.allowances.forecast = forecast;
-
-        let mut demands = ByRank::<Vec<Demand>>::default();
-        for Pacing { rank, demand, .. } in polled().map(|one| rules.pacing(one)) {
-            demands[rank as usize].push(demand);
-        }
-        rules.allowances = Allowances::solve(&demands, self.budget).with(forecast);
-        rules
     }
 }

@@ -21,8 +21,8 @@ const SAVE_ROUTES_EVERY: Duration = Duration::from_secs(2);
 /// or else this long after any change.
 const ROUTES_DRIFT: usize = 10;
 const SAVE_COUNTS_AFTER: Duration = Duration::from_secs(60);
-/// While the budget is short they are saved for what their polls found: this soon after a find,
-/// and otherwise this often.
+/// While the budget is short they are saved for what their polls found: this soon after a find.
+/// That nothing was found is worth saving too, at waits that double up to the second.
 const SAVE_FINDS_AFTER: Duration = Duration::from_secs(10);
 const SAVE_NO_FINDS_AFTER: Duration = Duration::from_secs(300);
 /// A book is copied again once one order in this many has changed, and at most this often.
@@ -44,6 +44,7 @@ pub(super) struct Checkpoints {
     saved_orders: usize,
     /// Whether a poll has found wanted seats since then.
     pub has_new_finds: bool,
+    saves_for_finds: u32,
     next_routes_save: Uptime,
     copying: Copying,
     next_copy: Uptime,
@@ -102,6 +103,7 @@ impl Checkpoints {
         now: Now,
         book: &Book,
         watchlist: &Watchlist,
+        is_budget_short: bool,
         may_copy: bool,
         effects: &mut Vec<Effect>,
     ) {
@@ -113,14 +115,16 @@ impl Checkpoints {
         let drift = book.orders().abs_diff(self.saved_orders);
         let has_other_counts =
             drift * ROUTES_DRIFT > self.saved_orders || drift > 0 && waited >= SAVE_COUNTS_AFTER;
-        let wait = if self.has_new_finds { SAVE_FINDS_AFTER } else { SAVE_NO_FINDS_AFTER };
-        let has_learned = waited >= wait && watchlist.iter().any(|(_, one)| one.pace.is_limited());
+        let doublings = if self.has_new_finds { 0 } else { self.saves_for_finds.min(8) };
+        let wait = SAVE_NO_FINDS_AFTER.min(SAVE_FINDS_AFTER * (1 << doublings));
+        let has_learned = is_budget_short && waited >= wait && book.orders() > 0;
         let is_outdated = has_other_routes || has_other_counts || has_learned;
         if is_outdated && now.uptime >= self.next_routes_save {
             self.saved_orders = book.orders();
             self.saved_route_changes = Some(book.route_changes());
             self.next_routes_save = now.uptime + SAVE_ROUTES_EVERY;
             self.has_new_finds = false;
+            self.saves_for_finds += u32::from(has_learned);
             let watched = |(route, orders)| match watchlist.get(route) {
                 Some(watch) => WatchedRoute { orders, ..watch.watched(now.wall) },
                 None => WatchedRoute::new(route, orders),

@@ -381,7 +381,8 @@ impl Shard {
         self.read_next(effects);
         if let Some(book) = self.book.as_ref().filter(|_| self.ownership.is_some()) {
             let may_copy = !self.setup.is_alone && !self.view.books_are_loading;
-            self.checkpoints.save_if_due(now, book, &self.watchlist, may_copy, effects);
+            let is_short = self.view.allowances.is_short();
+            self.checkpoints.save_if_due(now, book, &self.watchlist, is_short, may_copy, effects);
         }
         self.plan_polls(now, effects);
     }

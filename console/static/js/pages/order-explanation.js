@@ -84,7 +84,7 @@ function routeReport(route, canBuy) {
       status("route", route.status),
       h("small", "muted", notes.filter(Boolean).join(" · ")),
     ),
-    period && route.period_message && h("p", "muted", say(route.period_message, "")),
+    period && route.period_message && h("p", "muted", say(route.period_message)),
     failure && notice("bad", failure),
     route.observed_at && table(route.trains, t("order.noTrains"), [
       [t("seats.train"), (line) => h("strong", {}, line.train)],

@@ -149,7 +149,7 @@ pub fn wrk(url: &str, header: &str, seconds: u64) -> [f64; 3] {
     let mut command = Command::new("wrk");
     let report =
         servers::run(command.args(["-t1", "-c32", &format!("-d{seconds}s"), "-H", header, url]));
-    assert!(!report.contains("Non-2xx"), "{report}");
+    assert!(!report.contains("Non-2xx") && !report.contains(" 0 requests in "), "{report}");
     let line = report.lines().find(|line| line.contains(" requests in ")).expect("wrk's total");
     let words: Vec<&str> = line.split_whitespace().collect();
     let (amount, unit) = words[4].split_at(words[4].len() - 2);

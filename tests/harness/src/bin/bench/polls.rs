@@ -32,6 +32,8 @@ pub fn run(routes: usize, seconds: u64) {
         &format!("A plain poll of {size:.0} KB, at {rate:.0} a second"),
         format!("{cpu:.0} µs, which is {:.1}× wrk's {least:.1} µs", cpu / least),
     );
+    let [memory, _] = cluster.nodes[0].process.memory();
+    report(&format!("Memory for {routes} routes"), format!("{memory:.0} MB"));
 
     // One query in twenty gets past the front's cache, and each of those has changed.
     cluster.sim.faults("railway", json!({"churn": 1.0, "gzip": true}));
