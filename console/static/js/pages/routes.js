@@ -55,7 +55,7 @@ function supply() {
 
 /** @returns {Column} */
 const period = () => [t("routes.period"), ({ period_ms: millis, period_message: why }) =>
-  millis == null ? "–" : [duration(millis), h("small", "line muted", say(why))]];
+  millis == null ? "–" : h("div", {}, duration(millis), h("p", "muted", say(why)))];
 
 /** @returns {Column} */
 const opening = () => [t("routes.opens"), (one) => opens(one.opens_at), "numeric"];
