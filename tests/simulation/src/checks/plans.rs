@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::{
     coverage::Subject,
     domain::{
+        message::msg,
         order::{
             HistoryEntry, HoldId, HoldState, Kind, Mode, Order, Reply, Seat, Stage, want::Leg,
         },
@@ -193,7 +194,11 @@ impl World {
             };
             issued.iter().any(|(asked, _)| covers(asked))
         };
-        order.spec.legs.iter().any(|leg| {
+        // A waitlist entry may have won before a correction of the stations could withdraw it.
+        let warning = msg::ticket_predates_change().to_string();
+        let is_warned = order.spec.warnings.iter().any(|one| one.contains(&warning));
+        let as_sent = issued.iter().flat_map(|(asked, _)| &asked.record.order.spec.legs);
+        order.spec.legs.iter().chain(as_sent.filter(|_| is_warned)).any(|leg| {
             (0..order.spec.party)
                 .cartesian_product(hops(leg.stations))
                 .all(|(place, hop)| rides(place, hop))
