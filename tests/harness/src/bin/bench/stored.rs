@@ -7,7 +7,9 @@ pub const HOUR: i64 = 3_600_000_000;
 
 /// The search index follows behind intake, and would still be catching up during a measurement.
 pub fn skip_backlogs(cluster: &Cluster) {
-    let done = "INSERT INTO meta
+    // Without the lock, a page that is being indexed would set the position back.
+    let done = "LOCK TABLE meta;
+                INSERT INTO meta
                 SELECT name, (SELECT max(id) FROM orders), ''
                 FROM unnest(ARRAY['indexed', 'backfilled_with_sales']) AS name
                 ON CONFLICT (name) DO UPDATE SET version = excluded.version";
