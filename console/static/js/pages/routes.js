@@ -14,7 +14,7 @@ const REFRESH_MS = 5000;
 
 /** @param {import("../main.js").Visit} visit */
 export function routesPage({ scope }) {
-  const content = h("div", "stack", unread());
+  const content = h("div", "routes stack", unread());
   /** @type {() => Promise<Api.Routes>} */
   const load = () => get("admin/routes");
   scope.every(REFRESH_MS, load, ({ routes, openings }) =>
@@ -36,8 +36,9 @@ const ordersOn = ({ from, to, date }) => `#/orders?${new URLSearchParams({ from,
 /** @returns {Column[]} */
 function demand() {
   return [
-    [t("routes.route"), (one) => h("strong", {}, h("a", { href: ordersOn(one) }, cities(one)))],
-    [t("app.date"), (one) => day(one.date)],
+    [t("routes.route"), (one) =>
+      h("strong", "place", h("a", { href: ordersOn(one) }, cities(one)))],
+    [t("app.date"), (one) => h("span", "place", day(one.date))],
     [t("routes.waiting"), (one) => number(one.orders), "numeric"],
   ];
 }
@@ -55,7 +56,7 @@ function supply() {
 
 /** @returns {Column} */
 const period = () => [t("routes.period"), ({ period_ms: millis, period_message: why }) =>
-  millis == null ? "–" : h("div", {}, duration(millis), h("p", "muted", say(why)))];
+  millis == null ? "–" : h("div", {}, duration(millis), h("p", "muted sentence", say(why)))];
 
 /** @returns {Column} */
 const opening = () => [t("routes.opens"), (one) => opens(one.opens_at), "numeric"];

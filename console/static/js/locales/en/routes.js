@@ -3,7 +3,9 @@
 export const routes = {
   "routes.about": "Where the demand is. A route is a pair of cities on one date.",
   "routes.busiest": "Busiest routes",
-  "routes.busiestAbout": "Up to 50, by the orders that wait on them.",
+  "routes.busiestAbout":
+    "Up to 50, by the orders that wait on them. How often seats come back is a forecast: a route " +
+    "that has shown few or none is judged by the others.",
   "routes.none": "No order is waiting.",
   "routes.route": "Route",
   "routes.waiting": "Waiting orders",

@@ -4,7 +4,8 @@
 export const routes = {
   "routes.about": "需求集中在哪里。一条线路指某一天的一个城市对。",
   "routes.busiest": "最热门的线路",
-  "routes.busiestAbout": "按等待中的订单数排列，最多 50 条。",
+  "routes.busiestAbout":
+    "按等待中的订单数排列，最多 50 条。余票每小时放出的次数是预测值：很少或从未出现余票的线路，参照其他线路估算。",
   "routes.none": "没有等待中的订单。",
   "routes.route": "线路",
   "routes.waiting": "等待中的订单",
