@@ -28,3 +28,4 @@ pub mod samples;
 /// Hashes alike in every run, so that a simulated history can be replayed. For keys that users
 /// cannot choose freely.
 type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
+type HashSet<T> = std::collections::HashSet<T, foldhash::fast::FixedState>;

@@ -48,6 +48,8 @@ fn orders_are_found(settings: &str) {
         check(json!({"id_number": " p7654321"}), &["Trip-1"]);
         check(json!({"ticket_number": ticket_number}), &["Trip-1"]);
         check(json!({"train": "g3", "date": rig.date, "supplier": "east"}), &["Trip-1"]);
+        check(json!({"supplier": "east"}), &["Trip-1"]);
+        check(json!({"supplier": "east", "state": "watching"}), &[]);
         check(json!({"train": "G3", "state": "watching"}), &[]);
         check(json!({"from": "北京", "to": "xian"}), &["tRIP_2"]);
         check(json!({"from": "北京西", "name": "Li Lei"}), &[]);
@@ -74,6 +76,12 @@ fn orders_are_found(settings: &str) {
     rig.client.ok("PATCH", &format!("/v1/orders/{waiting}"), &corrected);
     check(json!({"name": "韩梅梅"}), &[]);
     check(json!({"name": "韩美美", "id_number": "P2222222", "to": "郑州"}), &["tRIP_2"]);
+    rig.sim.release(&rig.date, "G3", "second", 1);
+    let later = json!({"trains": ["G3"], "passengers": passenger("Han Mei", "P3333333")});
+    rig.client.reaches(&rig.place("later", later), "ticketed");
+    check(json!({"supplier": "east"}), &["Trip-1", "later"]);
+    check(json!({"supplier": "east", "newest_first": true}), &["later", "Trip-1"]);
+
     let (status, problem) = admin.call("POST", "/v1/orders/search", &json!({"from": "北平"}));
     assert_eq!((status, text(&problem["field"])), (422, "from"));
 }

@@ -79,6 +79,11 @@ impl Filter {
             .add_option(until.map(|until| id.lt(micros(until.0.saturating_add(IDS_AHEAD_MS)))))
     }
 
+    /// A supplier's sales are indexed by order, and so can lead a search as a term does.
+    fn sales_of_supplier(&self) -> Option<&SalesFilter> {
+        self.sold.as_ref().filter(|sold| sold.supplier.is_some())
+    }
+
     /// All that an order's own row can tell, but for the prefix.
     fn condition(&self) -> Condition {
         let sold = |sold: &SalesFilter| {
@@ -106,7 +111,7 @@ impl Store {
             is_complete = spellings.len() < MAX_SPELLINGS;
             wanted = wanted.add(self.with_prefix(&spellings).await?);
         }
-        let page = if filter.terms.is_empty() {
+        let page = if filter.terms.is_empty() && filter.sales_of_supplier().is_none() {
             let rows = self.rows(wanted, filter.direction(), filter.limit + 1).await?;
             let (rows, more) = rows.split_at(rows.len().min(filter.limit as usize));
             let next = rows.last().filter(|_| !more.is_empty()).map(|row| OrderId(row.id));
@@ -118,7 +123,11 @@ impl Store {
     }
 
     async fn search(&self, filter: &Filter, wanted: Condition) -> Result<Page> {
-        let indexed = timely(Position::Indexed.read(&self.reader)).await?;
+        let indexed = if filter.terms.is_empty() {
+            i64::MAX
+        } else {
+            timely(Position::Indexed.read(&self.reader)).await?
+        };
         let beyond = wanted.clone().add(Column::Id.gt(indexed));
         let beyond = self.rows(beyond, sea_orm::Order::Desc, MAX_UNINDEXED).await?;
         let newest = self.matching(&beyond, filter);
@@ -148,9 +157,12 @@ impl Store {
         let (mut found, mut cursor) = (Vec::new(), filter.cursor);
         for _ in 0..ROUNDS {
             let range = filter.id_range(Id, cursor).add(Id.lte(indexed));
-            let mut ids = self.ids_with(hashes[0], range, filter).await?;
+            let mut ids = match hashes.first() {
+                Some(&rarest) => self.ids_with(rarest, range, filter).await?,
+                None => self.ids_sold(cursor, filter).await?,
+            };
             cursor = ids.get(ROWS_IN_A_ROUND as usize - 1).copied().map(OrderId);
-            for &hash in &hashes[1..] {
+            for &hash in hashes.iter().skip(1) {
                 let among = Condition::all().add(bulk::among(Id, ids));
                 ids = self.ids_with(hash, among, filter).await?;
             }
@@ -171,6 +183,15 @@ impl Store {
         let query = search_term::Entity::find().select_only().column(OrderId);
         let query = query.filter(also.add(Term.eq(hash))).order_by(OrderId, filter.direction());
         timely(query.limit(ROWS_IN_A_ROUND).into_tuple().all(&self.reader)).await
+    }
+
+    async fn ids_sold(&self, cursor: Option<OrderId>, filter: &Filter) -> Result<Vec<i64>> {
+        use sale::Column::OrderId;
+        let sold = filter.sales_of_supplier().map(SalesFilter::condition);
+        let query = sale::Entity::find().select_only().column(OrderId);
+        let query = query.filter(filter.id_range(OrderId, cursor).add_option(sold));
+        let query = query.order_by(OrderId, filter.direction()).limit(ROWS_IN_A_ROUND);
+        timely(query.into_tuple().all(&self.reader)).await
     }
 
     async fn rows(

@@ -1,12 +1,11 @@
 //! What `explain` can tell an order from the polls at hand: other ways home, and what is in the way.
 
-use std::collections::BTreeSet;
-
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Criteria, HoldLimit, Plan, PlanKind, PlanView, Search, Sight, choices};
 use crate::domain::{
+    HashSet,
     calendar::{Clock, SalesRules, Time},
     message::{Message, msg},
     order::{Accounts, Journey, LongerRide, Mode, Order, Split, State, Transfer, want::Want},
@@ -257,7 +256,7 @@ impl Adviser<'_> {
     /// Picks the routes whose trains could be part of an alternative, if they had seats.
     pub fn could_help(&self) -> impl Fn(Route, &Observation) -> bool {
         let could_help = self.row_filter();
-        move |route, seen| seen.snapshot.rows.iter().any(|row| could_help(route, row))
+        move |route, seen| self.is_near(route) && seen.snapshot.rows.iter().any(&could_help)
     }
 
     /// Picks those of them that have seats in a wanted class.
@@ -267,25 +266,30 @@ impl Adviser<'_> {
             let has_seats = |row: &&Row| {
                 row.seats.iter().any(|one| one.count > 0 && classes.contains(&one.class))
             };
-            seen.is_fresh(self.now)
-                && seen.snapshot.rows.iter().filter(has_seats).any(|row| could_help(route, row))
+            self.is_near(route)
+                && seen.is_fresh(self.now)
+                && seen.snapshot.rows.iter().filter(has_seats).any(&could_help)
         }
     }
 
-    fn row_filter(&self) -> impl Fn(Route, &Row) -> bool {
+    fn is_near(&self, route: Route) -> bool {
+        let dates = &self.order.spec.asked.dates;
+        dates.iter().any(|date| date.0.abs_diff(route.date.0) <= DAYS_AROUND)
+    }
+
+    fn row_filter(&self) -> impl Fn(&Row) -> bool {
         let want = self.order.want();
         let direct = Criteria::of(&want, self.table, self.now).direct_routes();
         let polls = direct.into_iter().filter_map(|route| self.polls.last_poll(route));
-        let train_ids: BTreeSet<Box<str>> = polls
+        let train_ids: HashSet<Box<str>> = polls
             .flat_map(|seen| {
                 seen.snapshot.rows.iter().map(|row| row.train_id.clone()).collect::<Vec<_>>()
             })
             .collect();
-        move |route, row| {
-            want.itinerary.dates.iter().any(|date| date.0.abs_diff(route.date.0) <= DAYS_AROUND)
-                && (want.terms.starts_at(row.stations.from, self.table)
-                    || want.terms.ends_at(row.stations.to, self.table)
-                    || train_ids.contains(&row.train_id))
+        move |row| {
+            want.terms.starts_at(row.stations.from, self.table)
+                || want.terms.ends_at(row.stations.to, self.table)
+                || train_ids.contains(&row.train_id)
         }
     }
 
