@@ -21,7 +21,7 @@ test("a route's period is explained on an ample budget, and on a short one", asy
   await bothSay("The budget allows it the period that is set.");
 
   await system.admin("PUT", "admin/frequency", { budget: 1 });
-  await bothSay("is shared by waiting orders, of which it has 1.");
+  await bothSay("share it by their waiting orders. This one has 1.");
   await system.releaseSeat(date);
   await read(order, "goes where wanted seats come back");
   await checkAccessible(routes, "the routes page");

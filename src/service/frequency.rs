@@ -15,7 +15,7 @@ use crate::{
         cluster::{heartbeat::Heartbeat, region},
         message::{Arg, msg},
         polling::{
-            budget::Rank,
+            budget::{Demand, Rank},
             frequency::{Frequency, Override, PERIODS, Paused},
             outlook::Outlook,
             pacing::Pacing,
@@ -119,7 +119,7 @@ impl FrequencyService {
         let pacings: Vec<Pacing> = on_sale.map(|one| rules.pacing(one)).collect();
         let ordinary = pacings.iter().filter(|one| one.rank == Rank::Ordinary);
         let rates: Vec<f64> = ordinary.map(|one| one.pace.allowed.as_secs_f64().recip()).collect();
-        let required_rate: f64 = pacings.iter().map(|one| one.demand.rate).sum();
+        let required_rate = pacings.iter().map(|one| one.demand).sum::<Demand>().rate;
         let period_ms = millis(period) as u64;
         let as_period =
             |rate: f64| if rates.is_empty() { period_ms } else { (1000.0 / rate).round() as u64 };

@@ -88,6 +88,7 @@ fn a_new_period_an_override_and_a_refusal_reach_every_node_without_etcd() {
 #[test]
 fn a_short_budget_goes_where_wanted_seats_come_back_and_that_outlives_a_restart() {
     let mut rig = Alone::start("railway.grab.rate = 20\npolling.period = '100ms'");
+    assert_eq!(rig.node.admin.get("/v1/admin/frequency")["required_rate"].to_string(), "0.0");
     let watch = |pair: usize| {
         let trip = json!({"from": city(pair), "to": "上海虹桥", "mode": "notify", "trains": []});
         rig.place(&pair.to_string(), trip)

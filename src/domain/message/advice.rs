@@ -36,12 +36,12 @@ messages! {
         "The budget is short, and only longer rides and transfers need this route.",
         "请求预算不足，而该线路只用于买长乘短和中转。";
     paced_by_demand(orders) =
-        "The budget is short, and is shared by waiting orders, of which it has {orders}.",
+        "The budget is short, so routes share it by their waiting orders. This one has {orders}.",
         "请求预算不足，按等待的订单数分配；该线路有 {orders} 个。";
     paced_by_finds(here, average) =
-        "The budget is short, and goes where wanted seats come back: about {here} times an hour \
-         here, against {average} on the average route.",
-        "请求预算不足，优先查询常有所需余票放出的线路：该线路约每小时 {here} 次，\
+        "The budget is short, and goes where wanted seats come back. That is expected about \
+         {here} times an hour here, against {average} on the average route.",
+        "请求预算不足，优先查询常有所需余票放出的线路：预计该线路每小时放出约 {here} 次，\
          各线路平均 {average} 次。";
 
     sentence(clause) = "{clause}.", "{clause}。";

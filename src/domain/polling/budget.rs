@@ -137,6 +137,10 @@ impl Allowances {
         self.by_rank != [Allowance::Ample; 4]
     }
 
+    pub fn is_short_for(self, rank: Rank) -> bool {
+        self.by_rank[rank as usize] != Allowance::Ample
+    }
+
     pub fn rate(self, rank: Rank, demand: Demand) -> f64 {
         self.by_rank[rank as usize].rate(demand)
     }

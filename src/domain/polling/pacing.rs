@@ -83,10 +83,12 @@ impl PacingRules<'_> {
     /// Why a route has its period.
     pub fn reason(&self, watched: &WatchedRoute) -> Message {
         let Pacing { rank, pace, .. } = self.pacing(watched);
-        let in_an_hour = |rate: f64| (rate * 36_000.0).round() / 10.0;
+        // An ordinary route may have earned its set period, while the others go short.
+        let competes =
+            pace.is_limited() || rank == Rank::Ordinary && self.allowances.is_short_for(rank);
         match (rank, self.allowances.forecast) {
-            (Rank::Overridden, _) if !pace.is_limited() => msg::paced_by_override(),
-            _ if !pace.is_limited() => msg::paced_as_set(),
+            (Rank::Overridden, _) if !competes => msg::paced_by_override(),
+            _ if !competes => msg::paced_as_set(),
             (Rank::Opening, _) => msg::paced_for_opening(),
             (Rank::Overridden, _) => msg::paced_short_of_override(),
             (Rank::Fallback, _) => msg::paced_as_fallback(),
@@ -95,6 +97,32 @@ impl PacingRules<'_> {
                 in_an_hour(forecast.rate(self.traits(watched), &watched.finds)),
                 in_an_hour(forecast.per_route),
             ),
+        }
+    }
+}
+
+/// From a rate for each second. Only small figures keep a decimal.
+fn in_an_hour(rate: f64) -> f64 {
+    let times = rate * 3600.0;
+    if times < 10.0 { (times * 10.0).round() / 10.0 } else { times.round() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::samples::{NOW, route};
+
+    #[test]
+    fn a_route_that_has_earned_its_set_period_still_says_that_the_budget_is_short() {
+        let (frequency, set) = (Frequency::default(), Duration::from_secs(1));
+        let demands = [10_000, 1, 1].map(|orders| Demand::of_route(set, orders)).to_vec();
+        let busiest = WatchedRoute::new(route(), 10_000);
+        for (budget, reason) in [(3.0, msg::paced_as_set()), (2.0, msg::paced_by_demand(10_000))] {
+            let allowances = Allowances::solve(&[vec![], vec![], demands.clone(), vec![]], budget);
+            let today = NOW.day();
+            let rules = PacingRules { frequency: &frequency, configured: set, allowances, today };
+            assert_eq!(rules.pacing(&busiest).pace.allowed, set);
+            assert_eq!(rules.reason(&busiest), reason);
         }
     }
 }
