@@ -24,6 +24,9 @@ const CHANGE: f64 = 6.0;
 /// The forecast weighs as much as this many of a route's own finds: the fewer, the more that like
 /// routes have been seen to differ.
 const FORECAST_FINDS: RangeInclusive<f64> = 0.05..=16.0;
+/// A route that beats the forecast by this deviance is unlike the others, however alike those are.
+/// The forecast then weighs one find at most.
+const STANDS_OUT: f64 = 12.0;
 /// Days to departure are taken to matter once a class of them has had about this many finds.
 const DAYS_FINDS: f64 = 10.0;
 /// How firmly seats are first taken to come back in step with orders: one over a variance.
@@ -232,7 +235,9 @@ impl Forecast {
         let prior =
             self.by_days[traits.day_class()] * f64::from(traits.orders.max(1)).powf(self.power);
         let Count { found, seconds } = finds.lasting;
-        (found + self.weight) / (seconds + self.weight / prior)
+        let stands_out = found > prior * seconds && finds.lasting.deviance(prior) > STANDS_OUT;
+        let weight = if stands_out { self.weight.min(1.0) } else { self.weight };
+        (found + weight) / (seconds + weight / prior)
     }
 
     /// The same as a number of orders that find as much on average. Nodes that do not learn weigh
